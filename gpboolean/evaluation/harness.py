@@ -1,6 +1,5 @@
 """Cross-validation in which a method never holds a test label, and all methods meet the same folds."""
 
-import os
 import time
 import warnings
 from collections.abc import Callable, Iterable, Sequence
@@ -12,6 +11,7 @@ from numpy.typing import ArrayLike, NDArray
 from scipy import sparse
 
 from gpboolean.estimators.task import Task
+from gpboolean.evaluation.catching import Caught, catch_in_thread
 from gpboolean.evaluation.significance import Difference, paired_difference
 from gpboolean.support.arrays import Floats, Indices
 from gpboolean.support.checks import check_whole
@@ -149,7 +149,7 @@ def cross_validate(
     stage : str
         What the progress is called.
     """
-    with Workers((method, os.getpid()), n_jobs, "processes") as workers:
+    with Workers((method,), n_jobs, "processes") as workers:
         finished = list(tracked(stage, workers.map(_run, ((one.fold(task),) for one in rounds)), len(rounds)))
     outcomes, seconds, warned = zip(*finished, strict=True)
     for category, message in dict.fromkeys(warning for some in warned for warning in some):
@@ -157,11 +157,9 @@ def cross_validate(
     return Results(rounds, [task.y[one.split.test] for one in rounds], outcomes, seconds)
 
 
-def _run(method: Method, caller: int, fold: Fold) -> tuple[dict[str, Outcome], float, list[tuple[type, str]]]:
-    """Another process's warnings are carried home, where the caller's way of showing them applies."""
+def _run(method: Method, fold: Fold) -> tuple[dict[str, Outcome], float, Caught]:
+    """A worker's warnings are carried home, where the caller's way of showing them applies."""
     start = time.thread_time()
-    if os.getpid() == caller:
-        return method(fold), time.thread_time() - start, []
-    with warnings.catch_warnings(record=True) as caught:
+    with catch_in_thread() as caught:
         outcomes = method(fold)
-    return outcomes, time.thread_time() - start, [(warning.category, str(warning.message)) for warning in caught]
+    return outcomes, time.thread_time() - start, caught

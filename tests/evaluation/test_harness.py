@@ -1,11 +1,15 @@
+import warnings
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from functools import partial
+from threading import Event
 
 import numpy as np
 import pytest
 from joblib import parallel_config
 
 from gpboolean.estimators.task import make_task
+from gpboolean.evaluation import harness
 from gpboolean.evaluation.comparison import rule_model
 from gpboolean.evaluation.harness import Outcome, cross_validate, plan
 from gpboolean.evaluation.publication import evolved_models, table_models
@@ -70,6 +74,28 @@ def test_workers_change_no_result_and_lose_no_notice(task, backend):
         alone = cross_validate(task, rounds, noisy_models, n_jobs=1)
     with parallel_config(backend, n_jobs=2), pytest.warns(Notice, match="every fold"):
         assert learned(cross_validate(task, rounds, noisy_models)) == learned(alone)
+
+
+def test_folds_that_overlap_in_one_worker_each_keep_their_own_notices():
+    first_began, second_began, first_ended = Event(), Event(), Event()
+
+    def method(began, awaited, name):
+        began.set()
+        assert awaited.wait(30)
+        notify(name)
+        notify("Said by both.")
+
+    with pytest.warns(Notice) as shown, ThreadPoolExecutor(2) as pool:
+        before = warnings.showwarning
+        first = pool.submit(harness._run, partial(method, first_began, second_began), "first")
+        assert first_began.wait(30)
+        notify("From another thread.")
+        second = pool.submit(harness._run, partial(method, second_began, first_ended), "second")
+        first.add_done_callback(lambda _: first_ended.set())
+        for name, future in {"first": first, "second": second}.items():
+            assert future.result()[2] == [(Notice, name), (Notice, "Said by both.")]
+        assert warnings.showwarning is before
+    assert [str(warning.message) for warning in shown] == ["From another thread."]
 
 
 def test_scores_are_taken_against_the_test_labels():
