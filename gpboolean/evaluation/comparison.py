@@ -19,8 +19,9 @@ from gpboolean.evaluation.publication import best_words, fitted
 from gpboolean.evaluation.significance import Difference
 from gpboolean.evolution import boosted
 from gpboolean.evolution.base import MAX_COMPONENTS, MAX_TERMS
+from gpboolean.support.arrays import Indices
 from gpboolean.support.checks import check_choice, check_whole
-from gpboolean.support.errors import notify
+from gpboolean.support.errors import InputError, counted, notify
 from gpboolean.support.labels import Label
 from gpboolean.support.progress import advance
 
@@ -66,6 +67,7 @@ class Entry:
 class Comparison:
     """What `compare` found. The rules come first among the `methods`.
 
+    `folds_without_rules` counts the folds, of all the seeds, on which the rules' score is the commonest label's.
     `gplearn_words` is the size that gplearn's vocabulary was cut to, on the fold where it was cut most.
     """
 
@@ -76,6 +78,7 @@ class Comparison:
     grouped: bool
     metric: str
     methods: list[Entry]
+    folds_without_rules: int
     gplearn_words: int | None
 
 
@@ -121,41 +124,72 @@ def compare(
     budget = {"n_rules": n_rules, "max_terms": max_terms}
     results = cross_validate(task, rounds, partial(_all_models, with_gplearn, budget | classifier), n_jobs)
     methods = [_entry(results, key, metric) for key in results.outcomes[0]]
-    cut = _remark_on_gplearn(results, task) if with_gplearn else None
-    grouped = task.groups is not None
-    return Comparison(len(task.y), task.labels, len(rounds) // len(seeds), seeds, grouped, metric, methods, cut)
+    return Comparison(
+        documents=len(task.y),
+        labels=task.labels,
+        folds=len(rounds) // len(seeds),
+        seeds=seeds,
+        grouped=task.groups is not None,
+        metric=metric,
+        methods=methods,
+        folds_without_rules=_remark_on_rules(results),
+        gplearn_words=_remark_on_gplearn(results, task) if with_gplearn else None,
+    )
 
 
 def rule_model(fold: Fold, **parameters: Any) -> dict[str, Outcome]:
-    """A `RuleClassifier` with those parameters, as a method for `cross_validate`."""
+    """A `RuleClassifier` with those parameters, as a method for `cross_validate`.
+
+    Where it finds no rule, it is scored as what a vote of no rules would be: a guess of the commonest label.
+    """
     task, start = fold.train, thread_time()
     target = None if task.target is None else task.labels[task.target]
     classifier = RuleClassifier(target=target, random_state=fold.seed, n_jobs=1, **parameters)
-    classifier.fit(task.texts, [task.labels[label] for label in task.y.tolist()], groups=task.groups)
-    numbers = {label: number for number, label in enumerate(task.labels)}
-    predicted = np.array([numbers.get(label, -1) for label in classifier.predict(fold.test_texts).tolist()])
-    rules = [entry.rule for entry in classifier.model_.rules]
+    try:
+        classifier.fit(task.texts, [task.labels[label] for label in task.y.tolist()], groups=task.groups)
+    except InputError as error:
+        if not _found_nothing(error, classifier):
+            raise
+        rules, predicted = [], _commonest(fold)
+    else:
+        numbers = {label: number for number, label in enumerate(task.labels)}
+        rules = [entry.rule for entry in classifier.model_.rules]
+        predicted = np.array([numbers.get(label, -1) for label in classifier.predict(fold.test_texts).tolist()])
     facts = _facts("our rules", len(rules), len({term for rule in rules for term in rule.terms}), start)
     return {RULES: Outcome(predicted, facts | {"rules": list(map(str, rules))})}
 
 
+def _found_nothing(error: InputError, classifier: RuleClassifier) -> bool:
+    """Whether a fit failed for want of evidence in its documents, and not for a mistake in the options."""
+    no_words = str(error).startswith("No usable words") and classifier.min_df is None
+    return no_words or str(error).startswith("The search found no rule")
+
+
+def _commonest(fold: Fold) -> Indices:
+    return np.full(len(fold.test_texts), np.bincount(fold.train.y).argmax())
+
+
 def _all_models(with_gplearn: bool, parameters: dict[str, Any], fold: Fold) -> dict[str, Outcome]:
-    outcomes, y, start = rule_model(fold, **parameters), fold.train.y, thread_time()
-    words = fold.words(min_df=1)
-    reading, vocabulary = thread_time() - start, len(words.names)
-    counts = parameters["n_rules"], parameters["n_rules"] * parameters["max_terms"]
-    for key, count in zip(("chi_squared_rules", "chi_squared_terms"), dict.fromkeys(counts), strict=False):
-        start, kept = thread_time() - reading, min(count, vocabulary)
-        name = f"χ², {count:,} word{'s' * (count > 1)}"
-        outcomes[key] = Outcome(best_words(count, words, y).predicted, _facts(name, kept, kept, start))
-    start = thread_time() - reading
-    outcomes["svm"] = Outcome(
-        fitted(LinearSVM(), words, y).predicted, _facts("full SVM", vocabulary, vocabulary, start)
-    )
+    outcomes = rule_model(fold, **parameters) | _word_models(fold, parameters["n_rules"], parameters["max_terms"])
     if with_gplearn:
         outcomes["gplearn"] = _stock_model(fold, parameters["n_rules"])
-    guesses = np.full(len(fold.test_texts), np.bincount(y).argmax())
-    return outcomes | {"commonest": Outcome(guesses, _facts("commonest label", 0, 0, thread_time()))}
+    return outcomes | {"commonest": Outcome(_commonest(fold), _facts("commonest label", 0, 0, thread_time()))}
+
+
+def _word_models(fold: Fold, n_rules: int, max_terms: int) -> dict[str, Outcome]:
+    """The SVM on the best words and on all of them. They share one reading of the texts, and each is charged for it."""
+    start = thread_time()
+    words = fold.words(min_df=1)
+    reading, vocabulary = thread_time() - start, len(words.names)
+    budgets = {"chi_squared_rules": n_rules} | ({"chi_squared_terms": n_rules * max_terms} if max_terms > 1 else {})
+    outcomes = {}
+    for key, count in budgets.items():
+        start, kept = thread_time() - reading, min(count, vocabulary)
+        predicted = best_words(count, words, fold.train.y).predicted
+        outcomes[key] = Outcome(predicted, _facts(f"χ², {counted(count, 'word')}", kept, kept, start))
+    start = thread_time() - reading
+    predicted = fitted(LinearSVM(), words, fold.train.y).predicted
+    return outcomes | {"svm": Outcome(predicted, _facts("full SVM", vocabulary, vocabulary, start))}
 
 
 def _stock_model(fold: Fold, count: int) -> Outcome:
@@ -190,6 +224,16 @@ def _entry(results: Results, key: str, metric: str) -> Entry:
         folds=scores.tolist(),
         **{fact: fmean(results.facts(key, fact)) for fact in ("features", "terms", "seconds")},
     )
+
+
+def _remark_on_rules(results: Results) -> int:
+    """Tell of the folds on which the search found no rule, and give their number."""
+    if count := results.facts(RULES, "features").count(0):
+        notify(
+            f"The search found no rule on {count} of the {len(results.rounds)} folds. Check the text and label "
+            "columns (--text, --label), add documents, or allow rarer words (--min-df 1)."
+        )
+    return count
 
 
 def _remark_on_gplearn(results: Results, task: Task) -> int | None:

@@ -1,10 +1,13 @@
 """Methods side by side."""
 
+from collections.abc import Iterator
+
 from rich.console import Group, RenderableType
 
 from gpboolean.evaluation.comparison import Comparison
 from gpboolean.evaluation.significance import Difference
 from gpboolean.report.terminal import plain, table
+from gpboolean.support.errors import counted
 
 _METRIC_NAMES = {"accuracy": "accuracy", "macro_f1": "macro-F1"}
 
@@ -21,9 +24,14 @@ def comparison_report(comparison: Comparison) -> Group:
     title = f"{comparison.documents:,} documents, {len(comparison.labels):,} labels, {comparison.folds} folds"
     title += " of whole groups" if comparison.grouped else ""
     title += f", {len(comparison.seeds)} times over" if len(comparison.seeds) > 1 else ""
-    cut = comparison.gplearn_words
-    notes = [] if cut is None else [f"To fit in memory, gplearn's vocabulary was cut to {cut:,} words."]
-    return Group(titled(title, grid), *map(plain, [*verdict(comparison), *notes]))
+    return Group(titled(title, grid), *map(plain, [*verdict(comparison), *_caveats(comparison)]))
+
+
+def _caveats(comparison: Comparison) -> Iterator[str]:
+    if count := comparison.folds_without_rules:
+        yield f"On {counted(count, 'fold')} no rule was found, so our row guesses the commonest label there."
+    if comparison.gplearn_words is not None:
+        yield f"To fit in memory, gplearn's vocabulary was cut to {comparison.gplearn_words:,} words."
 
 
 def verdict(comparison: Comparison) -> list[str]:

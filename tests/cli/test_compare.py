@@ -116,6 +116,30 @@ def test_a_rare_target_is_judged_by_macro_f1(scores):
     assert scores(rows, "--target=owls", "--metric=accuracy")["methods"]["commonest"]["folds"] == [0.8] * 5
 
 
+def test_a_fold_with_no_rule_is_scored_as_the_commonest_label(scores, monkeypatch):
+    fit, blinded = comparison.RuleClassifier.func.fit, iter([False, True, False])
+
+    def fit_one_fold_blind(self, texts, labels, **options):
+        return fit(self, ["the same"] * len(texts) if next(blinded) else texts, labels, **options)
+
+    monkeypatch.setattr(comparison.RuleClassifier.func, "fit", fit_one_fold_blind)
+    found = scores(easy(["cats", "cats", "dogs"] * 30), "--folds=3")
+    assert found["folds_without_rules"] == 1
+    assert found["methods"]["rules"]["folds"] == pytest.approx([1, 2 / 3, 1])
+
+
+@pytest.mark.parametrize(
+    ("text", "search"), [("the word{}x", "boosted"), ("the word{}x", "paper"), ("word{}x", "boosted")]
+)
+def test_a_search_that_finds_no_rule_is_reported(run, text, search):
+    rows = [(text.format(word), "ab"[row % 4 == 0]) for row, word in enumerate(NOISE)]
+    status, out, err = run(rows, "--folds=2", "--rules=2", f"--search={search}")
+    assert status == 0, err
+    assert "found no rule on 2 of the 2 folds" in err
+    assert "On 2 folds no rule was found" in out
+    assert out.splitlines()[3].split()[2] == "75.0"
+
+
 def test_what_handicaps_gplearn_is_said(run, monkeypatch):
     monkeypatch.setattr(stock, "MAX_CELLS", 45 * 7)
     _, out, err = run(easy(["cats", "dogs", "mice"] * 30), "--folds=2", "--rules=3")
