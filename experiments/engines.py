@@ -33,8 +33,8 @@ def read(data: str, quick: bool) -> tuple[list[str], list[Any]]:
     """The texts, each with its first label."""
     corpus = read_corpus(data)
     step = max(1, len(corpus.texts) // QUICK_DOCUMENTS) if quick else 1
-    labels = [label[0] if isinstance(label, tuple | list) else label for label in corpus.labels]
-    return list(corpus.texts)[::step], labels[::step]
+    labels = [some[0] if some else "none" for some in corpus.labels] if corpus.multi_label else corpus.labels
+    return corpus.texts[::step], labels[::step]
 
 
 @cache
@@ -74,15 +74,14 @@ def agreement(index: Index, engine: str, models: Sequence[Model], texts: list[st
 def measure(index: Index, engine: str, data: str, options: Any) -> dict[str, Any]:
     """One row of the table."""
     texts, _ = read(data, options.quick)
-    same = sum(Analyzer(engine).tokens(text) == tokens for text, tokens in zip(texts, index.tokens(texts), strict=True))
+    ours = map(Analyzer(engine).tokens, texts)
+    same = sum(one == other for one, other in zip(ours, index.tokens(texts), strict=True))
     index.fill(texts)
-    models = {
-        "learned": [learn(data, engine, options.search, seed, options.quick, options.jobs) for seed in options.seeds],
-        "random": [invent(texts, engine, seed) for seed in options.seeds],
-        "default": [
-            learn(data, "default", options.search, seed, options.quick, options.jobs) for seed in options.seeds
-        ],
-    }
+    learned, default = (
+        [learn(data, tokenizer, options.search, seed, options.quick, options.jobs) for seed in options.seeds]
+        for tokenizer in (engine, "default")
+    )
+    models = {"learned": learned, "random": [invent(texts, engine, seed) for seed in options.seeds], "default": default}
     figures = {name: agreement(index, engine, group, texts) for name, group in models.items()}
     return {"data": data, "engine": index.version, "documents": len(texts), "same_tokens": same, **figures}
 

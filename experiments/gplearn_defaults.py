@@ -27,14 +27,12 @@ def main() -> None:
         for slow, folds in ((False, options.folds), (True, options.slow_folds)):
             if chosen := [one for one in rounds if one.number < folds]:
                 rungs = [rung for rung in RUNGS if rung.slow == slow]
-                results = cross_validate(
-                    task, chosen, partial(climb, rungs=rungs, **search_size(options)), options.jobs
-                )
+                method = partial(climb, rungs=rungs, **search_size(options))
+                results = cross_validate(task, chosen, method, options.jobs)
                 steps |= {rung.name: step(results, rung) for rung in rungs}
                 ladder = [steps[rung.name] for rung in RUNGS if rung.name in steps]
-                save_json(
-                    options, "gplearn-defaults", ladder
-                )  # Early, so that giving up on the slow rung loses little.
+                # Saved early, so that giving up on the slow rung loses little.
+                save_json(options, "gplearn-defaults", ladder)
     plots.save(plots.ladder(ladder), output_path(options, "gplearn-defaults", ".png"))
     show(*ladder_tables(ladder))
 

@@ -5,7 +5,7 @@ from functools import partial
 
 from common import make_parser, parse, review_folds, save_json, search_size
 
-from gpboolean.evaluation.comparison import rule_model
+from gpboolean.evaluation.comparison import RULES, rule_model
 from gpboolean.evaluation.harness import cross_validate
 from gpboolean.report.comparison import titled
 from gpboolean.report.progress import progress_bars
@@ -23,7 +23,7 @@ def main() -> None:
         task, rounds = review_folds(options)
         for name, (with_words, _) in CHECKS.items():
             method = partial(rule_model, search="paper", fitness="ch", with_words=with_words, **search_size(options))
-            scores[name] = cross_validate(task, rounds, method, options.jobs, name).accuracy("rules")
+            scores[name] = cross_validate(task, rounds, method, options.jobs, name).accuracy(RULES)
     save_json(options, "sanity", scores)
     grid = table("", "accuracy", "worst fold", "best fold", "floor")
     for name, folds in scores.items():

@@ -1,4 +1,4 @@
-"""What the rules are measured against: scikit-learn pipelines on raw texts, and their steps on a presence matrix."""
+"""What the rules are measured against: scikit-learn estimators on a presence matrix."""
 
 from typing import Any, Self
 
@@ -7,11 +7,12 @@ from numpy.typing import ArrayLike, NDArray
 from scipy import sparse
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.feature_selection import SelectorMixin, chi2
-from sklearn.pipeline import Pipeline, make_pipeline
 
 from gpboolean.evolution.svm import fit_svm
 from gpboolean.support.checks import check_whole
-from gpboolean.text.vectorizer import TermVectorizer
+
+#: The share of a word's weight that is the SVM's own. The rest is the same for all words, as in naive Bayes.
+_TRUST = 0.25
 
 
 class BestWords(SelectorMixin, BaseEstimator):
@@ -49,19 +50,7 @@ class LinearSVM(ClassifierMixin, BaseEstimator):
 
 
 class NaiveBayesSVM(ClassifierMixin, BaseEstimator):
-    """The NB-weighted SVM of Wang and Manning (2012), with their settings; one against the rest for more classes.
-
-    Parameters
-    ----------
-    C : float, default=1.0
-        As in `LinearSVC`, with the squared hinge loss.
-    trust : float, default=0.25
-        The share of a word's weight that is the SVM's own. The rest is the same for all words, as in naive Bayes.
-    """
-
-    def __init__(self, C: float = 1.0, trust: float = 0.25) -> None:
-        self.C = C
-        self.trust = trust
+    """The NB-weighted SVM of Wang and Manning (2012), with their settings; one against the rest for more classes."""
 
     def fit(self, X: Any, y: ArrayLike) -> Self:
         """Fit on 0/1 features."""
@@ -80,27 +69,7 @@ class NaiveBayesSVM(ClassifierMixin, BaseEstimator):
     def _against_rest(self, matrix: Any, wanted: NDArray[np.bool_]) -> tuple[NDArray[np.float64], float]:
         inside, outside = 1 + matrix.T @ wanted, 1 + matrix.T @ ~wanted
         ratios = np.log(inside / inside.sum()) - np.log(outside / outside.sum())
-        svm = fit_svm(matrix @ sparse.diags(ratios), wanted, loss="squared_hinge", C=self.C)
-        weights = (1 - self.trust) * np.abs(svm.coef_).mean() + self.trust * svm.coef_[0]
+        svm = fit_svm(matrix @ sparse.diags(ratios), wanted, loss="squared_hinge", C=1.0)
+        weights = (1 - _TRUST) * np.abs(svm.coef_).mean() + _TRUST * svm.coef_[0]
         # The unit weights of naive Bayes come with no intercept of their own.
-        return weights * ratios, self.trust * float(svm.intercept_[0])
-
-
-def chi_squared_svm(words: int, **vectorizer: Any) -> Pipeline:
-    """The SVM on the `words` terms with the highest χ². Here and below, keywords go to `TermVectorizer`."""
-    return make_pipeline(TermVectorizer(min_df=1).set_params(**vectorizer), BestWords(words), LinearSVM())
-
-
-def unigram_svm(**vectorizer: Any) -> Pipeline:
-    """The SVM on every word."""
-    return make_pipeline(TermVectorizer(min_df=1).set_params(**vectorizer), LinearSVM())
-
-
-def bigram_svm(**vectorizer: Any) -> Pipeline:
-    """The SVM on the words and the pairs of words that two documents have."""
-    return make_pipeline(TermVectorizer(min_df=2, max_phrase=2).set_params(**vectorizer), LinearSVM())
-
-
-def naive_bayes_svm(**vectorizer: Any) -> Pipeline:
-    """`NaiveBayesSVM` on the terms of `bigram_svm`."""
-    return make_pipeline(TermVectorizer(min_df=2, max_phrase=2).set_params(**vectorizer), NaiveBayesSVM())
+        return weights * ratios, _TRUST * float(svm.intercept_[0])

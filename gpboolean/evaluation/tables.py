@@ -130,16 +130,16 @@ def tukey_rows(results: Results) -> list[TukeyRow]:
     return rows
 
 
-def curves(results: Results, fitness: str = BEST_FITNESS) -> Curves:
+def curves(results: Results) -> Curves:
     """The data of Figure 3."""
-    name, baseline = model_name(row_name(fitness), True), results.accuracy(UNIGRAMS)
+    name, baseline = model_name(row_name(BEST_FITNESS), True), results.accuracy(UNIGRAMS)
     levels = (float((choice(results, name) - baseline).mean()) for choice in (tuned, oracle))
     return Curves(results.accuracy(name) - baseline[:, None], results.facts(name, "tuned"), *levels)
 
 
-def example_tree(results: Results, fitness: str = BEST_FITNESS) -> list[tuple[str, int]]:
+def example_tree(results: Results) -> list[tuple[str, int]]:
     """Figure 1: the first fold's fittest feature that has both operators, or its fittest if none has."""
-    trees = results.facts(model_name(row_name(fitness), True), "trees")[0]
+    trees = results.facts(model_name(row_name(BEST_FITNESS), True), "trees")[0]
     return next((tree for tree in trees if {("AND", 2), ("XOR", 2)} <= set(tree)), trees[0])
 
 

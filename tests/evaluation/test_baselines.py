@@ -3,16 +3,11 @@ import pytest
 from scipy import sparse
 from sklearn.base import clone
 from sklearn.feature_selection import SelectKBest, chi2
+from sklearn.pipeline import make_pipeline
 from sklearn.svm import LinearSVC
 
-from gpboolean.evaluation.baselines import (
-    BestWords,
-    NaiveBayesSVM,
-    bigram_svm,
-    chi_squared_svm,
-    naive_bayes_svm,
-    unigram_svm,
-)
+from gpboolean import TermVectorizer
+from gpboolean.evaluation.baselines import BestWords, LinearSVM, NaiveBayesSVM
 
 TEXTS = [f"{word} thing {number}" for word in ("red", "green", "blue") for number in range(8)]
 LABELS = [text[0] for text in TEXTS]
@@ -25,17 +20,11 @@ def table():
     return sparse.csr_matrix(random.random((200, 40)) < 0.2 + np.outer(y, np.linspace(-0.15, 0.3, 40)), dtype=float), y
 
 
-@pytest.mark.parametrize("pipeline", [chi_squared_svm(3), unigram_svm(), bigram_svm(), naive_bayes_svm()])
+@pytest.mark.parametrize("steps", [[BestWords(3), LinearSVM()], [LinearSVM()], [NaiveBayesSVM()]])
 @pytest.mark.parametrize("count", [16, 24])
-def test_each_baseline_learns_two_classes_or_three_from_raw_text(pipeline, count):
-    fitted = clone(pipeline).fit(TEXTS[:count], LABELS[:count])
+def test_each_baseline_learns_two_classes_or_three(steps, count):
+    fitted = make_pipeline(TermVectorizer(), *map(clone, steps)).fit(TEXTS[:count], LABELS[:count])
     assert fitted.predict(["a green thing", "a red thing"]).tolist() == ["g", "r"]
-
-
-def test_only_bigrams_see_word_order():
-    texts, labels = ["dog bites man", "man bites dog"] * 6, [0, 1] * 6
-    assert unigram_svm().fit(texts, labels).score(texts, labels) == 0.5
-    assert bigram_svm().fit(texts, labels).score(texts, labels) == 1
 
 
 def test_best_words_are_scikit_learns(table):
