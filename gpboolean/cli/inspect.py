@@ -1,7 +1,6 @@
 """Show how a file was understood: its format, columns, labels and first rows."""
 
 import argparse
-import json
 
 from gpboolean.cli.data import add_data_arguments, read_data
 
@@ -14,10 +13,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> None:
     """Read the data and describe it."""
-    from gpboolean.report.inspection import describe, print_inspection
+    from gpboolean.report.inspection import describe, inspection_report
+    from gpboolean.report.terminal import show, show_json
 
     facts = describe(read_data(arguments, need_labels=False))
     if arguments.json:
-        print(json.dumps(facts, indent=2))
+        show_json(facts)
     else:
-        print_inspection(facts)
+        show(inspection_report(facts))

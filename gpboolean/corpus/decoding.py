@@ -119,17 +119,23 @@ def _wide_encoding(head: bytes) -> str | None:
 def _first_fault(file: IO[bytes], encoding: str) -> int | None:
     """The first line that the encoding cannot read, if any."""
     decoder = codecs.getincrementaldecoder(encoding)()
-    feeds = returns = 0
     file.seek(0)
     try:
         while block := file.read(BLOCK):
             decoder.decode(block)
-            feeds, returns = feeds + block.count(b"\n"), returns + block.count(b"\r")
         decoder.decode(b"", final=True)
     except UnicodeError as error:
-        before = block[: getattr(error, "start", 0)]
-        return 1 + max(feeds + before.count(b"\n"), returns + before.count(b"\r"))
+        return _line_at(file, file.tell() - len(block) + getattr(error, "start", 0))
     return None
+
+
+def _line_at(file: IO[bytes], offset: int) -> int:
+    """Lines are counted only once there is a fault, since counting costs more than decoding."""
+    feeds = returns = 0
+    file.seek(0)
+    while block := file.read(min(BLOCK, offset - file.tell())):
+        feeds, returns = feeds + block.count(b"\n"), returns + block.count(b"\r")
+    return 1 + max(feeds, returns)
 
 
 def _unusual_bytes(file: IO[bytes]) -> bytes:

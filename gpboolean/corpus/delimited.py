@@ -42,12 +42,10 @@ class _Reader:
         self.mended, self.short = Tally(), Tally()
 
     def rows(self) -> Iterator[Row]:
-        line, taken, width = 1, self.taken, self.width
-        while self.lines_above:  # Titles follow no dialect.
-            title = next(self.lines)
-            self.lines_above -= bool(title.strip())
-            yield line, [title.strip().strip(self.dialect.delimiter)]
-            line += 1
+        titles = self._titles()
+        yield from enumerate(titles, 1)
+        line, taken, width = len(titles) + 1, self.taken, self.width
+        # Each turn parses rows until the file ends, or until one goes wrong; that one's first line is then mended.
         while True:
             try:
                 for cells in self.dialect.reader(self._feed()):
@@ -68,6 +66,15 @@ class _Reader:
             line += 1
         self.mended.report(self.name, "read stray quotes or delimiters as text in {rows}. Check them, or set --quote.")
         self.short.report(self.name, "found too few cells in {rows}. The file may be cut off, or a text broken in two.")
+
+    def _titles(self) -> list[list[str]]:
+        """The lines above the header, each as one cell, since they follow no dialect."""
+        titles, left = [], self.lines_above
+        while left:
+            title = next(self.lines).strip()
+            left -= bool(title)
+            titles.append([title.strip(self.dialect.delimiter)])
+        return titles
 
     def _feed(self) -> Iterator[str]:
         taken, returned = self.taken, self.returned

@@ -109,10 +109,10 @@ def find_dialect(sample: list[str], suffix: str, options: Options) -> Trial | No
     hint = _EXCEL_HINT.fullmatch(sample[0])
     given = options.delimiter or ("\t" if options.format == "tsv" else hint and hint[1])
     if given:
-        return best_quoting(sample, given, options)
+        return _best_quoting(sample, given, options)
     usual = DELIMITED_SUFFIXES.get(suffix, "," if options.format == "csv" else None)
     text = "".join(sample)
-    trials = [best_quoting(sample, delimiter, options) for delimiter in _DELIMITERS if delimiter in text]
+    trials = [_best_quoting(sample, delimiter, options) for delimiter in _DELIMITERS if delimiter in text]
     if is_certain(sample[0], options.names) and not any(trial.header for trial in trials):
         return None
     return max(
@@ -136,7 +136,7 @@ def _is_table(trial: Trial, usual: str | None, options: Options) -> bool:
     return usual is not None and trial.fit > 0.8 and (not trial.spaced or bool(options.header))
 
 
-def best_quoting(sample: list[str], delimiter: str, options: Options) -> Trial:
+def _best_quoting(sample: list[str], delimiter: str, options: Options) -> Trial:
     """Try each way of quoting that the sample could be using. The more usual one wins a tie."""
     merits = []
     for dialect in _quotings("".join(sample), delimiter, options.quote):
@@ -177,7 +177,7 @@ def _try(dialect: Dialect, sample: list[str], options: Options) -> Trial:
     score = sum(lines * _merit(dialect, cells, width, header is not None) for cells, lines in records)
     even = [row for row in rows[start:] if len(row) == width]
     total = sum(lines for _, lines in records)
-    spaced = all(tight_length(dialect, cells) <= 1 for cells, _ in records)
+    spaced = all(_tight_length(dialect, cells) <= 1 for cells, _ in records)
     return Trial(dialect, width, score / max(total, 1), even, header, spaced, above)
 
 
@@ -212,15 +212,15 @@ def _width(dialect: Dialect, rows: list[list[str]], header: list[str] | None) ->
     if header is not None:
         # Rows may all end in a delimiter, or start with R's row names, where the header does not.
         longer = [row for row in rows[1:] if len(row) == len(header) + 1]
-        shifted = len(longer) == len(rows) - 1 and not any(tight_length(dialect, row) < len(row) for row in longer)
+        shifted = len(longer) == len(rows) - 1 and not any(_tight_length(dialect, row) < len(row) for row in longer)
         return usual if shifted and len(longer) > 1 else len(header)
     if dialect.delimiter == " ":
         return 2  # A label, and then the text with its own spaces.
-    tight = Counter(tight_length(dialect, row) for row in rows).most_common(1)
+    tight = Counter(_tight_length(dialect, row) for row in rows).most_common(1)
     return tight[0][0] if tight and tight[0][0] > 1 and tight[0][1] > lengths[usual] else usual
 
 
-def tight_length(dialect: Dialect, cells: list[str]) -> int:
+def _tight_length(dialect: Dialect, cells: list[str]) -> int:
     """The number of cells if a delimiter that a space follows, as in prose, does not count."""
     return len(cells) - (dialect.delimiter != "\t") * sum(cell.startswith(" ") for cell in cells[1:])
 
@@ -229,5 +229,5 @@ def _merit(dialect: Dialect, cells: list[str], width: int, named: bool) -> float
     if len(cells) == width:
         return 1
     if len(cells) > width:
-        return 0.9 * (tight_length(dialect, cells) == width or not any(cells[width:]))
+        return 0.9 * (_tight_length(dialect, cells) == width or not any(cells[width:]))
     return 0.25 * (named and bool(cells))

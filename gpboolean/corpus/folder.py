@@ -10,16 +10,18 @@ from pathlib import Path
 from gpboolean.corpus import limits
 from gpboolean.corpus.corpus import Source
 from gpboolean.corpus.decoding import find_encoding, is_binary, open_text
+from gpboolean.corpus.dialect import DELIMITED_SUFFIXES
+from gpboolean.corpus.json_files import JSON_SUFFIXES
 from gpboolean.corpus.options import Options
 from gpboolean.corpus.table import Row, Table
 from gpboolean.corpus.unpacking import suffix_of
 from gpboolean.support.errors import InputError, counted, listing, notify
 
 BUNDLED = "movie-reviews"
+TABLE_SUFFIXES = {*DELIMITED_SUFFIXES, *JSON_SUFFIXES, ".xlsx", ".parquet", ".arff"}
 
 _COLUMNS = ("file", "text", "label")
 _SPLITS = {"train", "training", "test", "testing", "dev", "val", "valid", "validation"}
-_TABLES = {".csv", ".tsv", ".json", ".jsonl", ".ndjson", ".xlsx", ".parquet", ".arff"}
 _CLUTTER = {"thumbs.db", "desktop.ini", "__macosx"}
 
 
@@ -37,7 +39,7 @@ def read_bundled() -> Table:
 def tables_in(folder: Path) -> list[str]:
     """The files of a folder that holds tables rather than documents; none if it holds documents."""
     entries = _entries(folder)
-    tables = [str(entry) for entry in entries if suffix_of(entry.name) in _TABLES and entry.is_file()]
+    tables = [str(entry) for entry in entries if suffix_of(entry.name) in TABLE_SUFFIXES and entry.is_file()]
     others = [entry.name for entry in entries if str(entry) not in tables]
     if any(entry.is_dir() for entry in entries) or len(tables) < len(others):
         return []
@@ -60,7 +62,7 @@ def read_folder(folder: Path, options: Options) -> Table:
     files = [file for entry in classes or entries for file in _files(entry)]
     if not files:
         raise InputError(f"{folder} holds no files. Give it a folder for each label, with a file for each document.")
-    if 2 * sum(suffix_of(file.name) in _TABLES for file in files) > len(files):
+    if 2 * sum(suffix_of(file.name) in TABLE_SUFFIXES for file in files) > len(files):
         raise InputError(f"{folder} holds tables, not a file for each document. Name the files, such as {files[0]}.")
     source = Source(str(folder), "folder", options.encoding, columns=_COLUMNS if classes else _COLUMNS[:2])
     return Table(source, _rows(folder, files, bool(classes), options), label=2 if classes else None, unit="file")

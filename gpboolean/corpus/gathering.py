@@ -50,7 +50,8 @@ class Gatherer:
             self.texts.append(content)
             self.cells.append(share(cell, cell))
             self.lines.append(line)
-            self.incomplete.append(joined and not all(document(cells[position]) for position in text))
+            if joined:
+                self.incomplete.append(not all(document(cells[position]) for position in text))
             if group is not None:
                 name = group if isinstance(group, str) else cell_text(cells[group]).strip()
                 self.groups.append(share(name, name))

@@ -4,6 +4,7 @@ import ast
 import re
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Mapping
+from math import isfinite
 from typing import Any
 
 from gpboolean.corpus.layout import NUMBER
@@ -32,7 +33,7 @@ def frozen(cell: Any) -> Hashable:
 
 
 def _scalar(cell: Any) -> Label:
-    return cell if isinstance(cell, int | float) and cell == cell else cell_text(cell)
+    return cell if isinstance(cell, int) or (isinstance(cell, float) and isfinite(cell)) else cell_text(cell)
 
 
 def _scored(scores: dict[str, Any]) -> list[str]:

@@ -22,7 +22,7 @@ _SURE = 2
 
 
 @dataclass(frozen=True)
-class Layout:
+class _Layout:
     """The index of the table's first row, whether that row is a header, and whether that is beyond doubt."""
 
     start: int
@@ -35,23 +35,23 @@ def as_strings(rows: Sequence[Sequence[Any]]) -> list[list[str]]:
     return [[cell_text(cell).lstrip("\ufeff").strip() for cell in row] for row in rows]
 
 
-def find_layout(rows: list[list[str]], options: Options) -> Layout:
+def _find_layout(rows: list[list[str]], options: Options) -> _Layout:
     """Find the table in the first rows of a grid."""
     filled = [index for index, row in enumerate(rows) if any(row)]
     if not filled:
-        return Layout(len(rows), False)
+        return _Layout(len(rows), False)
     if options.header is False:
-        return Layout(filled[0], False)
+        return _Layout(filled[0], False)
     if (named := named_header(rows, options.names)) is not None:
         below = [row for row in rows[named + 1 :] if row != rows[named]]
-        return Layout(named, True, sure=bool(options.header) or not _has_category(rows[named], below))
+        return _Layout(named, True, sure=bool(options.header) or not _has_category(rows[named], below))
     start = _after_titles(rows, filled)
     votes = _header_votes(rows[start], [rows[index] for index in filled if index > start])
     if options.header or votes > 0:
-        return Layout(start, True, sure=bool(options.header))
+        return _Layout(start, True, sure=bool(options.header))
     # With no header below them, rows that lack cells are more likely data, unless something sets them apart.
     apart = start > filled[0] and (not any(rows[start - 1]) or rows[start - 1][0].startswith(_COMMENT))
-    return Layout(start if apart else filled[0], False, sure=votes <= -_SURE)
+    return _Layout(start if apart else filled[0], False, sure=votes <= -_SURE)
 
 
 def named_header(rows: list[list[str]], expected: Sequence[str]) -> int | None:
@@ -155,7 +155,7 @@ def grid_table(source: Source, rows: Iterator[Row], options: Options, unit: str 
     """Make a table of raw rows: skip the titles, take the header, and give every row the same width."""
     head, _ = take_sample(rows, lambda row: row[1])
     strings = as_strings([cells for _, cells in head])
-    layout = find_layout(strings, options)
+    layout = _find_layout(strings, options)
     _report_layout(source.name, head, strings, layout, unit)
     header = strings[layout.start] if layout.header else []
     body = strings[layout.start + layout.header :]
@@ -168,7 +168,7 @@ def grid_table(source: Source, rows: Iterator[Row], options: Options, unit: str 
     return Table(source, _even_rows(source.name, rest, width, unit), unit=unit)
 
 
-def _report_layout(name: str, head: list[Row], strings: list[list[str]], layout: Layout, unit: str) -> None:
+def _report_layout(name: str, head: list[Row], strings: list[list[str]], layout: _Layout, unit: str) -> None:
     above = Tally()
     for (line, _), row in zip(head[: layout.start], strings, strict=False):
         if any(row):
@@ -195,7 +195,8 @@ def _even_rows(name: str, rows: Iterator[Row], width: int, unit: str) -> Iterato
         line, cells = row
         if not cells:
             continue
-        if not (isinstance(cells[0], str) and cells[0].strip()) and not _used_length(cells):
+        first = cells[0]
+        if (type(first) is not str or not first or first.isspace()) and not _used_length(cells):
             first_empty, empty = first_empty if empty else line, empty + 1
             continue
         if empty:

@@ -38,9 +38,11 @@ def read_lines(source: Source, text: Text, options: Options, *, quoted: bool) ->
 
 def _quotes_balance(text: Text) -> bool:
     try:
-        return all(True for _ in _quoted_rows(text))
+        for _ in _quoted_rows(text):
+            pass
     except csv.Error:
         return False
+    return True
 
 
 def _quoted_rows(text: Text) -> Iterator[Row]:

@@ -9,10 +9,12 @@ from pathlib import PurePath
 
 from gpboolean.corpus.columns import Column, choose_label, choose_text, find_column, same_column
 from gpboolean.corpus.corpus import Corpus
+from gpboolean.corpus.folder import TABLE_SUFFIXES
 from gpboolean.corpus.formats import Paths, open_tables
 from gpboolean.corpus.gathering import Gatherer
 from gpboolean.corpus.options import Options, character
 from gpboolean.corpus.table import Table, Tally, document
+from gpboolean.corpus.unpacking import PACKED_SUFFIXES
 from gpboolean.support.errors import InputError, listing
 
 
@@ -86,7 +88,7 @@ def read_corpus(
     Notice
         For rows that are left out or mended, labels that are merged, and guesses that could be wrong.
     """
-    texts = as_columns(text)
+    texts = _as_columns(text)
     if (group_by_file and group is not None) or (label_by_file and label is not None):
         raise InputError("A label or a group comes from a column or from the file, not both. Drop one of the options.")
     names = tuple(name for name in (*texts, label, group, *trained_text, trained_label) if isinstance(name, str))
@@ -106,7 +108,7 @@ def read_corpus(
     return gatherer.corpus(text_columns, label_column, "" if label_by_file else character(label_separator))
 
 
-def as_columns(text: Column | Sequence[Column] | None) -> list[Column]:
+def _as_columns(text: Column | Sequence[Column] | None) -> list[Column]:
     """One column, several or none, as a list."""
     return [] if text is None else [text] if isinstance(text, str | int) else list(text)
 
@@ -162,7 +164,7 @@ def _gather(
 def _file_label(name: str) -> str:
     """``spam`` for ``spam.txt``; all of ``reviews.pos``, whose extension is no format."""
     path = PurePath(name)
-    while path.suffix.lower() in (".gz", ".txt", ".csv", ".tsv", ".json", ".jsonl", ".xlsx", ".parquet"):
+    while path.suffix.lower() in {".txt", *TABLE_SUFFIXES, *PACKED_SUFFIXES}:
         path = path.with_suffix("")
     return path.name
 

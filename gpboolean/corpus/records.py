@@ -56,7 +56,7 @@ def _flat(name: str, line: int, record: Any) -> dict[str, Any]:
         return {"text": record}
     if _CONTAINERS.isdisjoint(map(type, record.values())):
         return record
-    check_depth(f"{name}, line {line}", record)
+    _check_depth(f"{name}, line {line}", record)
     return dict(_leaves(record, ""))
 
 
@@ -72,7 +72,7 @@ def _is_score(value: Any) -> bool:
     return value is None or isinstance(value, int | float)
 
 
-def check_depth(place: str, value: Any) -> None:
+def _check_depth(place: str, value: Any) -> None:
     """Refuse a value that is nested past the limit."""
     level = [value]
     for _ in range(limits.JSON_DEPTH):

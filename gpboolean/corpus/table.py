@@ -97,5 +97,5 @@ def text_getter(positions: Sequence[int]) -> Callable[[list[Any]], str]:
     """A function from a row's cells to its document: the chosen columns, joined by a line break."""
     if len(positions) == 1:
         only = positions[0]
-        return lambda cells: document(cells[only])
+        return lambda cells: cell.strip() if type(cell := cells[only]) is str else document(cell)
     return lambda cells: "\n".join(filter(None, [document(cells[position]) for position in positions]))

@@ -17,11 +17,12 @@ from gpboolean.corpus import limits
 from gpboolean.support.errors import InputError, listing
 
 STANDARD_INPUT = "-"
-BLOCK = 2**20
+# A block and its decoded text stay in the processor's cache.
+BLOCK = 2**16
+PACKED_SUFFIXES = {".gz", ".gzip", ".bz2", ".xz", ".zip"}
 
 _DAMAGE = (EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile, OSError, RuntimeError)
 _PACKERS: dict[bytes, Any] = {rb"\x1f\x8b": gzip.open, rb"BZh\d(1AY|\x17rE)": bz2.open, rb"\xfd7zXZ": lzma.open}
-_PACKED_SUFFIXES = {".gz", ".gzip", ".bz2", ".xz", ".zip"}
 
 
 def shown_name(path: str) -> str:
@@ -32,7 +33,7 @@ def shown_name(path: str) -> str:
 def suffix_of(path: str) -> str:
     """The extension that tells the format: ``.csv`` for ``Reviews.CSV.gz``."""
     name = PurePath(path.lower())
-    return name.with_suffix("").suffix if name.suffix in _PACKED_SUFFIXES else name.suffix
+    return name.with_suffix("").suffix if name.suffix in PACKED_SUFFIXES else name.suffix
 
 
 def peek(file: IO[bytes], size: int) -> bytes:

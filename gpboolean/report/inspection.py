@@ -3,11 +3,12 @@
 from dataclasses import asdict
 from typing import Any
 
+from rich.console import Group
 from rich.table import Table
 
 from gpboolean.corpus.corpus import Corpus
 from gpboolean.corpus.options import spoken
-from gpboolean.report.terminal import console, percent, plain, table
+from gpboolean.report.terminal import percent, plain, table
 
 _FIRST_ROWS = 5
 _MOST_LABELS = 20
@@ -27,7 +28,7 @@ def describe(corpus: Corpus) -> dict[str, Any]:
         "skipped": corpus.skipped,
         "repeated": len(corpus) - len(set(corpus.texts)),
         "incomplete": sum(corpus.incomplete),
-        **{key: files[0][key] for key in ("format", "encoding", "columns") if files},
+        **{key: files[0][key] for key in ("format", "encoding", "columns")},
         "files": files,
         "first_rows": [
             {"text": text, "label": label}
@@ -36,21 +37,16 @@ def describe(corpus: Corpus) -> dict[str, Any]:
     }
 
 
-def print_inspection(facts: dict[str, Any]) -> None:
-    """Print what `describe` found."""
-    screen = console()
-    screen.print(_summary(facts))
-    if facts["labels"]:
-        screen.print()
-        screen.print(_labels(facts))
-    screen.print()
-    screen.print(_first_rows(facts))
+def inspection_report(facts: dict[str, Any]) -> Group:
+    """What `describe` found, as tables."""
+    labels = (_labels(facts), "") if facts["labels"] else ()
+    return Group(_summary(facts), "", *labels, _first_rows(facts))
 
 
 def _summary(facts: dict[str, Any]) -> Table:
     lines = [("File", f"{file['name']}: {_manner(file)}") for file in facts["files"]]
     lines += [
-        ("Columns", ", ".join(facts.get("columns", ()))),
+        ("Columns", ", ".join(facts["columns"])),
         ("Text", " + ".join(facts["text_columns"])),
         ("Label", facts["label_column"] or ("the file's name" if facts["labels"] else "none found")),
         ("Documents", f"{facts['documents']:,}" + (", some with several labels" if facts["multi_label"] else "")),

@@ -33,6 +33,13 @@ def test_the_first_accent_may_come_late(read, write):
     assert read(write((CSV + BODY * 5000 + "It’s a café,pos\n").encode("cp1252")))[0].texts[-1] == "It’s a café"
 
 
+@pytest.mark.parametrize("line_end", ["\n", "\r\n", "\r"])
+@pytest.mark.parametrize("last", [b"Caf\xe9,pos", b"Caf\xc3"])
+def test_a_late_fault_is_placed_on_its_line(read, write, line_end, last):
+    with pytest.raises(InputError, match=r"near line 40010\."):
+        read(write((CSV + BODY * 5000).replace("\n", line_end).encode() + last), encoding="utf-8")
+
+
 def test_a_file_of_mixed_origin_keeps_both_parts(read, write):
     corpus, notices = read(write((CSV + "Un café très bon,pos\n").encode() + "Déjà vu,neg\n".encode("cp1252")))
     assert corpus.texts[-2:] == ["Un café très bon", "Déjà vu"]

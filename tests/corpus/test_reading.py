@@ -1,5 +1,6 @@
 """The choice of columns, labels, groups and several files."""
 
+import bz2
 import json
 
 import pytest
@@ -177,3 +178,12 @@ def test_a_group_column_is_no_candidate_for_the_label(read, write):
 def test_a_file_for_each_label(read, write):
     paths = [write("Cold soup\nLate bill\n", "bad.txt"), write("Kind staff\n", "reviews.good")]
     assert read(paths, label_by_file=True)[0].labels == ["bad", "bad", "reviews.good"]
+
+
+def test_a_files_label_is_its_name_without_any_extension_that_we_read(read, write):
+    paths = [write(bz2.compress(b"Win money now"), "spam.txt.bz2"), write('{"text": "See you soon"}', "ham.ndjson")]
+    assert read(paths, label_by_file=True)[0].labels == ["spam", "ham"]
+
+
+def test_a_folder_of_tables_may_be_in_any_format(read, write):
+    assert read(write(CSV.replace(",", "\t"), "parts/one.tab").parent)[0].texts == TEXTS
