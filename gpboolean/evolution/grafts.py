@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from gpboolean.evolution.bits import Bits, address, blank, lanes_of
 from gpboolean.evolution.chance import State, below
 from gpboolean.evolution.compiling import inlined, internal, kernel
-from gpboolean.evolution.query_fitness import Goal, quality, reading_price, tally
+from gpboolean.evolution.query_fitness import BLOCK, Goal, quality, reading_price, tally
 from gpboolean.evolution.trees import AND, NOT, OR, XOR, Nodes, apply, count_terms, run_tree, subtree_end
 from gpboolean.evolution.variation import Population, copy_nodes, pruned, tree_at
 from gpboolean.support.arrays import Floats
@@ -44,7 +44,7 @@ class Bench(NamedTuple):
     @classmethod
     def of(cls, goal: Goal, max_terms: int) -> "Bench":
         """An empty bench."""
-        terms, documents = max_terms + SLACK + _GRAFTS + 1, 64 * goal.columns.shape[1]
+        terms, documents = max_terms + SLACK + _GRAFTS + 1, BLOCK * goal.columns.shape[1]
         return cls(
             champions=np.zeros((max_terms + 1, 4 * terms), np.int32),
             records=np.full(max_terms + 1, -np.inf),
@@ -96,6 +96,7 @@ def _split_at(tree: Nodes, start: int, goal: Goal, bench: Bench) -> None:
     """Fill the bench's rows: the output with the node true and false, and where it decides by holding and failing."""
     lanes = lanes_of(goal.columns)
     for row in range(_FAILS):
+        # Past the terms' columns come the row of all documents and the row of none, which stand for true and false.
         length = _grafted(tree, start, np.int64(_REPLACE), len(goal.prices) + row, bench.trial)
         if row == _HOLDS:
             length = copy_nodes(tree[start : subtree_end(tree, start)], bench.trial)

@@ -70,8 +70,9 @@ def evolve_queries(
             rule = _one_exclusion(to_rule(tree, lambda column: Term(str(column))))
             # With an empty document added, a query that matches all the real ones is not taken for a constant.
             tree = tidy(from_rule(rule, lambda term: int(term.text)), columns, len(wanted) + 1, positives)
-            useful = len(tree) and (output(tree, columns, len(wanted)) & wanted).any()
-            finished[key] = np.where(tree < 0, tree, lesson.terms[tree.clip(0)]).astype(np.int32)[: len(tree) * useful]
+            if not (len(tree) and (output(tree, columns, len(wanted)) & wanted).any()):
+                tree = tree[:0]
+            finished[key] = np.where(tree < 0, tree, lesson.terms[tree.clip(0)]).astype(np.int32)
         return finished[key]
 
     runs = _runs(lesson, int(wanted.sum()), plan, seeded(seed), deadline)
@@ -139,5 +140,6 @@ def _guide(lesson: Lesson, data: Incidence, bench: Bench, beta: float, limit: in
     # A new term can be narrowed afterwards, so its false matches count for little.
     prospects = list_sums(data.documents_of, np.maximum(unclaimed, unclaimed / 10))
     promising = np.argsort(-prospects, kind="stable")[:_PROMISING_TERMS].astype(np.int32)
-    missed = np.flatnonzero(unclaimed >= min(unclaimed.max() / 3, unclaimed.max())).astype(np.int32)
+    most = unclaimed.max()  # Where no document pays, this is below its own third.
+    missed = np.flatnonzero(unclaimed >= min(most / 3, most)).astype(np.int32)
     return Guide(benefits, promising, missed, _EDITS, limit + SLACK, _TOURNAMENT_SIZE)
