@@ -1,4 +1,4 @@
-"""From the trials to each label's query, its held-out figures, and what the user should be told about them."""
+"""From the trials to each label's query and its held-out figures."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
@@ -14,7 +14,7 @@ from gpboolean.evolution.query_search import Plan
 from gpboolean.model.model import Model
 from gpboolean.model.outcomes import judge
 from gpboolean.model.parts import QueryFigures, SizeFigures
-from gpboolean.model.truth import single_truth
+from gpboolean.model.truth import rest_label, single_truth
 from gpboolean.support.labels import Label
 from gpboolean.validation.metrics import Scores, score
 from gpboolean.validation.promise import Promise
@@ -53,7 +53,7 @@ def routing_scores(task: QueryTask, trials: Trials, promise: Promise | None) -> 
     if not trials.splits:
         return None
     rows = np.concatenate([split.test for split in trials.splits]).tolist()
-    rest = None if task.target is None else next(label for label in task.labels if label != task.target)
+    rest = None if task.target is None else rest_label(task.labels, task.target)
     predicted, highest = np.full(len(rows), rest, dtype=object), np.zeros(len(rows))
     for label, folds in trials.folds.items():
         votes = [fold.matched(step) * precision_of(fold, step) for fold, step in _own_steps(promise, folds)]

@@ -13,8 +13,7 @@ _NEARLY_EVERYTHING = 0.9
 def query_notices(model: Model) -> Iterator[str]:
     """The notices, with one of each kind however many labels it concerns."""
     training = model.training
-    ruled = {entry.label for entry in model.rules}
-    if bare := [query.label for query in training.queries if query.label not in ruled]:
+    if bare := model.labels_without_query:
         yield f"No query was found for {listing(bare)}: no term tells those documents from the rest. Add examples."
     if training.promise is not None:
         yield from _too_few(model, training.promise)

@@ -1,6 +1,6 @@
 """Labelled texts for queries, where a document may have any number of labels."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Hashable, Iterable
 from dataclasses import dataclass
 from itertools import chain
@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 
 from gpboolean.estimators.task import Task, make_task, single_labels
 from gpboolean.evolution.query_lesson import Flags
-from gpboolean.model.truth import labels_of
+from gpboolean.model.truth import labels_of, rows_by_label
 from gpboolean.support.arrays import Indices
 from gpboolean.support.errors import InputError
 from gpboolean.support.labels import Label
@@ -65,13 +65,10 @@ def make_query_task(
         strata = make_task(texts, labels, target, groups=groups)
         sets, names = [(strata.labels[label],) for label in strata.y.tolist()], strata.labels
         target = names[strata.target or 0]
-    rows = defaultdict(list)
-    for row, some in enumerate(sets):
-        for label in some:
-            rows[label].append(row)
     flags = np.zeros(len(sets), dtype=bool) if incomplete is None else np.asarray(incomplete, dtype=bool)
     if flags.shape != (len(sets),):
         raise InputError(f"There are {len(sets):,} texts but {flags.size:,} incomplete flags. Give one for each text.")
+    rows = rows_by_label(sets)
     members = {label: np.array(rows[label]) for label in (names if target is None else [target])}
     return QueryTask(strata, sets, names, target, members, flags)
 

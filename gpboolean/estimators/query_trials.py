@@ -38,7 +38,8 @@ class Trial(NamedTuple):
 
     def matched(self, step: int) -> Flags:
         """One row of `matches`, as flags."""
-        return unpack(self.matches[step], int(self.testing[0, 0, 0]))
+        documents, *_ = self.testing[step, 0]
+        return unpack(self.matches[step], int(documents))
 
 
 class Trials(NamedTuple):
@@ -86,12 +87,17 @@ def _trial(
     wanted = np.bincount(members, minlength=matrix.shape[0]) > 0
     seen = matrix[split.train] if len(split.test) else matrix
     trees = evolve_queries(seen, wanted[split.train], vocabulary, plan, seed, deadline)
-    cut_short = deadline.passed
+    return _scored(trees, matrix, wanted, split, deadline.passed)
+
+
+def _scored(trees: list[list[Nodes]], matrix: sparse.csr_matrix, wanted: Flags, split: Split, cut_short: bool) -> Trial:
+    """The trial of these trees. Only the columns that they use are packed, so each is renumbered to run on those."""
+    betas, sizes = len(trees), len(trees[0])
     used = np.unique(np.concatenate([tree[tree >= 0] for row in trees for tree in row]))
     columns = pack_columns(matrix[:, used])
-    counts = np.zeros((2, len(plan.betas), len(plan.sizes), 4), np.int64)
-    matches = np.zeros((len(plan.betas), len(split.test)), dtype=bool)
-    for step, size in np.ndindex(len(plan.betas), len(plan.sizes)):
+    counts = np.zeros((2, betas, sizes, 4), np.int64)
+    matches = np.zeros((betas, len(split.test)), dtype=bool)
+    for step, size in np.ndindex(betas, sizes):
         matched = np.zeros(len(wanted), dtype=bool)
         if len(tree := trees[step][size]):
             matched = output(np.where(tree < 0, tree, used.searchsorted(tree)).astype(np.int32), columns, len(wanted))

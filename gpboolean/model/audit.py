@@ -1,7 +1,7 @@
 """The evidence that a reader needs to check a model on labelled texts."""
 
 from collections.abc import Hashable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from itertools import islice
 from typing import Any, NamedTuple
@@ -9,15 +9,13 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from gpboolean.model.curve import CurvePoint, accuracy_by_rules
-from gpboolean.model.figures import rule_figures
+from gpboolean.model.figures import with_figures
 from gpboolean.model.groups import GroupTerm, group_terms
 from gpboolean.model.model import Model
 from gpboolean.model.outcomes import Outcomes, judge
 from gpboolean.model.reasons import deciding_terms
 from gpboolean.rules.term import Term
-from gpboolean.support.labels import Label
 from gpboolean.text.locating import locate
-from gpboolean.text.presence import to_bits
 from gpboolean.text.tracing import Span
 from gpboolean.validation.metrics import share
 
@@ -48,12 +46,7 @@ class Audit:
     @cached_property
     def model(self) -> Model:
         """The model with its rules' figures taken on these documents."""
-        presence, beta = self.outcomes.presence, self.saved.training.beta
-        rules = (
-            replace(entry, figures=rule_figures(entry.rule, presence, self._members[entry.label], beta))
-            for entry in self.saved.rules
-        )
-        return replace(self.saved, rules=tuple(rules))
+        return with_figures(self.saved, self.outcomes)
 
     @property
     def on_training_data(self) -> bool | None:
@@ -81,14 +74,14 @@ class Audit:
         """For each term of a rule, the share of the rule's matches with that term that have the rule's label."""
         entry, presence = self.saved.rules[index], self.outcomes.presence
         matched = presence.matches(entry.rule)
-        hits = matched & self._members[entry.label]
+        hits = matched & self.outcomes.members.get(entry.label, 0)
         having = ((term, presence.bits[term]) for term in entry.rule.terms)
         return {term: share((bits & hits).bit_count(), (bits & matched).bit_count()) for term, bits in having}
 
     def examples(self, index: int, *, right: bool, most: int) -> list[Example]:
         """Documents that a rule matches, with or without its label. They are drawn at random, so as not to flatter."""
         entry, presence = self.saved.rules[index], self.outcomes.presence
-        members = self._members[entry.label]
+        members = self.outcomes.members.get(entry.label, 0)
         rows = np.flatnonzero(presence.flags(presence.matches(entry.rule) & (members if right else ~members)))
         examples = []
         for row in islice(self._distinct(np.random.default_rng(index).permutation(rows)), most):
@@ -108,13 +101,6 @@ class Audit:
             if (text := self.outcomes.texts[row]) not in seen:
                 seen.add(text)
                 yield int(row)
-
-    @cached_property
-    def _members(self) -> dict[Label, int]:
-        """The set of documents that have each label."""
-        kinds = {labels: number for number, labels in enumerate(dict.fromkeys(self.outcomes.sets))}
-        rows = np.array([kinds[labels] for labels in self.outcomes.sets])
-        return {label: to_bits(np.array([label in kind for kind in kinds])[rows]) for label in self.saved.labels}
 
 
 def audit(model: Model, texts: Iterable[str], labels: Sequence[Any], groups: Sequence[Hashable] | None = None) -> Audit:

@@ -31,13 +31,13 @@ def accuracy_by_rules(model: Model, outcomes: Outcomes) -> list[CurvePoint]:
     order = np.argsort([-_strength(entry) for entry in model.rules], kind="stable")
     counts = np.unique(np.linspace(0, len(order), _MOST_POINTS).round().astype(int)).tolist()
     hits = np.zeros(len(counts))
+    add = np.maximum if model.kind == "query" else np.add
     for start in range(0, len(outcomes.texts), BATCH_DOCUMENTS):
         rows = slice(start, start + BATCH_DOCUMENTS)
         fired, truth = outcomes.fired[rows], _truth(model, outcomes, rows)
         scores = model.word_scores(outcomes.texts[rows]) + model.intercepts
         for point, (before, count) in enumerate(zip([0, *counts], counts, strict=False)):
             for rule in order[before:count]:
-                add = np.maximum if model.kind == "query" else np.add
                 scores[fired[:, rule]] = add(scores[fired[:, rule]], model.weights[rule])
             chosen = _choose(model, scores, coverage[order[count:]] @ model.weights[order[count:]])
             hits[point] += truth[np.arange(len(chosen)), chosen].sum()
@@ -54,7 +54,7 @@ def _strength(entry: ModelRule) -> float:
     figures = entry.figures
     if figures is None or not figures.recall:
         return 0.0
-    return entry.weights.get(entry.label, 0.0) * figures.hits * (1 - figures.coverage / figures.recall)
+    return entry.weight * figures.hits * (1 - figures.coverage / figures.recall)
 
 
 def _truth(model: Model, outcomes: Outcomes, rows: slice) -> NDArray[np.bool_]:

@@ -23,7 +23,7 @@ def explain(model: Model, text: str, min_confidence: float | None = None) -> Rec
     """The explanation that `Model.explain` describes."""
     if not isinstance(text, str):
         raise InputError(f"explain takes one text, not {text!r:.40}. For several, call it on each.")
-    threshold = model.min_confidence if min_confidence is None else min_confidence
+    threshold = model.threshold(min_confidence)
     fired = model.transform([text])
     (predicted,), (confidence,) = model.answers([text], fired, threshold)
     scores, votes = model.scores([text], fired)[0], _votes(model, fired[0])

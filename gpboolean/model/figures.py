@@ -1,19 +1,15 @@
 """Measuring a model and its rules on labelled texts."""
 
-from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import Any
 
-import numpy as np
-
 from gpboolean.model.model import Model
-from gpboolean.model.outcomes import judge
+from gpboolean.model.outcomes import Outcomes, judge
 from gpboolean.model.parts import RuleFigures, TermFigures
 from gpboolean.rules.rule import Rule
 from gpboolean.rules.term import Term
-from gpboolean.support.labels import Label
-from gpboolean.text.presence import Presence, to_bits
+from gpboolean.text.presence import Presence
 from gpboolean.validation.metrics import Scores, correlation, f_beta, share
 
 
@@ -25,15 +21,20 @@ def measure(
     `presence` is the texts' `Model.scan`, if it is at hand.
     """
     outcomes = judge(model, texts, labels, presence)
-    members, beta = _members(outcomes.sets), model.training.beta
+    return with_figures(model, outcomes), outcomes.scores
+
+
+def with_figures(model: Model, outcomes: Outcomes) -> Model:
+    """The model with its rules' figures taken from these outcomes."""
+    members, beta = outcomes.members, model.training.beta
     rules = tuple(
-        replace(entry, figures=rule_figures(entry.rule, outcomes.presence, members.get(entry.label, 0), beta))
+        replace(entry, figures=_rule_figures(entry.rule, outcomes.presence, members.get(entry.label, 0), beta))
         for entry in model.rules
     )
-    return replace(model, rules=rules), outcomes.scores
+    return replace(model, rules=rules)
 
 
-def rule_figures(rule: Rule, presence: Presence, positives: int, beta: float) -> RuleFigures:
+def _rule_figures(rule: Rule, presence: Presence, positives: int, beta: float) -> RuleFigures:
     """How well a rule finds the set of documents `positives`."""
     matched, wanted = presence.matches(rule), positives.bit_count()
     matches, hits = matched.bit_count(), (matched & positives).bit_count()
@@ -64,12 +65,3 @@ def rule_figures(rule: Rule, presence: Presence, positives: int, beta: float) ->
         best_term_f_beta=max(alone.values(), default=0.0),
         terms=tuple(map(term_figures, having)),
     )
-
-
-def _members(sets: Sequence[tuple[Label, ...]]) -> dict[Label, int]:
-    """The set of documents that have each label."""
-    rows = defaultdict(list)
-    for row, labels in enumerate(sets):
-        for label in labels:
-            rows[label].append(row)
-    return {label: to_bits(np.bincount(some)) for label, some in rows.items()}

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from gpboolean.model.model import Model
+from gpboolean.model.parts import Training
 from gpboolean.model.records import from_plain, to_plain
 from gpboolean.support.errors import InputError
 from gpboolean.support.files import PathLike, atomic_writer
@@ -49,6 +50,7 @@ def load(path: PathLike) -> Model:
             raise InputError("Its format version is missing or wrong.")
         model = from_plain(Model, content, "model")
         _check_parts_agree(model)
+        _check_counts(model.training)
     except InputError as error:
         raise _damaged(path, str(error)) from error
     return model
@@ -98,3 +100,16 @@ def _check_parts_agree(model: Model) -> None:
     ):
         raise InputError("Its word weights do not fit its words.")
     model.decide([""])  # Reads every term, and checks the threshold.
+
+
+def _check_counts(training: Training) -> None:
+    """The reports work out shares and intervals from these counts."""
+    for scores in filter(None, (training.scores, training.held_out)):
+        sizes = {row.label: row.documents for row in scores.labels}
+        columns = {*sizes, *([None] if scores.answered < 1 else [])}
+        if not all(0 < count <= sizes.get(truth, 0) and guess in columns for truth, guess, count in scores.confusion):
+            raise InputError("Its confusion matrix does not fit its labels.")
+    for query in training.queries:
+        every = query.trained, query.held_out, query.incomplete, *(size.held_out for size in query.sizes)
+        if not all(0 <= one.hits <= min(one.matches, one.positives) for one in filter(None, every)):
+            raise InputError("A query's counts contradict each other.")

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from gpboolean.model.truth import labels_of
+from gpboolean.model.truth import labels_of, rows_by_label
 from gpboolean.rules.rule import Rule
 from gpboolean.rules.term import Term
 from gpboolean.support.errors import listing, notify
@@ -59,10 +59,7 @@ def match_rule(
     incomplete: ArrayLike | None = None,
 ) -> Match:
     """Score a rule at finding the `target`; by default, the label that it is most correlated with."""
-    rows: dict[Label, list[int]] = {}
-    for row, entry in enumerate(labels):
-        for label in dict.fromkeys(labels_of(entry)):
-            rows.setdefault(label, []).append(row)
+    rows = rows_by_label(dict.fromkeys(labels_of(entry)) for entry in labels)
     target = None if target is None else find_label(target, rows)
     presence = Scanner(analyzer, rule.terms).scan(texts, "Applying the rule")
     matched = presence.flags(presence.matches(rule))

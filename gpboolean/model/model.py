@@ -94,18 +94,28 @@ class Model:
                 "rule": str(entry.rule),
                 "label": entry.label,
                 "size": entry.rule.size,
-                "weight": entry.weights.get(entry.label, 0.0),
+                "weight": entry.weight,
                 "weights": dict(entry.weights),
                 **(to_plain(entry.figures) or {}),
             }
             for entry in self.rules
         ]
 
+    @property
+    def labels_without_query(self) -> list[Label]:
+        """The labels that were to get a query, and for which none was found."""
+        ruled = {entry.label for entry in self.rules}
+        return [query.label for query in self.training.queries if query.label not in ruled]
+
     @cached_property
     def weights(self) -> Floats:
         """Rules by labels: what each rule adds to each label's score."""
         table = [[entry.weights.get(label, 0.0) for label in self.labels] for entry in self.rules]
         return np.array(table, dtype=float).reshape(len(self.rules), len(self.labels))
+
+    def threshold(self, override: float | None = None) -> float | None:
+        """The confidence below which there is no label: the model's own, unless another is given."""
+        return self.min_confidence if override is None else override
 
     def scan(self, texts: Iterable[str], stage: str | None = None) -> Presence:
         """Which of the texts have each term of the rules."""
@@ -153,10 +163,10 @@ class Model:
         """Each text's label and confidence, with the rules that fired. `min_confidence` overrides the model's."""
         texts = as_texts(texts)
         fired = self.transform(texts)
-        threshold = self.min_confidence if min_confidence is None else min_confidence
         indices = np.nonzero(fired)[1].tolist()
         ends = [0, *np.cumsum(fired.sum(axis=1)).tolist()]
-        return Decisions(*self.answers(texts, fired, threshold), [indices[a:b] for a, b in pairwise(ends)])
+        labels, confidences = self.answers(texts, fired, self.threshold(min_confidence))
+        return Decisions(labels, confidences, [indices[start:end] for start, end in pairwise(ends)])
 
     def answers(
         self, texts: list[str], fired: NDArray[np.bool_], min_confidence: float | None

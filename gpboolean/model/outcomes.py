@@ -9,11 +9,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gpboolean.model.model import Model
-from gpboolean.model.truth import label_sets, single_truth
+from gpboolean.model.truth import label_sets, rest_label, rows_by_label, single_truth
 from gpboolean.support.arrays import Floats
 from gpboolean.support.errors import InputError
 from gpboolean.support.labels import Label
-from gpboolean.text.presence import Presence
+from gpboolean.text.presence import Presence, to_bits
 from gpboolean.text.stream import as_texts
 from gpboolean.validation.metrics import Scores, score, share, wilson_interval
 
@@ -22,7 +22,7 @@ THRESHOLDS = (0.0, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.99)
 
 @dataclass(frozen=True)
 class Answered:
-    """The documents that get a label at one threshold.
+    """The documents that get a label at one threshold. Those that a target's query skips get the rest's at any.
 
     Attributes
     ----------
@@ -67,6 +67,11 @@ class Outcomes:
         return score(single_truth(self.sets, self.predicted), self.predicted, self.confidences)
 
     @cached_property
+    def members(self) -> dict[Label, int]:
+        """The set of documents that have each label. A label that none has is left out."""
+        return {label: to_bits(np.bincount(rows)) for label, rows in rows_by_label(self.sets).items()}
+
+    @cached_property
     def right(self) -> NDArray[np.bool_]:
         """Whether each document got one of its labels."""
         return np.array([guess in labels for guess, labels in zip(self.predicted, self.sets, strict=True)])
@@ -77,8 +82,9 @@ class Outcomes:
         return np.array([confidence or 0.0 for confidence in self.confidences])
 
     def at(self, min_confidence: float) -> Answered:
-        """What `predict` gives with this threshold."""
-        chosen = (self.sureness > 0) & (self.sureness >= min_confidence)
+        """What is left of the answers with this threshold."""
+        unsure = (self.sureness > 0) & (self.sureness < min_confidence)
+        chosen = self._labelled & ~unsure
         count, hits = int(chosen.sum()), int(self.right[chosen].sum())
         interval = wilson_interval(hits, count)
         return Answered(min_confidence, count, count - hits, count / len(chosen), share(hits, count), interval)
@@ -86,6 +92,10 @@ class Outcomes:
     def by_confidence(self, also: float | None = None) -> list[Answered]:
         """The same for the usual thresholds, and `also` for one more."""
         return [self.at(threshold) for threshold in sorted({*THRESHOLDS, also or 0.0})]
+
+    @cached_property
+    def _labelled(self) -> NDArray[np.bool_]:
+        return np.array([guess is not None for guess in self.predicted])
 
 
 def judge(model: Model, texts: Iterable[str], labels: Sequence[Any], presence: Presence | None = None) -> Outcomes:
@@ -104,6 +114,4 @@ def judge(model: Model, texts: Iterable[str], labels: Sequence[Any], presence: P
 
 def unmatched_label(model: Model) -> Label | None:
     """What a document that no query matches is scored as: the rest, if there is a target."""
-    if model.kind == "query" and model.target is not None:
-        return next(label for label in model.labels if label != model.target)
-    return None
+    return rest_label(model.labels, model.target) if model.kind == "query" and model.target is not None else None

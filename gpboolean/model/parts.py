@@ -65,6 +65,11 @@ class ModelRule:
     weights: dict[Label, float]
     figures: RuleFigures | None = None
 
+    @property
+    def weight(self) -> float:
+        """What it adds to the score of its own label."""
+        return self.weights.get(self.label, 0.0)
+
 
 @dataclass(frozen=True)
 class WordWeights:

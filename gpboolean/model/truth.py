@@ -1,6 +1,7 @@
 """A data set's labels in a model's terms."""
 
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 from gpboolean.model.model import Model
@@ -14,6 +15,20 @@ UNLABELLED = "(no label)"
 def labels_of(entry: Any) -> tuple[Label, ...]:
     """A document's labels, whether it has one or several."""
     return tuple(entry) if isinstance(entry, tuple | list | set | frozenset) else (entry,)
+
+
+def rows_by_label(sets: Iterable[Iterable[Label]]) -> dict[Label, list[int]]:
+    """The documents that have each label, given each document's labels."""
+    rows = defaultdict(list)
+    for row, labels in enumerate(sets):
+        for label in labels:
+            rows[label].append(row)
+    return dict(rows)
+
+
+def rest_label(labels: Iterable[Label], target: Label) -> Label:
+    """Of a model's two labels, the one that is not its target."""
+    return next(label for label in labels if label != target)
 
 
 def label_sets(model: Model, labels: Sequence[Any]) -> list[tuple[Label, ...]]:
@@ -31,7 +46,7 @@ def label_sets(model: Model, labels: Sequence[Any]) -> list[tuple[Label, ...]]:
     if model.target is not None:
         if model.target not in found:
             notify(f"No document here has the model's target label, {model.target!r}.")
-        rest = next(label for label in model.labels if label != model.target)
+        rest = rest_label(model.labels, model.target)
         known = {entry: (model.target if model.target in spelled else rest,) for entry, spelled in known.items()}
     elif found.isdisjoint(own):
         raise InputError(

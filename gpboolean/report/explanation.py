@@ -115,17 +115,16 @@ def _words(words: list[Record], labels: list[Any]) -> Iterator[RenderableType]:
 
 def _elsewhere(rules: list[Record]) -> Table:
     grid = table("#", "other rules, fired by", "label", "weight", left=3)
-    for rule in sorted(rules, key=lambda rule: -rule["weights"].get(rule["label"], 0)):
-        cause, weight = _names(rule["terms"]) or _ABSENCE, _signed(rule["weights"].get(rule["label"], 0))
+    for rule in sorted(rules, key=_weight, reverse=True):
+        cause, weight = _names(rule["terms"]) or _ABSENCE, _signed(_weight(rule))
         grid.add_row(str(rule["index"] + 1), plain(cause), plain(rule["label"]), weight)
     return grid
 
 
 def _matches(explanation: Record) -> Table:
     grid = table("#", "rules that match; the most precise wins", "label", "precision", left=3)
-    for rule in sorted(explanation["rules"], key=lambda rule: -rule["weights"].get(rule["label"], 0)):
-        precision = percent(rule["weights"].get(rule["label"]))
-        grid.add_row(str(rule["index"] + 1), _rule(rule, _cause(rule)), plain(rule["label"]), precision)
+    for rule in sorted(explanation["rules"], key=_weight, reverse=True):
+        grid.add_row(str(rule["index"] + 1), _rule(rule, _cause(rule)), plain(rule["label"]), percent(_weight(rule)))
     return grid
 
 
@@ -151,7 +150,11 @@ def _cause(rule: Record) -> str:
 
 
 def _own_weight(rule: Record) -> str:
-    return f"{rule['label']} {_signed(rule['weights'].get(rule['label'], 0))}"
+    return f"{rule['label']} {_signed(_weight(rule))}"
+
+
+def _weight(rule: Record) -> float:
+    return rule["weights"].get(rule["label"], 0.0)
 
 
 def _names(terms: list[Record]) -> str:

@@ -13,9 +13,9 @@ from rich.text import Text
 from gpboolean.model.model import Model
 from gpboolean.model.parts import ModelRule, RuleFigures
 from gpboolean.model.records import to_plain
-from gpboolean.report.queries import held_out_section, label_lines, promise_line
+from gpboolean.report.queries import held_out_section, label_remarks, promise_sentence
 from gpboolean.report.rules import rule_text, rule_tree
-from gpboolean.report.scores import cautions, headline, label_table, remarks, scores_as_json
+from gpboolean.report.scores import NOT_HELD_OUT, cautions, headline, label_table, remarks, scores_as_json
 from gpboolean.report.terminal import percent, plain
 from gpboolean.rules.rule import Operator, Rule
 from gpboolean.rules.term import Term
@@ -89,7 +89,8 @@ def _title(model: Model) -> Iterator[Text]:
     yield plain(", ".join(details), "dim")
     if training.held_out and training.search in ("boosted", "paper"):
         yield Text.assemble("held-out ", headline(training.held_out))
-    yield from promise_line(training)
+    if training.promise:
+        yield Text(promise_sentence(training.promise))
     if model.words:
         yield Text(f"{counted(len(model.words.words), 'single word')} vote as well, and are not shown.")
     if training.cut_short:
@@ -122,17 +123,19 @@ def _legend(model: Model) -> str:
 
 
 def _rule(model: Model, number: int, entry: ModelRule, as_tree: bool) -> Iterator[RenderableType]:
-    weight = f"{entry.weights.get(entry.label, 0):+.2f}" if model.kind == "vote" else ""
+    weight = f"{entry.weight:+.2f}" if model.kind == "vote" else ""
     yield _figures(str(number), weight, entry.figures)
     yield Padding(rule_tree(entry.rule) if as_tree else rule_text(entry.rule), _INDENT, expand=False)
+    yield from (Padding(line, _INDENT, expand=False) for line in _rule_remarks(model, entry))
+
+
+def _rule_remarks(model: Model, entry: ModelRule) -> Iterator[Text]:
     if entry.figures and (carriers := _carriers(entry.rule, entry.figures)):
-        yield Padding(plain(f"carried by {carriers}", "dim"), _INDENT, expand=False)
-    for line in label_lines(model.training, entry.label):
-        yield Padding(line, _INDENT, expand=False)
-    others = sorted(((w, label) for label, w in entry.weights.items() if label != entry.label), key=lambda o: -o[0])
+        yield plain(f"carried by {carriers}", "dim")
+    yield from map(Text, label_remarks(model.training, entry.label))
+    others = sorted((pair for pair in entry.weights.items() if pair[0] != entry.label), key=lambda pair: -pair[1])
     if others:
-        votes = ", ".join(f"{label} {weight:+.2f}" for weight, label in others)
-        yield Padding(plain(f"also {votes}", "dim"), _INDENT, expand=False)
+        yield plain(f"also {', '.join(f'{label} {weight:+.2f}' for label, weight in others)}", "dim")
 
 
 def _figures(number: str, weight: str, figures: RuleFigures | None) -> RenderableType:
@@ -159,10 +162,10 @@ def _sought(rule: Rule) -> Iterator[Term]:
     """The terms outside any NOT. Of an AND only the first part counts: it is the strongest, and the rest narrow it."""
     if rule.term:
         yield rule.term
-    wanted = (
-        [] if rule.operator is Operator.NOT else [part for part in rule.operands if part.operator is not Operator.NOT]
-    )
-    for operand in wanted[: 1 if rule.operator is Operator.AND else None]:
+    if rule.operator is Operator.NOT:
+        return
+    wanted = [part for part in rule.operands if part.operator is not Operator.NOT]
+    for operand in wanted[:1] if rule.operator is Operator.AND else wanted:
         yield from _sought(operand)
 
 
@@ -181,7 +184,7 @@ def _accuracy(model: Model, measured: Scores | None) -> Iterator[RenderableType]
         yield from _section(title, training.held_out)
         yield from (Padding(Text(caution, "yellow"), (1, 0, 0, 0)) for caution in cautions(training.held_out))
     else:
-        yield Text("No held-out figure was taken; 'gpboolean evaluate MODEL DATA' gives one on new data.")
+        yield Text(NOT_HELD_OUT)
 
 
 def _section(title: str, scores: Scores) -> Iterator[RenderableType]:

@@ -13,7 +13,7 @@ from gpboolean.model.reasons import blocking_terms, deciding_terms
 from gpboolean.model.records import to_plain
 from gpboolean.model.truth import labels_of
 from gpboolean.report.passages import Mark, Role, passage
-from gpboolean.report.queries import retrieval_lines
+from gpboolean.report.queries import figure_lines, figure_rows
 from gpboolean.report.rules import rule_text
 from gpboolean.report.terminal import plain, table
 from gpboolean.support.errors import counted
@@ -27,7 +27,7 @@ def match_report(match: Match, corpus: Corpus, examples: int) -> RenderableType:
     """The report, with up to `examples` documents of each kind of mistake."""
     documents = counted(match.figures.documents, "document")
     title = Text.assemble("As a query for ", plain(match.target, "bold underline"), f", on {documents}")
-    parts: list[RenderableType] = [rule_text(match.rule), Text(), title, *retrieval_lines(match.figures)]
+    parts: list[RenderableType] = [rule_text(match.rule), Text(), title, *figure_lines(figure_rows(match.figures))]
     if len(match.terms) > 1:
         legend = Text("Each term adds these hits and wrong matches to what the rest of the rule finds.", "dim")
         parts += [Text(), _term_table(match), legend]

@@ -1,10 +1,13 @@
 """The short form of the report, which a notebook shows for a fitted model."""
 
+from collections.abc import Iterator
 from xml.etree.ElementTree import Element
 
 from gpboolean.model.model import Model
 from gpboolean.model.parts import ModelRule
+from gpboolean.report import queries
 from gpboolean.report.markup import Child, own_words, rule_line, tag, to_html
+from gpboolean.report.page_queries import size_table
 from gpboolean.report.terminal import percent
 from gpboolean.support.errors import counted
 
@@ -24,7 +27,8 @@ def short_report(model: Model) -> str:
     footer = "The rules' figures are from the training data."
     if len(shown) < len(numbered):
         footer += f" These are the {len(shown)} rules that are right most often; rules_ has them all."
-    return to_html(tag("div", tag("p", _summary(model)), table, tag("p", tag("small", footer)), class_=_NO_MATHEMATICS))
+    parts = tag("p", _summary(model)), table, tag("p", tag("small", footer))
+    return to_html(tag("div", parts, _forecast(model), class_=_NO_MATHEMATICS))
 
 
 def _summary(model: Model) -> list[Child]:
@@ -42,8 +46,23 @@ def _summary(model: Model) -> list[Child]:
     return parts + [" The search was cut short."] * training.cut_short
 
 
+def _forecast(model: Model) -> Iterator[Element]:
+    """For a query model: its promise, whether that was kept, and the table of sizes."""
+    training = model.training
+    sentences = [queries.promise_sentence(training.promise)] if training.promise else []
+    if unseen := queries.held_out(training):
+        figures = ", ".join(f"{name} {value}" for name, value, _ in unseen.rows)
+        sentences += [f"{unseen.title}: {figures}.", *(remark.text for remark in unseen.remarks)]
+    if missing := queries.missing_queries(model):
+        sentences.append(missing)
+    if sentences:
+        yield tag("p", " ".join(sentences))
+    if (sizes := size_table(training)) is not None:
+        yield from (tag("p", tag("strong", queries.SIZES_TITLE)), sizes)
+
+
 def _row(model: Model, number: int, entry: ModelRule) -> Element:
     texts = str(number), own_words(entry.label), tag("code", rule_line(entry.rule), style="white-space:normal")
-    numbers = [f"{entry.weights.get(entry.label, 0):+.2f}"] * (model.kind == "vote")
+    numbers = [f"{entry.weight:+.2f}"] * (model.kind == "vote")
     numbers += [percent(getattr(entry.figures, name, None)) for name in ("coverage", "precision", "recall")]
     return tag("tr", (tag("td", text, style=_LEFT) for text in texts), (tag("td", text) for text in numbers))

@@ -11,9 +11,10 @@ from gpboolean.model.model import Model
 from gpboolean.report.answered import outcome_phrase
 from gpboolean.report.markup import Child, joined, note, own_words, tag, to_html
 from gpboolean.report.page_evidence import errors_section, groups_section, trade_offs_section
+from gpboolean.report.page_queries import queries_section
 from gpboolean.report.page_rules import rules_section
 from gpboolean.report.page_scores import scores_section
-from gpboolean.report.terminal import percent
+from gpboolean.report.terminal import interval, percent
 from gpboolean.support.errors import counted
 from gpboolean.validation.metrics import Scores
 
@@ -72,6 +73,8 @@ def _head(name: str, style: Element, script: Element) -> Element:
 def _sections(model: Model, audit: Audit | None, scores: Scores | None) -> Iterator[tuple[str, str, Child]]:
     if scores:
         yield "results", "Results", scores_section(scores)
+    if model.training.queries:
+        yield "forecast", "Forecast", queries_section(model)
     if audit and audit.groups is not None:
         yield "groups", "Groups", groups_section(audit)
     yield "rules", "Rules", rules_section(model, audit)
@@ -101,16 +104,13 @@ def _description(model: Model) -> list[Child]:
 def _tiles(model: Model, scores: Scores | None) -> Iterator[Element]:
     tiles = []
     if scores:
-        low, high = scores.accuracy_interval
-        unlabelled = f"{percent(1 - scores.answered)} match no rule, and count as wrong"
+        documents = counted(len(scores.labels), "label")
+        if scores.answered < 1:
+            documents = f"{percent(1 - scores.answered)} match no rule, and count as wrong"
         tiles += [
-            ("Accuracy", percent(scores.accuracy), f"95% interval {100 * low:.1f} to {100 * high:.1f}"),
+            ("Accuracy", percent(scores.accuracy), f"95% interval {interval(scores.accuracy_interval)}"),
             ("Macro-F1", percent(scores.macro_f1), "each label counts alike"),
-            (
-                "Documents",
-                f"{scores.documents:,}",
-                unlabelled if scores.answered < 1 else counted(len(scores.labels), "label"),
-            ),
+            ("Documents", f"{scores.documents:,}", documents),
         ]
     terms = counted(sum(entry.rule.size for entry in model.rules), "term")
     for title, figure, remark in [*tiles, ("Rules", f"{len(model.rules):,}", f"{terms} in all")]:

@@ -8,7 +8,7 @@ from gpboolean.model.audit import Audit
 from gpboolean.model.curve import CurvePoint
 from gpboolean.model.truth import UNLABELLED
 from gpboolean.report import groups
-from gpboolean.report.answered import answered_cells
+from gpboolean.report.answered import answered_cells, unmatched_remark
 from gpboolean.report.markup import (
     Child,
     Column,
@@ -86,7 +86,8 @@ def _thresholds(audit: Audit) -> list[Child]:
         badge = tag("span", "saved", class_="flag") if row.min_confidence == saved else None
         bar = tag("meter", value=f"{row.answered:.2f}", aria_hidden="true")
         rows.append([[name, badge], [bar, answered], accuracy, errors])
-    advice = note("With a threshold, the model leaves the documents that it is unsure of to a person.")
+    unmatched = f" {unmatched_remark(audit.saved)}" if audit.saved.kind == "query" else None
+    advice = note("With a threshold, the model leaves the documents that it is unsure of to a person.", unmatched)
     return [tag("h3", "Share answered against accuracy"), simple_table(columns, rows), advice]
 
 

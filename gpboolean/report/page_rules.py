@@ -21,6 +21,7 @@ from gpboolean.report.markup import (
     tag,
 )
 from gpboolean.report.passages import Mark, passage
+from gpboolean.report.queries import label_remarks
 from gpboolean.report.terminal import percent
 from gpboolean.rules.rule import Operator, Rule
 from gpboolean.support.errors import counted
@@ -65,7 +66,7 @@ def _controls(model: Model) -> Element:
 
 def _rule(model: Model, audit: Audit | None, index: int, width: int) -> Element:
     entry, number = model.rules[index], index + 1
-    figures, weight = entry.figures, entry.weights.get(entry.label, 0.0)
+    figures, weight = entry.figures, entry.weight
     flagged = audit is not None and any(index in found.rules for found in audit.group_terms)
     line = tag("span", rule_line(entry.rule), class_="rule")
     opener = tag("button", line, type="button", aria_expanded="false", aria_controls=f"about-{number}")
@@ -73,16 +74,8 @@ def _rule(model: Model, audit: Audit | None, index: int, width: int) -> Element:
         tag("td", str(number), class_="number", data_value=number),
         tag("td", opener, tag("span", "one group", class_="flag") if flagged else None, class_="text"),
         tag("td", own_words(entry.label, "label"), class_="for-label"),
-        tag("td", f"{weight:+.2f}", class_="n", data_value=weight, data_name="weight")
-        if model.kind == "vote"
-        else None,
-        tag(
-            "td",
-            f"{figures.matches:,}" if figures else "-",
-            class_="n",
-            data_value=figures.matches if figures else -1,
-            data_name="matches",
-        ),
+        _number_cell(f"{weight:+.2f}", weight, "weight") if model.kind == "vote" else None,
+        _number_cell(f"{figures.matches:,}" if figures else "-", figures.matches if figures else -1, "matches"),
         share_cell(figures.precision if figures else None, "precision"),
         share_cell(figures.recall if figures else None, "recall"),
     ]
@@ -91,9 +84,14 @@ def _rule(model: Model, audit: Audit | None, index: int, width: int) -> Element:
     return tag("tbody", rows, id=f"rule-{number}", data_label=model.labels.index(entry.label))
 
 
+def _number_cell(text: str, value: float, name: str) -> Element:
+    return tag("td", text, class_="n", data_value=value, data_name=name)
+
+
 def _about(model: Model, audit: Audit | None, index: int) -> Iterator[Element]:
     entry = model.rules[index]
-    yield tag("div", tag("h3", "Tree"), tag("ul", _branch(entry.rule), class_="tree"), _other_weights(entry))
+    tree, remarks = tag("ul", _branch(entry.rule), class_="tree"), label_remarks(model.training, entry.label)
+    yield tag("div", tag("h3", "Tree"), tree, _other_weights(entry), (note(line.capitalize()) for line in remarks))
     if entry.figures is None:
         return
     yield tag("div", tag("h3", "Terms"), _terms(entry.figures, audit, index))

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from gpboolean.evaluation.tables import Curves, Row
 
 # Okabe and Ito's colours, which stay apart for colour-blind readers.
-_BLUE, _ORANGE, _GREEN, _GREY = "#0072b2", "#d55e00", "#009e73", "#999999"
+BLUE, ORANGE, GREEN, GREY = "#0072b2", "#d55e00", "#009e73", "#999999"
 
 
 def save(figure: "Figure", path: PathLike) -> None:
@@ -25,14 +25,14 @@ def save(figure: "Figure", path: PathLike) -> None:
 
 def accuracy_rows(tables: Mapping[str, Sequence["Row"]]) -> "Figure":
     """Each table's rows: our accuracy, the range over the seeds, and the published figure."""
-    figure, panels = _panels(len(tables), 11, 5)
+    figure, panels = new_figure(len(tables), 11, 5)
     for axes, (title, rows) in zip(panels, tables.items(), strict=True):
         places = _name_rows(axes, [row.name for row in rows])
         lowest, highest = ([100 * end(row.seeds) for row in rows] for end in (min, max))
-        axes.hlines(places, lowest, highest, color=_BLUE, label="range of seeds")
-        axes.plot([100 * row.accuracy for row in rows], places, "o", color=_BLUE, label="ours")
+        axes.hlines(places, lowest, highest, color=BLUE, label="range of seeds")
+        axes.plot([100 * row.accuracy for row in rows], places, "o", color=BLUE, label="ours")
         published = [None if row.published is None else 100 * row.published for row in rows]
-        axes.plot(published, places, "D", color=_ORANGE, fillstyle="none", label="published")
+        axes.plot(published, places, "D", color=ORANGE, fillstyle="none", label="published")
         axes.set(title=title, xlabel="accuracy, %")
     figure.legend(*panels[0].get_legend_handles_labels(), loc="outside lower center", ncols=3, frameon=False)
     return figure
@@ -40,15 +40,15 @@ def accuracy_rows(tables: Mapping[str, Sequence["Row"]]) -> "Figure":
 
 def generations(curves: "Curves") -> "Figure":
     """The publication's Figure 3."""
-    figure, (axes,) = _panels(1, 8, 4.5)
+    figure, (axes,) = new_figure(1, 8, 4.5)
     gains = 100 * curves.gains
     axes.axhline(0, color="black", linewidth=0.8)
-    axes.plot(gains.T, color=_GREY, linewidth=1)[0].set_label("each fold")
+    axes.plot(gains.T, color=GREY, linewidth=1)[0].set_label("each fold")
     chosen = [row[generation] for row, generation in zip(gains, curves.tuned_generations, strict=True)]
-    axes.plot(curves.tuned_generations, chosen, "o", color=_GREEN, label="its tuned generation")
-    axes.plot(gains.mean(axis=0), color=_BLUE, linewidth=2.5, label="mean")
-    axes.axhline(100 * curves.tuned, color=_GREEN, linestyle="--", label="tuned")
-    axes.axhline(100 * curves.oracle, color=_ORANGE, linestyle=":", linewidth=2, label="oracle")
+    axes.plot(curves.tuned_generations, chosen, "o", color=GREEN, label="its tuned generation")
+    axes.plot(gains.mean(axis=0), color=BLUE, linewidth=2.5, label="mean")
+    axes.axhline(100 * curves.tuned, color=GREEN, linestyle="--", label="tuned")
+    axes.axhline(100 * curves.oracle, color=ORANGE, linestyle=":", linewidth=2, label="oracle")
     axes.set(xlabel="generation", ylabel="accuracy less unigrams', points", xticks=range(gains.shape[1]))
     axes.set_title("GP+CH with unigrams, on the test folds")
     figure.legend(loc="outside lower center", ncols=5, frameon=False)
@@ -58,7 +58,7 @@ def generations(curves: "Curves") -> "Figure":
 def tree(nodes: Sequence[tuple[str, int]]) -> "Figure":
     """The publication's Figure 1, from a prefix list of (name, number of operands)."""
     leaves = sum(not operands for _, operands in nodes)
-    figure, (axes,) = _panels(1, max(3, 1.1 * leaves), 3.5)
+    figure, (axes,) = new_figure(1, max(3, 1.1 * leaves), 3.5)
     _draw_subtree(axes, iter(nodes), count(), 0)
     axes.set_xlim(-0.6, leaves - 0.4)
     axes.margins(y=0.1)
@@ -68,11 +68,11 @@ def tree(nodes: Sequence[tuple[str, int]]) -> "Figure":
 
 def ladder(steps: Sequence["Step"]) -> "Figure":
     """Each rung's accuracy alone, and its time."""
-    figure, (accuracy, time) = _panels(2, 9, 3.8, sharey=True)
+    figure, (accuracy, time) = new_figure(2, 9, 3.8, sharey=True)
     places = _name_rows(accuracy, [step.name for step in steps])
     for place, step in zip(places, steps, strict=True):
-        folds = accuracy.plot([100 * share for share in step.alone_by_fold], [place] * step.folds, "|", color=_GREY)
-    means = accuracy.plot([100 * step.alone for step in steps], places, "o", color=_BLUE)
+        folds = accuracy.plot([100 * share for share in step.alone_by_fold], [place] * step.folds, "|", color=GREY)
+    means = accuracy.plot([100 * step.alone for step in steps], places, "o", color=BLUE)
     figure.legend([*folds, *means], ["a fold", "mean"], loc="outside upper center", ncols=2, frameon=False)
     accuracy.set_xlabel("accuracy of the features alone, %")
     _bars(time, [step.seconds for step in steps], "{:,.1f}")
@@ -83,7 +83,7 @@ def ladder(steps: Sequence["Step"]) -> "Figure":
 def bars(panels: Mapping[str, Mapping[str, float]], form: str = "{:.1f}", scale: str = "linear") -> "Figure":
     """A panel of labelled bars for each quantity."""
     height = 1.2 + 0.4 * max(map(len, panels.values()))
-    figure, all_axes = _panels(len(panels), max(7, 4 * len(panels)), height)
+    figure, all_axes = new_figure(len(panels), max(7, 4 * len(panels)), height)
     for axes, (quantity, values) in zip(all_axes, panels.items(), strict=True):
         _name_rows(axes, list(values))
         _bars(axes, list(values.values()), form)
@@ -91,12 +91,15 @@ def bars(panels: Mapping[str, Mapping[str, float]], form: str = "{:.1f}", scale:
     return figure
 
 
-def _panels(columns: int, width: float, height: float, **options: Any) -> tuple["Figure", list[Any]]:
+def new_figure(count: int, width: float, height: float, rows: int = 1, **options: Any) -> tuple["Figure", list[Any]]:
+    """A figure in the house style, and its `count` panels, which fill the `rows` one after another."""
     figure = require("matplotlib.figure", "plot", "Drawing a figure").Figure((width, height), layout="constrained")
-    panels = list(figure.subplots(1, columns, squeeze=False, **options)[0])
+    panels = list(figure.subplots(rows, -(-count // rows), squeeze=False, **options).flat)
+    for axes in panels[count:]:
+        axes.remove()
     for axes in panels:
         axes.spines[["top", "right"]].set_visible(False)
-    return figure, panels
+    return figure, panels[:count]
 
 
 def _name_rows(axes: Any, names: Sequence[str]) -> range:
@@ -108,7 +111,7 @@ def _name_rows(axes: Any, names: Sequence[str]) -> range:
 
 
 def _bars(axes: Any, values: Sequence[float], form: str) -> None:
-    axes.bar_label(axes.barh(range(len(values)), values, height=0.6, color=_BLUE), fmt=form, padding=3)
+    axes.bar_label(axes.barh(range(len(values)), values, height=0.6, color=BLUE), fmt=form, padding=3)
     axes.grid(False)
     axes.margins(x=0.18)
 
@@ -119,8 +122,8 @@ def _draw_subtree(axes: Any, nodes: Iterator[tuple[str, int]], leaves: Iterator[
     below = [_draw_subtree(axes, nodes, leaves, depth + 1) for _ in range(operands)]
     place = sum(below) / operands if operands else next(leaves)
     for operand in below:
-        axes.plot([place, operand], [-depth, -depth - 1], color=_GREY)
-    box = {"boxstyle": "round,pad=0.35", "facecolor": _BLUE if operands else "white", "edgecolor": _BLUE}
+        axes.plot([place, operand], [-depth, -depth - 1], color=GREY)
+    box = {"boxstyle": "round,pad=0.35", "facecolor": BLUE if operands else "white", "edgecolor": BLUE}
     colour = "white" if operands else "black"
     axes.text(place, -depth, printable(name), ha="center", va="center", color=colour, bbox=box, parse_math=False)
     return place

@@ -19,8 +19,10 @@ _SECONDS_BETWEEN_LINES = 10
 def progress_bars() -> Iterator[None]:
     """Show the stages of the work inside the ``with`` block."""
     if not sys.stderr.isatty():
-        with watch(_Lines()):
+        lines = _Lines()
+        with watch(lines):
             yield
+        lines.close()
         return
     columns = (TextColumn("{task.description}", markup=False), BarColumn(), MofNCompleteColumn(), TimeElapsedColumn())
     bars = Progress(*columns, console=console(stderr=True), transient=True, redirect_stdout=False)
@@ -46,19 +48,45 @@ class _Bars:
 
 
 class _Lines:
-    """A line now and then during long work, and one at once for a wait of unknown length."""
+    """A line now and then during long work, and one at once for a wait of unknown length.
+
+    A stage that was mentioned gets a last line too, and a quick one gets none at all.
+    """
 
     def __init__(self) -> None:
         self._last = time.monotonic()
-        self._announced: set[str] = set()
+        self._counting: list[str] = []
+        # Whether each wait is over. Compiling starts anew for every kernel, so its end waits for the next line.
+        self._waits: dict[str, bool] = {}
+        self._lock = Lock()
 
     def __call__(self, stage: str, done: int, total: int | None) -> None:
-        if total is None and stage not in self._announced:
-            self._announced.add(stage)
-            self._say(f"{stage}...")
-        elif total and done < total and time.monotonic() - self._last > _SECONDS_BETWEEN_LINES:
-            self._say(f"{stage}: {done:,} of {total:,}")
+        with self._lock:
+            if stage in self._waits:
+                self._waits[stage] = done == total
+            elif total is None:
+                self._say(f"{stage}...")
+                self._waits[stage] = False
+            elif done >= total and stage in self._counting:
+                self._counting.remove(stage)
+                self._say(f"{stage}: done")
+            elif 0 < done < total and time.monotonic() - self._last > _SECONDS_BETWEEN_LINES:
+                self._counting += [] if stage in self._counting else [stage]
+                self._say(f"{stage}: {done:,} of {total:,}")
+
+    def close(self) -> None:
+        """End what is still open. A stage that has not come to its end by now was cut short."""
+        with self._lock:
+            self._end_waits()
+            for stage in [*self._waits, *self._counting]:
+                self._say(f"{stage}: stopped")
+
+    def _end_waits(self) -> None:
+        for stage in [stage for stage, over in self._waits.items() if over]:
+            del self._waits[stage]
+            print(printable(f"{stage}: done"), file=sys.stderr)
 
     def _say(self, line: str) -> None:
+        self._end_waits()
         self._last = time.monotonic()
         print(printable(line), file=sys.stderr)

@@ -1,104 +1,140 @@
-"""What the report adds for a query model: the promise, the held-out figures, and size against quality."""
+"""What the reports add for a query model: the promise, the held-out figures, and size against quality.
+
+The wording is given as plain strings, which the terminal, the page and the notebook all use.
+"""
 
 from collections.abc import Iterator
 from statistics import fmean
+from typing import NamedTuple
 
 from rich.console import RenderableType
 from rich.text import Text
 
 from gpboolean.model.model import Model
-from gpboolean.model.parts import QueryFigures, Training
-from gpboolean.report.terminal import percent, plain, table
+from gpboolean.model.parts import Training
+from gpboolean.report.scores import NOT_HELD_OUT, labelled_phrase
+from gpboolean.report.terminal import interval, percent, plain, table
 from gpboolean.support.errors import counted, listing
 from gpboolean.support.labels import Label
+from gpboolean.validation.metrics import share
+from gpboolean.validation.promise import Promise
 from gpboolean.validation.retrieval import Retrieval, pooled
 
-
-def promise_line(training: Training) -> Iterator[Text]:
-    """What was promised, if anything was."""
-    if promise := training.promise:
-        other = "precision" if promise.figure == "recall" else "recall"
-        yield Text(f"Promise: the best {other} at {promise} on unseen documents.")
+SIZES_TITLE = "Size against quality, by cross-validation"
+SIZE_COLUMNS = ("at most", "terms used", "precision", "recall", "F1", "to read")
 
 
-def label_lines(training: Training, label: Label) -> Iterator[Text]:
-    """Under one label's query: its margin, and its held-out figures unless the section below has the same."""
-    for query in training.queries:
-        if query.label == label and (promise := training.promise) and query.trained:
-            reached = percent(getattr(query.trained, promise.figure))
-            yield Text(f"margin: {reached} {promise.figure} in training, from a beta of {query.beta:.3g}", "dim")
-        if query.label == label and query.held_out and len(training.queries) > 1:
-            yield Text(f"held out: precision {_precision(query.held_out)}, recall {_recall(query.held_out)}")
+class Remark(NamedTuple):
+    """A sentence, and whether it is bad news."""
+
+    text: str
+    warning: bool = False
+
+
+class HeldOut(NamedTuple):
+    """The queries' figures on unseen documents: the lines that go before the `figure_rows`, and those after."""
+
+    title: str
+    preamble: list[str]
+    rows: list[tuple[str, str, str]]
+    remarks: list[Remark]
+
+
+def promise_sentence(promise: Promise) -> str:
+    """What was promised."""
+    other = "precision" if promise.figure == "recall" else "recall"
+    return f"Promise: the best {other} at {promise} on unseen documents."
+
+
+def missing_queries(model: Model) -> str | None:
+    """Which labels got no query, if any did not."""
+    return f"No query was found for {listing(bare)}." if (bare := model.labels_without_query) else None
+
+
+def label_remarks(training: Training, label: Label) -> Iterator[str]:
+    """Of one label's query: its margin, and its held-out figures unless `held_out` has the same."""
+    for query in (query for query in training.queries if query.label == label):
+        if training.promise and query.trained:
+            reached = percent(getattr(query.trained, training.promise.figure))
+            yield f"margin: {reached} {training.promise.figure} in training, from a beta of {query.beta:.3g}"
+        if query.held_out and len(training.queries) > 1:
+            precision, recall = (_bounded(query.held_out, name) for name in ("precision", "recall"))
+            yield f"held out: precision {precision}, recall {recall}"
+
+
+def held_out(training: Training) -> HeldOut | None:
+    """How the queries did on unseen documents, if that was measured."""
+    figures = [query.held_out for query in training.queries if query.held_out]
+    if not figures:
+        return None
+    preamble = []
+    if len(figures) > 1 and (scores := training.held_out):
+        labelled = labelled_phrase(scores.answered, share(scores.accuracy, scores.answered))
+        preamble = [f"{labelled.capitalize()}.", f"Of the {len(figures)} queries, each by itself, taken together:"]
+    remarks = [_verdict(training.promise, figures)] if training.promise else []
+    if len(training.queries) == 1 and (partial := training.queries[0].incomplete) and partial.positives:
+        remarks.append(Remark(f"Where a text column is empty, recall is {_bounded(partial, 'recall')}."))
+    title = f"Held out: {counted(figures[0].documents, 'document')}, {training.held_out_on}"
+    return HeldOut(title, preamble, figure_rows(pooled(figures), with_share=len(figures) == 1), remarks)
+
+
+def figure_rows(figures: Retrieval, *, with_share: bool = True) -> list[tuple[str, str, str]]:
+    """The name, value and details of precision, recall, F1 and the share left to read."""
+
+    def details(ends: tuple[float, float], whole: str) -> str:
+        return f"(95% interval {interval(ends)}): {figures.hits:,} of {whole}"
+
+    right = details(figures.precision_interval, f"{figures.matches:,} matched are right")
+    found = details(figures.recall_interval, f"{figures.positives:,} wanted are found")
+    rows = [("precision", figures.precision, right), ("recall", figures.recall, found), ("F1", figures.f1, "")]
+    rows += [("to read", figures.to_read, "of the documents")] if with_share else []
+    return [(name, percent(value), more) for name, value, more in rows]
+
+
+def size_rows(training: Training) -> list[list[str]]:
+    """The cells under `SIZE_COLUMNS`, pooled over the labels; none if there was no cross-validation."""
+    rows = []
+    for sizes in zip(*(query.sizes for query in training.queries if query.sizes), strict=False):
+        figures = pooled([size.held_out for size in sizes])
+        shares = map(percent, (figures.precision, figures.recall, figures.f1, figures.to_read))
+        rows.append([str(sizes[0].max_terms), f"{fmean(size.terms for size in sizes):.1f}", *shares])
+    return rows
 
 
 def held_out_section(model: Model) -> Iterator[RenderableType]:
-    """The queries' figures on unseen documents, and the table of sizes."""
-    training = model.training
-    ruled = {entry.label for entry in model.rules}
-    if bare := [query.label for query in training.queries if query.label not in ruled]:
-        yield plain(f"No query was found for {listing(bare)}.", "yellow")
-    figures = [query.held_out for query in training.queries if query.held_out]
-    if not figures:
-        yield Text("No held-out figure was taken; 'gpboolean evaluate MODEL DATA' gives one on new data.")
+    """`held_out` and the table of sizes, on the terminal."""
+    if missing := missing_queries(model):
+        yield plain(missing, "yellow")
+    if (unseen := held_out(model.training)) is None:
+        yield Text(NOT_HELD_OUT)
         return
-    yield plain(f"Held out: {counted(figures[0].documents, 'document')}, {training.held_out_on}", "bold")
-    if len(figures) > 1 and (scores := training.held_out):
-        right = percent(scores.accuracy / scores.answered if scores.answered else None)
-        yield Text(f"{percent(scores.answered)} of the documents get a label, and {right} of those are right.")
-        yield Text(f"Of the {len(figures)} queries, each by itself, taken together:")
-    yield from retrieval_lines(pooled(figures), with_share=len(figures) == 1)
-    yield from _verdict(training)
-    if len(training.queries) == 1 and (partial := training.queries[0].incomplete) and partial.positives:
-        yield Text(f"Where a text column is empty, recall is {_recall(partial)}.")
-    if sized := [query for query in training.queries if query.sizes]:
-        yield from (Text(), Text("Size against quality, by cross-validation", "bold"), _size_table(sized))
+    yield from (plain(unseen.title, "bold"), *map(Text, unseen.preamble), *figure_lines(unseen.rows))
+    yield from (Text(text, "yellow" if warning else "") for text, warning in unseen.remarks)
+    if rows := size_rows(model.training):
+        grid = table(*SIZE_COLUMNS, left=0)
+        for row in rows:
+            grid.add_row(*row)
+        yield from (Text(), Text(SIZES_TITLE, "bold"), grid)
 
 
-def retrieval_lines(figures: Retrieval, *, with_share: bool = True) -> Iterator[Text]:
-    """Precision and recall with their intervals and counts, F1, and the share left to read."""
-    shares = (
-        ("precision", figures.precision, figures.precision_interval, f"{figures.matches:,} matched are right"),
-        ("recall", figures.recall, figures.recall_interval, f"{figures.positives:,} wanted are found"),
-    )
-    for name, value, (low, high), whole in shares:
-        details = f" (95% interval {100 * low:.1f} to {100 * high:.1f}): {figures.hits:,} of {whole}"
-        yield Text.assemble(f"{name:10}", (f"{percent(value):>6}", "bold"), details)
-    yield Text(f"{'F1':10}{percent(figures.f1):>6}")
-    if with_share:
-        yield Text(f"{'to read':10}{percent(figures.to_read):>6} of the documents")
+def figure_lines(rows: list[tuple[str, str, str]]) -> list[Text]:
+    """`figure_rows` on the terminal."""
+    return [Text.assemble(f"{name:10}", (f"{value:>6}", "bold"), f" {details}") for name, value, details in rows]
 
 
-def _verdict(training: Training) -> Iterator[Text]:
-    figures = [query.held_out for query in training.queries if query.held_out]
-    if (promise := training.promise) is None:
-        return
+def _verdict(promise: Promise, figures: list[Retrieval]) -> Remark:
     kept = sum(map(promise.kept_by, figures))
     if len(figures) > 1:
-        yield Text(f"{kept} of the {len(figures)} queries reach {promise} on the held-out documents.")
-    elif not kept:
-        yield Text(f"That falls short of the promised {promise}.", "yellow")
-    elif getattr(figures[0], f"{promise.figure}_interval")[0] < promise.at_least:
-        yield Text(f"That reaches the promised {promise}, though the interval allows less.")
-    else:
-        yield Text(f"That reaches the promised {promise}, with the whole interval.")
+        counts = f"{kept} of the {len(figures)} queries"
+        return Remark(f"{counts} reach {promise} on the held-out documents.", warning=kept < len(figures))
+    if not kept:
+        return Remark(f"That falls short of the promised {promise}.", warning=True)
+    if getattr(figures[0], f"{promise.figure}_interval")[0] < promise.at_least:
+        return Remark(f"That reaches the promised {promise}, though the interval allows less.")
+    return Remark(f"That reaches the promised {promise}, with the whole interval.")
 
 
-def _size_table(queries: list[QueryFigures]) -> RenderableType:
-    grid = table("at most", "terms used", "precision", "recall", "F1", "to read", left=0)
-    for row in zip(*(query.sizes for query in queries), strict=False):
-        figures = pooled([size.held_out for size in row])
-        shares = map(percent, (figures.precision, figures.recall, figures.f1, figures.to_read))
-        grid.add_row(str(row[0].max_terms), f"{fmean(size.terms for size in row):.1f}", *shares)
-    return grid
-
-
-def _precision(figures: Retrieval) -> str:
-    return _with_interval(figures.precision, *figures.precision_interval)
-
-
-def _recall(figures: Retrieval) -> str:
-    return _with_interval(figures.recall, *figures.recall_interval)
-
-
-def _with_interval(value: float | None, low: float, high: float) -> str:
-    return "-" if value is None else f"{percent(value)} ({100 * low:.0f} to {100 * high:.0f})"
+def _bounded(figures: Retrieval, name: str) -> str:
+    """Precision or recall, with its interval in brief."""
+    value, ends = getattr(figures, name), getattr(figures, f"{name}_interval")
+    return "-" if value is None else f"{percent(value)} ({interval(ends, 0)})"

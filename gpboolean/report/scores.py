@@ -6,10 +6,12 @@ from rich.console import Group, RenderableType
 from rich.text import Text
 
 from gpboolean.model.records import to_plain
-from gpboolean.report.terminal import percent, plain, table
+from gpboolean.report.terminal import interval, percent, plain, table
 from gpboolean.support.labels import Label
 from gpboolean.support.printable import printable
-from gpboolean.validation.metrics import Scores
+from gpboolean.validation.metrics import Scores, share
+
+NOT_HELD_OUT = "No held-out figure was taken; 'gpboolean evaluate MODEL DATA' gives one on new data."
 
 _MOST_LABELS_IN_MATRIX = 8
 _CONFUSIONS_LISTED = 15
@@ -19,9 +21,8 @@ _MINORITY = 0.25
 
 def headline(scores: Scores) -> Text:
     """The main figures in one line."""
-    low, high = scores.accuracy_interval
     line = Text.assemble("accuracy ", (percent(scores.accuracy), "bold"))
-    return line.append(f" (95% interval {100 * low:.1f} to {100 * high:.1f}), macro-F1 {percent(scores.macro_f1)}")
+    return line.append(f" (95% interval {interval(scores.accuracy_interval)}), macro-F1 {percent(scores.macro_f1)}")
 
 
 def remarks(scores: Scores) -> list[Text]:
@@ -30,11 +31,15 @@ def remarks(scores: Scores) -> list[Text]:
     if scores.calibration_error is not None:
         lines.append(f"calibration error {percent(scores.calibration_error)} (mean gap of confidence and accuracy)")
     if scores.answered < 1:
-        right = scores.accuracy / scores.answered if scores.answered else None
-        lines.append(
-            f"{percent(scores.answered)} of the documents got a label, and {percent(right)} of those are right"
-        )
+        lines.append(labelled_phrase(scores.answered, share(scores.accuracy, scores.answered)))
     return [Text(line) for line in lines]
+
+
+def labelled_phrase(answered: float, right: float | None) -> str:
+    """The share of the documents that get a label and the share of those that are right, in words."""
+    if not answered:
+        return "no document gets a label"
+    return f"{percent(answered)} of the documents get a label, and {percent(right)} of those are right"
 
 
 def cautions(scores: Scores) -> list[str]:

@@ -2,23 +2,22 @@
 
 from collections.abc import Mapping, Sequence
 
-from gpboolean.support.extras import require
+from gpboolean.report.plots import BLUE, GREY, ORANGE, new_figure, save
 from gpboolean.support.files import PathLike
 from gpboolean.support.printable import printable
 
 _COLUMNS = 3
 _TICKS = [first * 10**power for power in range(6) for first in (1, 3)]
-_COLOURS = ("#0072b2", "#d55e00", "#555555")
+_COLOURS = (BLUE, ORANGE, GREY)
 
 
 def draw_sizes(curves: Mapping[str, Mapping[str, Sequence[tuple[float, float]]]], path: PathLike) -> None:
     """A panel for each set, with a line through each kind of model's (terms, score) points. One point is a level."""
-    columns, rows = min(_COLUMNS, len(curves)), -(-len(curves) // _COLUMNS)
-    figure = require("matplotlib.figure", "plot", "Drawing").Figure((3.6 * columns, 3 * rows), layout="constrained")
-    for place, (name, kinds) in enumerate(curves.items(), 1):
-        axes = figure.add_subplot(rows, columns, place, xscale="log", xlabel="terms", ylabel="score, %")
+    rows = -(-len(curves) // _COLUMNS)
+    figure, panels = new_figure(len(curves), 3.6 * min(_COLUMNS, len(curves)), 3 * rows, rows)
+    for axes, (name, kinds) in zip(panels, curves.items(), strict=True):
+        axes.set(xscale="log", xlabel="terms", ylabel="score, %")
         axes.set_title(printable(name), parse_math=False)
-        axes.spines[["top", "right"]].set_visible(False)
         for (kind, points), colour in zip(kinds.items(), _COLOURS, strict=False):
             if len(points) == 1:
                 axes.axhline(points[0][1], color=colour, linestyle="--", label=kind)
@@ -29,4 +28,4 @@ def draw_sizes(curves: Mapping[str, Mapping[str, Sequence[tuple[float, float]]]]
         ticks = [tick for tick in _TICKS if low <= tick <= high]
         axes.set_xticks(ticks, [f"{tick:,}" for tick in ticks])
     figure.legend(*axes.get_legend_handles_labels(), loc="outside lower center", ncols=len(_COLOURS), frameon=False)
-    figure.savefig(path, dpi=100)
+    save(figure, path)

@@ -57,3 +57,8 @@ def table(*headers: object, left: int = 1) -> Table:
 def percent(share: float | None, digits: int = 1) -> str:
     """A share as a percentage, or a dash where it is undefined."""
     return "-" if share is None else f"{100 * share:.{digits}f}%"
+
+
+def interval(ends: tuple[float, float], digits: int = 1) -> str:
+    """The ends of an interval of shares, in percent."""
+    return " to ".join(f"{100 * end:.{digits}f}" for end in ends)

@@ -4,9 +4,11 @@ from dataclasses import replace
 
 from gpboolean.model.figures import measure
 from gpboolean.model.model import Model
-from gpboolean.model.parts import ModelRule, Training
+from gpboolean.model.parts import ModelRule, QueryFigures, SizeFigures, Training
 from gpboolean.rules.rule import Rule
 from gpboolean.text.analyzer import Analyzer
+from gpboolean.validation.promise import Promise
+from gpboolean.validation.retrieval import Retrieval
 
 SCRIPT = "</td></script><script>window.ran = 1</script>"
 IMAGE = '"><img src=x onerror="window.ran = 1">'
@@ -38,6 +40,17 @@ def reviews():
     texts = ["Good", "great and funny", "fun", "not good", "a waste of time", "bad", "not bad at all", "good grief"]
     labels = ["pos", "pos", "pos", "neg", "neg", "neg", "pos", "neg"]
     return trained_on(model_of(rules, ["neg", "pos"], intercepts=(0.25, 0.0)), texts, labels), texts, labels
+
+
+def promising(at_least=0.9, held_out_on="in 5 folds"):
+    """A target's query, which found 19 of 20 unseen documents among 38 matches, and the texts of `reviews`."""
+    _, texts, labels = reviews()
+    model = model_of({"good OR great": {"pos": 0.6}}, ["neg", "pos"], "query", target="pos")
+    small, large = Retrieval.from_counts(100, 20, 10, 8), Retrieval.from_counts(100, 20, 38, 19)
+    sizes = SizeFigures(1, 1.0, small), SizeFigures(2, 1.8, large)
+    figures = QueryFigures("pos", 4.0, Retrieval.from_counts(100, 20, 40, 20), large, sizes=sizes)
+    training = replace(model.training, promise=Promise("recall", at_least), queries=(figures,), held_out_on=held_out_on)
+    return trained_on(replace(model, training=training), texts, labels), texts, labels
 
 
 def awkward():

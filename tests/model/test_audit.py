@@ -27,6 +27,7 @@ CASES = [reviews, many_labels, queries, lambda: queries("pos"), several_labels]
 def test_the_figures_are_those_of_the_feature_report(case):
     found = audit(*case())
     assert (found.model, found.outcomes.scores) == measure(*case())
+    assert found.outcomes.at(0).answered == found.outcomes.scores.answered
     assert found.curve[-1] == (len(found.model.rules), found.outcomes.scores.accuracy)
 
 
@@ -36,7 +37,12 @@ def test_each_threshold_answers_what_decide_does(case):
     outcomes = audit(model, texts, labels).outcomes
     rows = outcomes.by_confidence(max(outcomes.sureness))
     for row in rows:
-        answers = zip(model.decide(texts, row.min_confidence).labels, outcomes.sets, strict=True)
+        decided, _, fired = model.decide(texts, row.min_confidence)
+        skipped = "neg" if model.target else None
+        decided = [
+            label if rules or model.kind == "vote" else skipped for label, rules in zip(decided, fired, strict=True)
+        ]
+        answers = zip(decided, outcomes.sets, strict=True)
         right = [guess in truth for guess, truth in answers if guess is not None]
         assert (row.documents, row.errors, row.answered) == (len(right), right.count(False), len(right) / len(texts))
         assert row.accuracy == (np.mean(right) if right else None)

@@ -8,7 +8,9 @@ import pytest
 from gpboolean import InputError, load
 from gpboolean.model.file import VERSION
 from gpboolean.report.features import feature_report
+from gpboolean.report.page import render_page
 from gpboolean.report.terminal import show
+from tests.model.made_up import promising
 
 SAVED = Path(__file__).with_name("saved")
 
@@ -47,6 +49,24 @@ def places(value):
     for key in value if isinstance(value, dict) else range(min(len(value), 3)) if isinstance(value, list) else ():
         yield value, key
         yield from places(value[key])
+
+
+@pytest.mark.parametrize("count", [-1, 0, 10**6])
+def test_any_wrong_count_is_refused_or_can_be_reported(tmp_path, count):
+    promising()[0].save(tmp_path / "m")
+    content, refused = json.loads((tmp_path / "m").read_text()), 0
+    for holder, key in [(holder, key) for holder, key in places(content["training"]) if type(holder[key]) is int]:
+        right, holder[key] = holder[key], count
+        (tmp_path / "m").write_text(json.dumps(content))
+        holder[key] = right
+        try:
+            model = load(tmp_path / "m")
+        except InputError:
+            refused += 1
+        else:
+            show(feature_report(model))
+            assert "Size against quality" in render_page(model)
+    assert refused
 
 
 def test_a_fuzzed_file_is_refused_or_works(tmp_path, capsys):

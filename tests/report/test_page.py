@@ -9,7 +9,17 @@ import pytest
 from gpboolean.model.audit import audit
 from gpboolean.report.page import render_page
 from gpboolean.support.printable import printable
-from tests.model.made_up import AWKWARD_LABELS, IMAGE, SCRIPT, awkward, many_labels, model_of, reviews, trained_on
+from tests.model.made_up import (
+    AWKWARD_LABELS,
+    IMAGE,
+    SCRIPT,
+    awkward,
+    many_labels,
+    model_of,
+    promising,
+    reviews,
+    trained_on,
+)
 
 QUIET = [
     "--disable-gpu",
@@ -144,7 +154,7 @@ def test_each_passage_runs_in_its_own_direction(visit):
     assert hebrew < chinese
 
 
-@pytest.mark.parametrize("case", [awkward, many_labels])
+@pytest.mark.parametrize("case", [awkward, many_labels, promising])
 @pytest.mark.parametrize("width", [340, 800])
 def test_nothing_sticks_out_of_a_narrow_screen(visit, case, width):
     page = visit(render_page(audit(*case()), "x" * 80), width, "#rule-1")
@@ -163,6 +173,27 @@ def test_queries_have_no_weights_and_a_column_for_no_match(visit):
     page = visit(render_page(audit(model, texts, labels)))
     assert "Weight" not in page.locator("#rule-table > thead").text_content()
     assert page.locator(".matrix thead th").all_text_contents() == ["neg", "pos", "(no match)"]
+
+
+@pytest.mark.parametrize("with_data", [False, True])
+def test_a_query_shows_its_promise_and_its_sizes(visit, with_data):
+    model, texts, labels = promising(held_out_on=IMAGE)
+    page = visit(render_page(audit(model, texts, labels) if with_data else model))
+    assert page.text_content("#promise") == "Promise: the best precision at 90% recall on unseen documents."
+    assert page.text_content("#forecast h3") == f"Held out: 100 documents, {IMAGE}"
+    assert page.locator("#forecast th + .n").filter(has_text="%").all_text_contents()[:2] == ["50.0%", "95.0%"]
+    assert "though the interval allows less" in page.text_content("#forecast .callout:not(.warning)")
+    assert page.locator("#forecast .scroll td").all_text_contents() == [
+        *("1", "1.0", "80.0%", "40.0%", "53.3%", "10.0%"),
+        *("2", "1.8", "50.0%", "95.0%", "65.5%", "38.0%"),
+    ]
+    assert "Margin: 100.0% recall in training" in page.text_content("#about-1")
+
+
+def test_a_broken_promise_stands_out(visit):
+    assert "falls short of the promised 99%" in visit(render_page(promising(0.99)[0])).text_content(
+        "#forecast .warning"
+    )
 
 
 def test_a_model_with_no_rules(visit):
@@ -193,3 +224,10 @@ def test_the_notebook_form_is_short():
     html = many_labels()[0]._repr_html_()
     assert "77 rules for 77 labels" in html
     assert html.count("<code") == 30
+
+
+def test_the_notebook_shows_a_promise_and_the_sizes():
+    html = promising(0.99)[0]._repr_html_()
+    for expected in ("at 99% recall", "precision 50.0%, recall 95.0%", "falls short", "Size against", ">53.3%<"):
+        assert expected in html
+    assert "Size against" not in reviews()[0]._repr_html_()
