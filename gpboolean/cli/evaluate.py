@@ -5,34 +5,28 @@ These count every document. A last table gives the share answered, and its accur
 
 import argparse
 
-from gpboolean.cli.data import add_data_arguments, read_data
-from gpboolean.cli.report import warn_of_training_data
-from gpboolean.support.checks import check_number
+from gpboolean.cli.data import add_data_arguments
+from gpboolean.cli.report import audit_data, warn_of_training_data
+from gpboolean.cli.values import share
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     """Add the command's options."""
     parser.add_argument("model", metavar="MODEL", help="a file that fit or query wrote")
-    parser.add_argument("--min-confidence", type=float, metavar="P", help="a threshold to try in place of the model's")
+    parser.add_argument("--min-confidence", type=share, metavar="P", help="a threshold to try in place of the model's")
     parser.add_argument("--json", action="store_true", help="print the figures as JSON")
     add_data_arguments(parser)
 
 
 def run(arguments: argparse.Namespace) -> None:
     """Run the command."""
-    from gpboolean.model.audit import audit
     from gpboolean.model.file import load
     from gpboolean.report.answered import answered_as_json, answered_report, threshold_remark
-    from gpboolean.report.progress import progress_bars
     from gpboolean.report.scores import confusion, headline, label_table, remarks, scores_as_json
     from gpboolean.report.terminal import show, show_json
 
-    override = arguments.min_confidence
-    check_number("--min-confidence", override or 0, 0, 1)
-    model = load(arguments.model)
-    corpus = read_data(arguments, text_columns=model.text_columns, label_column=model.label_column)
-    with progress_bars():
-        found = audit(model, corpus.texts, corpus.labels)
+    model, override = load(arguments.model), arguments.min_confidence
+    found = audit_data(model, arguments)
     warn_of_training_data(found)
     outcomes, scores = found.outcomes, found.outcomes.scores
     if arguments.json:

@@ -5,24 +5,19 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from gpboolean.cli.data import read_data
-from gpboolean.cli.learning import (
-    add_learning_arguments,
-    check_test,
-    interruptible,
-    learning_options,
-    read_text,
-    save,
-)
+from gpboolean.cli.learning import add_learning_arguments, interruptible, learning_options, read_corpora, save
 from gpboolean.cli.report import add_tree_argument, print_report
 from gpboolean.cli.scheduler import on_scheduler
-from gpboolean.support.checks import check_number
+from gpboolean.cli.values import read_text, share
 from gpboolean.support.errors import InputError, notify
-from gpboolean.support.progress import current_deadline
+from gpboolean.support.progress import Relay, advance, current_deadline, watch
 
 if TYPE_CHECKING:
     from gpboolean.corpus.corpus import Corpus
+    from gpboolean.estimators.task import Task
     from gpboolean.model.model import Model
+    from gpboolean.validation.metrics import Scores
+    from gpboolean.validation.splits import Split
 
 _SEEN_BY_GIVEN_RULES = (
     ". Only the weights were held out: if the rules were learned from these documents, this figure is far too high. "
@@ -38,7 +33,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--max-terms", type=int, metavar="N", help="the most terms in a rule (default: 12; paper: no limit)")
     add("--with-words", action="store_true", help="let all the single words vote too")
     add("--class-weight", choices=("balanced",), help="make small classes count as much as large ones")
-    add("--min-confidence", type=float, metavar="P", help="give no label below this probability")
+    add("--min-confidence", type=share, metavar="P", help="give no label below this probability")
     add("--from-rules", metavar="FILE", help="fit weights to these rules, one on each line, with no search")
     add_tree_argument(parser)
     add = parser.add_argument_group("search").add_argument
@@ -53,9 +48,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> None:
     """Run the command."""
     options = learning_options(arguments, arguments.from_rules) | _search_options(arguments)
-    corpus = read_data(arguments)
-    columns: dict[str, Any] = {"text_columns": corpus.text_columns, "label_column": corpus.label_column}
-    test = read_data(arguments, arguments.test, **columns) if arguments.test else None
+    corpus, test = read_corpora(arguments)
 
     from gpboolean.report.progress import progress_bars
 
@@ -63,15 +56,12 @@ def run(arguments: argparse.Namespace) -> None:
         with progress_bars():
             model = _learn(options, corpus, test, arguments)
         save(model, corpus, arguments.output)
-        if beyond := [number for number in arguments.tree or () if number > len(model.rules)]:
-            notify(f"There is no rule {beyond[0]} to draw.")
         print_report(model, None, arguments)
 
 
 def _search_options(arguments: argparse.Namespace) -> dict[str, Any]:
     from gpboolean.rules.parser import parse_lines
 
-    check_number("--min-confidence", arguments.min_confidence or 0, 0, 1)
     same = ("search", "max_terms", "with_words", "class_weight", "min_confidence", "fitness", "engine", "generations")
     return {name: getattr(arguments, name) for name in same} | {
         "n_rules": arguments.rules,
@@ -85,35 +75,49 @@ def _learn(options: dict[str, Any], corpus: "Corpus", test: "Corpus | None", arg
 
     It is fitted before the model that those figures come from, so that an interruption costs the figures first.
     """
-    from gpboolean.estimators.rule_classifier import RuleClassifier
     from gpboolean.estimators.task import make_task
     from gpboolean.model.outcomes import judge
     from gpboolean.validation.splits import held_out_fifth
 
-    task = make_task(corpus.texts, corpus.labels, arguments.target, groups=corpus.groups)
-    labels = [task.labels[label] for label in task.y.tolist()]
+    task, split = make_task(corpus.texts, corpus.labels, arguments.target, groups=corpus.groups), None
+    if not (test or arguments.no_holdout):
+        split = held_out_fifth(task.texts, _labels(task), arguments.seed, corpus.groups)
+    model = _fitted(options, task)
     if test:
-        check_test(corpus, test, arguments.target)
-    split = None if test or arguments.no_holdout else held_out_fifth(task.texts, labels, arguments.seed, corpus.groups)
-    model = RuleClassifier(**options).fit(task.texts, labels, groups=task.groups).model_
-    if test:
-        scores = judge(model, test.texts, test.labels).scores
-        return replace(model, training=replace(model.training, held_out=scores, held_out_on=Path(arguments.test).name))
-    if split is None:
+        scores, source = judge(model, test.texts, test.labels).scores, Path(arguments.test).name
+    elif split is not None and (unseen := _trial_scores(options, task, split)):
+        scores = unseen
+        source = f"{'whole groups' if corpus.groups else 'a stratified fifth'}, scored by a fit on the rest"
+        source += _SEEN_BY_GIVEN_RULES if arguments.from_rules else ""
+    else:
         return model
-    if not current_deadline().passed:
-        train = task.take(split.train)
+    return replace(model, training=replace(model.training, held_out=scores, held_out_on=source))
+
+
+def _trial_scores(options: dict[str, Any], task: "Task", split: "Split") -> "Scores | None":
+    """How a second fit does on the documents that are kept from it. If there is no figure, a notice says why."""
+    from gpboolean.model.outcomes import judge
+
+    # Its stages have the names of the first fit's, and would look as if the work had started again.
+    relay = Relay()
+    with watch(lambda stage, done, total: relay(advance, f"{stage} (for the held-out figure)", done, total)):
         try:
-            trial = RuleClassifier(**options).fit(
-                train.texts, [labels[row] for row in split.train], groups=train.groups
-            )
+            trial = None if current_deadline().passed else _fitted(options, task.take(split.train))
         except InputError as error:
             notify(f"There is no held-out figure, because the fit on four fifths of the documents failed. {error}")
-            return model
-        if not trial.model_.training.cut_short:
-            scores = judge(trial.model_, task.take(split.test).texts, [labels[row] for row in split.test]).scores
-            source = f"{'whole groups' if corpus.groups else 'a stratified fifth'}, scored by a fit on the rest"
-            source += _SEEN_BY_GIVEN_RULES if arguments.from_rules else ""
-            return replace(model, training=replace(model.training, held_out=scores, held_out_on=source))
-    notify("There was no time left for the held-out figure.")
-    return model
+            return None
+        if trial is None or trial.training.cut_short:
+            notify("There was no time left for the held-out figure.")
+            return None
+        unseen = task.take(split.test)
+        return judge(trial, unseen.texts, _labels(unseen)).scores
+
+
+def _fitted(options: dict[str, Any], task: "Task") -> "Model":
+    from gpboolean.estimators.rule_classifier import RuleClassifier
+
+    return RuleClassifier(**options).fit(task.texts, _labels(task), groups=task.groups).model_
+
+
+def _labels(task: "Task") -> list[Any]:
+    return [task.labels[label] for label in task.y.tolist()]

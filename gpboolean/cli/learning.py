@@ -9,8 +9,9 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from gpboolean.cli.data import add_data_arguments, tell
+from gpboolean.cli.data import add_data_arguments, read_data, tell
 from gpboolean.cli.scheduler import add_scheduler_argument
+from gpboolean.cli.values import read_text
 from gpboolean.export.engines import ENGINES
 from gpboolean.support.checks import check_number, check_whole
 from gpboolean.support.errors import InputError, listing, notify
@@ -79,17 +80,18 @@ def learning_options(arguments: argparse.Namespace, *inputs: str | None) -> dict
     return {name: value for name, value in options.items() if value is not None}
 
 
-def read_text(path: str) -> str:
-    """A small file that the user wrote."""
-    data = Path(path).read_bytes()
-    try:
-        return data.decode("utf-16" if data[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig")
-    except UnicodeDecodeError as error:
-        raise InputError(f"{path} is not UTF-8 text. Save it as UTF-8.") from error
+def read_corpora(arguments: argparse.Namespace) -> tuple["Corpus", "Corpus | None"]:
+    """DATA, and the --test file, if there is one, from the same columns."""
+    corpus = read_data(arguments)
+    if not arguments.test:
+        return corpus, None
+    test = read_data(arguments, arguments.test, text_columns=corpus.text_columns, label_column=corpus.label_column)
+    _check_test(corpus, test, arguments.target)
+    return corpus, test
 
 
 @contextmanager
-def interruptible(time_limit: float | None) -> Iterator[Deadline]:
+def interruptible(time_limit: float | None) -> Iterator[None]:
     """Let the time limit or Ctrl-C end the searches in the block, and finish the block all the same.
 
     After Ctrl-C, the block's end raises `KeyboardInterrupt`. A second Ctrl-C raises it at once.
@@ -106,7 +108,7 @@ def interruptible(time_limit: float | None) -> Iterator[Deadline]:
     before = signal.signal(signal.SIGINT, wind_up) if in_main_thread else None
     try:
         with stop_at(deadline):
-            yield deadline
+            yield
     finally:
         if before is not None:
             signal.signal(signal.SIGINT, before)
@@ -121,7 +123,7 @@ def save(model: "Model", corpus: "Corpus", path: str | None) -> None:
     tell("The model was not saved; add -o MODEL to keep it." if path is None else f"Saved the model to {path}.")
 
 
-def check_test(corpus: "Corpus", test: "Corpus", target: str | None) -> None:
+def _check_test(corpus: "Corpus", test: "Corpus", target: str | None) -> None:
     """Refuse, before the search, a test file with other labels; and say so if some of its texts are trained on."""
     known, found = corpus.label_counts(), test.label_counts()
     if target is None and set(map(label_key, known)).isdisjoint(map(label_key, found)):

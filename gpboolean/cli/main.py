@@ -35,8 +35,8 @@ class _Version(argparse.Action):
         parser.exit()
 
 
-def build_parser() -> argparse.ArgumentParser:
-    """The parser of the whole command line."""
+def build_parser(names: Sequence[str] = COMMANDS) -> argparse.ArgumentParser:
+    """The parser of a command line that has these commands."""
     parser = _Parser(
         prog="gpboolean",
         description="Learn a few readable boolean word rules from labelled text.",
@@ -44,7 +44,7 @@ def build_parser() -> argparse.ArgumentParser:
     )
     parser.add_argument("--version", action=_Version, nargs=0, help="show the version and exit")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND")
-    for name in COMMANDS:
+    for name in names:
         module = import_module(f"gpboolean.cli.{name}")
         summary = module.__doc__ or ""
         command = commands.add_parser(name, help=summary.splitlines()[0], description=summary, allow_abbrev=False)
@@ -62,7 +62,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         with warnings.catch_warnings():
             warnings.simplefilter("default", Notice)
             warnings.showwarning = _show_warning
-            _run(argv)
+            _run(sys.argv[1:] if argv is None else argv)
         sys.stdout.flush()
     except InputError as error:
         _tell("error", error)
@@ -78,9 +78,13 @@ def main(argv: Sequence[str] | None = None) -> int:
     return 0
 
 
-def _run(argv: Sequence[str] | None) -> None:
-    parser = build_parser()
-    arguments = parser.parse_args(argv)
+def _run(argv: Sequence[str]) -> None:
+    named = [name for name in argv[:1] if name in COMMANDS]
+    parser = build_parser(named or COMMANDS)  # A command does not wait for the other commands' imports.
+    arguments, strangers = parser.parse_known_args(argv)
+    if strangers:  # argparse would point to the top help, which lists no command's options.
+        command = " ".join([parser.prog, *named])
+        raise InputError(f"Unrecognized arguments: {' '.join(strangers)}. See '{command} --help'.")
     if "run" in arguments:
         arguments.run(arguments)
     else:

@@ -8,16 +8,17 @@ import os
 import pickle
 import stat
 import sys
-from collections import deque
+from collections import Counter, deque
 from collections.abc import Generator, Iterable, Iterator
 from contextlib import closing, contextmanager
 from functools import lru_cache
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TextIO
+from typing import TYPE_CHECKING, TextIO
 
 from gpboolean.cli.data import add_data_arguments, column_phrase, file_options, tell
 from gpboolean.cli.scheduler import add_scheduler_argument, on_scheduler
-from gpboolean.support.errors import InputError
+from gpboolean.cli.values import share
+from gpboolean.support.errors import InputError, counted, notify
 from gpboolean.support.files import atomic_writer, check_output
 from gpboolean.support.printable import printable
 
@@ -26,7 +27,7 @@ if TYPE_CHECKING:
     from gpboolean.corpus.corpus import Source
     from gpboolean.model.model import Decisions, Model
 
-Results = Generator[tuple[list[list[Any]], "Decisions"], None, None]
+Results = Iterator[tuple["Batch", "Decisions"]]
 
 _ADDED = ("predicted", "confidence", "rules")
 _JSON_SUFFIXES = (".jsonl", ".ndjson")
@@ -40,9 +41,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--label", help=argparse.SUPPRESS)  # So that the options given to fit can be given here too.
     parser.add_argument("-o", "--output", metavar="FILE", help="write here, not to standard output")
     parser.add_argument("--json", action="store_true", help="write a line of JSON for each row")
-    parser.add_argument(
-        "--min-confidence", metavar="X", type=float, help="give no label below this confidence, from 0 to 1"
-    )
+    parser.add_argument("--min-confidence", metavar="P", type=share, help="give no label below this confidence")
     add = parser.add_argument_group("running").add_argument
     add("--jobs", type=int, default=1, metavar="N", help="processes; -1 is one on each core (default: 1)")
     add_scheduler_argument(add)
@@ -58,8 +57,6 @@ def run(arguments: argparse.Namespace) -> None:
     suffix = Path(arguments.output or "").suffix.lower()
     if suffix in _NOT_WRITTEN:
         raise InputError(f"predict does not write {suffix} files. Name a .csv file, which spreadsheets open.")
-    if arguments.min_confidence is not None and not 0 <= arguments.min_confidence <= 1:
-        raise InputError(f"--min-confidence must be from 0 to 1, such as 0.8, not {arguments.min_confidence:g}.")
     output = None if arguments.output == "-" else arguments.output
     _check_destination(output, [arguments.model, *arguments.data])
     model = load(arguments.model)
@@ -68,17 +65,36 @@ def run(arguments: argparse.Namespace) -> None:
     if len(batches.source.columns) > 1:
         tell(f"Reading {batches.source.name}: text from {column_phrase(batches.text_columns)}.")
     if arguments.jobs == 1 and arguments.scheduler is None:
-        results = ((rows, _decide(model, texts, arguments.min_confidence)) for rows, texts in batches)
+        results = ((batch, _decide(model, batch.texts, arguments.min_confidence)) for batch in batches)
     else:
         results = _on_workers(model, batches, arguments.min_confidence, arguments.jobs)
     as_json = arguments.json or suffix in _JSON_SUFFIXES
+    counts: Counter[str] = Counter()
     with _destination(output, marked=not as_json) as stream, closing(results):
         if as_json:
-            _write_json(stream, results)
+            _write_json(stream, _counting(results, counts))
         else:
-            _write_csv(stream, batches.source, results, "\t" if suffix == ".tsv" else ",")
+            _write_csv(stream, batches.source, _counting(results, counts), "\t" if suffix == ".tsv" else ",")
+    _tell_of_unlabelled(counts, model.threshold(arguments.min_confidence))
     if output:
         tell(f"Wrote {output}.")
+
+
+def _counting(results: Results, counts: Counter[str]) -> Results:
+    """Pass the results on, and count the rows that get no label. Those with no text are the reader's to tell of."""
+    for batch, decisions in results:
+        unscored = decisions.confidences.count(None)
+        counts["rows"] += len(batch.texts)
+        counts["unmatched"] += unscored - batch.texts.count("")
+        counts["unsure"] += decisions.labels.count(None) - unscored
+        yield batch, decisions
+
+
+def _tell_of_unlabelled(counts: Counter[str], threshold: float | None) -> None:
+    causes = {"unmatched": "matched no query", "unsure": f"fell below the confidence of {threshold or 0:g}"}
+    for kind, cause in causes.items():
+        if counts[kind]:
+            notify(f"{counts[kind]:,} of {counted(counts['rows'], 'row')} {cause}, and got no label.")
 
 
 def _decide(model: "Model", texts: list[str], min_confidence: float | None) -> "Decisions":
@@ -89,16 +105,18 @@ def _decide(model: "Model", texts: list[str], min_confidence: float | None) -> "
     return decisions
 
 
-def _on_workers(model: "Model", batches: Iterable["Batch"], min_confidence: float | None, jobs: int) -> Results:
+def _on_workers(
+    model: "Model", batches: Iterable["Batch"], min_confidence: float | None, jobs: int
+) -> Generator[tuple["Batch", "Decisions"], None, None]:
     """Only the texts travel; each batch's rows wait here for its decisions."""
     from gpboolean.support.workers import Workers
 
-    waiting: deque[list[list[Any]]] = deque()
+    waiting: deque[Batch] = deque()
 
     def tasks() -> Iterator[tuple[list[str]]]:
-        for rows, texts in batches:
-            waiting.append(rows)
-            yield (texts,)
+        for batch in batches:
+            waiting.append(batch)
+            yield (batch.texts,)
 
     with Workers((pickle.dumps(model), min_confidence), jobs, "processes") as workers:
         for decisions in workers.stream(_decide_there, tasks()):
@@ -172,10 +190,10 @@ def _write_csv(stream: TextIO, source: "Source", results: Results, delimiter: st
     write([inert([*columns, *added_names(columns, _ADDED)])])
     # "#1 #3" stays text in a spreadsheet, where "1 3", "1,3" or "1-3" may become a number or a date.
     numbered = lru_cache(maxsize=None)(lambda rule: f"#{rule + 1}")
-    for rows, decisions in results:
+    for batch, decisions in results:
         write(
             [
                 [*inert([*cells, label]), f"{confidence:.4f}" if confidence else "", " ".join(map(numbered, fired))]
-                for cells, label, confidence, fired in zip(rows, *decisions, strict=True)
+                for cells, label, confidence, fired in zip(batch.rows, *decisions, strict=True)
             ]
         )

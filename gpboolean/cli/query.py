@@ -7,24 +7,19 @@ Where several match a document the most precise gives the label, and where none 
 import argparse
 from typing import Any
 
-from gpboolean.cli.data import read_data
-from gpboolean.cli.learning import add_learning_arguments, check_test, interruptible, learning_options, save
+from gpboolean.cli.learning import add_learning_arguments, interruptible, learning_options, read_corpora, save
 from gpboolean.cli.report import add_tree_argument, print_report
 from gpboolean.cli.scheduler import on_scheduler
+from gpboolean.cli.values import share
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     """Add the command's options."""
     parser.add_argument("--max-terms", type=int, metavar="N", help="the most terms in a query (default: 16)")
     add = parser.add_mutually_exclusive_group().add_argument
-    add(
-        "--beta",
-        type=float,
-        metavar="B",
-        help="above 1, recall counts more than precision (default: 1; 1.25 for routing)",
-    )
-    add("--min-recall", type=_share, metavar="R", help="the recall to keep on unseen documents, such as 0.95")
-    add("--min-precision", type=_share, metavar="P", help="the precision to keep on unseen documents")
+    add("--beta", type=float, metavar="B", help="above 1, recall counts more (default: 1; 1.25 for routing)")
+    add("--min-recall", type=share, metavar="R", help="the recall to keep on unseen documents, such as 0.95")
+    add("--min-precision", type=share, metavar="P", help="the precision to keep on unseen documents")
     add_tree_argument(parser)
     add = parser.add_argument_group("search").add_argument
     add("--folds", type=int, metavar="N", help="for the promise and the held-out figures (default: 5)")
@@ -37,10 +32,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> None:
     """Run the command."""
     options = learning_options(arguments) | _search_options(arguments)
-    corpus, test = read_data(arguments), None
-    if arguments.test:
-        test = read_data(arguments, arguments.test, text_columns=corpus.text_columns, label_column=corpus.label_column)
-        check_test(corpus, test, arguments.target)
+    corpus, test = read_corpora(arguments)
 
     from gpboolean.estimators.query_classifier import QueryClassifier
     from gpboolean.report.progress import progress_bars
@@ -57,10 +49,3 @@ def _search_options(arguments: argparse.Namespace) -> dict[str, Any]:
     options = {name: getattr(arguments, name) for name in same}
     options |= {"cv": arguments.folds, "population_size": arguments.population, "holdout": not arguments.no_holdout}
     return {name: value for name, value in options.items() if value is not None}
-
-
-def _share(text: str) -> float:
-    try:
-        return float(text[:-1]) / 100 if text.endswith("%") else float(text)
-    except ValueError:
-        raise argparse.ArgumentTypeError(f"write a share such as 0.95 or 95%, not {text!r}") from None

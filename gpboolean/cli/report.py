@@ -48,13 +48,13 @@ def run(arguments: argparse.Namespace) -> None:
     if (arguments.group or arguments.group_by_file) and not arguments.data:
         raise InputError("Groups come from documents, and a model holds none. Give DATA after MODEL.")
     model = load(arguments.model)
-    if missing := [number for number in arguments.tree or () if not 0 <= number <= len(model.rules)]:
+    if missing := _missing_trees(model, arguments):
         raise InputError(f"There is no rule {missing[0]}. Give --tree a number from 1 to {len(model.rules)}.")
     if arguments.plain:
         for entry in model.rules:
             print(printable(entry.rule))
         return
-    found = _audit(model, arguments) if arguments.data else None
+    found = audit_data(model, arguments) if arguments.data else None
     if arguments.html is not None:
         _write_page(found or model, arguments)
     elif found is None:
@@ -72,10 +72,17 @@ def print_report(model: "Model", scores: "Scores | None", arguments: argparse.Na
         show_json(report_as_json(model, scores))
         return
     trees = arguments.tree or ()
+    if missing := _missing_trees(model, arguments):  # A search cannot know beforehand how many rules it will find.
+        notify(f"There is no rule {missing[0]} to draw.")
     show(feature_report(model, scores, range(1, len(model.rules) + 1) if _EVERY_RULE in trees else trees))
 
 
-def _audit(model: "Model", arguments: argparse.Namespace) -> "Audit":
+def _missing_trees(model: "Model", arguments: argparse.Namespace) -> list[int]:
+    return [number for number in arguments.tree or () if not _EVERY_RULE <= number <= len(model.rules)]
+
+
+def audit_data(model: "Model", arguments: argparse.Namespace) -> "Audit":
+    """Apply a model to DATA, read from the columns that it was trained on."""
     from gpboolean.model.audit import audit
     from gpboolean.report.progress import progress_bars
 
@@ -96,12 +103,11 @@ def _print_audit(found: "Audit", arguments: argparse.Namespace) -> None:
     from gpboolean.report.terminal import show, show_json
 
     warn_of_training_data(found)
-    if found.groups is None:
-        print_report(found.model, found.outcomes.scores, arguments)
-    elif arguments.json:
+    if found.groups is not None and arguments.json:
         show_json(report_as_json(found.model, found.outcomes.scores) | groups_as_json(found.group_terms))
-    else:
-        print_report(found.model, found.outcomes.scores, arguments)
+        return
+    print_report(found.model, found.outcomes.scores, arguments)
+    if found.groups is not None:
         show(" ", *groups_report(found.group_terms))
 
 

@@ -13,7 +13,7 @@ from gpboolean import load
 from gpboolean.cli.main import main
 from gpboolean.model.parts import WordWeights
 from gpboolean.rules.term import Term
-from tests.model.made_up import ESCAPES, RICH, SCRIPT, awkward, model_of, reviews
+from tests.model.made_up import ESCAPES, RICH, SCRIPT, awkward, model_of, promising, reviews
 from tests.samples import write_csv
 
 
@@ -84,6 +84,7 @@ def test_explain_imports_no_learning_library(run):
 @pytest.mark.parametrize(
     ("arguments", "stdin", "message"),
     [
+        (["explain", "model.json", "good", "--jsno"], b"", "--jsno. See 'gpboolean explain --help'"),
         (["explain", "model.json", " "], b"", "text is empty"),
         (["explain", "model.json", "-"], b"caf\xe9", "not UTF-8"),
         (["explain", "model.json", "good", "--min-confidence", "80"], b"", "from 0 to 1"),
@@ -116,6 +117,15 @@ def test_evaluate_counts_what_predict_answers(run, override):
     assert figures["at_min_confidence"]["documents"] == answered
     assert figures["at_min_confidence"] in figures["by_confidence"]
     assert (figures["accuracy"], figures["saved_min_confidence"]) == (0.75, 0.85)
+
+
+def test_what_a_targets_query_skips_is_the_rest_all_through_evaluate(run):
+    promising()[0].save("query.json")
+    figures = json.loads(run("evaluate", "query.json", "data.csv", "--json", "--min-confidence", "70%"))
+    first, strict = figures["by_confidence"][0], figures["at_min_confidence"]
+    assert (first["answered"], first["accuracy"]) == (figures["answered"], figures["accuracy"]) == (1, 0.5)
+    assert (strict["documents"], strict["errors"]) == (4, 2)
+    assert "does not match counts as 'neg'" in run("evaluate", "query.json", "data.csv")
 
 
 def test_the_page_is_written_and_names_no_folder(run, tmp_path):

@@ -140,6 +140,15 @@ def test_ctrl_c_saves_the_best_so_far(run, monkeypatch):
     assert "cut short" in run("report", "m.json")
 
 
+def test_the_second_fit_says_what_it_is_for(run, monkeypatch):
+    stages = []
+    monkeypatch.setattr(progress, "progress_bars", lambda: watch(lambda stage, done, total: stages.append(stage)))
+    run("fit", "train.csv", "--rules", "3")
+    second = stages.index("Evolving rules (for the held-out figure)")
+    assert "Evolving rules" in stages[:second]
+    assert all(stage.endswith("held-out figure)") for stage in stages[second:])
+
+
 def imports_of(*arguments):
     command = [sys.executable, "-X", "importtime", "-m", "gpboolean", *arguments]
     lines = subprocess.run(command, capture_output=True, text=True, check=True).stderr.splitlines()

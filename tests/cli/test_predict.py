@@ -14,6 +14,7 @@ from gpboolean.model.parts import ModelRule, Training
 from gpboolean.rules.rule import Rule
 from gpboolean.text.analyzer import Analyzer
 from tests.corpus.samples import delimited
+from tests.model.made_up import model_of
 
 ADDED = ["predicted", "confidence", "rules"]
 
@@ -77,6 +78,18 @@ def test_min_confidence(predict):
     printed = predict("body\ncold\nkind\n", "--min-confidence", "0.9", "--json")
     assert [json.loads(line)["predicted"] for line in printed.out.splitlines()] == [None, 1]
     assert "from 0 to 1" in predict("body\ncold\n", "--min-confidence", "90", status=2).err
+
+
+@pytest.mark.parametrize("form", [(), ("--json",)])
+def test_the_rows_that_get_no_label_are_counted_by_cause(predict, monkeypatch, form):
+    monkeypatch.setattr(batches, "_BATCH_ROWS", 2)
+    content = "id,body\n1,cold\n2,soup\n3,\n4,kind\n5,bread\n"
+    assert "no query" not in predict(content, *form).err
+    model_of({"cold": {0: 0.6}, "kind": {1: 0.9}}, kind="query", text_columns=("body",)).save("model.json")
+    told = predict(content, "--min-confidence", "0.8", *form).err
+    assert "2 of 5 rows matched no query" in told
+    assert "1 of 5 rows fell below the confidence of 0.8" in told
+    assert "got no label" not in predict("body\ncold\nkind\n", *form).err
 
 
 def test_formulas_stay_text_and_numbers_stay_numbers(predict):
@@ -148,7 +161,8 @@ def test_several_jobs_give_the_same_rows(predict, monkeypatch):
     assert "cannot be 0" in predict(content, "--jobs", "0", "-o", "out.csv", status=2).err
 
 
-def test_one_job_does_not_import_joblib(predict):
+def test_one_job_imports_neither_joblib_nor_another_command(predict):
     predict("body\ncold\n")
-    code = "import sys; from gpboolean.cli.main import main; sys.exit(main() or 'joblib' in sys.modules)"
+    unused = "{'joblib', 'rich', 'gpboolean.cli.fit'}"
+    code = f"import sys; from gpboolean.cli.main import main; sys.exit(main() or {unused} & set(sys.modules) or 0)"
     subprocess.run([sys.executable, "-c", code, "predict", "model.json", "data.csv"], check=True, capture_output=True)

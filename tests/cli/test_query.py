@@ -55,6 +55,10 @@ def test_a_test_file_gives_the_held_out_figures(run, data, tmp_path):
     assert "1 of 2 wanted" in printed
 
 
+def test_a_tree_that_is_not_there_is_told_of(run, data):
+    assert "no rule 2 to draw" in run("query", data, "--target", "login", "--no-holdout", "--tree", 2).err
+
+
 def test_a_time_limit_marks_the_model(run, data):
     result = run("query", data, "--time-limit", 0)
     assert "cut short" in result.out
