@@ -88,10 +88,14 @@ def _open_by_lines(source: Source, text: Text, suffix: str, options: Options) ->
     guess = options.format is None and options.delimiter is None
     if options.format == "arff" or (guess and (arff.is_arff(sample) or suffix == ".arff")):
         return arff.read_arff(source, text)
-    if options.format == "fasttext" or (guess and lines.is_fasttext(sample)):
+    marked = guess and lines.is_fasttext(sample)
+    # An unmarked first line may be the header of a table whose label column holds such marks, so tables go first.
+    if options.format == "fasttext" or (marked and lines.is_fasttext([next(filter(str.strip, sample))])):
         return lines.read_fasttext(source, text)
     if options.format != "lines" and (trial := find_dialect(sample, suffix, options)):
         return read_delimited(source, text, trial, options)
+    if marked:
+        return lines.read_fasttext(source, text)
     quoted = options.format == "csv" or (options.format is None and suffix in DELIMITED_SUFFIXES)
     return lines.read_lines(source, text, options, quoted=quoted)
 

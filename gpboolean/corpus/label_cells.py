@@ -2,6 +2,7 @@
 
 import ast
 import re
+import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Mapping
 from math import isfinite
@@ -16,8 +17,9 @@ from gpboolean.support.labels import Label, label_key
 Labels = tuple[Label, ...] | None
 
 _SEPARATORS = "|;,"
-_PLACEHOLDERS = {"-", "--", "–", "—", "?", ".", "na", "n/a", "#n/a", "nan", "null", "<na>", "\\n"}
+_PLACEHOLDERS = {"-", "--", "–", "—", "?", ".", "na", "n/a", "#n/a", "nan", "inf", "-inf", "null", "<na>", "\\n"}
 _FRACTION = re.compile(r"-?\d+,(0\d+|0|5|25|50|75)")
+_FULL_STOP = re.compile(r"(?<=\w)[.。]\s*\Z")
 _LONGEST_LIST = 10_000
 
 
@@ -61,7 +63,7 @@ def resolve(counts: Mapping[Any, int], separator: str | None) -> dict[Any, Label
     canonical = _canonical(spellings)
     resolved: dict[Any, Labels] = {}
     for cell, labels in parts.items():
-        kept = tuple(dict.fromkeys(canonical[key] for key in map(label_key, labels) if key in canonical))
+        kept = tuple(dict.fromkeys(canonical[key] for key in map(_merging_key, labels) if key in canonical))
         resolved[cell] = kept if kept or values[cell] == () else None
     return resolved
 
@@ -114,15 +116,21 @@ def _are_lists(cells: list[str], joined: list[str], separator: str) -> bool:
     return 2 * free > uses.total() and (not alone.isdisjoint(uses) or len(places) > len(uses))
 
 
+def _merging_key(label: Label) -> str:
+    """Slips in typing, such as full-width letters or a closing full stop, do not make a class of their own."""
+    return label_key(_FULL_STOP.sub("", unicodedata.normalize("NFKC", str(label))))
+
+
 def _canonical(spellings: Counter[tuple[type, Label]]) -> dict[str, Label]:
     """The commonest spelling of each label, by its key. Placeholders for a missing label are left out."""
     groups = defaultdict(list)
     for (_, spelling), _ in spellings.most_common():
-        groups[label_key(spelling)].append(spelling)
+        groups[_merging_key(spelling)].append(spelling)
     canonical = {key: same[0].strip() if isinstance(same[0], str) else same[0] for key, same in groups.items()}
     if merged := [" = ".join(map(repr, same[:4])) for same in groups.values() if len(same) > 1]:
         more = f"; and {len(merged) - 5} more" if len(merged) > 5 else ""
-        notify(f"Merged labels that differ only in case, spaces or number format: {'; '.join(merged[:5])}{more}.")
+        shown = "; ".join(merged[:5]) + more
+        notify(f"Merged labels that differ only in case, spacing, a full stop or number format: {shown}.")
     _drop_placeholders(canonical)
     kinds = set(map(type, canonical.values()))
     if len(kinds) > 1 and kinds != {int, float}:

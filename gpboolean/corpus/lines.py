@@ -54,9 +54,9 @@ def _quoted_rows(text: Text) -> Iterator[Row]:
 
 
 def is_fasttext(sample: list[str]) -> bool:
-    """Whether the first line and most of the others carry a fastText label."""
+    """Whether most of the lines carry a fastText label."""
     marked = [bool(_FASTTEXT_LABEL.search(line)) for line in sample[:100] if line.strip()]
-    return any(marked[:1]) and 2 * sum(marked) > len(marked)
+    return 2 * sum(marked) > len(marked)
 
 
 def read_fasttext(source: Source, text: Text) -> Table:

@@ -38,12 +38,6 @@ def test_texts_and_labels_cannot_steer_the_terminal(data, capsys):
     assert "[bold]one" in shown
 
 
-def test_a_label_that_json_cannot_hold_becomes_text(data, capsys):
-    data.write_text('{"text": "a b", "label": Infinity}\n{"text": "c d", "label": 1.5}\n', encoding="utf-8")
-    assert main(["inspect", str(data), "--json"]) == 0
-    assert [row["label"] for row in json.loads(capsys.readouterr().out)["first_rows"]] == ["inf", "1.5"]
-
-
 def test_a_file_without_labels_can_be_inspected(data, capsys):
     data.write_text("\n".join(TEXTS), encoding="utf-8")
     assert main(["inspect", str(data), "--json"]) == 0

@@ -187,3 +187,29 @@ def test_a_files_label_is_its_name_without_any_extension_that_we_read(read, writ
 
 def test_a_folder_of_tables_may_be_in_any_format(read, write):
     assert read(write(CSV.replace(",", "\t"), "parts/one.tab").parent)[0].texts == TEXTS
+
+
+@pytest.mark.parametrize("slip", ["pos.", "ｐｏｓ", "Pos. "])
+def test_a_slip_in_typing_a_label_makes_no_new_class(read, write, slip):
+    corpus, notices = read(write(f"{CSV}One more visit,{slip}\n"))
+    assert corpus.labels == [*LABELS, "pos"]
+    assert f"'pos' = {slip!r}" in notices
+
+
+def test_other_punctuation_tells_labels_apart(read, write):
+    labels = ["C", "C++", "C#", "C?", "1.1", "11", "..", "..."]
+    assert read(write(delimited([HEADER, *zip(TEXTS, labels, strict=True)])))[0].labels == labels
+
+
+def test_infinity_among_numbers_is_no_label(read, write):
+    records = [json.dumps({"text": text, "label": label}) for text, label in zip(TEXTS, [0, 1, 1e999], strict=False)]
+    corpus, _ = read(write("\n".join(records), "data.jsonl"))
+    assert (corpus.labels, corpus.skipped) == ([0, 1], {"no label": 1})
+
+
+def test_fasttext_below_a_title_and_its_marks_in_a_table(read, write):
+    corpus, notices = read(write("My visits\n" + "".join(f"__label__{b} {a}\n" for a, b in ROWS), "data.txt"))
+    assert (corpus.texts, corpus.labels) == (TEXTS, LABELS)
+    assert "(line 1) with no label" in notices
+    corpus, _ = read(write("label,text\n" + "".join(f"__label__{b},{a}\n" for a, b in ROWS)))
+    assert (corpus.texts, corpus.sources[0].format) == (TEXTS, "csv")
