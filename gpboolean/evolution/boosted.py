@@ -1,12 +1,10 @@
 """Boosted rules as a gplearn transformer."""
 
 from collections.abc import Iterable, Sequence
-from itertools import takewhile
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy import sparse
 from sklearn.utils.class_weight import compute_sample_weight
 
 from gpboolean.evolution.base import MAX_GENERATIONS, Examples, RuleTransformer
@@ -14,26 +12,17 @@ from gpboolean.evolution.booster import Draft, Settings
 from gpboolean.evolution.fitness import FBetaFitness
 from gpboolean.evolution.programs import opcodes_of
 from gpboolean.evolution.runs import detail_columns
-from gpboolean.evolution.sizing import (
-    Outcome,
-    Problem,
-    Rehearsal,
-    draft_matches,
-    draft_scores,
-    search,
-    smallest_good,
-    teacher_misleads,
-)
+from gpboolean.evolution.searching import Outcome, Problem
+from gpboolean.evolution.sizing import validated
 from gpboolean.evolution.tidying import tidy
 from gpboolean.evolution.trees import NAND, OR, narrowed, renumber
+from gpboolean.evolution.trials import run_searches, usable_splits
 from gpboolean.support.checks import check_number, check_whole
 from gpboolean.support.errors import InputError
 from gpboolean.support.parameters import store_parameters
 from gpboolean.support.progress import current_deadline
-from gpboolean.support.workers import Workers
 from gpboolean.text.presence import to_bits
-from gpboolean.validation.calibration import blend
-from gpboolean.validation.splits import Split, folds, number
+from gpboolean.validation.splits import Split
 
 RULES, RULES_PER_CLASS = 30, 3
 
@@ -136,13 +125,10 @@ class BoostedTransformer(RuleTransformer):
         examples = self._examples(X, y, sample_weight)
         problem = self._problem(examples, term_costs)
         matrix, seed = examples.matrix, int(examples.random.integers(2**31))
-        chosen = self._splits(matrix, problem, splits, seed)
-        final, *trials = self._searches(matrix, problem, chosen, seed)
+        chosen = usable_splits(matrix, problem, splits, self.validation_documents, seed)
+        final, trials = run_searches(matrix, problem, chosen, seed, self.n_jobs)
         self.cut_short_ = current_deadline().passed
-        self.rehearsals_: list[Rehearsal] = []
-        draft = final.drafts[0]
-        if trials and not self.cut_short_:
-            draft = self._validated(final, trials, chosen, matrix, problem)
+        draft, self.rehearsals_ = validated(final, trials, matrix, problem) if trials else (final.drafts[0], [])
         self._keep(draft, examples, problem)
         self.run_details_ = _run_details(final)
         if self.verbose:
@@ -184,61 +170,6 @@ class BoostedTransformer(RuleTransformer):
             passes=int(self.passes),
         )
         return Problem(y, weights / weights.max(), costs, classes, int(self.mixed_documents), settings)
-
-    def _splits(
-        self, matrix: sparse.csr_matrix, problem: Problem, splits: Iterable[Split] | None, seed: int
-    ) -> list[Split]:
-        if splits is None:
-            copies = number(row.tobytes() for row in np.split(matrix.indices, matrix.indptr[1:-1]))
-            splits = folds(problem.y.tolist(), 5, seed, copies)
-        chosen: list[Split] = []
-        for sides in splits:
-            train, test = (rows[problem.weights[rows] > 0] for rows in map(np.asarray, sides))
-            # A search that never saw a class says nothing about the final one, which sees them all.
-            test = test[np.isin(problem.y[test], problem.y[train])]
-            wanted = sum(len(split.test) for split in chosen) < self.validation_documents
-            if wanted and len(test) and len(np.unique(problem.y[train])) > 1:
-                chosen.append(Split(train, test))
-        return chosen
-
-    def _searches(self, matrix: sparse.csr_matrix, problem: Problem, splits: list[Split], seed: int) -> list[Outcome]:
-        """The search on all the documents and then one for each split, as far as the time allows."""
-        deadline = current_deadline()
-        sides = [np.flatnonzero(problem.weights), *(train for train, _ in splits)]
-        stages = ["Evolving rules", *(f"Validating on split {number}" for number in range(1, len(sides)))]
-
-        def tasks(taught: bool) -> list[tuple[Any, ...]]:
-            return [(rows, taught, stages[n], seed + n, deadline) for n, rows in enumerate(sides)]
-
-        def run(planned: list[tuple[Any, ...]]) -> list[Outcome]:
-            return list(workers.map(search, takewhile(lambda task: task is planned[0] or not deadline.passed, planned)))
-
-        with Workers((matrix, problem), self.n_jobs) as workers:
-            if not splits or not problem.mixed:
-                return run(tasks(True))
-            outcomes = run([*tasks(True), (sides[1], False, "Validating without the teacher", seed + 1, deadline)])
-            taught, untaught = outcomes[: len(sides)], outcomes[len(sides) :]
-            if deadline.passed or not teacher_misleads(taught[1], untaught[0], matrix, problem, splits[0].test):
-                return taught
-            again = run([task for number, task in enumerate(tasks(False)) if number != 1])
-            return [again[0], *untaught, *again[1:]]
-
-    def _validated(
-        self, final: Outcome, trials: list[Outcome], splits: list[Split], matrix: sparse.csr_matrix, problem: Problem
-    ) -> Draft:
-        """The final search's draft at the price that validates best, with its scores calibrated."""
-        tests = [matrix[test] for _, test in splits]
-        by_markup = zip(*(trial.drafts for trial in trials), strict=True)
-        tables = [np.vstack(list(map(draft_scores, drafts, tests))) for drafts in by_markup]
-        rows = np.concatenate([test for _, test in splits])
-        y, weights = problem.y[rows], problem.weights[rows]
-        index = smallest_good(tables, y, weights)
-        (factor,), shifts = blend([tables[index]], y, weights)
-        for split, draft in zip(splits, (trial.drafts[index] for trial in trials), strict=True):
-            weights, intercepts = factor * draft.weights, factor * draft.intercepts + shifts
-            self.rehearsals_.append(Rehearsal(split, draft_matches(draft, matrix), weights, intercepts))
-        draft = final.drafts[index]
-        return draft._replace(weights=factor * draft.weights, intercepts=factor * draft.intercepts + shifts)
 
     def _keep(self, draft: Draft, examples: Examples, problem: Problem) -> None:
         """Hold the draft's rules, tidied, with each class's strongest first."""

@@ -101,12 +101,14 @@ class Booster:
             self._revise(member, self._edits, self._settings.generations)
             yield
 
-    def prune(self, markup: float) -> None:
-        """Drop the terms and rules that do not earn `markup` times the price."""
+    def prune(self, markup: float) -> Iterator[None]:
+        """Drop the terms and rules that do not earn `markup` times the price, yielding after each rule."""
         self._price = markup * self._settings.term_price
         for member in reversed(list(self._rules)):
-            if not self._out_of_time():
-                self._revise(member, np.array([DROP], np.int32), self._settings.max_terms // 2)
+            if self._out_of_time():
+                return
+            self._revise(member, np.array([DROP], np.int32), self._settings.max_terms // 2)
+            yield
 
     def tidy(self) -> None:
         """Make each rule fit to read."""

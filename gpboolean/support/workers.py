@@ -3,7 +3,7 @@
 import signal
 import threading
 import warnings
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from itertools import islice
 from multiprocessing import resource_tracker
@@ -16,6 +16,7 @@ from joblib.parallel import get_active_backend
 from gpboolean.support.errors import InputError
 from gpboolean.support.links import FolderLink, Link, LinkedDeadline
 from gpboolean.support.progress import Callback, Deadline, Relay, advance, current_deadline, stop_at, watch
+from gpboolean.support.turns import Turns
 
 Task = tuple[Any, ...]
 
@@ -74,6 +75,14 @@ class Workers:
         with _ctrl_c_withheld(isinstance(link, FolderLink) and self._parallel.return_generator):
             self._results = self._parallel(calls)
         return iter(self._results)
+
+    def in_turns(self, function: Callable[..., Any], tasks: Sequence[Task]) -> list[Any]:
+        """`map` for a few long tasks that call `offer_turn`. In threads they share the cores and end together."""
+        if type(self._link) is not Link or not 1 < self._count < len(tasks):
+            return list(self.map(function, tasks))
+        turns, link = Turns(self._count, len(tasks)), self._link
+        calls = (delayed(turns.run)(n, _call, link, False, True, function, task) for n, task in enumerate(tasks))
+        return list(Parallel(self._count + 1, backend="threading", batch_size=1)(calls))
 
     def stream(self, function: Callable[..., Any], tasks: Iterable[Task]) -> Iterator[Any]:
         """`map` in bounded memory. By itself, joblib keeps taking tasks however slowly the results are read."""

@@ -1,0 +1,89 @@
+"""The final boosted search, and the trials beside it that show how it does on documents that it has not seen."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+import numpy as np
+from scipy import sparse
+
+from gpboolean.evolution.booster import Draft
+from gpboolean.evolution.searching import Outcome, Plan, Problem, draft_scores, search
+from gpboolean.support.arrays import Floats, Indices
+from gpboolean.support.progress import Deadline, current_deadline
+from gpboolean.support.workers import Workers
+from gpboolean.validation.calibration import calibrated_losses, is_worse
+from gpboolean.validation.splits import Split, folds, number
+
+#: The teacher is set aside if a search without it is better by this many standard errors.
+CLEAR_MARGIN = 2.0
+
+
+class Trial(NamedTuple):
+    """A search on a split's training side: its drafts, their scores on the test side, and the best one's losses."""
+
+    split: Split
+    drafts: list[Draft]
+    scores: list[Floats]
+    losses: Floats
+
+
+def usable_splits(
+    matrix: sparse.csr_matrix, problem: Problem, splits: Iterable[Split] | None, documents: int, seed: int
+) -> list[Split]:
+    """The first splits, until they test that many documents. By default, fifths that keep equal rows together."""
+    if splits is None:
+        fingerprints = matrix @ np.random.default_rng(0).random(matrix.shape[1])
+        splits = folds(problem.y.tolist(), 5, seed, number(fingerprints.tolist()))
+    chosen: list[Split] = []
+    for sides in splits:
+        if sum(len(split.test) for split in chosen) >= documents:
+            break
+        train, test = (rows[problem.weights[rows] > 0] for rows in map(np.asarray, sides))
+        # A search that never saw a class says nothing about the final one, which sees them all.
+        test = test[np.isin(problem.y[test], problem.y[train])]
+        if len(test) and np.ptp(problem.y[train]):
+            chosen.append(Split(train, test))
+    return chosen
+
+
+def run_searches(
+    matrix: sparse.csr_matrix, problem: Problem, splits: list[Split], seed: int, n_jobs: int | None
+) -> tuple[Outcome, list[Trial]]:
+    """The search on all the documents, and a trial on each split; no trials if the time ran out.
+
+    The teacher is linear, so it hides any class that depends on how words combine. The first split is therefore also
+    tried without it, and if that is clearly better, so is everything else.
+    """
+    deadline = current_deadline()
+    final = Plan(np.flatnonzero(problem.weights), True, "Evolving rules", seed), None, deadline
+    tasks = [final, *(_trial_task(split, index, seed, deadline) for index, split in enumerate(splits, 1))]
+    untaught = [(plan._replace(taught=False), test, deadline) for plan, test, _ in tasks]
+    with Workers((matrix, problem), n_jobs) as workers:
+        if not splits or not problem.mixed:
+            results = workers.in_turns(_run, tasks)
+        else:
+            plan, test, _ = untaught.pop(1)
+            check = plan._replace(stage="Checking for words that only count together"), test, deadline
+            *results, rival = workers.in_turns(_run, [*tasks, check])
+            if not deadline.passed and is_worse(results[1].losses, rival.losses, CLEAR_MARGIN):
+                results = workers.in_turns(_run, untaught)
+                results.insert(1, rival)
+    return results[0], [] if deadline.passed else results[1:]
+
+
+def _trial_task(split: Split, index: int, seed: int, deadline: Deadline) -> tuple[Plan, Indices | None, Deadline]:
+    return Plan(split.train, True, f"Checking on unseen part {index}", seed + index), split.test, deadline
+
+
+def _run(
+    matrix: sparse.csr_matrix, problem: Problem, plan: Plan, test: Indices | None, deadline: Deadline
+) -> Outcome | Trial | None:
+    """The final search if there is nothing to `test`, or else a trial, which is of no use once the time is up."""
+    if test is None:
+        return search(matrix, problem, plan, deadline)
+    if deadline.passed:
+        return None
+    drafts = search(matrix, problem, plan, deadline).drafts
+    scores = draft_scores(drafts, matrix[test])
+    losses = min((calibrated_losses(table, problem.y[test], problem.weights[test]) for table in scores), key=np.mean)
+    return Trial(Split(plan.rows, test), drafts, scores, losses)
