@@ -6,8 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from gpboolean.evolution.logistic import Fit, Rows, improve, shift
-from gpboolean.support.arrays import Floats
+from gpboolean.evolution.compiling import internal, kernel
+from gpboolean.evolution.incidence import Lists
+from gpboolean.evolution.logistic import Fit, Rows, fit_intercepts, shift, step, step_intercept
+from gpboolean.support.arrays import Floats, Indices
 
 RIDGE = 0.5
 #: What a rule's weight for a class other than its own must take off the loss, for each unit of its size.
@@ -16,8 +18,6 @@ LASSO = 3.0
 LASSO_TO_STAY = 0.5
 #: Smaller weights for other classes are not worth a reader's time.
 SMALLEST_WEIGHT = 0.2
-
-_INTERCEPT_RIDGE = 1e-3
 
 
 @dataclass(eq=False)
@@ -45,19 +45,18 @@ class Ensemble:
         self.classes = len(targets)
         self.members: list[Member] = []
         self.intercepts = np.zeros(self.classes)
-        self._everyone = np.arange(len(weights), dtype=np.int32)
-        improve(self.fit, self._everyone, self.intercepts, np.zeros(self.classes), _INTERCEPT_RIDGE, 8)
+        fit_intercepts(self.fit, self.intercepts, 8)
 
     def table(self) -> Floats:
         """Rules by classes: the weights."""
         return np.array([member.weights for member in self.members]).reshape(-1, self.classes)
 
-    def add(self, label: int, matches: NDArray[np.bool_], weights: Floats | None = None) -> Member:
+    def add(self, label: int, rows: Rows, weights: Floats | None = None) -> Member:
         """Add a rule and fit its weights, from zero or from those given."""
         start = np.zeros(self.classes) if weights is None else weights.copy()
         member = Member(label, np.zeros(0, np.int32), start)
         self.members.append(member)
-        self.put_back(member, matches, widen=weights is None)
+        self.put_back(member, rows, widen=weights is None)
         return member
 
     def lift(self, member: Member) -> None:
@@ -68,37 +67,60 @@ class Ensemble:
         """Remove a lifted rule."""
         self.members.remove(member)
 
-    def put_back(self, member: Member, matches: NDArray[np.bool_], widen: bool = False) -> None:
+    def put_back(self, member: Member, rows: Rows, widen: bool = False) -> None:
         """Put a lifted rule's votes on the documents that it now matches, and refit it with its class's intercept."""
-        rows = np.flatnonzero(matches).astype(np.int32)
-        changed, member.rows = not np.array_equal(rows, member.rows), rows
+        changed, member.rows = rows.tobytes() != member.rows.tobytes(), rows
         shift(self.fit, rows, member.weights, 1.0)
-        own = np.where(np.arange(self.classes) == member.label, 0.0, np.inf)
-        for step in range(2 * changed):
-            improve(self.fit, rows, member.weights, self._lasso(member, False), RIDGE, 2)
-            improve(self.fit, self._everyone, self.intercepts, own, _INTERCEPT_RIDGE, 1)
-            if widen and step == 1:
-                improve(self.fit, rows, member.weights, self._lasso(member, True), RIDGE, 1)
+        if changed:
+            _settle(self.fit, rows, member.label, member.weights, self.intercepts, widen)
 
     def refit(self, sweeps: int, widen: bool = False) -> None:
         """Improve all the weights. Only with `widen` are zero weights tried again, which costs far more."""
-        for sweep in range(sweeps):
-            for member in self.members:
-                improve(self.fit, member.rows, member.weights, self._lasso(member, widen and sweep == 0), RIDGE, 1)
-            improve(self.fit, self._everyone, self.intercepts, np.zeros(self.classes), _INTERCEPT_RIDGE, 1)
+        if sweeps:
+            table, labels = self.table(), np.array([member.label for member in self.members], np.int64)
+            matches = Lists.joining([member.rows for member in self.members])
+            _refit(self.fit, matches, labels, table, self.intercepts, sweeps, widen)
+            for member, weights in zip(self.members, table, strict=True):
+                member.weights = weights
         self.fit.normalise()
 
     def thin(self) -> None:
         """Set the small weights for other classes to zero."""
         for member in self.members:
-            small = (np.abs(member.weights) < SMALLEST_WEIGHT) & (np.arange(self.classes) != member.label)
-            shift(self.fit, member.rows, member.weights * small, -1.0)
-            member.weights[small] = 0.0
+            small = member.weights * (np.abs(member.weights) < SMALLEST_WEIGHT)
+            small[member.label] = 0.0
+            if small.any():
+                shift(self.fit, member.rows, small, -1.0)
+                member.weights -= small
 
-    def _lasso(self, member: Member, widen: bool) -> Floats:
-        penalties = np.where(member.weights != 0, LASSO_TO_STAY, LASSO if widen and self.classes > 2 else np.inf)
-        penalties[member.label] = 0.0
-        return penalties
+
+@internal
+def _improve(fit: Fit, rows: Rows, own: int, weights: Floats, widen: bool) -> None:
+    """One step on a rule's weight for its `own` class, on its other weights, and with `widen` on the zero ones."""
+    for label in range(len(weights)):
+        if label == own or weights[label] != 0 or (widen and len(weights) > 2):
+            lasso = 0.0 if label == own else LASSO_TO_STAY if weights[label] != 0 else LASSO
+            weights[label] = step(fit, rows, label, weights[label], lasso, RIDGE)
+
+
+@kernel
+def _settle(fit: Fit, rows: Rows, own: int, weights: Floats, intercepts: Floats, widen: bool) -> None:
+    for index in range(4 + widen):
+        _improve(fit, rows, own, weights, index == 4)
+        if index % 2:
+            intercepts[own] = step_intercept(fit, own, intercepts[own])
+
+
+@kernel
+def _refit(
+    fit: Fit, matches: Lists, labels: Indices, table: Floats, intercepts: Floats, sweeps: int, widen: bool
+) -> None:
+    for sweep in range(sweeps):
+        for rule in range(len(labels)):
+            rows = matches.items[matches.starts[rule] : matches.starts[rule + 1]]
+            _improve(fit, rows, labels[rule], table[rule], widen and sweep == 0)
+        for label in range(len(intercepts)):
+            intercepts[label] = step_intercept(fit, label, intercepts[label])
 
 
 def one_hot(y: NDArray[np.int64], classes: int) -> Floats:
@@ -116,7 +138,7 @@ def fit_weights(
     """The weights (rules by classes) and intercepts of fixed rules. Weights that are zero in `start` stay so."""
     ensemble = Ensemble(targets, weights / weights.mean())
     for index, (flags, label) in enumerate(zip(matches, labels, strict=True)):
-        ensemble.add(label, flags, None if start is None else start[index])
+        ensemble.add(label, np.flatnonzero(flags).astype(np.int32), None if start is None else start[index])
     for _ in range(4):
         ensemble.refit(3, widen=start is None)
     ensemble.thin()

@@ -3,7 +3,7 @@
 import numpy as np
 
 from gpboolean.evolution.compiling import helper, kernel
-from gpboolean.evolution.incidence import Lists, list_sum, list_sums
+from gpboolean.evolution.incidence import Lists, largest, list_sum, list_sums
 from gpboolean.evolution.trees import OR, Nodes
 from gpboolean.support.arrays import Floats
 
@@ -26,7 +26,7 @@ def greedy_list(lists: Lists, slopes: Floats, curves: Floats, costs: Floats, max
     """
     # The mean curvature is near enough to rank by, and saves a pass over all the lists.
     alone = list_sums(lists, slopes).clip(0) ** 2 / (np.diff(lists.starts) * curves.mean() + RIDGE) / costs.clip(1e-9)
-    terms = np.argsort(-alone, kind="stable")[: max(SHORTLIST, 2 * max_terms)]
+    terms = largest(alone, max(SHORTLIST, 2 * max_terms))
     picks, gain = _grow(lists, terms, slopes, curves, costs[terms], max_terms)
     tree = np.column_stack([np.full(len(picks), OR), terms[picks]]).ravel()
     return np.r_[tree[:-2], tree[-1:]].astype(np.int32), gain - costs[terms[picks]].sum()

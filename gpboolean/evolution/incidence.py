@@ -1,5 +1,6 @@
 """Which documents have which terms, in the three forms that the guided searches read."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -20,6 +21,11 @@ class Lists(NamedTuple):
     def of(cls, matrix: sparse.csr_matrix | sparse.csc_matrix) -> "Lists":
         """The rows of a CSR matrix, or the columns of a CSC one."""
         return cls(matrix.indptr.astype(np.int64), np.require(matrix.indices, np.int32, ["C", "W"]))
+
+    @classmethod
+    def joining(cls, lists: Sequence[NDArray[np.int32]]) -> "Lists":
+        """Some arrays end to end."""
+        return cls(np.cumsum([0, *map(len, lists)]), np.concatenate([np.zeros(0, np.int32), *lists]))
 
 
 class Incidence(NamedTuple):
@@ -57,3 +63,16 @@ def list_sums(lists: Lists, values: NDArray[np.float64]) -> NDArray[np.float64]:
     for index in range(len(sums)):
         sums[index] = list_sum(lists, index, values)
     return sums
+
+
+@kernel
+def largest(values: NDArray[np.float64], count: int) -> NDArray[np.int32]:
+    """The indices of the `count` largest values, largest first, and the earlier first among equals."""
+    best, held = np.empty(min(count, len(values)) + 1, np.int32), 0
+    for index in range(len(values)):
+        place = held
+        while place and values[best[place - 1]] < values[index]:
+            best[place] = best[place - 1]
+            place -= 1
+        best[place], held = index, min(held + 1, len(best) - 1)
+    return best[:held]

@@ -9,12 +9,13 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from gpboolean.evolution.compiling import helper, kernel
+from gpboolean.evolution.compiling import helper, internal, kernel
 from gpboolean.support.arrays import Floats
 
 Rows = NDArray[np.int32]
 
 _LONGEST_STEP = 1.0
+_INTERCEPT_RIDGE = 1e-3
 _TINY = 1e-9
 
 
@@ -31,9 +32,10 @@ class Fit(NamedTuple):
         """The state in which all scores are zero."""
         return cls(targets, weights, np.ones(targets.shape), np.full(len(weights), float(len(targets))))
 
-    def probabilities(self, label: int) -> Floats:
-        """Each document's probability of one class."""
-        return self.odds[label] / self.totals
+    def derivatives(self, label: int) -> tuple[Floats, Floats]:
+        """For each document, how fast its loss falls as one class's score rises, and the curvature of that."""
+        probabilities = self.odds[label] / self.totals
+        return self.weights * (self.targets[label] - probabilities), self.weights * probabilities * (1 - probabilities)
 
     def normalise(self) -> None:
         """Make the odds probabilities, which clears the rounding errors of the running totals."""
@@ -43,30 +45,66 @@ class Fit(NamedTuple):
 
 
 @helper
-def _shift(fit: Fit, rows: Rows, label: int, change: float) -> None:
-    factor, odds, totals = np.exp(change), fit.odds[label], fit.totals
-    for index in range(len(rows)):
-        row = np.uint32(rows[index])
-        before = odds[row]
-        odds[row] = before * factor
-        totals[row] = max(totals[row] + before * (factor - 1), before * factor)
+def _scale(odds: Floats, totals: Floats, row: int, factor: float) -> None:
+    before = odds[row]
+    odds[row] = before * factor
+    totals[row] = max(totals[row] + before * (factor - 1), before * factor)
 
 
 @helper
-def _step(fit: Fit, rows: Rows, label: int, weight: float, lasso: float, ridge: float) -> float:
-    """Take one Newton step on a feature's weight for one class, and give the new weight."""
-    odds, targets, slope, curve = fit.odds[label], fit.targets[label], -ridge * weight, ridge + _TINY
+def _shift(fit: Fit, rows: Rows, label: int, change: float) -> None:
+    factor, odds, totals = np.exp(change), fit.odds[label], fit.totals
     for index in range(len(rows)):
-        row = np.uint32(rows[index])
-        probability = odds[row] / fit.totals[row]
-        slope += fit.weights[row] * (targets[row] - probability)
-        curve += fit.weights[row] * probability * (1 - probability)
+        _scale(odds, totals, np.uint32(rows[index]), factor)
+
+
+@helper
+def _derivatives(fit: Fit, label: int, row: int) -> tuple[float, float]:
+    probability = fit.odds[label, row] / fit.totals[row]
+    return fit.weights[row] * (fit.targets[label, row] - probability), fit.weights[row] * probability * (
+        1 - probability
+    )
+
+
+@helper
+def _newton(weight: float, slope: float, curve: float, lasso: float, ridge: float) -> float:
+    """The weight after one step, given the loss's derivatives without the penalties."""
+    slope, curve = slope - ridge * weight, curve + ridge + _TINY
     free = weight + slope / curve
     wanted = np.sign(free) * max(abs(free) - lasso / curve, 0.0)
-    if abs(wanted - weight) > _LONGEST_STEP:
-        wanted = weight + np.sign(wanted - weight) * _LONGEST_STEP
+    return min(max(wanted, weight - _LONGEST_STEP), weight + _LONGEST_STEP)
+
+
+@helper
+def step(fit: Fit, rows: Rows, label: int, weight: float, lasso: float, ridge: float) -> float:
+    """Take one Newton step on a feature's weight for one class, and give the new weight."""
+    slope = curve = 0.0
+    for index in range(len(rows)):
+        more_slope, more_curve = _derivatives(fit, label, np.uint32(rows[index]))
+        slope, curve = slope + more_slope, curve + more_curve
+    wanted = _newton(weight, slope, curve, lasso, ridge)
     if wanted != weight:
         _shift(fit, rows, label, wanted - weight)
+    return wanted
+
+
+@internal
+def _total_derivatives(fit: Fit, label: int) -> tuple[float, float]:
+    slope = curve = 0.0
+    for row in range(len(fit.totals)):
+        more_slope, more_curve = _derivatives(fit, label, row)
+        slope, curve = slope + more_slope, curve + more_curve
+    return slope, curve
+
+
+@internal
+def step_intercept(fit: Fit, label: int, intercept: float) -> float:
+    """`step` for a feature that every document has."""
+    slope, curve = _total_derivatives(fit, label)
+    wanted = _newton(intercept, slope, curve, 0.0, _INTERCEPT_RIDGE)
+    factor, odds, totals = np.exp(wanted - intercept), fit.odds[label], fit.totals
+    for row in range(len(totals)):
+        _scale(odds, totals, row, factor)
     return wanted
 
 
@@ -79,12 +117,11 @@ def shift(fit: Fit, rows: Rows, weights: Floats, sign: float) -> None:
 
 
 @kernel
-def improve(fit: Fit, rows: Rows, weights: Floats, lasso: Floats, ridge: float, steps: int) -> None:
-    """Improve one feature's weights in place. `lasso` has a penalty for each class; an infinite one skips it."""
+def fit_intercepts(fit: Fit, intercepts: Floats, steps: int) -> None:
+    """Improve the intercepts in place."""
     for _ in range(steps):
-        for label in range(len(weights)):
-            if lasso[label] < np.inf:
-                weights[label] = _step(fit, rows, label, weights[label], lasso[label], ridge)
+        for label in range(len(intercepts)):
+            intercepts[label] = step_intercept(fit, label, intercepts[label])
 
 
 @kernel
@@ -94,9 +131,7 @@ def sweep(fit: Fit, starts: NDArray[np.int64], rows: Rows, order: Rows, weights:
         for feature in order:
             if ridges[feature, label] < np.inf:
                 having = rows[starts[feature] : starts[feature + 1]]
-                weights[feature, label] = _step(
-                    fit, having, label, weights[feature, label], 0.0, ridges[feature, label]
-                )
+                weights[feature, label] = step(fit, having, label, weights[feature, label], 0.0, ridges[feature, label])
 
 
 @kernel
@@ -104,11 +139,22 @@ def benefits(fit: Fit, weights: Floats) -> Floats:
     """For each document, how much its log loss would fall if `weights` were added to its scores."""
     gained, growth = np.zeros(len(fit.totals)), np.zeros(len(fit.totals))
     for label in range(len(weights)):
-        if weights[label]:
-            factor = np.expm1(weights[label])
+        weight = weights[label]
+        if weight != 0:
+            factor, odds, targets = np.expm1(weight), fit.odds[label], fit.targets[label]
             for row in range(len(gained)):
-                gained[row] += fit.targets[label, row] * weights[label]
-                growth[row] += fit.odds[label, row] * factor
+                gained[row] += targets[row] * weight
+                growth[row] += odds[row] * factor
     for row in range(len(gained)):
         gained[row] = fit.weights[row] * (gained[row] - np.log(max(1 + growth[row] / fit.totals[row], _TINY)))
     return gained
+
+
+@kernel
+def net_benefit(fit: Fit, benefits: Floats, rows: Rows, label: int) -> float:
+    """The benefits of some documents, less what the class's intercept alone would take off the loss."""
+    slope, curve = _total_derivatives(fit, label)
+    total = 0.0
+    for index in range(len(rows)):
+        total += benefits[np.uint32(rows[index])]
+    return total - slope**2 / (2 * (curve + max(slope, 0.0)) + _TINY)

@@ -12,7 +12,7 @@ from scipy.special import softmax
 
 from gpboolean.evolution.compiling import helper, kernel
 from gpboolean.evolution.incidence import Lists
-from gpboolean.evolution.logistic import Fit, Rows, improve, sweep
+from gpboolean.evolution.logistic import Fit, Rows, fit_intercepts, sweep
 from gpboolean.support.arrays import Floats, Indices
 
 #: The prior variance of a document's score, summed over its terms. It makes the penalty suit any document length.
@@ -51,9 +51,9 @@ def fit_teacher(
     variances *= SCORE_VARIANCE * (classes - 1) * matrix.shape[0] / max((frequencies * variances).sum(), 1e-9)
     ridges = np.divide(1, variances, out=np.full(variances.shape, np.inf), where=variances > 1e-12)
     fit, (starts, rows) = Fit.start(targets, weights), Lists.of(matrix.tocsc())
-    teacher, everyone = Teacher(np.zeros(ridges.shape), np.zeros(classes)), np.arange(len(weights), dtype=np.int32)
+    teacher = Teacher(np.zeros(ridges.shape), np.zeros(classes))
     for _ in range(_SWEEPS):
-        improve(fit, everyone, teacher.intercepts, np.zeros(classes), 1e-3, 3)
+        fit_intercepts(fit, teacher.intercepts, 3)
         sweep(fit, starts, rows, random.permutation(len(ridges)).astype(np.int32), teacher.weights, ridges)
         fit.normalise()
     return teacher

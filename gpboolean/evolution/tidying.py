@@ -6,7 +6,6 @@ from gpboolean.evolution.bits import Bits
 from gpboolean.evolution.trees import Nodes, from_rule, to_rule
 from gpboolean.rules.rule import Operator, Rule
 from gpboolean.rules.term import Term
-from gpboolean.text.presence import Presence
 from gpboolean.validation.metrics import correlation
 
 
@@ -15,33 +14,39 @@ def tidy(tree: Nodes, columns: Bits, documents: int, positives: int) -> Nodes:
 
     The result is empty if the tree is true of none of them or of all.
     """
-    everything = (1 << documents) - 1
-    bits = {Term(str(c)): int.from_bytes(columns[c].tobytes(), "little") & everything for c in tree[tree >= 0].tolist()}
-    judge = _Judge(Presence(documents, bits), positives)
+    judge = _Judge(tree, columns, documents, positives)
     rule = to_rule(tree, lambda column: Term(str(column))).simplify()
-    if judge.presence.matches(rule) in (0, everything):
+    if judge.matches(rule) in (0, judge.everything):
         return tree[:0]
-    while simpler := next((other for other in _simpler(rule) if judge.accepts(other, rule)), None):
+    while simpler := judge.simplified(rule):
         rule = simpler
     return from_rule(judge.ordered(rule), lambda term: int(term.text))
 
 
 class _Judge:
-    def __init__(self, presence: Presence, positives: int) -> None:
-        self.presence = presence
-        self._positives = positives
+    def __init__(self, tree: Nodes, columns: Bits, documents: int, positives: int) -> None:
+        self.everything = (1 << documents) - 1
+        rows = {str(column): columns[column].tobytes() for column in tree[tree >= 0].tolist()}
+        self._bits = {name: int.from_bytes(row, "little") & self.everything for name, row in rows.items()}
+        self._documents, self._positives, self._positive_count = documents, positives, positives.bit_count()
+
+    def matches(self, rule: Rule) -> int:
+        return rule.evaluate(lambda term: self._bits[term.text], self.everything)
 
     def strength(self, rule: Rule) -> float:
-        matched, positives = self.presence.matches(rule), self._positives
-        both = (matched & positives).bit_count()
-        return correlation(both, matched.bit_count(), positives.bit_count(), self.presence.documents)
+        matched = self.matches(rule)
+        both = (matched & self._positives).bit_count()
+        return correlation(both, matched.bit_count(), self._positive_count, self._documents)
 
-    def accepts(self, simpler: Rule, rule: Rule) -> bool:
-        if simpler.size == rule.size:
-            good = self.strength(simpler) >= self.strength(rule)
-        else:
-            good = self.presence.matches(simpler) == self.presence.matches(rule)
-        return good and not simpler.evaluate(lambda _: False)
+    def simplified(self, rule: Rule) -> Rule | None:
+        """The first simpler rule that does as well, and is false of an empty text."""
+        matched = self.matches(rule)
+        for other in _simpler(rule):
+            shorter = other.size < rule.size
+            good = self.matches(other) == matched if shorter else self.strength(other) >= self.strength(rule)
+            if good and not other.evaluate(lambda _: False):
+                return other
+        return None
 
     def ordered(self, rule: Rule) -> Rule:
         if not rule.operands:

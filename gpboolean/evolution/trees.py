@@ -1,7 +1,7 @@
 """Trees as flat prefix arrays, as in gplearn: a column number is a terminal, and a negative number an operator."""
 
 from collections.abc import Callable, Iterator, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -21,6 +21,13 @@ OPCODES = {"AND": AND, "OR": OR, "XOR": XOR, "NAND": NAND, "NOT": NOT}
 MAX_NODES = 2047
 
 _OPERATORS = {AND: Operator.AND, OR: Operator.OR, XOR: Operator.XOR, NAND: Operator.AND}
+
+
+class Matches(NamedTuple):
+    """Some documents, as the bits of an integer and as a list. Bits past the last document mean nothing."""
+
+    bits: int
+    rows: NDArray[np.int32]
 
 
 @helper
@@ -83,6 +90,13 @@ def output(nodes: Nodes, columns: Bits, documents: int) -> NDArray[np.bool_]:
     return unpack(scratch[0], documents)
 
 
+def matching(nodes: Nodes, columns: Bits, documents: int, scratch: Bits) -> Matches:
+    """The documents that the tree is true of. `scratch` needs a row for each terminal."""
+    rows = np.empty(documents, np.int32)
+    _run_into_first_row(nodes, columns, scratch)
+    return Matches(int.from_bytes(scratch[0].tobytes(), "little"), rows[: _list_bits(scratch[0], rows)].copy())
+
+
 def renumber(nodes: Nodes, columns: NDArray[Any]) -> Nodes:
     """The tree with each terminal `i` replaced by ``columns[i]``."""
     return np.where(nodes < 0, nodes, columns[nodes.clip(0)]).astype(np.int32)
@@ -106,6 +120,15 @@ def outputs(trees: Sequence[Nodes], matrix: Any) -> NDArray[np.bool_]:
 def _run_into_first_row(nodes: Nodes, columns: Bits, scratch: Bits) -> None:
     row = run_tree(nodes, columns, scratch, np.empty(len(scratch), np.int64))
     apply(AND, address(scratch, 0), row, row, lanes_of(columns))
+
+
+@kernel
+def _list_bits(bits: Bits, rows: NDArray[np.int32]) -> int:
+    count = 0
+    for row in range(len(rows)):
+        rows[count] = row
+        count += np.int64(bits[row >> 6]) >> (row & 63) & 1
+    return count
 
 
 def to_rule(nodes: Nodes, term_of: Callable[[int], Term]) -> Rule:

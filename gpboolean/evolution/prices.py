@@ -1,0 +1,65 @@
+"""What the parts of a boosted rule must take off the loss to earn their place."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from gpboolean.evolution.compiling import kernel
+from gpboolean.evolution.trees import AND, OPCODES, XOR, Nodes
+from gpboolean.support.arrays import Floats
+
+#: In multiples of a word's price: a term that another rule has, for each such rule; an operator; a rule itself.
+REUSE_PRICE = 3.0
+OPERATOR_PRICES = {AND: 1.0, XOR: 5.0}
+RULE_PRICE = 1.0
+
+
+class Prices(NamedTuple):
+    """The price of each term, and of each operator by its negated opcode."""
+
+    terms: Floats
+    operators: Floats
+
+
+class Tariff:
+    """A search's prices. They start from each term's cost in words, and rise as its rules use the term."""
+
+    def __init__(self, costs: Floats, classes: int, word_price: float) -> None:
+        self.word_price = word_price
+        self._costs, self._uses, self._all_uses = costs, np.zeros((classes, len(costs))), np.zeros(len(costs))
+        self._operators = np.array([OPERATOR_PRICES.get(-index, 0.0) for index in range(len(OPCODES) + 1)])
+
+    def count(self, label: int, tree: Nodes, change: int) -> None:
+        """Note that a rule for the class has come (`change` 1) or gone (-1)."""
+        for node in tree.tolist():
+            if node >= 0:
+                self._uses[label, node] += change
+                self._all_uses[node] += change
+
+    def prices(self, label: int) -> Prices:
+        """The prices for one more rule for the class."""
+        terms = _term_prices(self._costs, self._uses[label], self._all_uses, len(self._uses), self.word_price)
+        return Prices(terms, self.word_price * self._operators)
+
+
+@kernel
+def _term_prices(costs: Floats, own_uses: Floats, all_uses: Floats, classes: int, word_price: float) -> Floats:
+    prices = np.empty(len(costs))
+    for term in range(len(costs)):
+        # The more classes there are, the more of them must share a word.
+        uses = own_uses[term] + (all_uses[term] - own_uses[term]) / (classes - 1)
+        prices[term] = word_price * (costs[term] + REUSE_PRICE * uses)
+    return prices
+
+
+@kernel
+def price(tree: Nodes, prices: Prices) -> float:
+    """What a tree must earn; infinite if it repeats a term."""
+    total = 0.0
+    for index in range(len(tree)):
+        node = tree[index]
+        total += prices.terms[node] if node >= 0 else prices.operators[-node]
+        for earlier in range(index if node >= 0 else 0):
+            if tree[earlier] == node:
+                return np.inf
+    return total
