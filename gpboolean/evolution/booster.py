@@ -5,15 +5,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gpboolean.evolution.bits import blank
-from gpboolean.evolution.chance import seeded
-from gpboolean.evolution.edits import DROP, Guide, edit_table
+from gpboolean.evolution.edits import DROP, edit_table
 from gpboolean.evolution.ensemble import Ensemble, Member
 from gpboolean.evolution.greedy import greedy_list
 from gpboolean.evolution.lesson import Lesson
-from gpboolean.evolution.logistic import benefits, net_benefit
-from gpboolean.evolution.prices import RULE_PRICE, Prices, Tariff, price
-from gpboolean.evolution.refining import benefit_planes, openings, refine
+from gpboolean.evolution.prices import RULE_PRICE, Tariff, price
+from gpboolean.evolution.refining import Workshop, revise
 from gpboolean.evolution.runs import Individual
 from gpboolean.evolution.tidying import tidy
 from gpboolean.evolution.trees import Matches, Nodes, matching, renumber
@@ -61,8 +58,9 @@ class Booster:
         self._rules: dict[Member, Individual] = {}
         self._real = (1 << len(lesson.y)) - 1
         self._real_matches: dict[Member, tuple[int, int]] = {}
-        self._scratch = blank(settings.max_terms + 1, len(lesson.weights))
-        self._state = seeded(seed)
+        self._shop = Workshop.of(
+            lesson.data, settings.max_terms, settings.population_size, settings.tournament_size, seed
+        )
         self._edits = edit_table(settings.opcodes)
         self.cut_short = False
 
@@ -113,7 +111,10 @@ class Booster:
         for member, rule in list(self._rules.items()):
             self._lift(member)
             tree = tidy(rule.nodes, self._lesson.data.columns, len(y), to_bits(y == member.label))
-            self._put_back(member, rule._replace(nodes=tree), self._matches(tree) if len(tree) else None)
+            if len(tree):
+                self._put_back(member, rule._replace(nodes=tree), self._matches(tree))
+            else:
+                self._ensemble.forget(member)
 
     def draft(self, sweeps: int) -> Draft:
         """The model as it stands, after that many sweeps over its weights."""
@@ -131,7 +132,7 @@ class Booster:
         return self.cut_short
 
     def _matches(self, tree: Nodes) -> Matches:
-        return matching(tree, self._lesson.data.columns, len(self._lesson.weights), self._scratch)
+        return matching(tree, self._lesson.data.columns, len(self._lesson.weights), self._shop.scratch)
 
     def _greedy_start(self, label: int) -> tuple[Nodes, float]:
         """A greedy list for the class, and what it should gain over its price."""
@@ -143,22 +144,14 @@ class Booster:
 
     def _revise(self, member: Member, edits: Nodes, generations: int) -> None:
         """Evolve one rule for the documents that its weights would help, and keep it if it earns its price."""
-        tree, data, size = self._lift(member), self._lesson.data, self._settings.population_size
-        gains, prices = benefits(self._ensemble.fit, member.weights), self._tariff.prices(member.label)
-        if generations:
-            guide, planes = self._guide(member, gains, prices, edits), benefit_planes(gains)
-            tree = refine(tree, data, guide, planes, prices, size, generations, self._scratch, self._state)
-        matches = self._matches(tree)
-        gain = net_benefit(self._ensemble.fit, gains, matches.rows, member.label)
-        rule = Individual(tree, gain, gain - price(tree, prices) - RULE_PRICE * self._tariff.word_price)
-        pays = (rule.fitness > 0 or not self._rules) and member.weights[member.label] > 0
-        self._put_back(member, rule, matches if pays else None)
-
-    def _guide(self, member: Member, gains: Floats, prices: Prices, edits: Nodes) -> Guide:
-        promising = missed = np.zeros(1, np.int32)
-        if edits is not _ONLY_DROP:
-            promising, missed = openings(self._lesson.data.documents_of, gains, member.rows, prices)
-        return Guide(gains, promising, missed, edits, self._settings.max_terms, self._settings.tournament_size)
+        tree, prices = self._lift(member), self._tariff.prices(member.label)
+        rule = tree, member.rows, member.label, member.weights
+        tree, matches, gain = revise(*rule, self._ensemble.fit, prices, edits, generations, self._shop)
+        profit = gain - price(tree, prices) - RULE_PRICE * self._tariff.word_price
+        if (profit > 0 or not self._rules) and member.weights[member.label] > 0:
+            self._put_back(member, Individual(tree, gain, profit), matches)
+        else:
+            self._ensemble.forget(member)
 
     def _record(self, member: Member, rule: Individual) -> None:
         self._rules[member] = rule
@@ -171,11 +164,11 @@ class Booster:
         self._ensemble.lift(member)
         return tree
 
-    def _put_back(self, member: Member, rule: Individual, matches: Matches | None) -> None:
-        """Keep a lifted rule in its new form, unless it has no `matches` or is a near-copy of another."""
-        real = 0 if matches is None else matches.bits & self._real
-        size, others = real.bit_count(), self._real_matches.values()
-        if matches is None or not size or any(_near_copies(real, size, *other) for other in others):
+    def _put_back(self, member: Member, rule: Individual, matches: Matches) -> None:
+        """Keep a lifted rule in its new form, unless no real document has it or it is a near-copy."""
+        real = int.from_bytes(matches.bits.tobytes(), "little") & self._real
+        size = real.bit_count()
+        if not size or any(_near_copies(real, size, *other) for other in self._real_matches.values()):
             self._ensemble.forget(member)
             return
         self._ensemble.put_back(member, matches.rows)

@@ -19,6 +19,8 @@ LASSO_TO_STAY = 0.5
 #: Smaller weights for other classes are not worth a reader's time.
 SMALLEST_WEIGHT = 0.2
 
+_SETTLING_STEPS = 4
+
 
 @dataclass(eq=False)
 class Member:
@@ -70,9 +72,7 @@ class Ensemble:
     def put_back(self, member: Member, rows: Rows, widen: bool = False) -> None:
         """Put a lifted rule's votes on the documents that it now matches, and refit it with its class's intercept."""
         changed, member.rows = rows.tobytes() != member.rows.tobytes(), rows
-        shift(self.fit, rows, member.weights, 1.0)
-        if changed:
-            _settle(self.fit, rows, member.label, member.weights, self.intercepts, widen)
+        _settle(self.fit, rows, member.label, member.weights, self.intercepts, changed * (_SETTLING_STEPS + widen))
 
     def refit(self, sweeps: int, widen: bool = False) -> None:
         """Improve all the weights. Only with `widen` are zero weights tried again, which costs far more."""
@@ -104,9 +104,11 @@ def _improve(fit: Fit, rows: Rows, own: int, weights: Floats, widen: bool) -> No
 
 
 @kernel
-def _settle(fit: Fit, rows: Rows, own: int, weights: Floats, intercepts: Floats, widen: bool) -> None:
-    for index in range(4 + widen):
-        _improve(fit, rows, own, weights, index == 4)
+def _settle(fit: Fit, rows: Rows, own: int, weights: Floats, intercepts: Floats, steps: int) -> None:
+    """Add a rule's votes and improve its weights. A step past the usual ones tries its zero weights."""
+    shift(fit, rows, weights, 1.0)
+    for index in range(steps):
+        _improve(fit, rows, own, weights, index == _SETTLING_STEPS)
         if index % 2:
             intercepts[own] = step_intercept(fit, own, intercepts[own])
 

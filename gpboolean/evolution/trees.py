@@ -24,10 +24,10 @@ _OPERATORS = {AND: Operator.AND, OR: Operator.OR, XOR: Operator.XOR, NAND: Opera
 
 
 class Matches(NamedTuple):
-    """Some documents, as the bits of an integer and as a list. Bits past the last document mean nothing."""
+    """Some documents, as a list and as a row of bits. Bits past the last document mean nothing."""
 
-    bits: int
     rows: NDArray[np.int32]
+    bits: Bits
 
 
 @helper
@@ -90,13 +90,6 @@ def output(nodes: Nodes, columns: Bits, documents: int) -> NDArray[np.bool_]:
     return unpack(scratch[0], documents)
 
 
-def matching(nodes: Nodes, columns: Bits, documents: int, scratch: Bits) -> Matches:
-    """The documents that the tree is true of. `scratch` needs a row for each terminal."""
-    rows = np.empty(documents, np.int32)
-    _run_into_first_row(nodes, columns, scratch)
-    return Matches(int.from_bytes(scratch[0].tobytes(), "little"), rows[: _list_bits(scratch[0], rows)].copy())
-
-
 def renumber(nodes: Nodes, columns: NDArray[Any]) -> Nodes:
     """The tree with each terminal `i` replaced by ``columns[i]``."""
     return np.where(nodes < 0, nodes, columns[nodes.clip(0)]).astype(np.int32)
@@ -123,12 +116,14 @@ def _run_into_first_row(nodes: Nodes, columns: Bits, scratch: Bits) -> None:
 
 
 @kernel
-def _list_bits(bits: Bits, rows: NDArray[np.int32]) -> int:
-    count = 0
-    for row in range(len(rows)):
+def matching(nodes: Nodes, columns: Bits, documents: int, scratch: Bits) -> Matches:
+    """The documents that the tree is true of. `scratch` needs a row for each terminal."""
+    _run_into_first_row(nodes, columns, scratch)
+    bits, rows, count = scratch[0], np.empty(documents, np.int32), 0
+    for row in range(documents):
         rows[count] = row
         count += np.int64(bits[row >> 6]) >> (row & 63) & 1
-    return count
+    return Matches(rows[:count].copy(), bits.copy())
 
 
 def to_rule(nodes: Nodes, term_of: Callable[[int], Term]) -> Rule:

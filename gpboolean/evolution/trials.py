@@ -10,12 +10,14 @@ from gpboolean.evolution.booster import Draft
 from gpboolean.evolution.searching import Outcome, Plan, Problem, draft_scores, search
 from gpboolean.support.arrays import Floats, Indices
 from gpboolean.support.progress import Deadline, current_deadline
-from gpboolean.support.workers import Workers
+from gpboolean.support.workers import Task, Workers
 from gpboolean.validation.calibration import calibrated_losses, is_worse
 from gpboolean.validation.splits import Split, folds, number
 
 #: The teacher is set aside if a search without it is better by this many standard errors.
 CLEAR_MARGIN = 2.0
+
+_TRIAL = "Choosing the model's size, trial {}"
 
 
 class Trial(NamedTuple):
@@ -55,24 +57,22 @@ def run_searches(
     tried without it, and if that is clearly better, so is everything else.
     """
     deadline = current_deadline()
-    final = Plan(np.flatnonzero(problem.weights), True, "Evolving rules", seed), None, deadline
-    tasks = [final, *(_trial_task(split, index, seed, deadline) for index, split in enumerate(splits, 1))]
+    tasks: list[Task] = [(Plan(np.flatnonzero(problem.weights), True, "Evolving rules", seed), None, deadline)]
+    tasks += [
+        (Plan(train, True, _TRIAL.format(n), seed + n), test, deadline) for n, (train, test) in enumerate(splits, 1)
+    ]
     untaught = [(plan._replace(taught=False), test, deadline) for plan, test, _ in tasks]
     with Workers((matrix, problem), n_jobs) as workers:
         if not splits or not problem.mixed:
             results = workers.in_turns(_run, tasks)
         else:
             plan, test, _ = untaught.pop(1)
-            check = plan._replace(stage="Checking for words that only count together"), test, deadline
+            check = plan._replace(stage=_TRIAL.format(len(tasks))), test, deadline
             *results, rival = workers.in_turns(_run, [*tasks, check])
             if not deadline.passed and is_worse(results[1].losses, rival.losses, CLEAR_MARGIN):
                 results = workers.in_turns(_run, untaught)
                 results.insert(1, rival)
     return results[0], [] if deadline.passed else results[1:]
-
-
-def _trial_task(split: Split, index: int, seed: int, deadline: Deadline) -> tuple[Plan, Indices | None, Deadline]:
-    return Plan(split.train, True, f"Checking on unseen part {index}", seed + index), split.test, deadline
 
 
 def _run(

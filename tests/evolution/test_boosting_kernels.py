@@ -4,17 +4,18 @@ from scipy.special import log_softmax, softmax
 from sklearn.linear_model import LogisticRegression
 
 from gpboolean import Rule
-from gpboolean.evolution.bits import pack_columns, presence, unpack
+from gpboolean.evolution.bits import blank, pack_columns, presence, unpack
 from gpboolean.evolution.chance import seeded
 from gpboolean.evolution.edits import Guide, edit_table, next_edits
 from gpboolean.evolution.ensemble import RIDGE, fit_weights, one_hot
 from gpboolean.evolution.greedy import greedy_list
-from gpboolean.evolution.incidence import Incidence, list_sums
+from gpboolean.evolution.incidence import Incidence, largest, list_sums
 from gpboolean.evolution.logistic import Fit, benefits, shift
-from gpboolean.evolution.refining import benefit_planes
+from gpboolean.evolution.prices import Tariff, price
+from gpboolean.evolution.refining import Workshop, benefit_planes, revise
 from gpboolean.evolution.teacher import Teacher, mixed_documents
 from gpboolean.evolution.tidying import tidy
-from gpboolean.evolution.trees import AND, NOT, OR, XOR, from_rule, to_rule
+from gpboolean.evolution.trees import AND, NOT, OR, XOR, from_rule, matching, to_rule
 from gpboolean.evolution.variation import Population
 from gpboolean.rules.term import Term
 from gpboolean.text.presence import to_bits
@@ -46,10 +47,49 @@ def test_benefits_are_the_fall_in_log_loss(random):
 
 def test_planes_hold_the_benefits_and_forbid_the_empty_document(random):
     values = np.r_[random.normal(size=700), 0]
-    planes = benefit_planes(values)
+    planes = benefit_planes(values, blank(13, len(values)))
     held = planes.values @ unpack(planes.masks, len(values))
     assert held[:-1] == pytest.approx(values[:-1], abs=np.abs(values).max() / 4000)
     assert held[-1] < -1e9
+
+
+@pytest.mark.parametrize("count", [1, 7, 60, 200])
+def test_largest_is_the_head_of_a_stable_sort(random, count):
+    values = random.integers(-5, 5, 60).astype(float)
+    assert largest(values, count).tolist() == np.argsort(-values, kind="stable")[:count].tolist()
+
+
+@pytest.mark.parametrize("documents", [1, 64, 700])
+def test_matching_lists_the_documents_of_a_plain_evaluation(random, documents):
+    matrix, rule = random.random((documents, 4)) < 0.5, Rule.parse("(0 XOR 1) OR (2 AND NOT 3)")
+    tree = from_rule(rule, lambda term: int(term.text))
+    matches = matching(tree, pack_columns(presence(matrix)), documents, blank(4, documents))
+    expected = rule.evaluate(lambda term: matrix[:, int(term.text)])
+    assert matches.rows.tolist() == np.flatnonzero(expected).tolist()
+    assert (unpack(matches.bits, documents) == expected).all()
+
+
+def test_a_term_costs_more_while_other_rules_use_it():
+    tariff, tree = Tariff(np.array([1.0, 1.5, 1.0]), 3, 0.1), np.array([AND, 0, 1], np.int32)
+    tariff.count(0, tree, 1)
+    assert tariff.prices(0).terms == pytest.approx([0.4, 0.45, 0.1])
+    assert tariff.prices(1).terms == pytest.approx([0.25, 0.3, 0.1])
+    tariff.count(0, tree, -1)
+    assert price(tree, tariff.prices(0)) == pytest.approx(0.35)
+    assert price(np.array([OR, 2, 2], np.int32), tariff.prices(0)) == np.inf
+
+
+def test_revising_finds_a_planted_rule_and_knows_its_gain(random):
+    matrix = np.vstack([random.random((600, 12)) < 0.3, np.zeros(12, bool)])
+    y = matrix[:, 0] | (matrix[:, 1] & ~matrix[:, 2])
+    fit, weights = Fit.start(one_hot(y, 2), np.r_[np.ones(600), 0]), np.array([0.0, 2.0])
+    shop, prices = Workshop.of(Incidence.of(presence(matrix)), 6, 64, 7, 0), Tariff(np.ones(12), 2, 0.15).prices(1)
+    start, rows = np.array([0], np.int32), np.flatnonzero(matrix[:, 0]).astype(np.int32)
+    tree, matches, gain = revise(start, rows, 1, weights, fit, prices, edit_table(np.array([AND, OR, NOT])), 30, shop)
+    assert matches.rows.tolist() == np.flatnonzero(y).tolist()
+    assert sorted(tree[tree >= 0]) == [0, 1, 2]
+    slope = y.sum() - 300
+    assert gain == pytest.approx(benefits(fit, weights)[y].sum() - slope**2 / (2 * (150 + max(slope, 0))))
 
 
 def test_greedy_list_starts_with_the_best_term_and_knows_its_gain(random):
