@@ -40,12 +40,16 @@ class Settings(NamedTuple):
 
 
 class Draft(NamedTuple):
-    """A whole model, on the columns of the original matrix. A rule's raw fitness is what it takes off the loss."""
+    """A whole model, on the columns of the original matrix, and its mean log loss on the lesson.
+
+    A rule's raw fitness is what it takes off the total loss.
+    """
 
     rules: list[Individual]
     labels: list[int]
     weights: Floats
     intercepts: Floats
+    loss: float
 
 
 class Booster:
@@ -123,9 +127,8 @@ class Booster:
         kept, members = self._lesson.kept, self._ensemble.members
         rules = [self._rules[member] for member in members]
         rules = [rule._replace(nodes=renumber(rule.nodes, kept)) for rule in rules]
-        return Draft(
-            rules, [member.label for member in members], self._ensemble.table(), self._ensemble.intercepts.copy()
-        )
+        labels, intercepts = [member.label for member in members], self._ensemble.intercepts.copy()
+        return Draft(rules, labels, self._ensemble.table(), intercepts, self._ensemble.fit.loss())
 
     def _out_of_time(self) -> bool:
         self.cut_short |= self._deadline.passed

@@ -37,6 +37,10 @@ class Fit(NamedTuple):
         probabilities = self.odds[label] / self.totals
         return self.weights * (self.targets[label] - probabilities), self.weights * probabilities * (1 - probabilities)
 
+    def loss(self) -> float:
+        """The weighted mean of the documents' log losses."""
+        return float(np.average(np.log(self.totals) - (self.targets * np.log(self.odds)).sum(0), weights=self.weights))
+
     def normalise(self) -> None:
         """Make the odds probabilities, which clears the rounding errors of the running totals."""
         np.divide(self.odds, self.odds.sum(axis=0), out=self.odds)

@@ -11,11 +11,13 @@ from gpboolean.evolution.searching import Outcome, Problem
 from gpboolean.evolution.trees import outputs
 from gpboolean.evolution.trials import Trial
 from gpboolean.support.arrays import Floats, Indices
-from gpboolean.validation.calibration import blend, calibrated_losses, is_worse
+from gpboolean.validation.calibration import NEGLIGIBLE_LOSS, blend, calibrated_losses, is_worse
 from gpboolean.validation.splits import Split
 
 #: A smaller draft is taken if its validation loss is within this many standard errors of the best.
 TOLERANCE = 0.5
+#: A price vouches for the final draft only if pruning cost that no more than this many times what it cost any trial.
+MOST_EXTRA_HARM = 2.0
 
 
 class Rehearsal(NamedTuple):
@@ -35,6 +37,8 @@ def validated(
     rows = np.concatenate([trial.split.test for trial in trials])
     y, weights = problem.y[rows], problem.weights[rows]
     index = smallest_good(tables, y, weights)
+    while index and _collapsed(final.drafts, [trial.drafts for trial in trials], index):
+        index -= 1
     (factor,), shifts = blend([tables[index]], y, weights)
 
     def calibrated(draft: Draft) -> Draft:
@@ -53,3 +57,9 @@ def smallest_good(scores: Sequence[Floats], y: Indices, weights: Floats) -> int:
     losses = [calibrated_losses(table, y, weights) for table in scores]
     best = min(losses, key=np.mean)
     return max(index for index, some in enumerate(losses) if not is_worse(some, best, TOLERANCE))
+
+
+def _collapsed(final: list[Draft], trials: list[list[Draft]], index: int) -> bool:
+    """Whether a price cost the final search far more than the trials, as when it drops a rule that they all kept."""
+    own, *others = (drafts[index].loss - drafts[0].loss for drafts in (final, *trials))
+    return own > MOST_EXTRA_HARM * max(*others, NEGLIGIBLE_LOSS)

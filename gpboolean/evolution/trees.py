@@ -122,7 +122,7 @@ def matching(nodes: Nodes, columns: Bits, documents: int, scratch: Bits) -> Matc
     bits, rows, count = scratch[0], np.empty(documents, np.int32), 0
     for row in range(documents):
         rows[count] = row
-        count += np.int64(bits[row >> 6]) >> (row & 63) & 1
+        count += np.int64(bits[row >> 6]) >> (row & 63) & 1 == 1
     return Matches(rows[:count].copy(), bits.copy())
 
 

@@ -35,8 +35,9 @@ def test_simple_data_gets_its_cue_words_and_no_padding():
         assert {term.text for term in rule.terms} <= set(CUES[label])
 
 
-def test_a_planted_xor_is_learned():
-    transformer, (unseen, truth) = BoostedTransformer(random_state=0).fit(*planted()), planted(seed=1)
+@pytest.mark.parametrize("seed", range(6))
+def test_a_planted_xor_is_learned(seed):
+    transformer, (unseen, truth) = BoostedTransformer(random_state=seed).fit(*planted()), planted(seed=1)
     scores = transformer.transform(unseen) @ transformer.weights_ + transformer.intercepts_
     assert (scores.argmax(axis=1) == truth).all()
 
