@@ -22,6 +22,7 @@ from sklearn.svm import LinearSVC
 from gpboolean import RuleClassifier, TermVectorizer, read_corpus, watch
 from gpboolean.evaluation.baselines import BestWords
 from gpboolean.evaluation.benchmark import Trial, estimate, resampled_scores
+from gpboolean.evolution.boosted import usual_rule_count
 from gpboolean.report.progress import progress_bars
 from gpboolean.report.size_plot import draw_sizes
 from gpboolean.report.terminal import plain, show, table
@@ -53,7 +54,7 @@ def fewer_rules(train: Side, texts: list[str], seed: int, share: float) -> Trial
 
 def budget(train: Side) -> int:
     """The default number of rules."""
-    return max(30, 3 * len(set(train.labels)))
+    return usual_rule_count(len(set(train.labels)))
 
 
 def svm(train: Side, texts: list[str], seed: int, words_per_rule: float | None = None) -> Trial:

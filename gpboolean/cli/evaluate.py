@@ -6,6 +6,7 @@ These count every document. A last table gives the share answered, and its accur
 import argparse
 
 from gpboolean.cli.data import add_data_arguments
+from gpboolean.cli.opening import open_model
 from gpboolean.cli.report import audit_data, warn_of_training_data
 from gpboolean.cli.values import share
 
@@ -20,12 +21,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> None:
     """Run the command."""
-    from gpboolean.model.file import load
     from gpboolean.report.answered import answered_as_json, answered_report, threshold_remark
     from gpboolean.report.scores import confusion, headline, label_table, remarks, scores_as_json
     from gpboolean.report.terminal import show, show_json
 
-    model, override = load(arguments.model), arguments.min_confidence
+    model, override = open_model(arguments.model), arguments.min_confidence
     found = audit_data(model, arguments)
     warn_of_training_data(found)
     outcomes, scores = found.outcomes, found.outcomes.scores

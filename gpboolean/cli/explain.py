@@ -4,6 +4,7 @@ import argparse
 import os
 import sys
 
+from gpboolean.cli.opening import open_model
 from gpboolean.cli.values import decoded, share
 from gpboolean.support.errors import InputError, notify
 
@@ -18,11 +19,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> None:
     """Run the command."""
-    from gpboolean.model.file import load
     from gpboolean.report.explanation import explanation_report
     from gpboolean.report.terminal import show, show_json
 
-    explanation = load(arguments.model).explain(_text(arguments.text), arguments.min_confidence)
+    explanation = open_model(arguments.model).explain(_text(arguments.text), arguments.min_confidence)
     if arguments.json:
         show_json(explanation)
     else:

@@ -7,6 +7,7 @@ import argparse
 import json
 from typing import TYPE_CHECKING, Any
 
+from gpboolean.cli.opening import open_model
 from gpboolean.export.engines import FORMATS
 from gpboolean.support.printable import printable
 
@@ -28,9 +29,8 @@ def run(arguments: argparse.Namespace) -> None:
     """Print the queries."""
     from gpboolean.export.dot import model_graph
     from gpboolean.export.rules import export_rules
-    from gpboolean.model.file import load
 
-    model = load(arguments.model)
+    model = open_model(arguments.model)
     exported = export_rules(model, arguments.to, field=arguments.field, skip_refused=arguments.skip_refused)
     if arguments.json:
         print(json.dumps([_record(entry, arguments.labels) for entry in exported]))

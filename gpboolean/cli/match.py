@@ -7,6 +7,7 @@ import argparse
 from typing import TYPE_CHECKING
 
 from gpboolean.cli.data import add_data_arguments, read_data
+from gpboolean.cli.opening import open_model
 from gpboolean.export.engines import ENGINES, Inexpressible, get_engine
 from gpboolean.support.checks import check_whole
 from gpboolean.support.errors import notify
@@ -31,7 +32,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> None:
     """Run the command."""
-    from gpboolean.model.file import load
     from gpboolean.model.matching import match_rule
     from gpboolean.report.matching import match_as_json, match_report
     from gpboolean.report.progress import progress_bars
@@ -44,7 +44,7 @@ def run(arguments: argparse.Namespace) -> None:
     if arguments.model is None:
         analyzer, corpus = Analyzer(arguments.for_engine or "default"), read_data(arguments)
     else:
-        model = load(arguments.model)
+        model = open_model(arguments.model)
         analyzer, target = model.analyzer, model.target if target is None else target
         corpus = read_data(arguments, text_columns=model.text_columns, label_column=model.label_column)
     with progress_bars():

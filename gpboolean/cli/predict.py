@@ -16,6 +16,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, TextIO
 
 from gpboolean.cli.data import add_data_arguments, column_phrase, file_options, tell
+from gpboolean.cli.opening import open_model
 from gpboolean.cli.scheduler import add_scheduler_argument, on_scheduler
 from gpboolean.cli.values import share
 from gpboolean.support.errors import InputError, counted, notify
@@ -52,14 +53,13 @@ def run(arguments: argparse.Namespace) -> None:
     """Stream the rows through the model."""
     from gpboolean.corpus.batches import Batches
     from gpboolean.corpus.options import Options
-    from gpboolean.model.file import load
 
     suffix = Path(arguments.output or "").suffix.lower()
     if suffix in _NOT_WRITTEN:
         raise InputError(f"predict does not write {suffix} files. Name a .csv file, which spreadsheets open.")
     output = None if arguments.output == "-" else arguments.output
     _check_destination(output, [arguments.model, *arguments.data])
-    model = load(arguments.model)
+    model = open_model(arguments.model)
     options = Options(**file_options(arguments), names=tuple(filter(None, [arguments.label, model.label_column])))
     batches = Batches(arguments.data, arguments.text or (), model.text_columns, options)
     if len(batches.source.columns) > 1:

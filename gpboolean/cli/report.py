@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from gpboolean.cli.data import add_data_arguments, read_data, tell
+from gpboolean.cli.opening import open_model
 from gpboolean.support.errors import InputError, counted, notify
 from gpboolean.support.files import atomic_writer, check_output
 from gpboolean.support.printable import printable
@@ -41,13 +42,12 @@ def add_tree_argument(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> None:
     """Run the command."""
-    from gpboolean.model.file import load
 
     if arguments.html not in (None, "-"):
         check_output(arguments.html, [arguments.model, *arguments.data])
     if (arguments.group or arguments.group_by_file) and not arguments.data:
         raise InputError("Groups come from documents, and a model holds none. Give DATA after MODEL.")
-    model = load(arguments.model)
+    model = open_model(arguments.model)
     if missing := _missing_trees(model, arguments):
         raise InputError(f"There is no rule {missing[0]}. Give --tree a number from 1 to {len(model.rules)}.")
     if arguments.plain:

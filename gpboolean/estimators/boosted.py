@@ -8,10 +8,11 @@ from gpboolean.estimators.task import Task
 from gpboolean.estimators.vote import Vote
 from gpboolean.evolution.boosted import BoostedTransformer
 from gpboolean.evolution.ensemble import fit_weights, one_hot
+from gpboolean.evolution.programs import nodes_of
 from gpboolean.evolution.sizing import Rehearsal
 from gpboolean.rules.term import Term, TermKind
-from gpboolean.support.errors import InputError
-from gpboolean.text.presence import Presence
+from gpboolean.support.errors import NothingFoundError
+from gpboolean.text.presence import Presence, to_bits
 from gpboolean.text.shapes import is_unspaced
 from gpboolean.text.vectorizer import TermVectorizer
 
@@ -38,18 +39,23 @@ def term_cost(term: Term) -> float:
     return 1.0 if term.text[0].isalnum() else PUNCTUATION_COST
 
 
-def fit_boosted(task: Task, vectorizer: TermVectorizer, transformer: BoostedTransformer, seed: int) -> Vote:
-    """Fit both, and give their vote."""
+def fit_boosted(
+    task: Task, vectorizer: TermVectorizer, transformer: BoostedTransformer, seed: int
+) -> tuple[Vote, Presence]:
+    """Fit both, and give their vote and where the task's documents have its terms."""
     matrix = vectorizer.fit_transform(task.texts)
     costs = np.fromiter(map(term_cost, vectorizer.terms_), float)
     transformer.fit(matrix, task.y, task.weights, term_costs=costs, splits=task.folds(5, seed))
     if not len(transformer):
-        raise InputError(
+        raise NothingFoundError(
             "The search found no rule: no term tells the classes apart. Check the text and label columns (--text, "
             "--label), add documents, or allow rarer words (--min-df 1)."
         )
     rules, classes = transformer.rules_over(vectorizer.terms_), transformer.feature_classes_.tolist()
-    return _in_label_order(Vote(rules, classes, transformer.weights_, transformer.intercepts_), task)
+    used = sorted({node for program in transformer for node in nodes_of(program).tolist() if node >= 0})
+    columns = zip(used, matrix[:, used].T.tocsr().astype(bool), strict=True)
+    presence = Presence(len(task.y), {vectorizer.terms_[column]: to_bits(row.toarray()[0]) for column, row in columns})
+    return _in_label_order(Vote(rules, classes, transformer.weights_, transformer.intercepts_), task), presence
 
 
 def boosted_rehearsals(transformer: BoostedTransformer, task: Task) -> list[Rehearsal]:

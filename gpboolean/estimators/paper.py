@@ -10,7 +10,7 @@ from gpboolean.estimators.task import Task
 from gpboolean.estimators.vote import Vote
 from gpboolean.evolution.boolean import BooleanTransformer
 from gpboolean.evolution.svm import class_weights, fit_svm, unseen_scores
-from gpboolean.support.errors import InputError
+from gpboolean.support.errors import NothingFoundError
 from gpboolean.support.progress import current_deadline, tracked
 from gpboolean.text.vectorizer import TermVectorizer
 from gpboolean.validation.calibration import blend
@@ -38,8 +38,15 @@ def tuned_generation(
             table = features(candidate, matrix, with_words)
             accuracies[generation] = fit_svm(table, y, sample_weight).score(table, y, sample_weight)
     if not accuracies:
-        raise InputError("The search found no rule: no word tells any documents apart. Check the text column (--text).")
+        raise NothingFoundError(
+            "The search found no rule: no word tells any documents apart. Check the text column (--text)."
+        )
     return max(sorted(accuracies), key=accuracies.__getitem__)
+
+
+def published_cut_off(documents: int) -> int:
+    """The published `min_df` of 5, lowered where so few documents would leave no word."""
+    return min(5, 1 + documents // 20)
 
 
 def fit_paper(

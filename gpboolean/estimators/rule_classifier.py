@@ -11,7 +11,7 @@ from scipy import sparse
 from gpboolean.estimators.base import TextClassifier, seed_from
 from gpboolean.estimators.boosted import PHRASE_WORDS, boosted_rehearsals, fit_boosted, rare_word_cut_off, refitted
 from gpboolean.estimators.given import as_rules, fit_given, given_rehearsals
-from gpboolean.estimators.paper import fit_paper
+from gpboolean.estimators.paper import fit_paper, published_cut_off
 from gpboolean.estimators.sampling import MOST_DOCUMENTS, search_sample
 from gpboolean.estimators.task import Task, make_task
 from gpboolean.estimators.vote import Vote, to_model
@@ -20,7 +20,7 @@ from gpboolean.evolution.boolean import BooleanTransformer
 from gpboolean.evolution.boosted import BoostedTransformer
 from gpboolean.evolution.fitness import FBetaFitness
 from gpboolean.evolution.sizing import Rehearsal
-from gpboolean.export.engines import ENGINES, expressible, get_engine
+from gpboolean.export.engines import ENGINES, expressible
 from gpboolean.model.figures import measure
 from gpboolean.model.model import Model
 from gpboolean.model.parts import Training
@@ -145,7 +145,7 @@ class RuleClassifier(TextClassifier):
             else:
                 model, presence = (self._fit_paper if self.search == "paper" else self._fit_boosted)(task, seed)
         self._check_expressible(model)
-        if model.training.cut_short:  # Whoever stopped the search does not want to wait for figures on everything.
+        if model.training.cut_short and presence is None:  # Whoever stopped the search will not wait for a long scan.
             task = task.take(np.arange(0, len(task.y), -(-len(task.y) // MOST_DOCUMENTS)))
         model, scores = measure(model, task.texts, [task.labels[label] for label in task.y.tolist()], presence)
         training = replace(model.training, scores=scores)
@@ -188,8 +188,7 @@ class RuleClassifier(TextClassifier):
         return {name: getattr(self, name) for name in names if getattr(self, name) is not None}
 
     def _fit_paper(self, task: Task, seed: int) -> tuple[Model, Presence | None]:
-        # The published cut-off, lowered where so few documents would leave no word.
-        vectorizer = self._vectorizer(min_df=min(5, 1 + len(task.texts) // 20))
+        vectorizer = self._vectorizer(min_df=published_cut_off(len(task.texts)))
         options = self._search_options(task, seed)
         if self.tokenizer in ENGINES:
             options.setdefault("max_terms", _XOR_TERMS_FOR_ENGINES)
@@ -202,17 +201,18 @@ class RuleClassifier(TextClassifier):
 
     def _fit_boosted(self, task: Task, seed: int) -> tuple[Model, Presence | None]:
         sample = search_sample(task, seed)
-        prefixes = self.stem is None and (self.tokenizer not in ENGINES or get_engine(self.tokenizer).prefixes)
+        prefixes = self.stem is None
         vectorizer = self._vectorizer(max_phrase=PHRASE_WORDS, prefixes=prefixes, min_df=rare_word_cut_off(sample))
         blending: dict[str, Any] = {"validation_documents": _DOCUMENTS_TO_BLEND_ON} if self.with_words else {}
         transformer = BoostedTransformer(**blending | self._search_options(task, seed))
         transformer.set_params(**self.search_params or {})
-        vote, presence = fit_boosted(sample, vectorizer, transformer, seed), None
+        vote, in_sample = fit_boosted(sample, vectorizer, transformer, seed)
+        presence = in_sample if sample is task else None
         if sample is not task and not transformer.cut_short_:
             presence = _scan(vectorizer.analyzer_, vote.rules, task)
             vote = refitted(vote, task, presence)
         if self.with_words:
-            vote = self._add_words(vote, sample, boosted_rehearsals(transformer, task))
+            vote = self._add_words(vote, sample, in_sample, boosted_rehearsals(transformer, task))
         training = Training("boosted", len(task.texts), seed, cut_short=transformer.cut_short_)
         return to_model(vote, task, vectorizer.analyzer_, vectorizer.forms_, training), presence
 
@@ -221,14 +221,14 @@ class RuleClassifier(TextClassifier):
         presence = _scan(analyzer, rules, task)
         vote = fit_given(task, rules, presence)
         if self.with_words:
-            vote = self._add_words(vote, task, given_rehearsals(task, rules, presence, seed))
+            vote = self._add_words(vote, task, presence, given_rehearsals(task, rules, presence, seed))
         forms = self._vectorizer(min_df=1).fit(task.texts).forms_ if self.stem else {}
         return to_model(vote, task, analyzer, forms, Training("given", len(task.texts))), presence
 
-    def _add_words(self, vote: Vote, task: Task, rehearsals: list[Rehearsal]) -> Vote:
+    def _add_words(self, vote: Vote, task: Task, presence: Presence, rehearsals: list[Rehearsal]) -> Vote:
         vectorizer = self._vectorizer(min_df=rare_word_cut_off(task) - 1).set_params(max_phrase=1, prefixes=False)
         matrix = vectorizer.fit_transform(task.texts)
-        fired = sparse.csr_matrix(_scan(vectorizer.analyzer_, vote.rules, task).fired(vote.rules))
+        fired = sparse.csr_matrix(presence.fired(vote.rules))
         return with_words(vote, fired, task, vectorizer.terms_, matrix, rehearsals)
 
 

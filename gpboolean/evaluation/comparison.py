@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 from gplearn.genetic import SymbolicTransformer
 
+from gpboolean.estimators.paper import published_cut_off
 from gpboolean.estimators.rule_classifier import RuleClassifier
 from gpboolean.estimators.task import Task
 from gpboolean.evaluation import stock
@@ -21,7 +22,7 @@ from gpboolean.evolution import boosted
 from gpboolean.evolution.base import MAX_COMPONENTS, MAX_TERMS
 from gpboolean.support.arrays import Indices
 from gpboolean.support.checks import check_choice, check_whole
-from gpboolean.support.errors import InputError, counted, notify
+from gpboolean.support.errors import NothingFoundError, counted, notify
 from gpboolean.support.labels import Label
 from gpboolean.support.progress import advance
 
@@ -113,7 +114,7 @@ def compare(
     **classifier
         Further parameters of `RuleClassifier`.
     """
-    n_rules = max(boosted.RULES, boosted.RULES_PER_CLASS * len(task.labels)) if n_rules is None else n_rules
+    n_rules = boosted.usual_rule_count(len(task.labels)) if n_rules is None else n_rules
     max_terms = boosted.BoostedTransformer().max_terms if max_terms is None else max_terms
     check_whole("n_rules (--rules)", n_rules, 1, MAX_COMPONENTS)
     check_whole("max_terms (--max-terms)", max_terms, 1, MAX_TERMS)
@@ -147,9 +148,9 @@ def rule_model(fold: Fold, **parameters: Any) -> dict[str, Outcome]:
     classifier = RuleClassifier(target=target, random_state=fold.seed, n_jobs=1, **parameters)
     try:
         classifier.fit(task.texts, [task.labels[label] for label in task.y.tolist()], groups=task.groups)
-    except InputError as error:
-        if not _found_nothing(error, classifier):
-            raise
+    except NothingFoundError:
+        if classifier.min_df is not None:
+            fold.words(min_df=classifier.min_df)  # A cut-off that leaves no word is the user's mistake, and raises.
         rules, predicted = [], _commonest(fold)
     else:
         numbers = {label: number for number, label in enumerate(task.labels)}
@@ -157,12 +158,6 @@ def rule_model(fold: Fold, **parameters: Any) -> dict[str, Outcome]:
         predicted = np.array([numbers.get(label, -1) for label in classifier.predict(fold.test_texts).tolist()])
     facts = _facts("our rules", len(rules), len({term for rule in rules for term in rule.terms}), start)
     return {RULES: Outcome(predicted, facts | {"rules": list(map(str, rules))})}
-
-
-def _found_nothing(error: InputError, classifier: RuleClassifier) -> bool:
-    """Whether a fit failed for want of evidence in its documents, and not for a mistake in the options."""
-    no_words = str(error).startswith("No usable words") and classifier.min_df is None
-    return no_words or str(error).startswith("The search found no rule")
 
 
 def _commonest(fold: Fold) -> Indices:
@@ -197,7 +192,7 @@ def _stock_model(fold: Fold, count: int) -> Outcome:
     advance(_STOCK_STAGE, 0, None)
     start, y = thread_time(), fold.train.y
     having = fold.words(min_df=1).train.getnnz(axis=0)
-    whole = fold.words(min_df=min(5, 1 + len(y) // 20, int(having.max())))
+    whole = fold.words(min_df=min(published_cut_off(len(y)), int(having.max())))
     words = stock.cut_to_fit(whole, y)
     cells = stock.dense(words.train)
     programs = list(stock.fit_stock(cells, y, fold.seed, n_components=min(count, SymbolicTransformer().hall_of_fame)))

@@ -29,6 +29,11 @@ RULES, RULES_PER_CLASS = 30, 3
 _MOST_POPULATION_TERMS = 20_000_000
 
 
+def usual_rule_count(classes: int) -> int:
+    """The most rules by default, for that many classes that get rules."""
+    return max(RULES, RULES_PER_CLASS * classes)
+
+
 class BoostedTransformer(RuleTransformer):
     """A few readable boolean features, each evolved for what the others miss.
 
@@ -160,7 +165,7 @@ class BoostedTransformer(RuleTransformer):
             y, wanted, classes = (y == wanted[0]).astype(np.int64), [1], 2
         settings = Settings(
             wanted=wanted,
-            n_rules=int(self.n_components or max(RULES, RULES_PER_CLASS * len(wanted))),
+            n_rules=int(self.n_components or usual_rule_count(len(wanted))),
             max_terms=int(self.max_terms),
             opcodes=opcodes_of(self.function_set),
             population_size=int(self.population_size),

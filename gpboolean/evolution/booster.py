@@ -9,7 +9,7 @@ from gpboolean.evolution.edits import DROP, edit_table
 from gpboolean.evolution.ensemble import Ensemble, Member
 from gpboolean.evolution.greedy import greedy_list
 from gpboolean.evolution.lesson import Lesson
-from gpboolean.evolution.prices import RULE_PRICE, Tariff, price
+from gpboolean.evolution.prices import Tariff, price
 from gpboolean.evolution.refining import Workshop, revise
 from gpboolean.evolution.runs import Individual
 from gpboolean.evolution.tidying import tidy
@@ -102,7 +102,7 @@ class Booster:
 
     def prune(self, markup: float) -> Iterator[None]:
         """Drop the terms and rules that do not earn `markup` times the price, yielding after each rule."""
-        self._tariff.word_price = markup * self._settings.term_price
+        self._tariff.markup = float(markup)
         for member in reversed(list(self._rules)):
             if self._out_of_time():
                 return
@@ -150,7 +150,7 @@ class Booster:
         tree, prices = self._lift(member), self._tariff.prices(member.label)
         rule = tree, member.rows, member.label, member.weights
         tree, matches, gain = revise(*rule, self._ensemble.fit, prices, edits, generations, self._shop)
-        profit = gain - price(tree, prices) - RULE_PRICE * self._tariff.word_price
+        profit = gain - price(tree, prices)
         if (profit > 0 or not self._rules) and member.weights[member.label] > 0:
             self._put_back(member, Individual(tree, gain, profit), matches)
         else:

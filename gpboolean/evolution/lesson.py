@@ -52,7 +52,7 @@ def make_lesson(
     """The lesson for some documents, with up to `mixed` made-up ones. With none, the teacher only picks the terms."""
     random, weights, targets = np.random.default_rng(seed), as_evidence(weights), one_hot(y, classes)
     teacher = fit_teacher(matrix, targets, weights, costs, random)
-    kept = teacher.telling_terms(matrix, max(TERMS, TERMS_PER_CLASS * classes))
+    kept = teacher.telling_terms(max(TERMS, TERMS_PER_CLASS * classes))
     if mixed:
         view = softmax(matrix @ teacher.weights + teacher.intercepts, axis=1).T
         targets += max(SOFTENING / (classes - 1), LEAST_SOFTENING) * (view - targets)

@@ -15,17 +15,24 @@ RULE_PRICE = 1.0
 
 
 class Prices(NamedTuple):
-    """The price of each term, and of each operator by its negated opcode."""
+    """The price of each term, of each operator by its negated opcode, and of being a rule at all."""
 
     terms: Floats
     operators: Floats
+    rule: float
 
 
 class Tariff:
-    """A search's prices. They start from each term's cost in words, and rise as its rules use the term."""
+    """A search's prices. They start from each term's cost in words, and rise as its rules use the term.
+
+    Attributes
+    ----------
+    markup : float
+        Multiplies all but the surcharge for reuse. That is there to steer, and marked up it would cost whole rules.
+    """
 
     def __init__(self, costs: Floats, classes: int, word_price: float) -> None:
-        self.word_price = word_price
+        self.markup, self._word_price = 1.0, word_price
         self._costs, self._uses, self._all_uses = costs, np.zeros((classes, len(costs))), np.zeros(len(costs))
         self._operators = np.array([OPERATOR_PRICES.get(-index, 0.0) for index in range(len(OPCODES) + 1)])
 
@@ -38,24 +45,25 @@ class Tariff:
 
     def prices(self, label: int) -> Prices:
         """The prices for one more rule for the class."""
-        terms = _term_prices(self._costs, self._uses[label], self._all_uses, len(self._uses), self.word_price)
-        return Prices(terms, self.word_price * self._operators)
+        word, reuse = self.markup * self._word_price, REUSE_PRICE * self._word_price
+        terms = _term_prices(self._costs, self._uses[label], self._all_uses, len(self._uses), word, reuse)
+        return Prices(terms, word * self._operators, word * RULE_PRICE)
 
 
 @kernel
-def _term_prices(costs: Floats, own_uses: Floats, all_uses: Floats, classes: int, word_price: float) -> Floats:
+def _term_prices(costs: Floats, own_uses: Floats, all_uses: Floats, classes: int, word: float, reuse: float) -> Floats:
     prices = np.empty(len(costs))
     for term in range(len(costs)):
         # The more classes there are, the more of them must share a word.
         uses = own_uses[term] + (all_uses[term] - own_uses[term]) / (classes - 1)
-        prices[term] = word_price * (costs[term] + REUSE_PRICE * uses)
+        prices[term] = word * costs[term] + reuse * uses
     return prices
 
 
 @kernel
 def price(tree: Nodes, prices: Prices) -> float:
     """What a tree must earn; infinite if it repeats a term."""
-    total = 0.0
+    total = prices.rule
     for index in range(len(tree)):
         node = tree[index]
         total += prices.terms[node] if node >= 0 else prices.operators[-node]

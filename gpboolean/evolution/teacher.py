@@ -25,15 +25,15 @@ _EVIDENCE_OF_ABSENCE = 20
 
 
 class Teacher(NamedTuple):
-    """A softmax regression on all the terms; `weights` is terms by classes."""
+    """A softmax regression on all the terms; `weights` is terms by classes, and `shares` how common each term is."""
 
     weights: Floats
     intercepts: Floats
+    shares: Floats
 
-    def telling_terms(self, matrix: sparse.csr_matrix, count: int) -> Indices:
+    def telling_terms(self, count: int) -> Indices:
         """The sorted columns of the `count` terms that move its scores the most."""
-        shares = matrix.getnnz(axis=0) / matrix.shape[0]
-        influence = np.abs(self.weights).max(axis=1) * np.sqrt(shares * (1 - shares))
+        influence = np.abs(self.weights).max(axis=1) * np.sqrt(self.shares * (1 - self.shares))
         return np.sort(np.argsort(-influence, kind="stable")[:count])
 
 
@@ -44,14 +44,14 @@ def fit_teacher(
 
     `targets` is classes by documents, and `costs` says how much more evidence each term needs than a word does.
     """
-    classes = len(targets)
-    frequencies = matrix.getnnz(axis=0)[:, None]
+    classes, (starts, rows) = len(targets), Lists.of(matrix.tocsc())
+    frequencies = np.diff(starts)[:, None]
     variances = _naive_bayes_variances(matrix, targets * weights, frequencies) / costs[:, None] ** 2
     variances *= frequencies / (frequencies + RARE)
     variances *= SCORE_VARIANCE * (classes - 1) * matrix.shape[0] / max((frequencies * variances).sum(), 1e-9)
     ridges = np.divide(1, variances, out=np.full(variances.shape, np.inf), where=variances > 1e-12)
-    fit, (starts, rows) = Fit.start(targets, weights), Lists.of(matrix.tocsc())
-    teacher = Teacher(np.zeros(ridges.shape), np.zeros(classes))
+    fit = Fit.start(targets, weights)
+    teacher = Teacher(np.zeros(ridges.shape), np.zeros(classes), frequencies[:, 0] / matrix.shape[0])
     for _ in range(_SWEEPS):
         fit_intercepts(fit, teacher.intercepts, 3)
         sweep(fit, starts, rows, random.permutation(len(ridges)).astype(np.int32), teacher.weights, ridges)

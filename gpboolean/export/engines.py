@@ -24,8 +24,6 @@ class Engine:
         The largest and the deepest query that we write for it, after XOR and stems are expanded.
     matches_empty : bool
         Whether a rule may be true of an empty document, as ``NOT bad`` is.
-    prefixes : bool
-        Whether a term may end in a star.
     fields : bool
         Whether a query can name the field that it searches.
     """
@@ -35,7 +33,6 @@ class Engine:
     most_terms: int
     most_levels: int
     matches_empty: bool = True
-    prefixes: bool = True
     fields: bool = True
 
 

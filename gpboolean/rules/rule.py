@@ -115,14 +115,6 @@ class Rule:
             return true if self.operator is Operator.AND else true ^ true
         return reduce(_APPLY[self.operator], values)
 
-    def substitute(self, replacement: Callable[[Term], Rule]) -> Rule:
-        """The rule with each term replaced by a rule."""
-        if self.operator is None:
-            assert self.term
-            return replacement(self.term)
-        operands = [operand.substitute(replacement) for operand in self.operands]
-        return ~operands[0] if self.operator is Operator.NOT else Rule.join(self.operator, operands)
-
     def __and__(self, other: Rule) -> Rule:
         return Rule.join(Operator.AND, (self, other))
 

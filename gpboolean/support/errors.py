@@ -11,6 +11,10 @@ class InputError(ValueError):
     """A mistake in the data or the options. The message names the cause and the fix."""
 
 
+class NothingFoundError(InputError):
+    """The documents gave a search nothing to learn from."""
+
+
 class Notice(UserWarning):
     """Something that the user should know, which does not stop the work."""
 

@@ -39,25 +39,23 @@ class Analyzer:
         if self.stem is not None:
             _stemmer(self.stem)
 
-    def pieces(self, text: str) -> Sequence[str]:
-        """Cut a text into pieces whose tokens do not depend on their neighbours."""
-        tokenizer = get_tokenizer(self.tokenizer)
-        if not self.negation:
-            return tokenizer.pieces(text)
-        from nltk.sentiment.util import mark_negation
-
-        tokens = tokenizer(text)
-        marked = mark_negation(list(tokens), shallow=True)
-        pairs = zip(tokens, marked, strict=True)
-        return [mark if token[:1].isalpha() and shape_of(token) is None else token for token, mark in pairs]
-
-    def piece_tokens(self, piece: str) -> Sequence[str]:
-        """The tokens of one of the `pieces`."""
-        return (piece,) if self.negation else get_tokenizer(self.tokenizer).tokens(piece)
-
     def tokens(self, text: str) -> list[str]:
         """The tokens of a text."""
-        return [token for piece in self.pieces(text) for token in self.piece_tokens(piece)]
+        tokens = get_tokenizer(self.tokenizer)(text)
+        if not self.negation:
+            return tokens
+        from nltk.sentiment.util import mark_negation
+
+        pairs = zip(tokens, mark_negation(list(tokens), shallow=True), strict=True)
+        return [mark if token[:1].isalpha() and shape_of(token) is None else token for token, mark in pairs]
+
+    def spaced(self, text: str) -> str:
+        """The text in a form where ASCII white space parts runs whose tokens do not depend on their neighbours."""
+        return " ".join(self.tokens(text)) if self.negation else get_tokenizer(self.tokenizer).prepare(text)
+
+    def run_tokens(self, run: str) -> Sequence[str]:
+        """The tokens of one run of a `spaced` text."""
+        return (run,) if self.negation else get_tokenizer(self.tokenizer).cut(run)
 
     def stem_of(self, token: str) -> str:
         """What a token is compared by."""

@@ -26,8 +26,8 @@ class DefaultTokenizer(Tokenizer):
 
     reads_back = True
 
-    def pieces(self, text: str) -> Sequence[str]:
-        return strip_markup(text).split()
+    def prepare(self, text: str) -> str:
+        return strip_markup(text)
 
     def tokens(self, piece: str) -> Sequence[str]:
         if piece.isascii() and piece.isalnum():

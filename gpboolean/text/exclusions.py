@@ -38,7 +38,9 @@ class Exclusions:
 
     def allows(self, term: Term) -> bool:
         """Whether the search may use the term."""
-        if not self._any or term.kind is TermKind.SHAPE:
+        if not self._any:
+            return True
+        if term.kind is TermKind.SHAPE:
             return term not in self._shapes
         tokens = self._analyzer.term_tokens(term)
         stems = tuple(map(self._stem, tokens))

@@ -57,9 +57,9 @@ class LuceneTokenizer(Tokenizer):
 
     has_shapes = False
 
-    def pieces(self, text: str) -> Sequence[str]:
+    def pieces(self, prepared: str) -> Sequence[str]:
         # To Unicode the narrow no-break space joins words, as an underscore does.
-        return _PIECE.findall(text) if _NARROW_SPACE in text else text.split()
+        return _PIECE.findall(prepared) if _NARROW_SPACE in prepared else prepared.split()
 
     def tokens(self, piece: str) -> Sequence[str]:
         if len(piece) > LONGEST_TOKEN:

@@ -3,6 +3,8 @@
 from array import array
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from itertools import chain
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,63 +12,42 @@ from numpy.typing import NDArray
 from gpboolean.rules.term import Term, TermKind
 from gpboolean.support.arrays import Indices
 from gpboolean.text.analyzer import Analyzer
+from gpboolean.text.lookup import GrowingLists, KeyIndex
 from gpboolean.text.shapes import shape_of
 from gpboolean.text.stream import Batch, TokenReader, distinct, in_batches
 
 _MOST_KNOWN_TOKENS = 300_000
 
 
-class _Lists:
-    """A list of columns for each number from 0, which can be looked up for many numbers at once."""
-
-    def __init__(self) -> None:
-        self._ends = array("q", [0])
-        self._columns = array("q")
-
-    def append(self, columns: Sequence[int]) -> None:
-        self._columns.extend(columns)
-        self._ends.append(len(self._columns))
-
-    def gather(self, numbers: NDArray) -> tuple[Indices, Indices]:
-        """Each column in the lists of `numbers`, with the index in `numbers` that it came from."""
-        ends = np.array(self._ends)
-        sizes = np.diff(ends)
-        indices = np.flatnonzero((sizes > 0).take(numbers))
-        numbers = numbers[indices]
-        counts = sizes.take(numbers)
-        shifts = np.repeat(ends[1:].take(numbers) - np.cumsum(counts), counts)
-        return np.repeat(indices, counts), np.array(self._columns, dtype=np.int64)[shifts + np.arange(len(shifts))]
-
-
 class _Phrases:
     """A trie of stems that is walked one level at a time, for all places in a batch at once."""
 
     def __init__(self, phrases: dict[tuple[str, ...], list[int]]) -> None:
-        stems = dict.fromkeys(stem for phrase in phrases for stem in phrase)
+        stems = dict.fromkeys(chain.from_iterable(phrases))
         self.numbers = {stem: number for number, stem in enumerate(stems, 1)}
         self._base = len(stems) + 1
         self._opens = np.zeros(self._base, dtype=bool)
-        self._opens[[self.numbers[phrase[0]] for phrase in phrases]] = True
-        self._levels: list[tuple[Indices, _Lists]] = []
-        nodes: dict[tuple[str, ...], int] = {(stem,): number for stem, number in self.numbers.items()}
-        for length in range(2, max(map(len, phrases), default=0) + 1):
-            starts = {phrase[:length] for phrase in phrases if len(phrase) >= length}
-            keyed = sorted((nodes[start[:-1]] * self._base + self.numbers[start[-1]], start) for start in starts)
-            nodes = {start: node for node, (_, start) in enumerate(keyed)}
-            columns = _Lists()
-            for start in nodes:
-                columns.append(phrases.get(start, ()))
-            self._levels.append((np.array([key for key, _ in keyed]), columns))
+        self._levels: list[tuple[KeyIndex, GrowingLists]] = []
+        lengths, lists = np.fromiter(map(len, phrases), np.int64), list(phrases.values())
+        spelled = np.fromiter(map(self.numbers.__getitem__, chain.from_iterable(phrases)), np.int64)
+        starts, going = np.cumsum(lengths) - lengths, np.arange(len(phrases))
+        nodes = spelled[starts]
+        self._opens[nodes] = True
+        for offset in range(1, lengths.max(initial=0)):
+            keys, nodes = np.unique(nodes * self._base + spelled[starts[going] + offset], return_inverse=True)
+            ends = lengths[going] == offset + 1
+            ending = dict(zip(nodes[ends].tolist(), going[ends].tolist(), strict=True))
+            columns = GrowingLists(lists[ending[node]] if node in ending else () for node in range(len(keys)))
+            self._levels.append((KeyIndex(keys), columns))
+            going, nodes = going[~ends], nodes[~ends]
 
-    def find(self, stems: NDArray) -> Iterator[tuple[Indices, Indices]]:
+    def find(self, stems: NDArray) -> Iterator[tuple[Indices, NDArray[np.int32]]]:
         """For each phrase length, where phrases start and their columns."""
         places = np.flatnonzero(self._opens.take(stems[:-1]) & (stems[1:] > 0))
         nodes = stems[places].astype(np.int64)
         for offset, (keys, columns) in enumerate(self._levels, 1):
-            wanted = nodes * self._base + stems[places + offset]
-            nodes = np.minimum(np.searchsorted(keys, wanted), len(keys) - 1)
-            found = keys[nodes] == wanted
-            places, nodes = places[found], nodes[found]
+            found, nodes = keys.find(nodes * self._base + stems.take(places + offset))
+            places = places.take(found)
             indices, matched = columns.gather(nodes)
             yield places[indices], matched
 
@@ -82,9 +63,17 @@ class TermMatcher:
         What to look for.
     reader : TokenReader, optional
         The reader that made the batches, if they were tokenised already.
+    spellings : sequence of tuple of str, optional
+        The tokens of the first terms, if they are at hand.
     """
 
-    def __init__(self, analyzer: Analyzer, terms: Sequence[Term], reader: TokenReader | None = None) -> None:
+    def __init__(
+        self,
+        analyzer: Analyzer,
+        terms: Sequence[Term],
+        reader: TokenReader | None = None,
+        spellings: Sequence[tuple[str, ...]] = (),
+    ) -> None:
         self.analyzer = analyzer
         self.width = len(terms)
         self._words: dict[str, list[int]] = defaultdict(list)
@@ -94,9 +83,12 @@ class TermMatcher:
         for column, term in enumerate(terms):
             if term.kind is TermKind.SHAPE:
                 self._shapes[term.text].append(column)
-            elif term.kind is TermKind.PREFIX:
-                self._prefixes[analyzer.term_tokens(term)[0]].append(column)
-            elif len(stems := tuple(map(analyzer.stem_of, analyzer.term_tokens(term)))) == 1:
+                continue
+            tokens = spellings[column] if column < len(spellings) else analyzer.term_tokens(term)
+            stems = tuple(map(analyzer.stem_of, tokens)) if analyzer.stem else tokens
+            if term.kind is TermKind.PREFIX:
+                self._prefixes[tokens[0]].append(column)
+            elif len(stems) == 1:
                 self._words[stems[0]].append(column)
             else:
                 phrases[stems].append(column)
@@ -125,15 +117,17 @@ class TermMatcher:
         places, columns = zip(*found, strict=True)
         return np.concatenate(places), np.concatenate(columns)
 
-    def cells(self, batch: Batch) -> tuple[Indices, Indices]:
+    def cells(self, batch: Batch) -> tuple[NDArray, NDArray]:
         """The row and column of each term that a document has, once each and in order."""
         places, columns = self.occurrences(batch)
-        width = np.int64(max(self.width, 1))
-        return np.divmod(distinct(batch.rows()[places] * width + columns), width)
+        shift = self.width.bit_length()
+        kind: Any = np.int32 if len(batch) << shift < 2**31 else np.int64  # Half the width sorts twice as fast.
+        cells = distinct(batch.rows().take(places).astype(kind) << shift | columns)
+        return cells >> shift, cells & (1 << shift) - 1
 
     def _start(self, reader: TokenReader) -> None:
         self._reader = reader
-        self._token_columns = _Lists()
+        self._token_columns = GrowingLists()
         self._phrase_stems = array("i")
 
     def _learn(self, token: str) -> None:

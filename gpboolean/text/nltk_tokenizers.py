@@ -1,7 +1,6 @@
 """NLTK's tokenisers that need no download."""
 
 import re
-from collections.abc import Sequence
 
 from nltk import tokenize
 
@@ -18,8 +17,8 @@ class TweetTokenizer(Tokenizer):
     def __init__(self) -> None:
         self._nltk = tokenize.TweetTokenizer(match_phone_numbers=False)
 
-    def pieces(self, text: str) -> Sequence[str]:
-        return ["".join(token.split()) for token in self._nltk.tokenize(normalise(strip_markup(text)))]
+    def prepare(self, text: str) -> str:
+        return " ".join("".join(token.split()) for token in self._nltk.tokenize(normalise(strip_markup(text))))
 
 
 class TreebankTokenizer(Tokenizer):
@@ -28,6 +27,6 @@ class TreebankTokenizer(Tokenizer):
     def __init__(self) -> None:
         self._nltk = tokenize.NLTKWordTokenizer()
 
-    def pieces(self, text: str) -> Sequence[str]:
+    def prepare(self, text: str) -> str:
         sentences = _SENTENCE_END.split(normalise(strip_markup(text)))
-        return [token for sentence in sentences for token in self._nltk.tokenize(sentence)]
+        return " ".join(token for sentence in sentences for token in self._nltk.tokenize(sentence))

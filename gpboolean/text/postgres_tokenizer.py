@@ -62,9 +62,9 @@ class PostgresTokenizer(Tokenizer):
 
     has_shapes = False
 
-    def pieces(self, text: str) -> Sequence[str]:
+    def prepare(self, text: str) -> str:
         text = text.replace(_FRESH, " ")
-        return (_FRESH + (_without_markup(text) if "<" in text else text)).split()
+        return _FRESH + (_without_markup(text) if "<" in text else text)
 
     def tokens(self, piece: str) -> Sequence[str]:
         found = (piece,) if piece.isascii() and piece.isalpha() else _parse(piece)

@@ -1,6 +1,5 @@
 """Texts as arrays of token numbers, so that all later steps run in NumPy."""
 
-from array import array
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
@@ -9,13 +8,14 @@ from numpy.typing import NDArray
 
 from gpboolean.support.errors import InputError
 from gpboolean.text.analyzer import Analyzer
+from gpboolean.text.lookup import GrowingLists
+from gpboolean.text.runs import END, RunNumbers
 
 GAP = 0
 BATCH_DOCUMENTS = 8192
 BATCH_CHARACTERS = 1_000_000
 
-_MOST_CACHED_PIECES = 500_000
-_GAP_BYTES = array("i", [GAP]).tobytes()
+_MOST_CACHED_RUNS = 250_000
 
 
 @dataclass(frozen=True)
@@ -33,36 +33,38 @@ class Batch:
         return np.repeat(np.arange(len(self), dtype=np.int32), self.lengths)
 
 
-class TokenReader(dict[str, bytes]):
-    """Numbers tokens as it meets them.
-
-    It is a cache from a piece of text to its packed token numbers: a known piece costs one look-up and no Python code.
-    """
+class TokenReader:
+    """Numbers tokens as it meets them. Each distinct run of characters between spaces is tokenised only once."""
 
     def __init__(self, analyzer: Analyzer) -> None:
         self.analyzer = analyzer
-        self.tokens = [""]
-        self._packed = {"": _GAP_BYTES}
-
-    def __missing__(self, piece: str) -> bytes:
-        if len(self) >= _MOST_CACHED_PIECES:
-            self.clear()
-        packed = self[piece] = b"".join(
-            [self._packed.get(t) or self._add(t) for t in self.analyzer.piece_tokens(piece)]
-        )
-        return packed
-
-    def _add(self, token: str) -> bytes:
-        packed = self._packed[token] = array("i", [len(self.tokens)]).tobytes()
-        self.tokens.append(token)
-        return packed
+        self._numbers = _TokenNumbers()
+        self.tokens = self._numbers.tokens
+        self._forget_runs()
 
     def read(self, texts: list[str]) -> Batch:
         """Tokenise some texts."""
-        pieces, look_up = self.analyzer.pieces, self.__getitem__
-        documents = [b"".join(map(look_up, pieces(text))) for text in texts]
-        tokens = np.frombuffer(_GAP_BYTES.join([*documents, b""]), dtype=np.int32)
-        return Batch(tokens, np.fromiter(map(len, documents), np.int64, len(documents)) // tokens.itemsize + 1)
+        if len(self._runs) > _MOST_CACHED_RUNS:
+            self._forget_runs()
+        runs = self._runs.read(map(self.analyzer.spaced, texts))
+        tokens, ends = self._tokens_of.joined(runs)
+        return Batch(tokens, np.diff(ends[runs == END], prepend=0))
+
+    def _forget_runs(self) -> None:
+        # The callback must not hold the reader, or its tables would wait for the cycle collector.
+        lists, number, tokens = GrowingLists([[GAP]]), self._numbers.__getitem__, self.analyzer.run_tokens
+        self._tokens_of, self._runs = lists, RunNumbers(lambda run: lists.append(tuple(map(number, tokens(run)))))
+
+
+class _TokenNumbers(dict[str, int]):
+    def __init__(self) -> None:
+        super().__init__({"": GAP})
+        self.tokens = [""]
+
+    def __missing__(self, token: str) -> int:
+        self.tokens.append(token)
+        self[token] = number = len(self.tokens) - 1
+        return number
 
 
 def as_texts(texts: Iterable[str]) -> list[str]:
@@ -88,7 +90,7 @@ def in_batches(texts: list[str]) -> Iterator[list[str]]:
             start, characters = end, 0
 
 
-def distinct(values: NDArray[np.int64]) -> NDArray[np.int64]:
+def distinct(values: NDArray) -> NDArray:
     """The sorted distinct values; several times faster than `numpy.unique`, which hashes integers."""
     values = np.sort(values)
     return values[np.r_[True, values[1:] != values[:-1]]] if len(values) else values

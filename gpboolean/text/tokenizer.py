@@ -21,7 +21,7 @@ TOKENIZERS = {
 class Tokenizer:
     """Cuts a text into tokens in two steps, so that the costly second one can be cached.
 
-    Tokens hold no white space. An empty token is a gap that no phrase spans.
+    Tokens are not empty, and hold no ASCII white space.
     """
 
     #: Whether shape terms, such as ``<url>``, are offered to the search.
@@ -29,16 +29,24 @@ class Tokenizer:
     #: Whether every token is known to come out as itself when tokenised alone.
     reads_back = False
 
-    def pieces(self, text: str) -> Sequence[str]:
-        """Cut a text into pieces whose tokens do not depend on their neighbours."""
-        return text.split()
+    def prepare(self, text: str) -> str:
+        """Do the work that needs the whole text."""
+        return text
+
+    def pieces(self, prepared: str) -> Sequence[str]:
+        """Cut prepared text, at ASCII white space at least, into pieces that can be tokenised apart."""
+        return prepared.split()
 
     def tokens(self, piece: str) -> Sequence[str]:
         """The tokens of one piece."""
         return (piece,)
 
+    def cut(self, prepared: str) -> list[str]:
+        """The tokens of prepared text."""
+        return [token for piece in self.pieces(prepared) for token in self.tokens(piece)]
+
     def __call__(self, text: str) -> list[str]:
-        return [token for piece in self.pieces(text) for token in self.tokens(piece)]
+        return self.cut(self.prepare(text))
 
 
 @cache

@@ -1,6 +1,7 @@
 """Texts to a sparse presence matrix."""
 
 from collections.abc import Iterable, Iterator
+from itertools import compress
 from typing import Any, Self
 
 import numpy as np
@@ -12,7 +13,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from gpboolean.rules.term import Term
 from gpboolean.support.checks import check_whole
-from gpboolean.support.errors import InputError
+from gpboolean.support.errors import NothingFoundError
 from gpboolean.support.progress import advance
 from gpboolean.text.analyzer import Analyzer
 from gpboolean.text.exclusions import Exclusions
@@ -92,15 +93,16 @@ class TermVectorizer(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None
         texts, reader = as_texts(X), TokenReader(analyzer)
         batches = list(_counted("Reading words", map(reader.read, in_batches(texts)), len(texts)))
         lexicon = Lexicon(reader, batches)
-        phrases = sorted(lexicon.phrases(self.max_phrase, self.min_df), key=lambda tokens: (len(tokens), tokens))
+        phrases = sorted(sorted(lexicon.phrases(self.max_phrase, self.min_df)), key=len)
         terms = [*map(analyzer.write_term, phrases), *lexicon.shapes()]
         terms += lexicon.prefixes(self.min_df) if self.prefixes else ()
-        terms = list(filter(exclusions.allows, terms))
-        matcher = TermMatcher(analyzer, terms, reader)
+        allowed = list(map(exclusions.allows, terms))
+        terms = list(compress(terms, allowed))
+        matcher = TermMatcher(analyzer, terms, reader, list(compress(phrases, allowed)))
         matrix = presence_matrix(matcher, _counted("Finding terms", batches, len(texts)))
         common = np.flatnonzero(matrix.getnnz(axis=0) >= self.min_df)
         if not len(common):
-            raise InputError(
+            raise NothingFoundError(
                 f"No usable words: no term occurs in at least {self.min_df} of the {len(texts):,} documents. Check "
                 "that these are the texts (--text), add documents, or lower the cut-off (--min-df, min_df)."
             )

@@ -12,6 +12,7 @@ from gpboolean.rules.term import SHAPES, Term, TermKind
 from gpboolean.support.errors import InputError
 from gpboolean.support.printable import printable
 from gpboolean.text.analyzer import Analyzer
+from gpboolean.text.lookup import KeyIndex
 from gpboolean.text.shapes import shape_of
 from gpboolean.text.stream import BATCH_DOCUMENTS, Batch, TokenReader, distinct
 from gpboolean.text.tokenizer import get_tokenizer
@@ -65,10 +66,11 @@ class Lexicon:
         joins = np.zeros(len(self.words), dtype=bool)
         joins[[stem for stem in common if self.words[stem][0].isalnum()]] = True
         shorter = [(word,) for word in self.words]
-        levels: list[NDArray[np.int64]] = []
+        levels: list[KeyIndex] = []
         for _ in range(longest - 1):
-            levels.append(_common((self._extensions(batch, joins, levels) for batch in self._batches), min_df))
-            starts, ends = np.divmod(levels[-1], len(self.words))
+            keys = _common((self._extensions(batch, joins, levels) for batch in self._batches), min_df)
+            levels.append(KeyIndex(keys))
+            starts, ends = np.divmod(keys, len(self.words))
             shorter = [(*shorter[a], self.words[b]) for a, b in zip(starts.tolist(), ends.tolist(), strict=True)]
             yield from shorter
             if not shorter:
@@ -108,7 +110,7 @@ class Lexicon:
         except InputError:
             return False
 
-    def _extensions(self, batch: Batch, joins: NDArray[np.bool_], levels: list[NDArray[np.int64]]) -> NDArray[np.int64]:
+    def _extensions(self, batch: Batch, joins: NDArray[np.bool_], levels: list[KeyIndex]) -> NDArray[np.int64]:
         """The keys of the phrases one word longer than the last level's, once for each document that has them."""
         stems = self._stems.take(batch.tokens)
         places = np.flatnonzero(joins.take(stems))
@@ -118,10 +120,8 @@ class Lexicon:
             places = places[kept]
             keys = keys[kept] * len(self.words) + stems[places + offset]
             if offset <= len(levels):
-                level = levels[offset - 1]
-                nodes = np.minimum(np.searchsorted(level, keys), len(level) - 1)
-                kept = level[nodes] == keys
-                places, keys = places[kept], nodes[kept]
+                found, keys = levels[offset - 1].find(keys)
+                places = places.take(found)
         return _per_document(batch.rows()[places], keys)
 
 

@@ -131,7 +131,7 @@ def test_ctrl_c_saves_the_best_so_far(run, monkeypatch):
     presses = iter([True])
 
     def press(stage, done, total):
-        if stage == "Evolving rules" and done == 1 and next(presses, False):
+        if stage == "Evolving rules" and done and next(presses, False):
             signal.raise_signal(signal.SIGINT)
 
     monkeypatch.setattr(progress, "progress_bars", lambda: watch(press))

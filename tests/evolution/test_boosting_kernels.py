@@ -74,8 +74,10 @@ def test_a_term_costs_more_while_other_rules_use_it():
     tariff.count(0, tree, 1)
     assert tariff.prices(0).terms == pytest.approx([0.4, 0.45, 0.1])
     assert tariff.prices(1).terms == pytest.approx([0.25, 0.3, 0.1])
+    tariff.markup = 2.0
+    assert tariff.prices(0).terms == pytest.approx([0.5, 0.6, 0.2])
     tariff.count(0, tree, -1)
-    assert price(tree, tariff.prices(0)) == pytest.approx(0.35)
+    assert price(tree, tariff.prices(0)) == pytest.approx(0.9)
     assert price(np.array([OR, 2, 2], np.int32), tariff.prices(0)) == np.inf
 
 
@@ -120,7 +122,8 @@ def test_edits_give_whole_trees_within_the_limit(random, max_terms):
 
 
 def test_mixed_documents_are_halves_of_real_ones_labelled_by_the_teacher(random):
-    matrix, teacher = presence(random.random((30, 200)) < 0.2), Teacher(random.normal(size=(200, 3)), np.ones(3))
+    matrix = presence(random.random((30, 200)) < 0.2)
+    teacher = Teacher(random.normal(size=(200, 3)), np.ones(3), np.full(200, 0.2))
     mixed, targets, _ = mixed_documents(matrix, np.arange(30) % 3, teacher, np.arange(200), 300, random)
     assert mixed.toarray().max() == 1
     assert mixed.nnz / 300 == pytest.approx(matrix.nnz / 30, rel=0.03)

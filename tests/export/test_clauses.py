@@ -22,10 +22,9 @@ def holds(clause, words):
 
 def test_the_truth_table_is_kept_and_only_the_top_is_negated():
     generator = random.Random(0)
-    constants = {Term("t"): Rule.parse("TRUE"), Term("f"): Rule.parse("FALSE")}
     for _ in range(400):
         rule = random_rule(generator, list(map(Term, "aabbccddtf")), generator.randint(1, 10))
-        rule = rule.substitute(lambda term: constants.get(term, Rule(term)))
+        rule = Rule.parse(str(rule).replace("t", "TRUE").replace("f", "FALSE"))
         clause, negated = arranged(rule)
         assert negated == rule.evaluate(lambda term: False)
         for values in product([False, True], repeat=4):

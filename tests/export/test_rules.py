@@ -102,7 +102,7 @@ def test_fts5_refuses_a_rule_that_is_true_of_an_empty_document():
 def test_expressible_keeps_to_the_engines_facts(engine):
     facts = get_engine(engine)
     assert expressible(Rule.parse("NOT a"), engine) == facts.matches_empty
-    assert expressible(Rule.parse("a*"), engine) == facts.prefixes
+    assert expressible(Rule.parse("a*"), engine)
     assert expressible(chain("OR", facts.most_terms), engine)
     assert not expressible(chain("OR", facts.most_terms + 1), engine)
     assert expressible(ladder(facts.most_levels), engine)
