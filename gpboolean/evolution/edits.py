@@ -11,7 +11,7 @@ from gpboolean.evolution.incidence import Incidence, Lists
 from gpboolean.evolution.trees import AND, NOT, OR, XOR, Nodes, count_terms, subtree_end
 from gpboolean.evolution.variation import Population, copy_nodes, pruned, splice, tournament, tree_at
 
-ADD, ADD_PAIR, SWAP, DROP, NARROW, EXCLUDE, TO_XOR, CROSS = range(8)
+ADD, ADD_PAIR, SWAP, DROP, NARROW, NARROW_TO_EITHER, EXCLUDE, TO_XOR, CROSS = range(9)
 
 #: For each edit, how often it is tried and the operators that it brings in.
 _EDITS = {
@@ -20,6 +20,7 @@ _EDITS = {
     SWAP: (2, set()),
     DROP: (2, set()),
     NARROW: (2, {AND}),
+    NARROW_TO_EITHER: (1, {AND, OR}),
     EXCLUDE: (2, {AND, NOT}),
     TO_XOR: (1, {XOR}),
     CROSS: (2, {OR}),
@@ -111,6 +112,10 @@ def _edit(parent: Nodes, donor: Nodes, data: Incidence, guide: Guide, child: Nod
         spare[2] = _any_of(data.terms_of, document, state)
     elif edit == NARROW:
         spare[0], operator = _companion(parent[leaf], 1.0, data, guide, state), AND
+    elif edit == NARROW_TO_EITHER:  # By way of one term, the rule would first lose too much.
+        spare[0], size, operator = OR, 3, AND
+        for place in (1, 2):
+            spare[place] = _companion(parent[leaf], 1.0, data, guide, state)
     elif edit == EXCLUDE:
         spare[0], spare[1], size, operator = NOT, _companion(parent[leaf], -1.0, data, guide, state), 2, AND
     elif edit == TO_XOR:
