@@ -15,9 +15,11 @@ from collections import defaultdict
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import redirect_stderr
+from functools import partial
 from io import StringIO
 from itertools import pairwise
 from pathlib import Path
+from statistics import fmean
 from typing import Any
 
 import numpy as np
@@ -106,19 +108,26 @@ def stream_file(model: Path, path: Path) -> Figures:
     return {"seconds": seconds, "megabytes": peak_megabytes()}
 
 
+def search_seconds(search: Any, matrix: Any, labels: list[str], jobs: int) -> float:
+    """The time of one search."""
+    return timed(search.set_params(n_jobs=jobs, random_state=0).fit, matrix, labels)[1]
+
+
 def two_cores(count: int, repeats: int) -> Figures:
-    """For each search, the best time on one core over the best on two."""
+    """For each search, the best time on one core over the best on two, and the most that this machine allows.
+
+    That is the same ratio for two separate processes that each run a whole search on one core.
+    """
     texts, labels = make_documents(count, 0)
-    matrix, speed_ups = gpboolean.TermVectorizer().fit_transform(texts), {}
+    matrix, figures = gpboolean.TermVectorizer().fit_transform(texts), {}
     searches = {"paper": gpboolean.BooleanTransformer(metric="ch"), "boosted": gpboolean.BoostedTransformer()}
-    for name, search in searches.items():
-        runs = [
-            [timed(search.set_params(n_jobs=jobs, random_state=0).fit, matrix, labels)[1] for jobs in (1, 2)]
-            for _ in range(1 + repeats)
-        ]
-        one, two = np.min(runs, axis=0)
-        speed_ups[name] = one / two
-    return speed_ups
+    with ProcessPoolExecutor(2, multiprocessing.get_context("spawn")) as pool:
+        for name, search in searches.items():
+            seconds = partial(search_seconds, search, matrix, labels)
+            runs = [(seconds(1), seconds(2), fmean(pool.map(seconds, (1, 1)))) for _ in range(1 + repeats)]
+            one, two, side_by_side = np.min(runs, axis=0)
+            figures[name] = {"one": one, "two": two, "ratio": one / two, "ceiling": 2 * one / side_by_side}
+    return figures
 
 
 def apart(function: Callable[..., Any], *arguments: Any) -> Any:
@@ -153,7 +162,10 @@ def print_results(results: dict[int, Figures], speed_ups: Figures) -> None:
     grid.add_row("predict command, MB", *(f"{row['streamed']['megabytes']:.0f}" for row in results.values()))
     for stage in dict.fromkeys(stage for row in results.values() for stage in row["ours"]["stages"]):
         grid.add_row(f"{stage}, s", *(f"{row['ours']['stages'].get(stage, 0):.1f}" for row in results.values()))
-    show(grid, *(f"Two cores against one, {name} search: {ratio:.2f} times" for name, ratio in speed_ups.items()))
+    cores = table("search", "one core, s", "two cores, s", "ratio", "two separate processes")
+    for name, figures in speed_ups.items():
+        cores.add_row(name, *(f"{value:.2f}" for value in figures.values()))
+    show(*([grid] if results else []), cores)
 
 
 def main() -> None:
@@ -161,11 +173,12 @@ def main() -> None:
     # Imported here, so that the measured processes load only what they use.
     from common import make_parser, parse, save_json
 
-    parser = make_parser(__doc__, repeats=2)
+    parser = make_parser(__doc__, repeats=7)
     parser.add_argument("--sizes", type=int, nargs="+", metavar="N", help="numbers of documents, the smallest first")
+    parser.add_argument("--cores-only", action="store_true", help="only compare two cores with one")
     options = parse(parser)
     with tempfile.TemporaryDirectory() as folder:
-        results = measure(options, Path(folder))
+        results = {} if options.cores_only else measure(options, Path(folder))
     speed_ups = apart(two_cores, QUICK_SIZES[0] if options.quick else SEARCHED, options.repeats)
     print_results(results, speed_ups)
     save_json(options, "scale", {"sizes": results, "two_cores": speed_ups})

@@ -63,6 +63,7 @@ class BoostedTransformer(RuleTransformer):
         or if validation shows that the teacher misleads, the search learns from the labels alone.
     validation_documents : int, default=400
         Fifths of the data are validated on, each with a search of its own, until they hold this many documents.
+        The largest class counts for at most two thirds of them.
     feature_names, n_jobs, verbose, random_state
         As in gplearn. The result does not depend on `n_jobs`. gplearn's other parameters are not accepted.
 

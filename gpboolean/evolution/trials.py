@@ -16,6 +16,8 @@ from gpboolean.validation.splits import Split, folds, number
 
 #: The teacher is set aside if a search without it is better by this many standard errors.
 CLEAR_MARGIN = 2.0
+#: A trial's figures are as unsure as its small classes', so the largest counts for at most this many times the rest.
+MOST_DOMINANCE = 2
 
 _TRIAL = "Choosing the model's size, trial {}"
 
@@ -38,7 +40,7 @@ def usable_splits(
         splits = folds(problem.y.tolist(), 5, seed, number(fingerprints.tolist()))
     chosen: list[Split] = []
     for sides in splits:
-        if sum(len(split.test) for split in chosen) >= documents:
+        if _evidence(problem, chosen) >= documents:
             break
         train, test = (rows[problem.weights[rows] > 0] for rows in map(np.asarray, sides))
         # A search that never saw a class says nothing about the final one, which sees them all.
@@ -46,6 +48,13 @@ def usable_splits(
         if len(test) and np.ptp(problem.y[train]):
             chosen.append(Split(train, test))
     return chosen
+
+
+def _evidence(problem: Problem, splits: list[Split]) -> int:
+    """How many documents the splits test, where those of a dominant class count only up to a limit."""
+    sizes = sum((np.bincount(problem.y[test], minlength=problem.classes) for _, test in splits), np.zeros(1, int))
+    others = sizes.sum() - sizes.max()
+    return int(others + min(sizes.max(), MOST_DOMINANCE * others))
 
 
 def run_searches(

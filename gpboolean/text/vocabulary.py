@@ -1,9 +1,6 @@
 """Choosing which terms a corpus offers: its words, phrases, prefixes and shapes that are not too rare."""
 
-from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import pairwise
-from os.path import commonprefix
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,13 +10,11 @@ from gpboolean.support.errors import InputError
 from gpboolean.support.printable import printable
 from gpboolean.text.analyzer import Analyzer
 from gpboolean.text.lookup import KeyIndex
+from gpboolean.text.prefixes import word_stems
 from gpboolean.text.shapes import shape_of
 from gpboolean.text.stream import BATCH_DOCUMENTS, Batch, TokenReader, distinct
 from gpboolean.text.tokenizer import get_tokenizer
 
-SHORTEST_PREFIX = 4
-# A prefix should read as a word stem: "disappoint*" and not "comp*". It must spell this share of the words it matches.
-PREFIX_SHARE = 0.65
 LONGEST_TOKEN = 60
 
 _MERGE_EVERY = 32
@@ -77,19 +72,10 @@ class Lexicon:
                 return
 
     def prefixes(self, min_df: int) -> Iterator[Term]:
-        """The beginnings that several words share, and that match notably more than any one of those words."""
-        counted = sorted((t, n) for t, n in zip(self._tokens, self._counts.tolist(), strict=True) if t.isalpha())
-        words = [word for word, _ in counted]
-        shared = {commonprefix(pair) for pair in pairwise(word for word, count in counted if count > 1)}
-        for prefix in sorted(prefix for prefix in shared if SHORTEST_PREFIX <= len(prefix) <= LONGEST_TOKEN):
-            family = counted[bisect_left(words, prefix) : bisect_left(words, prefix + "\U0010ffff")]
-            total = sum(count for _, count in family)
-            letters = sum(len(word) * count for word, count in family)
-            varied = max(count for _, count in family) <= 0.9 * total
-            if total >= min_df and varied and len(prefix) * total >= PREFIX_SHARE * letters:
-                term = Term(prefix, TermKind.PREFIX)
-                if self._reads_back(prefix):
-                    yield term
+        """The prefix terms that read as word stems."""
+        counts = {token: n for token, n in zip(self._tokens, self._counts.tolist(), strict=True) if token.isalpha()}
+        found = word_stems(counts, min_df)
+        return (Term(stem, TermKind.PREFIX) for stem in found if len(stem) <= LONGEST_TOKEN and self._reads_back(stem))
 
     def shapes(self) -> list[Term]:
         """The shape terms, if the tokeniser offers them."""

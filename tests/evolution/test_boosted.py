@@ -94,3 +94,10 @@ def test_only_the_given_operators_appear():
 def test_refusals(name, value):
     with pytest.raises(InputError, match=name):
         quick(**{name: value}).fit(*planted())
+
+
+@pytest.mark.parametrize(("minority", "trials"), [(1000, 1), (700, 1), (400, 2), (40, 5)])
+def test_a_small_class_is_validated_on_more_fifths(minority, trials):
+    y = np.arange(2000) < minority
+    matrix = np.column_stack([y, np.random.default_rng(0).random((2000, 30)) < 0.5])
+    assert len(quick(n_components=1, passes=0, validation_documents=390).fit(matrix, y).rehearsals_) == trials
