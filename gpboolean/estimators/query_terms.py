@@ -4,8 +4,8 @@ import numpy as np
 
 from gpboolean.evolution.query_lesson import Vocabulary
 from gpboolean.rules.term import Term, TermKind
+from gpboolean.text.prefixes import SHORTEST_PREFIX
 from gpboolean.text.vectorizer import TermVectorizer
-from gpboolean.text.vocabulary import SHORTEST_PREFIX
 from gpboolean.validation.splits import number
 
 #: Just enough that a word wins where its prefix does no better.
