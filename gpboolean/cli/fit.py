@@ -5,8 +5,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from gpboolean.cli.learning import add_learning_arguments, interruptible, learning_options, read_corpora, save
-from gpboolean.cli.report import add_tree_argument, print_report
+from gpboolean.cli.learning import add_learning_arguments, learn_and_report, learning_options, read_corpora
+from gpboolean.cli.report import add_tree_argument
 from gpboolean.cli.scheduler import on_scheduler
 from gpboolean.cli.values import read_text, share
 from gpboolean.support.errors import InputError, notify
@@ -49,14 +49,7 @@ def run(arguments: argparse.Namespace) -> None:
     """Run the command."""
     options = learning_options(arguments, arguments.from_rules) | _search_options(arguments)
     corpus, test = read_corpora(arguments)
-
-    from gpboolean.report.progress import progress_bars
-
-    with interruptible(arguments.time_limit):
-        with progress_bars():
-            model = _learn(options, corpus, test, arguments)
-        save(model, corpus, arguments.output)
-        print_report(model, None, arguments)
+    learn_and_report(lambda: _learn(options, corpus, test, arguments), corpus, arguments)
 
 
 def _search_options(arguments: argparse.Namespace) -> dict[str, Any]:

@@ -1,15 +1,14 @@
-"""What the commands that learn a model share: options, interruptions and saving."""
+"""What the commands that learn a model share: options, reading and saving."""
 
 import argparse
-import signal
-import threading
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from gpboolean.cli.data import add_data_arguments, read_data, tell
+from gpboolean.cli.interrupts import Interrupts
+from gpboolean.cli.report import print_report
 from gpboolean.cli.scheduler import add_scheduler_argument
 from gpboolean.cli.values import read_text
 from gpboolean.export.engines import ENGINES
@@ -17,7 +16,7 @@ from gpboolean.support.checks import check_number, check_whole
 from gpboolean.support.errors import InputError, listing, notify
 from gpboolean.support.files import check_output
 from gpboolean.support.labels import label_key
-from gpboolean.support.progress import Deadline, stop_at
+from gpboolean.support.progress import watch
 
 if TYPE_CHECKING:
     from gpboolean.corpus.corpus import Corpus
@@ -90,33 +89,19 @@ def read_corpora(arguments: argparse.Namespace) -> tuple["Corpus", "Corpus | Non
     return corpus, test
 
 
-@contextmanager
-def interruptible(time_limit: float | None) -> Iterator[None]:
-    """Let the time limit or Ctrl-C end the searches in the block, and finish the block all the same.
+def learn_and_report(learn: Callable[[], "Model"], corpus: "Corpus", arguments: argparse.Namespace) -> None:
+    """Learn a model, with progress and within the time limit; then save it and print its report."""
+    from gpboolean.report.progress import progress_bars
 
-    After Ctrl-C, the block's end raises `KeyboardInterrupt`. A second Ctrl-C raises it at once.
-    """
-    deadline, interrupted = Deadline.after(time_limit), threading.Event()
-
-    def wind_up(*_: object) -> None:
-        interrupted.set()
-        deadline.expire()
-        signal.signal(signal.SIGINT, signal.default_int_handler)
-        tell("Stopping, to keep the best model so far. Press Ctrl-C again to discard it.")
-
-    in_main_thread = threading.current_thread() is threading.main_thread()
-    before = signal.signal(signal.SIGINT, wind_up) if in_main_thread else None
-    try:
-        with stop_at(deadline):
-            yield
-    finally:
-        if before is not None:
-            signal.signal(signal.SIGINT, before)
-    if interrupted.is_set():
-        raise KeyboardInterrupt
+    interrupts = Interrupts(arguments.time_limit, arguments.output)
+    with interrupts.heeded():
+        with progress_bars(), watch(interrupts.follower()):
+            model = learn()
+        _save(model, corpus, arguments.output)
+        print_report(model, None, arguments)
 
 
-def save(model: "Model", corpus: "Corpus", path: str | None) -> None:
+def _save(model: "Model", corpus: "Corpus", path: str | None) -> None:
     """Save the model with the columns that it was trained on, if a file was asked for."""
     if path is not None:
         replace(model, text_columns=corpus.text_columns, label_column=corpus.label_column).save(path)

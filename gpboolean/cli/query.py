@@ -7,8 +7,8 @@ Where several match a document the most precise gives the label, and where none 
 import argparse
 from typing import Any
 
-from gpboolean.cli.learning import add_learning_arguments, interruptible, learning_options, read_corpora, save
-from gpboolean.cli.report import add_tree_argument, print_report
+from gpboolean.cli.learning import add_learning_arguments, learn_and_report, learning_options, read_corpora
+from gpboolean.cli.report import add_tree_argument
 from gpboolean.cli.scheduler import on_scheduler
 from gpboolean.cli.values import share
 
@@ -35,13 +35,9 @@ def run(arguments: argparse.Namespace) -> None:
     corpus, test = read_corpora(arguments)
 
     from gpboolean.estimators.query_classifier import QueryClassifier
-    from gpboolean.report.progress import progress_bars
 
-    with interruptible(arguments.time_limit):
-        with progress_bars():
-            fitted = QueryClassifier(**options).fit(corpus.texts, corpus.labels, corpus.groups, corpus.incomplete, test)
-        save(fitted.model_, corpus, arguments.output)
-        print_report(fitted.model_, None, arguments)
+    data = corpus.texts, corpus.labels, corpus.groups, corpus.incomplete, test
+    learn_and_report(lambda: QueryClassifier(**options).fit(*data).model_, corpus, arguments)
 
 
 def _search_options(arguments: argparse.Namespace) -> dict[str, Any]:

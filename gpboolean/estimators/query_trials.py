@@ -12,7 +12,7 @@ from gpboolean.evolution.query_search import Plan, evolve_queries
 from gpboolean.evolution.trees import Nodes, output
 from gpboolean.support.arrays import Indices
 from gpboolean.support.labels import Label
-from gpboolean.support.progress import Deadline, current_deadline, tracked
+from gpboolean.support.progress import EVOLVING, Deadline, current_deadline, tracked
 from gpboolean.support.workers import Workers
 from gpboolean.validation.promise import Counts
 from gpboolean.validation.retrieval import count
@@ -65,7 +65,7 @@ def run_trials(
     seeds = np.random.SeedSequence(seed).generate_state(len(jobs)).tolist()
     with Workers((matrix, vocabulary, plan, current_deadline()), n_jobs) as workers:
         results = workers.map(_trial, ((*job, own) for job, own in zip(jobs, seeds, strict=True)))
-        found = list(tracked("Evolving queries", results, len(jobs)))
+        found = list(tracked(f"{EVOLVING} queries", results, len(jobs)))
     width = len(task.members)
     final, *rounds = (found[start : start + width] for start in range(0, len(found), width))
     whole = [fold for fold, trials in enumerate(rounds) if all(trial and not trial.cut_short for trial in trials)]

@@ -21,7 +21,7 @@ from gpboolean.evolution.variation import Breeding
 from gpboolean.support.checks import check_choice, check_number, check_whole
 from gpboolean.support.errors import InputError
 from gpboolean.support.parameters import store_parameters
-from gpboolean.support.progress import current_deadline, tracked
+from gpboolean.support.progress import EVOLVING, current_deadline, tracked
 from gpboolean.support.workers import Workers
 
 RUNS_PER_CLASS = 15
@@ -227,7 +227,7 @@ class BooleanTransformer(RuleTransformer):
         tasks = ((_ENGINES[self.engine], labels[index], seeds[index], deadline) for index in started)
         shared = (columns if compiled else examples.matrix, search)
         with Workers(shared, self.n_jobs, "threads" if compiled else "processes") as workers:
-            return list(tracked("Evolving rules", workers.map(run, tasks), len(labels)))
+            return list(tracked(f"{EVOLVING} rules", workers.map(run, tasks), len(labels)))
 
 
 def _fitness(metric: Any) -> FBetaFitness:

@@ -12,10 +12,8 @@ from zlib import crc32
 import numba
 from numba.core import event
 
-from gpboolean.support.progress import advance
+from gpboolean.support.progress import COMPILING, advance
 from gpboolean.validation import metrics
-
-COMPILING = "Compiling, on first use only"
 
 # Serial kernels that release the GIL run under any joblib back end; `prange` does not survive forks or threads.
 _OPTIONS: dict[str, Any] = {"nogil": True, "error_model": "numpy"}

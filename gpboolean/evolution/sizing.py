@@ -37,7 +37,7 @@ def validated(
     rows = np.concatenate([trial.split.test for trial in trials])
     y, weights = problem.y[rows], problem.weights[rows]
     index = smallest_good(tables, y, weights)
-    while index and _collapsed(final.drafts, [trial.drafts for trial in trials], index):
+    while index and (_collapsed(final.drafts, trials, index) or _drops_classes(final.drafts, index)):
         index -= 1
     (factor,), shifts = blend([tables[index]], y, weights)
 
@@ -59,7 +59,16 @@ def smallest_good(scores: Sequence[Floats], y: Indices, weights: Floats) -> int:
     return max(index for index, some in enumerate(losses) if not is_worse(some, best, TOLERANCE))
 
 
-def _collapsed(final: list[Draft], trials: list[list[Draft]], index: int) -> bool:
+def _collapsed(final: list[Draft], trials: Sequence[Trial], index: int) -> bool:
     """Whether a price cost the final search far more than the trials, as when it drops a rule that they all kept."""
-    own, *others = (drafts[index].loss - drafts[0].loss for drafts in (final, *trials))
+    own, *others = (drafts[index].loss - drafts[0].loss for drafts in (final, *(trial.drafts for trial in trials)))
     return own > MOST_EXTRA_HARM * max(*others, NEGLIGIBLE_LOSS)
+
+
+def _drops_classes(final: list[Draft], index: int) -> bool:
+    """Whether a price takes the last rule from a class while another has none, so that nothing tells the two apart.
+
+    A few validation documents cannot show what that loses.
+    """
+    ruled = len(set(final[index].labels))
+    return ruled < len(set(final[0].labels)) and ruled < len(final[0].intercepts) - 1

@@ -9,7 +9,7 @@ from scipy import sparse
 from gpboolean.evolution.booster import Draft
 from gpboolean.evolution.searching import Outcome, Plan, Problem, draft_scores, search
 from gpboolean.support.arrays import Floats, Indices
-from gpboolean.support.progress import Deadline, current_deadline
+from gpboolean.support.progress import EVOLVING, Deadline, current_deadline
 from gpboolean.support.workers import Task, Workers
 from gpboolean.validation.calibration import calibrated_losses, is_worse
 from gpboolean.validation.splits import Split, folds, number
@@ -66,7 +66,7 @@ def run_searches(
     tried without it, and if that is clearly better, so is everything else.
     """
     deadline = current_deadline()
-    tasks: list[Task] = [(Plan(np.flatnonzero(problem.weights), True, "Evolving rules", seed), None, deadline)]
+    tasks: list[Task] = [(Plan(np.flatnonzero(problem.weights), True, f"{EVOLVING} rules", seed), None, deadline)]
     tasks += [
         (Plan(train, True, _TRIAL.format(n), seed + n), test, deadline) for n, (train, test) in enumerate(splits, 1)
     ]

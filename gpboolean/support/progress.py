@@ -10,6 +10,9 @@ from typing import TypeVar
 Callback = Callable[[str, int, int | None], None]
 Item = TypeVar("Item")
 
+#: The stage of numba's work, and the first word of the stage that gives a model its rules.
+COMPILING, EVOLVING = "Compiling, on first use only", "Evolving"
+
 
 @dataclass
 class Deadline:

@@ -10,6 +10,12 @@ from gpboolean.support.errors import InputError
 from gpboolean.text.analyzer import NEGATED, Analyzer
 from gpboolean.text.shapes import shape_of
 
+# scikit-learn's list has nouns, verbs and adjectives too, and any of them can be what a class is about.
+_CONTENT_WORDS = """amount back bill bottom call cry describe detail due empty fill find fire first found front full get
+    give go interest keep last made mill move name next part put see serious show side sincere system take thick thin
+    top well whole"""
+ENGLISH = ENGLISH_STOP_WORDS.difference(_CONTENT_WORDS.split())
+
 
 class Exclusions:
     """Decides which terms are kept from the search.
@@ -26,7 +32,7 @@ class Exclusions:
         if isinstance(banned, str):
             raise InputError(f"banned must be a list of terms. Write [{banned!r}].")
         self._analyzer = analyzer
-        words = ENGLISH_STOP_WORDS if isinstance(stop_words, str) else () if stop_words is None else stop_words
+        words = ENGLISH if isinstance(stop_words, str) else () if stop_words is None else stop_words
         self._stop = {self._stem(token) for word in words for token in analyzer.tokens(word)}
         terms = [term for text in (() if banned is None else banned) for term in _banned_terms(text)]
         self._shapes = {term for term in terms if term.kind is TermKind.SHAPE}

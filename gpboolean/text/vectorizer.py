@@ -94,6 +94,7 @@ class TermVectorizer(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None
         batches = list(_counted("Reading words", map(reader.read, in_batches(texts)), len(texts)))
         lexicon = Lexicon(reader, batches)
         phrases = sorted(sorted(lexicon.phrases(self.max_phrase, self.min_df)), key=len)
+        advance("Finding terms", 0, len(texts))
         terms = [*map(analyzer.write_term, phrases), *lexicon.shapes()]
         terms += lexicon.prefixes(self.min_df) if self.prefixes else ()
         allowed = list(map(exclusions.allows, terms))

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from gpboolean.rules.term import SHAPES, Term, TermKind
 from gpboolean.support.errors import InputError
 from gpboolean.support.printable import printable
+from gpboolean.support.progress import tracked
 from gpboolean.text.analyzer import Analyzer
 from gpboolean.text.lookup import KeyIndex
 from gpboolean.text.prefixes import word_stems
@@ -55,15 +56,16 @@ class Lexicon:
 
     def phrases(self, longest: int, min_df: int) -> Iterator[tuple[str, ...]]:
         """The words, and then the ever longer phrases, that at least `min_df` documents have."""
-        found = (_per_document(batch.rows(), self._stems.take(batch.tokens)) for batch in self._batches)
+        found = (_per_document(batch.rows(), self._stems.take(batch.tokens)) for batch in self._round("Counting words"))
         common = [stem for stem in _common(found, min_df).tolist() if self._is_term(self.words[stem])]
         yield from ((self.words[stem],) for stem in common)
         joins = np.zeros(len(self.words), dtype=bool)
         joins[[stem for stem in common if self.words[stem][0].isalnum()]] = True
         shorter = [(word,) for word in self.words]
         levels: list[KeyIndex] = []
-        for _ in range(longest - 1):
-            keys = _common((self._extensions(batch, joins, levels) for batch in self._batches), min_df)
+        for length in range(2, longest + 1):
+            batches = self._round(f"Counting phrases of {length} words")
+            keys = _common((self._extensions(batch, joins, levels) for batch in batches), min_df)
             levels.append(KeyIndex(keys))
             starts, ends = np.divmod(keys, len(self.words))
             shorter = [(*shorter[a], self.words[b]) for a, b in zip(starts.tolist(), ends.tolist(), strict=True)]
@@ -81,6 +83,9 @@ class Lexicon:
         """The shape terms, if the tokeniser offers them."""
         offered = SHAPES if get_tokenizer(self._analyzer.tokenizer).has_shapes else ()
         return [Term(shape, TermKind.SHAPE) for shape in offered]
+
+    def _round(self, stage: str) -> Iterator[Batch]:
+        return tracked(stage, self._batches, len(self._batches))
 
     def _is_term(self, token: str) -> bool:
         """Addresses and long numbers count only by their shape, which also keeps them out of saved models."""

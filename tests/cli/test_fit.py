@@ -3,6 +3,7 @@ import os
 import signal
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -138,6 +139,36 @@ def test_ctrl_c_saves_the_best_so_far(run, monkeypatch):
     assert "Saved the model" in run("fit", "train.csv", "-o", "m.json", "--jobs", "1", status=130)
     assert load("m.json").training.cut_short
     assert "cut short" in run("report", "m.json")
+
+
+def press_at(monkeypatch, wanted):
+    presses = iter([True])
+
+    def press(stage, done, total):
+        if stage == wanted and next(presses, False):
+            signal.raise_signal(signal.SIGINT)
+
+    monkeypatch.setattr(progress, "progress_bars", lambda: watch(press))
+
+
+@pytest.mark.parametrize("command", ["fit", "query"])
+def test_ctrl_c_before_the_search_leaves_an_earlier_model_alone(run, monkeypatch, command):
+    Path("m.json").write_text("earlier")
+    press_at(monkeypatch, "Reading words")
+    assert "m.json is as it was" in run(command, "train.csv", "-o", "m.json", status=130)
+    assert Path("m.json").read_text() == "earlier"
+
+
+def test_ctrl_c_before_the_search_still_saves_where_nothing_is_replaced(run, monkeypatch):
+    press_at(monkeypatch, "Reading words")
+    assert "as soon as there is a rule" in run("fit", "train.csv", "-o", "m.json", status=130)
+    assert load("m.json").training.cut_short
+
+
+@pytest.mark.parametrize(("limit", "explained"), [("0", True), ("9999", False)])
+def test_a_limit_that_leaves_no_time_to_search_is_explained(run, capsys, limit, explained):
+    assert main(["fit", "train.csv", "--time-limit", limit, "--no-holdout"]) == 0
+    assert ("Raise --time-limit" in capsys.readouterr().err) == explained
 
 
 def test_the_second_fit_says_what_it_is_for(run, monkeypatch):

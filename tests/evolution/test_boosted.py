@@ -101,3 +101,13 @@ def test_a_small_class_is_validated_on_more_fifths(minority, trials):
     y = np.arange(2000) < minority
     matrix = np.column_stack([y, np.random.default_rng(0).random((2000, 30)) < 0.5])
     assert len(quick(n_components=1, passes=0, validation_documents=390).fit(matrix, y).rehearsals_) == trials
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_on_a_few_documents_no_two_classes_are_left_without_a_rule(seed):
+    random, y = np.random.default_rng(seed), np.repeat([0, 1, 2], [14, 10, 6])
+    cues = (y[:, None] == np.arange(3)) & (random.random((30, 3)) < [0.95, 0.4, 0.5])
+    matrix = np.hstack([cues, random.random((30, 25)) < 0.15])
+    full = BoostedTransformer(validation_documents=0, random_state=seed).fit(matrix, y)
+    sized = BoostedTransformer(random_state=seed).fit(matrix, y)
+    assert len(set(sized.feature_classes_)) >= min(len(set(full.feature_classes_)), 2)

@@ -106,3 +106,7 @@ def test_pickle_and_clone_after_use():
 def test_refusals(texts, options, cause):
     with pytest.raises(InputError, match=cause):
         TermVectorizer(**options).fit(texts)
+
+
+def test_english_stop_words_spare_words_that_can_name_a_topic():
+    assert names(["the bill for my top up"], stop_words="english") == ["bill", "top"]
