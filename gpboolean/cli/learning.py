@@ -16,7 +16,6 @@ from gpboolean.support.checks import check_number, check_whole
 from gpboolean.support.errors import InputError, listing, notify
 from gpboolean.support.files import check_output
 from gpboolean.support.labels import label_key
-from gpboolean.support.progress import watch
 
 if TYPE_CHECKING:
     from gpboolean.corpus.corpus import Corpus
@@ -95,7 +94,7 @@ def learn_and_report(learn: Callable[[], "Model"], corpus: "Corpus", arguments: 
 
     interrupts = Interrupts(arguments.time_limit, arguments.output)
     with interrupts.heeded():
-        with progress_bars(), watch(interrupts.follower()):
+        with progress_bars(), interrupts.learning():
             model = learn()
         _save(model, corpus, arguments.output)
         print_report(model, None, arguments)

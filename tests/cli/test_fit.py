@@ -1,3 +1,4 @@
+import ctypes
 import json
 import os
 import signal
@@ -156,6 +157,22 @@ def test_ctrl_c_before_the_search_leaves_an_earlier_model_alone(run, monkeypatch
     Path("m.json").write_text("earlier")
     press_at(monkeypatch, "Reading words")
     assert "m.json is as it was" in run(command, "train.csv", "-o", "m.json", status=130)
+    assert Path("m.json").read_text() == "earlier"
+
+
+@pytest.mark.parametrize("aftermath", [None, RuntimeError])
+def test_a_ctrl_c_that_foreign_code_drops_still_ends_the_command(run, monkeypatch, aftermath):
+    callback = ctypes.CFUNCTYPE(None)(lambda: signal.raise_signal(signal.SIGINT))
+
+    def press(stage, done, total):
+        if stage == "Reading words":
+            callback()
+            if aftermath:
+                raise aftermath
+
+    Path("m.json").write_text("earlier")
+    monkeypatch.setattr(progress, "progress_bars", lambda: watch(press))
+    assert "Traceback" not in run("fit", "train.csv", "-o", "m.json", status=130)
     assert Path("m.json").read_text() == "earlier"
 
 
