@@ -107,6 +107,19 @@ class Model:
         ruled = {entry.label for entry in self.rules}
         return [query.label for query in self.training.queries if query.label not in ruled]
 
+    @property
+    def starts_without_rule(self) -> dict[Label, float]:
+        """In a vote, the starting score of each label that has no rule of its own."""
+        ruled = {entry.label for entry in self.rules}
+        starts = zip(self.labels, self.intercepts, strict=True)
+        return {label: start for label, start in starts if self.kind == "vote" and label not in ruled}
+
+    @property
+    def starting_answer(self) -> tuple[Label, float]:
+        """The label that a vote gives when nothing votes, and its confidence."""
+        chances = softmax(np.array([self.intercepts], dtype=float))[0]
+        return self.labels[int(chances.argmax())], float(chances.max())
+
     @cached_property
     def weights(self) -> Floats:
         """Rules by labels: what each rule adds to each label's score."""

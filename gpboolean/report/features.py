@@ -13,6 +13,7 @@ from rich.text import Text
 from gpboolean.model.model import Model
 from gpboolean.model.parts import ModelRule, RuleFigures
 from gpboolean.model.records import to_plain
+from gpboolean.report.doubts import doubts
 from gpboolean.report.queries import held_out_section, label_remarks, promise_sentence
 from gpboolean.report.rules import rule_text, rule_tree
 from gpboolean.report.scores import NOT_HELD_OUT, cautions, headline, label_table, remarks, scores_as_json
@@ -55,8 +56,10 @@ def feature_report(model: Model, measured: Scores | None = None, trees: Collecti
         parts += [_heading(model, label), Text(_columns(model), "dim")]
         for number, entry in entries:
             parts += [*_rule(model, number, entry, number in trees), Text()]
+    parts += _without_rule(model)
     parts += [Text(f"The rules' figures are from {source}. {_legend(model)}", "dim"), Text()]
-    return Group(*parts, *_accuracy(model, measured))
+    warnings = (Padding(plain(doubt, "yellow"), (1, 0, 0, 0)) for doubt in doubts(model))
+    return Group(*parts, *_accuracy(model, measured), *warnings)
 
 
 def report_as_json(model: Model, measured: Scores | None = None) -> dict[str, Any]:
@@ -102,6 +105,11 @@ def _heading(model: Model, label: Any) -> Text:
     if model.kind == "vote":
         heading.append(f" (its score starts at {model.intercepts[model.labels.index(label)]:+.2f})", "dim")
     return heading
+
+
+def _without_rule(model: Model) -> list[Text]:
+    starts = ", ".join(f"{label} ({start:+.2f})" for label, start in model.starts_without_rule.items())
+    return [plain(f"Labels with no rule of their own, and where their scores start: {starts}."), Text()] * bool(starts)
 
 
 def _cells(*cells: str) -> str:

@@ -6,6 +6,7 @@ from xml.etree.ElementTree import Element
 from gpboolean.model.model import Model
 from gpboolean.model.parts import ModelRule
 from gpboolean.report import queries
+from gpboolean.report.doubts import doubts
 from gpboolean.report.markup import Child, own_words, rule_line, tag, to_html
 from gpboolean.report.page_queries import size_table
 from gpboolean.report.terminal import percent
@@ -43,7 +44,7 @@ def _summary(model: Model) -> list[Child]:
     elif training.scores:
         parts += [f" Training accuracy {percent(training.scores.accuracy)}, which is no forecast for new texts."]
     parts += [f" No label below a confidence of {model.min_confidence:g}."] if model.min_confidence else []
-    return parts + [" The search was cut short."] * training.cut_short
+    return parts + [" The search was cut short."] * training.cut_short + [f" {doubt}" for doubt in doubts(model)]
 
 
 def _forecast(model: Model) -> Iterator[Element]:

@@ -9,6 +9,7 @@ from xml.etree.ElementTree import Element
 from gpboolean.model.audit import Audit
 from gpboolean.model.model import Model
 from gpboolean.report.answered import outcome_phrase
+from gpboolean.report.doubts import doubts
 from gpboolean.report.markup import Child, joined, note, own_words, tag, to_html
 from gpboolean.report.page_evidence import errors_section, groups_section, trade_offs_section
 from gpboolean.report.page_queries import queries_section
@@ -39,6 +40,7 @@ def render_page(subject: Model | Audit, name: str = "model", data_name: str = "t
         tag("p", _description(model), class_="lede"),
         tag("dl", _tiles(model, scores), class_="tiles"),
         _provenance(model, audit, data_name),
+        (tag("p", doubt, class_="callout warning doubt") for doubt in doubts(model)),
         _threshold(model, audit),
     )
     links = tag("nav", (tag("a", title, href=f"#{key}") for key, title, _ in sections), aria_label="Sections")

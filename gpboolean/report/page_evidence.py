@@ -8,7 +8,7 @@ from gpboolean.model.audit import Audit
 from gpboolean.model.curve import CurvePoint
 from gpboolean.model.truth import UNLABELLED
 from gpboolean.report import groups
-from gpboolean.report.answered import answered_cells, unmatched_remark
+from gpboolean.report.answered import NO_TRADE_OFF, answered_cells, telling_rows, unmatched_remark
 from gpboolean.report.markup import (
     Child,
     Column,
@@ -80,7 +80,7 @@ def _thresholds(audit: Audit) -> list[Child]:
     saved = audit.saved.min_confidence
     columns = [Column("Confidence", False), Column("Answered"), Column("Right"), Column("Errors")]
     rows: list[list[Child]] = []
-    for row in audit.outcomes.by_confidence(saved):
+    for row in telling_rows(audit.outcomes, saved):
         answered, _, accuracy, _, errors = answered_cells(row)
         name = f"≥ {row.min_confidence:g}" if row.min_confidence else "any"
         badge = tag("span", "saved", class_="flag") if row.min_confidence == saved else None
@@ -88,7 +88,8 @@ def _thresholds(audit: Audit) -> list[Child]:
         rows.append([[name, badge], [bar, answered], accuracy, errors])
     unmatched = f" {unmatched_remark(audit.saved)}" if audit.saved.kind == "query" else None
     advice = note("With a threshold, the model leaves the documents that it is unsure of to a person.", unmatched)
-    return [tag("h3", "Share answered against accuracy"), simple_table(columns, rows), advice]
+    figures = simple_table(columns, rows) if rows else tag("p", NO_TRADE_OFF)
+    return [tag("h3", "Share answered against accuracy"), figures, advice]
 
 
 def _curve(audit: Audit) -> list[Child]:

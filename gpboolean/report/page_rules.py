@@ -40,7 +40,7 @@ def rules_section(model: Model, audit: Audit | None) -> list[Child]:
     columns += [Column(name, True, "descending") for name in names]
     rows = (_rule(model, audit, index, len(columns)) for index in range(len(model.rules)))
     table = tag("table", header_row(columns), rows, id="rule-table", data_limit=_ROWS_AT_FIRST, data_noun="rules")
-    return [_introduction(model), _controls(model), table]
+    return [_introduction(model), _without_rule(model), _controls(model), table]
 
 
 def _introduction(model: Model) -> Element:
@@ -51,6 +51,13 @@ def _introduction(model: Model) -> Element:
         f"{how} Precision is the share of a rule's matches that have its label; recall is the share of that label's "
         "documents that it matches. Open a rule to see the evidence."
     )
+
+
+def _without_rule(model: Model) -> Element | None:
+    starts = model.starts_without_rule
+    named = joined(([own_words(label, "label"), f" {start:+.2f}"] for label, start in starts.items()), ", ")
+    lead = "Labels with no rule of their own, and where their scores start: "
+    return note(lead, named, ".") if starts else None
 
 
 def _controls(model: Model) -> Element:
@@ -90,7 +97,9 @@ def _number_cell(text: str, value: float, name: str) -> Element:
 
 def _about(model: Model, audit: Audit | None, index: int) -> Iterator[Element]:
     entry = model.rules[index]
-    tree, remarks = tag("ul", _branch(entry.rule), class_="tree"), label_remarks(model.training, entry.label)
+    tree, remarks = tag("ul", _branch(entry.rule), class_="tree"), [*label_remarks(model.training, entry.label)]
+    if model.kind == "vote":
+        remarks.append(f"its label's score starts at {model.intercepts[model.labels.index(entry.label)]:+.2f}.")
     yield tag("div", tag("h3", "Tree"), tree, _other_weights(entry), (note(line.capitalize()) for line in remarks))
     if entry.figures is None:
         return

@@ -1,5 +1,6 @@
 """The page's figures for each label, and its confusion matrix."""
 
+import re
 from collections.abc import Iterator
 from math import ceil, sqrt
 from xml.etree.ElementTree import Element
@@ -17,6 +18,9 @@ _CELL = 11
 _MARGIN = 210
 _LONGEST_NAME = 34
 _NO_LABEL = "(no match)"
+# In characters: what a count takes up anyway, and what a phone has room for.
+_COUNT_WIDTH = 4
+_MATRIX_WIDTH = 40
 
 
 def scores_section(scores: Scores) -> list[Child]:
@@ -73,7 +77,7 @@ def _shade(truth: Label, guess: Label | None, share: float) -> str:
 def _matrix(scores: Scores) -> Element:
     columns, counts = confusion_matrix(scores)
     names = (tag("th", own_words(_name(label)), scope="col") for label in columns)
-    head = tag("thead", tag("tr", tag("td", "true ↓ predicted →"), names))
+    head = tag("thead", tag("tr", tag("td", "predicted\u00a0→", tag("br"), "true\u00a0↓"), names))
     rows = (
         tag(
             "tr",
@@ -85,7 +89,13 @@ def _matrix(scores: Scores) -> Element:
         )
         for row, line in zip(scores.labels, counts, strict=True)
     )
-    return tag("table", head, tag("tbody", rows), class_="matrix")
+    return tag("table", head, tag("tbody", rows), class_="matrix turned" if _crowded(columns) else "matrix")
+
+
+def _crowded(columns: list[Label | None]) -> bool:
+    """Whether the names, wrapped between their words, are too wide to stand side by side over the columns."""
+    widths = [max(map(len, re.split(r"(?<=[_\s-])", _name(label)))) for label in columns]
+    return max(widths, default=0) > _COUNT_WIDTH and max(widths) + sum(width + 1 for width in widths) > _MATRIX_WIDTH
 
 
 def _confusions(scores: Scores) -> Element:

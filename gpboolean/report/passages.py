@@ -38,7 +38,7 @@ def passage(text: str, marks: Iterable[Mark], length: int) -> list[Part]:
     for start, end in _windows(text, marks, length):
         parts += [GAP] * (start > done)
         for role, places in groupby(range(start, end), key=roles.__getitem__):
-            parts.append(Part("".join(text[place] for place in places), role))
+            parts += _trimmed("".join(text[place] for place in places), role)
         done = end
     return parts + [GAP] * (done < len(text))
 
@@ -56,6 +56,15 @@ def lead(record: dict[str, Any], label: Any, rival: Any) -> float:
     """How much more a rule or a word of an explanation gives to `label` than to `rival`."""
     votes = record["contributions"]
     return votes.get(label, 0.0) - votes.get(rival, 0.0)
+
+
+def _trimmed(text: str, role: Role | None) -> list[Part]:
+    """What is left of a phrase that another mark overlaps may start or end in a space, which is not highlighted."""
+    words = text.strip()
+    if role is None or not words:
+        return [Part(text)]
+    before, _, after = text.partition(words)
+    return [part for part in (Part(before), Part(words, role), Part(after)) if part.text]
 
 
 def _marks(terms: list[dict[str, Any]], role: Role) -> list[Mark]:

@@ -6,13 +6,15 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from threading import Lock
 
-from rich.progress import BarColumn, MofNCompleteColumn, Progress, TaskID, TextColumn, TimeElapsedColumn
+from rich.progress import BarColumn, Progress, ProgressColumn, TaskID, TaskProgressColumn, TextColumn, TimeElapsedColumn
+from rich.table import Column
 
 from gpboolean.report.terminal import console
 from gpboolean.support.printable import printable
 from gpboolean.support.progress import watch
 
 _SECONDS_BETWEEN_LINES = 10
+_BAR_WIDTH = 16
 
 
 @contextmanager
@@ -24,10 +26,19 @@ def progress_bars() -> Iterator[None]:
             yield
         lines.close()
         return
-    columns = (TextColumn("{task.description}", markup=False), BarColumn(), MofNCompleteColumn(), TimeElapsedColumn())
-    bars = Progress(*columns, console=console(stderr=True), transient=True, redirect_stdout=False)
+    bars = Progress(*_columns(), console=console(stderr=True), transient=True, redirect_stdout=False)
     with bars, watch(_Bars(bars)):
         yield
+
+
+def _columns() -> list[ProgressColumn]:
+    """Where room is short the stage's name wraps, and the rest stays whole."""
+    return [
+        TextColumn("{task.description}", markup=False, table_column=Column(overflow="fold")),
+        BarColumn(_BAR_WIDTH, table_column=Column(no_wrap=True)),
+        TaskProgressColumn(table_column=Column(no_wrap=True)),
+        TimeElapsedColumn(table_column=Column(no_wrap=True)),
+    ]
 
 
 class _Bars:
@@ -50,7 +61,8 @@ class _Bars:
 class _Lines:
     """A line now and then during long work, and one at once for a wait of unknown length.
 
-    A stage that was mentioned gets a last line too, and a quick one gets none at all.
+    A stage that was mentioned gets a last line too, and a quick one gets none at all. A wait is told of once,
+    even if it comes back later, or with a remark in brackets after its name.
     """
 
     def __init__(self) -> None:
@@ -58,21 +70,26 @@ class _Lines:
         self._counting: list[str] = []
         # Whether each wait is over. Compiling starts anew for every kernel, so its end waits for the next line.
         self._waits: dict[str, bool] = {}
+        self._told: set[str] = set()
         self._lock = Lock()
 
     def __call__(self, stage: str, done: int, total: int | None) -> None:
         with self._lock:
-            if stage in self._waits:
-                self._waits[stage] = done == total
+            wait = stage.partition(" (")[0]
+            if wait in self._waits:
+                self._waits[wait] = done == total
+            elif total is None and wait not in self._told:
+                self._say(f"{wait}...")
+                self._waits[wait] = False
+                self._told.add(wait)
             elif total is None:
-                self._say(f"{stage}...")
-                self._waits[stage] = False
+                return
             elif done >= total and stage in self._counting:
                 self._counting.remove(stage)
                 self._say(f"{stage}: done")
             elif 0 < done < total and time.monotonic() - self._last > _SECONDS_BETWEEN_LINES:
                 self._counting += [] if stage in self._counting else [stage]
-                self._say(f"{stage}: {done:,} of {total:,}")
+                self._say(f"{stage}: {100 * done // total}%")
 
     def close(self) -> None:
         """End what is still open. A stage that has not come to its end by now was cut short."""

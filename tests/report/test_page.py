@@ -231,3 +231,21 @@ def test_the_notebook_shows_a_promise_and_the_sizes():
     for expected in ("at 99% recall", "precision 50.0%, recall 95.0%", "falls short", "Size against", ">53.3%<"):
         assert expected in html
     assert "Size against" not in reviews()[0]._repr_html_()
+
+
+BROKEN_WORDS = """names => names.flatMap(name => [...name.childNodes]).filter(node => {
+    const range = document.createRange();
+    range.selectNodeContents(node);
+    return node.nodeType == Node.TEXT_NODE && range.getClientRects().length > 1;
+}).map(node => node.data)"""
+
+
+@pytest.mark.parametrize("width", [360, 800, 1200])
+@pytest.mark.parametrize("count", [2, 4, 8])
+def test_the_matrix_fits_with_its_words_whole(visit, count, width):
+    labels = ["exchange_rate", "transaction_charged_twice", "card_arrival", "change_pin", "lost_or_stolen_card"]
+    labels = [*labels, "pending_transfer", "request_refund", "top_up_failed"][:count]
+    model = model_of({f"cue{at}": {label: 1.0} for at, label in enumerate(labels)})
+    page = visit(render_page(audit(model, [f"cue{at}" for at in range(count)] * 40, labels * 40)), width)
+    assert page.locator(".matrix bdi").evaluate_all(BROKEN_WORDS) == []
+    assert page.locator(".scroll:has(.matrix)").evaluate("frame => frame.scrollWidth - frame.clientWidth") == 0

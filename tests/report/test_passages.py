@@ -21,12 +21,16 @@ def test_a_text_that_fits_is_whole_and_marked_exactly(case):
     parts = passage(text, marks, len(text))
     assert "".join(part.text for part in parts) == text
     lit = [part.role is not None for part in parts for _ in part.text]
-    assert lit == [any(mark.start <= place < mark.end for mark in marks) for place in range(len(text))]
+    marked = [any(mark.start <= place < mark.end for mark in marks) for place in range(len(text))]
+    for letter, is_lit, is_marked in zip(text, lit, marked, strict=True):
+        assert is_lit <= is_marked if letter == " " else is_lit == is_marked
+    assert all(part.text == part.text.strip() for part in parts if part.role)
 
 
 @given(marked_texts())
 def test_a_long_text_is_cut_but_keeps_a_mark(case):
     text, marks = case
+    marks = [mark for mark in marks if text[mark.start : mark.end].strip()]
     parts = passage(text, marks, 60)
     assert sum(len(part.text) for part in parts) < 240
     assert any(part.role for part in parts) == bool(marks)
@@ -42,3 +46,8 @@ def test_cuts_fall_between_words():
 def test_where_marks_overlap_the_weightier_shows():
     marks = [Mark(0, 3, "other", "w"), Mark(2, 5, "for", "x"), Mark(1, 6, "against", "y")]
     assert passage("abcdef", marks, 6) == [("a", "other"), ("b", "against"), ("cde", "for"), ("f", "against")]
+
+
+def test_the_space_between_overlapping_phrases_is_not_highlighted():
+    marks = [Mark(10, 14, "against", "card"), Mark(0, 14, "for", "i lost my card")]
+    assert passage("I lost my card", marks, 99) == [("I lost my", "for"), (" ", None), ("card", "against")]
