@@ -1,11 +1,13 @@
 """The arguments of every command that reads DATA."""
 
 import argparse
+import shutil
 import sys
+import textwrap
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
-from gpboolean.corpus.options import FORMATS
+from gpboolean.corpus.options import FORMATS, naming_options
 from gpboolean.support.errors import counted
 from gpboolean.support.printable import printable
 
@@ -44,6 +46,7 @@ def file_options(arguments: argparse.Namespace) -> dict[str, Any]:
     return {name: getattr(arguments, name) for name in _FILE_OPTIONS}
 
 
+@naming_options(as_keywords=False)
 def read_data(
     arguments: argparse.Namespace,
     paths: Sequence[str] | str | None = None,
@@ -89,5 +92,9 @@ def column_phrase(columns: Sequence[str]) -> str:
 
 
 def tell(message: str) -> None:
-    """Print one line on standard error."""
-    print(printable(message), file=sys.stderr)
+    """Print one line on standard error. On a terminal it wraps between words, as notices do."""
+    line = printable(message)
+    if sys.stderr.isatty():
+        width = shutil.get_terminal_size().columns
+        line = textwrap.fill(line, width, subsequent_indent="  ", break_long_words=False, break_on_hyphens=False)
+    print(line, file=sys.stderr)

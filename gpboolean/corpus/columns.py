@@ -7,6 +7,7 @@ from typing import Any
 from gpboolean.corpus import names
 from gpboolean.corpus.layout import NUMBER
 from gpboolean.corpus.names import name_key, name_words
+from gpboolean.corpus.options import in_python, option
 from gpboolean.corpus.table import Table, document
 from gpboolean.support.errors import InputError, listing, notify, unknown
 
@@ -77,7 +78,7 @@ def find_column(table: Table, column: Column) -> int:
     """The position of a column that the user asked for, or an error that lists those there are."""
     position = locate(table, column)
     if position is None:
-        hint = " If its first row holds the names, add --header." if table.source.header is False else ""
+        hint = f" If its first row holds the names, add {option('header', True)}." * (table.source.header is False)
         raise InputError(f"{table.source.name}: {unknown('column', column, table.columns)}{hint}")
     return position
 
@@ -94,10 +95,14 @@ def choose_text(table: Table, given: Sequence[Column], trained: Sequence[str], t
     prose = [profile for profile in prose if not profile.repeats or _text_rank(profile.name)] or prose
     candidates = _text_candidates(profiles, prose)
     if len(candidates) != 1:
-        raise _undecided(table, "text", prose or candidates, " Repeat --text to join several columns.")
+        raise _undecided(table, "text", prose or candidates, f" {_how_to_join()}")
     if others := [profile.name for profile in prose if profile is not candidates[0]]:
-        notify(f"{table.source.name}: not using the text in {listing(others)}. To join columns, give --text for each.")
+        notify(f"{table.source.name}: not using the text in {listing(others)}. {_how_to_join()}")
     return [candidates[0].position]
+
+
+def _how_to_join() -> str:
+    return f"To join columns, give {option('text')} {'a list' if in_python() else 'for each'}."
 
 
 def _trained_text(table: Table, profiles: list[_Profile], trained: Sequence[str]) -> list[int]:
@@ -175,7 +180,7 @@ def choose_label(table: Table, trained: str | None, taken: Sequence[int]) -> int
         raise _undecided(table, "label", chosen + [profile for profile in candidates if profile not in chosen])
     others = [profile.name for profile in candidates if profile not in chosen]
     if others := [name for name in others if _label_rank(chosen[0].name) < 4 or _label_rank(name) > 2]:
-        notify(f"{table.source.name}: {listing(others)} could also be the label. To choose, add --label.")
+        notify(f"{table.source.name}: {listing(others)} could also be the label. To choose, add {option('label')}.")
     return chosen[0].position if chosen else None
 
 
@@ -200,7 +205,7 @@ def _undecided(table: Table, role: str, candidates: Sequence[_Profile], more: st
         shown.append(f"  and {len(candidates) - len(shown)} more")
     return InputError(
         f"{table.source.name}: it is not evident which column holds the {role}. "
-        f"Name it with --{role} COL.{more} The candidates are:\n" + "\n".join(shown)
+        f"Name it with {option(role)}{'' if in_python() else ' COL'}.{more} The candidates are:\n" + "\n".join(shown)
     )
 
 

@@ -9,6 +9,7 @@ from functools import partial
 from typing import IO
 
 from gpboolean.corpus import limits
+from gpboolean.corpus.options import option
 from gpboolean.corpus.unpacking import BLOCK, peek
 from gpboolean.support.errors import InputError
 
@@ -92,7 +93,8 @@ def find_encoding(name: str, file: IO[bytes], given: str | None) -> Encoding:
         if codecs.lookup(certain).name == "utf-16":  # By that name, Python reads only a file that has a mark.
             certain = _wide_encoding(head) or "utf-16-le"
         if (line := _first_fault(file, certain)) is not None:
-            fix = "Leave out --encoding, or name another." if given else "It may be cut off; or name its --encoding."
+            flag = option("encoding")
+            fix = f"Leave out {flag}, or name another." if given else f"It may be cut off; or set {flag}."
             raise InputError(f"{name} is not valid {certain} near line {line}. {fix}")
         return Encoding(certain)
     if (line := _first_fault(file, "utf-8")) is None:

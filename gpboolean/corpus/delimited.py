@@ -11,7 +11,7 @@ from gpboolean.corpus.corpus import Source
 from gpboolean.corpus.decoding import Text
 from gpboolean.corpus.dialect import Trial
 from gpboolean.corpus.layout import grid_table
-from gpboolean.corpus.options import Options
+from gpboolean.corpus.options import Options, option
 from gpboolean.corpus.table import Row, Table, Tally
 from gpboolean.support.errors import InputError
 
@@ -64,7 +64,8 @@ class _Reader:
                 self._refuse_if_unfinished(line, error)
             yield line, self._first_line_alone(line)
             line += 1
-        self.mended.report(self.name, "read stray quotes or delimiters as text in {rows}. Check them, or set --quote.")
+        fix = f"Check them, or set {option('quote')}."
+        self.mended.report(self.name, f"read stray quotes or delimiters as text in {{rows}}. {fix}")
         self.short.report(self.name, "found too few cells in {rows}. The file may be cut off, or a text broken in two.")
 
     def _titles(self) -> list[list[str]]:
@@ -93,7 +94,7 @@ class _Reader:
         if "end of data" in str(error) and (len(self.taken) > 1 or not self.taken[0].endswith(("\r", "\n"))):
             raise InputError(
                 f"{self.name} ends inside the quote that opens on line {line}, so it seems to be cut off. "
-                "Save it again, or add --quote none if its quotes are plain text."
+                f"Save it again, or add {option('quote', 'none')} if its quotes are plain text."
             ) from error
 
     def _swallowed(self) -> bool:
@@ -141,7 +142,8 @@ class _Reader:
             return self._uneven(line, plain[: self.width - 1])
         raise InputError(
             f"{self.name}, line {line}: {len(plain)} cells where the table has {self.width}. Put the text that holds "
-            f"{delimiter!r} in double quotes, or say how the file is written with --delimiter and --quote."
+            f"{delimiter!r} in double quotes, or say how the file is written with "
+            f"{option('delimiter')} and {option('quote')}."
         )
 
 

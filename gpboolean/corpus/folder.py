@@ -12,7 +12,7 @@ from gpboolean.corpus.corpus import Source
 from gpboolean.corpus.decoding import find_encoding, is_binary, open_text
 from gpboolean.corpus.dialect import DELIMITED_SUFFIXES
 from gpboolean.corpus.json_files import JSON_SUFFIXES
-from gpboolean.corpus.options import Options
+from gpboolean.corpus.options import Options, option
 from gpboolean.corpus.table import Row, Table
 from gpboolean.corpus.unpacking import suffix_of
 from gpboolean.support.errors import InputError, counted, listing, notify
@@ -111,5 +111,5 @@ def _document(file: Path, options: Options) -> tuple[str, str | None]:
         raise limits.too_long(str(file))
     buffer = io.BytesIO(content)
     encoding = find_encoding(str(file), buffer, options.encoding)
-    remark = encoding.doubt and f"guessed {encoding.name}, which --encoding overrides, for {{files}}"
+    remark = encoding.doubt and f"guessed {encoding.name}, which {option('encoding')} overrides, for {{files}}"
     return open_text(str(file), buffer, encoding).rewind().read(), remark

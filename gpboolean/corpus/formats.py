@@ -11,7 +11,7 @@ from gpboolean.corpus.corpus import Source
 from gpboolean.corpus.decoding import Text, find_encoding, is_binary, open_text
 from gpboolean.corpus.delimited import read_delimited
 from gpboolean.corpus.dialect import DELIMITED_SUFFIXES, find_dialect, sample_lines
-from gpboolean.corpus.options import Options
+from gpboolean.corpus.options import Options, option
 from gpboolean.corpus.parquet import read_parquet
 from gpboolean.corpus.table import Table
 from gpboolean.corpus.unpacking import open_bytes, peek, shown_name
@@ -62,7 +62,7 @@ def _open_file(path: str, options: Options, stack: ExitStack) -> Table:
         raise InputError(f"{source.name} is a binary file, not text. Save the data as CSV, JSON Lines or xlsx.")
     encoding = find_encoding(source.name, file, options.encoding)
     if encoding.doubt:
-        notify(f"{source.name} {encoding.doubt}. If letters look wrong, name the right --encoding.")
+        notify(f"{source.name} {encoding.doubt}. If letters look wrong, name the right one with {option('encoding')}.")
     text = open_text(source.name, file, encoding)
     stack.enter_context(text.stream)
     return _open_text(text, encoding.name, suffix, options)
@@ -109,7 +109,7 @@ def _refuse_other_formats(name: str, start: str) -> None:
     if start.lstrip().lower().startswith(_MARKUP):
         raise InputError(
             f"{name} is markup or a list of citations, which gpboolean does not read. Export it as CSV, "
-            "or name its --format if it only starts that way."
+            f"or set {option('format')} if it only starts that way."
         )
 
 

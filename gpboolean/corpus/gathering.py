@@ -10,6 +10,7 @@ from typing import Any
 from gpboolean.corpus.corpus import Corpus, Source
 from gpboolean.corpus.label_cells import frozen, resolve
 from gpboolean.corpus.names import name_key
+from gpboolean.corpus.options import option
 from gpboolean.corpus.table import Table, Tally, cell_text, document, text_getter
 from gpboolean.support.errors import InputError, counted, listing, notify
 
@@ -65,12 +66,14 @@ class Gatherer:
         """Settle the labels, drop the rows that have none, and report conflicts."""
         names = ", ".join(source.name for source in self.sources)
         if not self.texts:
-            raise InputError(f"{names}: no row has any text in {listing(text_columns)}. Choose another --text.")
+            fix = f"Choose another column with {option('text')}."
+            raise InputError(f"{names}: no row has any text in {listing(text_columns)}. {fix}")
         counts = Counter(self.cells)
         self._report_cut_label(counts)
         resolved = resolve(counts, separator)
         if not any(resolved.values()):
-            raise InputError(f"{names}: no row has a label in {label_column!r}. Fill it in, or choose another --label.")
+            fix = f"Fill it in, or choose another column with {option('label')}."
+            raise InputError(f"{names}: no row has a label in {label_column!r}. {fix}")
         several = any(len(labels or ()) > 1 for labels in resolved.values())
         final = {cell: labels if several else labels[0] if labels else None for cell, labels in resolved.items()}
         labels = list(map(final.__getitem__, self.cells))

@@ -9,6 +9,7 @@ from math import isfinite
 from typing import Any
 
 from gpboolean.corpus.layout import NUMBER
+from gpboolean.corpus.options import option
 from gpboolean.corpus.table import cell_text
 from gpboolean.support.errors import listing, notify
 from gpboolean.support.labels import Label, label_key
@@ -94,11 +95,12 @@ def _find_separator(cells: list[str]) -> str:
     for separator in _SEPARATORS:
         joined = [cell for cell in cells if separator in cell]
         if joined and _are_lists(cells, joined, separator):
-            notify(f"Read cells such as {joined[0]!r} as several labels. If each is one, add --label-separator none.")
+            fix = f"If each is one, add {option('label_separator', 'none')}."
+            notify(f"Read cells such as {joined[0]!r} as several labels. {fix}")
             return separator
     for separator in _SEPARATORS:
         if example := next((cell for cell in cells if separator in cell), None):
-            notify(f"Read {example!r} as one label. If it is several, add --label-separator '{separator}'.")
+            notify(f"Read {example!r} as one label. If it is several, add {option('label_separator', separator)}.")
             break
     return ""
 

@@ -9,12 +9,11 @@ from typing import Any
 
 from gpboolean.corpus.corpus import Source
 from gpboolean.corpus.names import column_names, is_certain, is_known
-from gpboolean.corpus.options import Options
+from gpboolean.corpus.options import Options, option
 from gpboolean.corpus.table import Row, Table, Tally, cell_text, take_sample
 from gpboolean.support.errors import notify
 
 NUMBER = re.compile(r"[-+]?(\d+([.,]\d*)?|\.\d+)([eE][-+]?\d+)?")
-TAKEN_FOR_DATA = "data. If it names the columns, add --header"
 
 _MOST_ROWS_ABOVE = 30
 _COMMENT = ("#", "```", "sep=", "//")
@@ -173,10 +172,9 @@ def _report_layout(name: str, head: list[Row], strings: list[list[str]], layout:
     for (line, _), row in zip(head[: layout.start], strings, strict=False):
         if any(row):
             above.add(line)
-    above.report(name, "skipped {rows} above the table. If that is data, add --no-header.", unit)
+    above.report(name, f"skipped {{rows}} above the table. If that is data, add {option('header', False)}.", unit)
     if not layout.sure:
-        guess = "the column names. If it is data, add --no-header" if layout.header else TAKEN_FOR_DATA
-        notify(f"{name}: took {unit} {head[layout.start][0]} for {guess}.")
+        notify(f"{name}: took {unit} {head[layout.start][0]} for {header_guess(layout.header)}.")
 
 
 def _used_length(cells: Sequence[Any]) -> int:
@@ -208,3 +206,10 @@ def _even_rows(name: str, rows: Iterator[Row], width: int, unit: str) -> Iterato
             row = line, (cells + [""] * (width - len(cells)))[:width]
         yield row
     beyond.report(name, "ignored cells to the right of the last column in {rows}. To use them, name the column.", unit)
+
+
+def header_guess(header: bool) -> str:
+    """What a first row was taken for, and how to say otherwise."""
+    if header:
+        return f"the column names. If it is data, add {option('header', False)}"
+    return f"data. If it names the columns, add {option('header', True)}"

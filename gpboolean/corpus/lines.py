@@ -9,9 +9,9 @@ from itertools import chain
 from gpboolean.corpus.corpus import Source
 from gpboolean.corpus.decoding import Text
 from gpboolean.corpus.dialect import Dialect
-from gpboolean.corpus.layout import TAKEN_FOR_DATA
+from gpboolean.corpus.layout import header_guess
 from gpboolean.corpus.names import column_names, is_known
-from gpboolean.corpus.options import Options
+from gpboolean.corpus.options import Options, option
 from gpboolean.corpus.table import Row, Table
 from gpboolean.support.errors import notify
 
@@ -28,9 +28,10 @@ def read_lines(source: Source, text: Text, options: Options, *, quoted: bool) ->
     if header is None:
         header = options.format != "lines" and is_known(first[1][0], options.names)
         if header and not quoted:
-            notify(f"{source.name}: took line 1 for the column's name. If it is a document, add --no-header.")
+            fix = f"If it is a document, add {option('header', False)}."
+            notify(f"{source.name}: took line 1 for the column's name. {fix}")
         elif quoted and not header and len(first[1][0].split()) <= 3:
-            notify(f"{source.name}: took line 1 for {TAKEN_FOR_DATA}.")
+            notify(f"{source.name}: took line 1 for {header_guess(False)}.")
     columns = column_names(first[1]) if header else ("text",)
     source = replace(source, format="csv" if quoted else "lines", header=header, columns=columns)
     return Table(source, rows if header else chain([first], rows))

@@ -1,5 +1,9 @@
 """What the user says about a file, in place of a guess. The command line imports this, so it stays light."""
 
+import shlex
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from dataclasses import dataclass
 
 from gpboolean.support.errors import InputError, unknown
@@ -9,6 +13,8 @@ DELIMITERS = {"tab": "\t", "semicolon": ";", "pipe": "|", "comma": ",", "space":
 QUOTES = {"double": '"', "single": "'", "none": ""}
 
 _SPELLINGS = {**DELIMITERS, **QUOTES, "\\t": "\t"}
+
+_as_keywords: ContextVar[bool | None] = ContextVar("as_keywords", default=None)
 
 
 @dataclass(frozen=True)
@@ -34,7 +40,8 @@ class Options:
         if self.quote is not None and self.quote not in QUOTES.values():
             raise unknown("quote", self.quote, QUOTES)
         if self.delimiter is not None and (not self.delimiter or set(self.delimiter) & set("\r\n\"'")):
-            raise InputError("A delimiter cannot be empty, a quote or a line end. For no columns, use --format lines.")
+            fix = f"For no columns, use {option('format', 'lines')}."
+            raise InputError(f"A delimiter cannot be empty, a quote or a line end. {fix}")
         if self.encoding is not None:
             try:
                 "".encode(self.encoding)
@@ -50,3 +57,27 @@ def character(spelling: str | None) -> str | None:
 def spoken(mark: str) -> str:
     """The word for a delimiter or a quote."""
     return next((word for word, meaning in _SPELLINGS.items() if meaning == mark), mark)
+
+
+@contextmanager
+def naming_options(*, as_keywords: bool) -> Iterator[None]:
+    """Say how messages inside the block name options. An enclosing block has the say, being nearer to the user."""
+    outer = _as_keywords.get()
+    token = _as_keywords.set(as_keywords if outer is None else outer)
+    try:
+        yield
+    finally:
+        _as_keywords.reset(token)
+
+
+def in_python() -> bool:
+    """Whether messages are for a caller in Python."""
+    return bool(_as_keywords.get())
+
+
+def option(name: str, value: str | int | None = None) -> str:
+    """An option as the user would write it: ``--no-header`` on the command line, and ``header=False`` in Python."""
+    if in_python():
+        return f"`{name}={'' if value is None else repr(value)}`"
+    flag = f"--{'no-' * (value is False)}{name.replace('_', '-')}"
+    return flag if value is None or isinstance(value, bool) else f"{flag} {shlex.quote(str(value))}"

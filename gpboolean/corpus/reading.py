@@ -12,7 +12,7 @@ from gpboolean.corpus.corpus import Corpus
 from gpboolean.corpus.folder import TABLE_SUFFIXES
 from gpboolean.corpus.formats import Paths, open_tables
 from gpboolean.corpus.gathering import Gatherer
-from gpboolean.corpus.options import Options, character
+from gpboolean.corpus.options import Options, character, in_python, naming_options, option
 from gpboolean.corpus.table import Table, Tally, document
 from gpboolean.corpus.unpacking import PACKED_SUFFIXES
 from gpboolean.support.errors import InputError, listing
@@ -25,6 +25,7 @@ class _Choice:
     group: int | None
 
 
+@naming_options(as_keywords=True)
 def read_corpus(
     path: Paths,
     text: Column | Sequence[Column] | None = None,
@@ -146,9 +147,8 @@ def _report_overflow(table: Table, text: list[int], used: list[int | None]) -> N
         for number, row in enumerate(table.sample, 1):
             if document(row[after]):
                 spilled.add(number)
-        message = (
-            f"the text may run on into the unnamed column, as in {{rows}}. To join it, add --text {after + 1} too."
-        )
+        fix = f"give `text={[*(at + 1 for at in text), after + 1]}`" if in_python() else f"add --text {after + 1} too"
+        message = f"the text may run on into the unnamed column, as in {{rows}}. To join it, {fix}."
         spilled.report(table.source.name, message, "record")
 
 
@@ -175,7 +175,8 @@ def _no_label_column(table: Table) -> InputError:
         return InputError(f"{name} has no labels. Put its files in a folder for each label.")
     if len(table.columns) == 1:
         return InputError(
-            f"{name} has one column, so no labels. If it has more, name the --delimiter, such as @ or space. "
-            "If each file holds the texts of one label, add --label-by-file."
+            f"{name} has one column, so no labels. If it has more, set {option('delimiter')}, such as @ or space. "
+            f"If each file holds the texts of one label, add {option('label_by_file', True)}."
         )
-    return InputError(f"{name}: no column looks like a label. Name one with --label: {listing(table.columns)}.")
+    columns = listing(table.columns)
+    return InputError(f"{name}: no column looks like a label. Name one with {option('label')}: {columns}.")

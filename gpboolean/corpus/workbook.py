@@ -10,7 +10,7 @@ from typing import IO, Any
 from gpboolean.corpus.corpus import Source
 from gpboolean.corpus.layout import as_strings, grid_table, named_header
 from gpboolean.corpus.names import name_key
-from gpboolean.corpus.options import Options
+from gpboolean.corpus.options import Options, option
 from gpboolean.corpus.table import Row, Table
 from gpboolean.support.errors import InputError, listing, notify, unknown
 
@@ -60,7 +60,8 @@ def _likeliest(name: str, sheets: list[Any], options: Options) -> Any:
         raise InputError(f"{name} is empty: no sheet holds a value. Export the data again.")
     chosen = max(merits, key=merits.__getitem__)
     if others := [sheet.title for sheet in merits if sheet is not chosen]:
-        notify(f"{name}: read the sheet {chosen.title!r}, and not {listing(others)}. To read another, add --sheet.")
+        fix = f"To read another, add {option('sheet')}."
+        notify(f"{name}: read the sheet {chosen.title!r}, and not {listing(others)}. {fix}")
     return chosen
 
 

@@ -1,10 +1,13 @@
 """How the library tells of a user's mistake, and of things that a user should know."""
 
+import sys
 import warnings
 from collections.abc import Iterable
 from difflib import get_close_matches
 
 _MOST_LISTED = 12
+# This package, and those that stand between it and the user's line in a pipeline, a search or a decorator.
+_NOT_THE_CALLER = frozenset({"gpboolean", "gplearn", "sklearn", "joblib", "contextlib"})
 
 
 class InputError(ValueError):
@@ -20,8 +23,11 @@ class Notice(UserWarning):
 
 
 def notify(message: str) -> None:
-    """Raise a `Notice` as a warning; the command line prints it on standard error."""
-    warnings.warn(message, Notice, stacklevel=3)
+    """Raise a `Notice` as a warning at the user's own line; the command line prints it on standard error."""
+    frame, level = sys._getframe(), 1
+    while frame.f_back and str(frame.f_globals.get("__name__")).partition(".")[0] in _NOT_THE_CALLER:
+        frame, level = frame.f_back, level + 1
+    warnings.warn(message, Notice, stacklevel=level)
 
 
 def listing(values: Iterable[object]) -> str:

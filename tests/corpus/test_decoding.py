@@ -26,7 +26,7 @@ def test_legacy_encodings_are_found_and_the_guess_is_told(read, write, encoding,
     corpus, notices = read(write(delimited([HEADER, *ROWS, [text, "pos"]]).encode(encoding)))
     assert corpus.texts[-1] == text
     assert "line 10" in notices
-    assert "--encoding" in notices
+    assert "encoding=" in notices
 
 
 def test_the_first_accent_may_come_late(read, write):

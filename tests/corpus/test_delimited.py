@@ -55,7 +55,7 @@ def test_rows_above_the_table_are_skipped_with_a_notice(read, write, content):
 def test_an_unfamiliar_header_is_found_and_the_guess_is_told(read, write, header):
     corpus, notices = read(write(f"{header}\n{BODY}"))
     assert corpus.texts == TEXTS
-    assert "--no-header" in notices
+    assert "header=False" in notices
 
 
 @pytest.mark.parametrize("first", ["review", "Great", "NA", "42"])
@@ -70,7 +70,7 @@ def test_labelled_rows_are_never_taken_for_titles(read, write):
 def test_a_header_stays_one_when_its_names_are_also_values(read, write):
     corpus, notices = read(write("text,spam\ntext,spam2\n" + BODY.replace("neg", "spam")))
     assert (corpus.label_column, len(corpus)) == ("spam", 9)
-    assert "--no-header" in notices
+    assert "header=False" in notices
 
 
 def test_header_options_override_the_guess(read, write):
