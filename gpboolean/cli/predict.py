@@ -1,4 +1,4 @@
-"""Label each row of DATA with a saved model, and write the rows as CSV."""
+"""Label each row of DATA with a saved model, and write the rows as CSV or a workbook."""
 
 import argparse
 import csv
@@ -9,11 +9,13 @@ import pickle
 import stat
 import sys
 from collections import Counter, deque
-from collections.abc import Generator, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import closing, contextmanager
 from functools import lru_cache
+from itertools import chain
+from math import floor
 from pathlib import Path
-from typing import TYPE_CHECKING, TextIO
+from typing import TYPE_CHECKING, Any, TextIO
 
 from gpboolean.cli.data import add_data_arguments, column_phrase, file_options, tell
 from gpboolean.cli.opening import open_model
@@ -29,10 +31,11 @@ if TYPE_CHECKING:
     from gpboolean.model.model import Decisions, Model
 
 Results = Iterator[tuple["Batch", "Decisions"]]
+Rows = list[list[str]]
 
 _ADDED = ("predicted", "confidence", "rules")
 _JSON_SUFFIXES = (".jsonl", ".ndjson")
-_NOT_WRITTEN = (".xlsx", ".xls", ".ods", ".parquet", ".gz", ".zip")
+_NOT_WRITTEN = (".xls", ".ods", ".parquet", ".gz", ".zip")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -40,7 +43,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("model", metavar="MODEL", help="a model file")
     add_data_arguments(parser, labelled=False)
     parser.add_argument("--label", help=argparse.SUPPRESS)  # So that the options given to fit can be given here too.
-    parser.add_argument("-o", "--output", metavar="FILE", help="write here, not to standard output")
+    parser.add_argument("-o", "--output", metavar="FILE", help="write here: .csv, .tsv, .jsonl or .xlsx")
     parser.add_argument("--json", action="store_true", help="write a line of JSON for each row")
     parser.add_argument("--min-confidence", metavar="P", type=share, help="give no label below this confidence")
     add = parser.add_argument_group("running").add_argument
@@ -56,10 +59,14 @@ def run(arguments: argparse.Namespace) -> None:
 
     suffix = Path(arguments.output or "").suffix.lower()
     if suffix in _NOT_WRITTEN:
-        raise InputError(f"predict does not write {suffix} files. Name a .csv file, which spreadsheets open.")
+        raise InputError(f"predict does not write {suffix} files. Name a .csv or an .xlsx file.")
+    if suffix == ".xlsx" and arguments.json:
+        raise InputError("A workbook cannot hold JSON. Leave out --json, or name a .jsonl file.")
     output = None if arguments.output == "-" else arguments.output
     _check_destination(output, [arguments.model, *arguments.data])
     model = open_model(arguments.model)
+    if model.training.cut_short:
+        notify("This model's search was cut short, so it may label worse than a finished one. Fit it again to be sure.")
     options = Options(**file_options(arguments), names=tuple(filter(None, [arguments.label, model.label_column])))
     batches = Batches(arguments.data, arguments.text or (), model.text_columns, options)
     if len(batches.source.columns) > 1:
@@ -68,25 +75,24 @@ def run(arguments: argparse.Namespace) -> None:
         results = ((batch, _decide(model, batch.texts, arguments.min_confidence)) for batch in batches)
     else:
         results = _on_workers(model, batches, arguments.min_confidence, arguments.jobs)
-    as_json = arguments.json or suffix in _JSON_SUFFIXES
     counts: Counter[str] = Counter()
-    with _destination(output, marked=not as_json) as stream, closing(results):
-        if as_json:
-            _write_json(stream, _counting(results, counts))
-        else:
-            _write_csv(stream, batches.source, _counting(results, counts), "\t" if suffix == ".tsv" else ",")
+    with closing(results):
+        _write(output, ".jsonl" if arguments.json else suffix, batches.source, _counting(results, counts))
     _tell_of_unlabelled(counts, model.threshold(arguments.min_confidence))
+    _tell_of_guesses(counts, model)
     if output:
         tell(f"Wrote {output}.")
 
 
 def _counting(results: Results, counts: Counter[str]) -> Results:
-    """Pass the results on, and count the rows that get no label. Those with no text are the reader's to tell of."""
+    """Pass the results on, and count the rows with no label or no rule. The reader tells of those with no text."""
     for batch, decisions in results:
         unscored = decisions.confidences.count(None)
         counts["rows"] += len(batch.texts)
         counts["unmatched"] += unscored - batch.texts.count("")
         counts["unsure"] += decisions.labels.count(None) - unscored
+        answers = zip(decisions.labels, decisions.fired, strict=True)
+        counts["guessed"] += sum(label is not None and not fired for label, fired in answers)
         yield batch, decisions
 
 
@@ -95,6 +101,21 @@ def _tell_of_unlabelled(counts: Counter[str], threshold: float | None) -> None:
     for kind, cause in causes.items():
         if counts[kind]:
             notify(f"{counts[kind]:,} of {counted(counts['rows'], 'row')} {cause}, and got no label.")
+
+
+def _tell_of_guesses(counts: Counter[str], model: "Model") -> None:
+    """A vote labels a row even if no rule fires. That is no news where it is the model's way to say "the rest"."""
+    if not counts["guessed"] or model.words:
+        return
+    label, confidence = model.starting_answer
+    if model.target not in (None, label) or (model.rules and list(model.starts_without_rule) == [label]):
+        return
+    just_above = ((floor(scale * confidence) + 1) / scale for scale in (100, 1_000, 10_000, 100_000))
+    enough = next((threshold for threshold in just_above if threshold < 1), 1)
+    notify(
+        f"{counts['guessed']:,} of {counted(counts['rows'], 'row')} matched no rule, and got {label!r} from the "
+        f"starting scores alone. To leave them and all less sure rows empty, add --min-confidence {enough:g}."
+    )
 
 
 def _decide(model: "Model", texts: list[str], min_confidence: float | None) -> "Decisions":
@@ -166,6 +187,19 @@ def _destination(output: str | None, *, marked: bool) -> Iterator[TextIO]:
     yield sys.stdout
 
 
+def _write(output: str | None, suffix: str, source: "Source", results: Results) -> None:
+    from gpboolean.corpus.spreadsheet import inert, verbatim, write_workbook
+
+    if output and suffix == ".xlsx":
+        write_workbook(output, chain.from_iterable(_table(source, results, verbatim)))
+        return
+    with _destination(output, marked=suffix not in _JSON_SUFFIXES) as stream:
+        if suffix in _JSON_SUFFIXES:
+            _write_json(stream, results)
+        else:
+            _write_csv(stream, _table(source, results, inert), "\t" if suffix == ".tsv" else ",")
+
+
 def _write_json(stream: TextIO, results: Results) -> None:
     # Formatting the line by hand is several times as fast as encoding a dictionary for each row.
     spelled = lru_cache(maxsize=None, typed=True)(json.dumps)
@@ -177,23 +211,24 @@ def _write_json(stream: TextIO, results: Results) -> None:
         stream.write("".join(lines))
 
 
-def _write_csv(stream: TextIO, source: "Source", results: Results, delimiter: str) -> None:
-    from gpboolean.corpus.spreadsheet import added_names, inert
-
-    def write(rows: list[list[str]]) -> None:
+def _write_csv(stream: TextIO, table: Iterable[Rows], delimiter: str) -> None:
+    for rows in table:
         buffer = io.StringIO()
         shown = (map(printable, row) for row in rows) if stream.isatty() else rows
         csv.writer(buffer, delimiter=delimiter).writerows(shown)
         stream.write(buffer.getvalue())
 
+
+def _table(source: "Source", results: Results, as_text: Callable[[list[Any]], list[str]]) -> Iterator[Rows]:
+    """The header, and then each batch's rows with their added cells."""
+    from gpboolean.corpus.spreadsheet import added_names
+
     columns = [f"column_{name}" if name == str(at) else name for at, name in enumerate(source.columns, 1)]
-    write([inert([*columns, *added_names(columns, _ADDED)])])
+    yield [as_text([*columns, *added_names(columns, _ADDED)])]
     # "#1 #3" stays text in a spreadsheet, where "1 3", "1,3" or "1-3" may become a number or a date.
     numbered = lru_cache(maxsize=None)(lambda rule: f"#{rule + 1}")
     for batch, decisions in results:
-        write(
-            [
-                [*inert([*cells, label]), f"{confidence:.4f}" if confidence else "", " ".join(map(numbered, fired))]
-                for cells, label, confidence, fired in zip(batch.rows, *decisions, strict=True)
-            ]
-        )
+        yield [
+            [*as_text([*cells, label]), f"{confidence:.4f}" if confidence else "", " ".join(map(numbered, fired))]
+            for cells, label, confidence, fired in zip(batch.rows, *decisions, strict=True)
+        ]

@@ -4,14 +4,18 @@ import json
 import subprocess
 import sys
 import tracemalloc
+from dataclasses import replace
 
 import pytest
+from openpyxl import load_workbook
+from openpyxl.utils.escape import unescape
 
 from gpboolean.cli.main import main
-from gpboolean.corpus import batches
+from gpboolean.corpus import batches, spreadsheet
 from gpboolean.model.model import Model
-from gpboolean.model.parts import ModelRule, Training
+from gpboolean.model.parts import ModelRule, Training, WordWeights
 from gpboolean.rules.rule import Rule
+from gpboolean.rules.term import Term
 from gpboolean.text.analyzer import Analyzer
 from tests.corpus.samples import delimited
 from tests.model.made_up import model_of
@@ -166,3 +170,57 @@ def test_one_job_imports_neither_joblib_nor_another_command(predict):
     unused = "{'joblib', 'rich', 'gpboolean.cli.fit'}"
     code = f"import sys; from gpboolean.cli.main import main; sys.exit(main() or {unused} & set(sys.modules) or 0)"
     subprocess.run([sys.executable, "-c", code, "predict", "model.json", "data.csv"], check=True, capture_output=True)
+
+
+def test_rows_that_no_rule_decided_are_counted_with_a_threshold_that_empties_them(predict, monkeypatch):
+    monkeypatch.setattr(batches, "_BATCH_ROWS", 2)
+    content = "id,body\n1,cold\n2,soup\n3,\n4,kind\n5,bread\n"
+    told = predict(content).err
+    assert "2 of 5 rows matched no rule, and got 0" in told and "--min-confidence 0.51." in told
+    printed = predict(content, "--min-confidence", "0.51")
+    assert "no rule" not in printed.err
+    assert [row[2] for row in rows_of(printed)[1:]] == ["0", "", "", "1", ""]
+
+
+@pytest.mark.parametrize(
+    ("rules", "parts", "told"),
+    [
+        ({"kind": {1: 1.0}}, {}, False),
+        ({"kind": {1: 1.0}}, {"intercepts": (0.0, 1.0), "target": 1}, True),
+        ({"kind": {1: 1.0}, "cold": {0: 1.0}}, {"target": 1}, False),
+        ({"kind": {1: 1.0}, "cold": {0: 1.0}}, {"words": WordWeights((Term("soup"),), (1,), ((1.0,),))}, False),
+        ({}, {}, True),
+    ],
+)
+def test_no_match_is_no_news_where_it_means_the_rest_or_words_vote(predict, rules, parts, told):
+    model_of(rules, (0, 1), text_columns=("body",), **parts).save("model.json")
+    assert ("matched no rule" in predict("body\nsoup\n").err) == told
+
+
+def test_a_model_that_was_cut_short_is_noted_once(predict, model, monkeypatch):
+    monkeypatch.setattr(batches, "_BATCH_ROWS", 1)
+    assert "cut short" not in predict("body\ncold\nkind\n").err
+    replace(model, training=replace(model.training, cut_short=True)).save("model.json")
+    assert predict("body\ncold\nkind\n").err.count("cut short") == 1
+
+
+def test_a_workbook_holds_every_cell_as_the_same_text(predict):
+    cells = ["=1+1", "#N/A", "007", " a\r\nb ", "bell\x07\ufffe", "_x0041_", "<b>&好😀"]
+    predict(delimited([["body", "=x"], *(["cold", cell] for cell in cells)]), "-o", "out.xlsx")
+    rows = list(load_workbook("out.xlsx").active)
+    assert {cell.data_type for row in rows for cell in row} == {"s"}
+    expected = [["body", "=x", *ADDED], *(["cold", cell, "0", "0.8808", "#1"] for cell in cells)]
+    assert [[unescape(cell.value) for cell in row] for row in rows] == expected
+
+
+def test_a_workbook_keeps_to_excels_limits(predict, tmp_path, monkeypatch):
+    monkeypatch.setattr(spreadsheet, "_MOST_ROWS", 3)
+    assert "cut cells in 1 row (row 3)" in predict(f"body\ncold\nkind {'😀' * 20_000}\n", "-o", "out.xlsx").err
+    assert "at most 3 rows" in predict("body\ncold\nkind\nlate\n", "-o", "out.xlsx", status=2).err
+    assert "cannot hold JSON" in predict("body\ncold\n", "-o", "out.xlsx", "--json", status=2).err
+    assert load_workbook("out.xlsx").active["A3"].value == "kind " + "😀" * 16_381
+
+
+def test_the_threshold_offered_for_a_lopsided_model_is_below_one(predict, model):
+    replace(model, intercepts=(3.0, -3.0)).save("model.json")
+    assert "--min-confidence 0.998." in predict("body\nsoup\n").err
