@@ -1,15 +1,12 @@
 """The arguments of every command that reads DATA."""
 
 import argparse
-import shutil
-import sys
-import textwrap
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
+from gpboolean.cli.notices import tell
 from gpboolean.corpus.options import FORMATS, naming_options
 from gpboolean.support.errors import counted
-from gpboolean.support.printable import printable
 
 if TYPE_CHECKING:
     from gpboolean.corpus.corpus import Corpus
@@ -89,12 +86,3 @@ def read_data(
 def column_phrase(columns: Sequence[str]) -> str:
     """Columns as a sentence names them."""
     return " and ".join(f"column {name}" if name.isdecimal() else repr(name) for name in columns)
-
-
-def tell(message: str) -> None:
-    """Print one line on standard error. On a terminal it wraps between words, as notices do."""
-    line = printable(message)
-    if sys.stderr.isatty():
-        width = shutil.get_terminal_size().columns
-        line = textwrap.fill(line, width, subsequent_indent="  ", break_long_words=False, break_on_hyphens=False)
-    print(line, file=sys.stderr)

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from gpboolean.cli.data import tell
+from gpboolean.cli.notices import tell
 from gpboolean.support.errors import notify
 from gpboolean.support.progress import COMPILING, EVOLVING, Deadline, Relay, advance, stop_at, watch
 

@@ -6,8 +6,9 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from gpboolean.cli.data import add_data_arguments, read_data, tell
+from gpboolean.cli.data import add_data_arguments, read_data
 from gpboolean.cli.interrupts import Interrupts
+from gpboolean.cli.notices import tell
 from gpboolean.cli.report import print_report
 from gpboolean.cli.scheduler import add_scheduler_argument
 from gpboolean.cli.values import read_text

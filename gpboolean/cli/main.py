@@ -3,16 +3,14 @@
 import argparse
 import io
 import os
-import shutil
 import sys
-import textwrap
 import warnings
 from collections.abc import Sequence
 from importlib import import_module
 from typing import NoReturn
 
+from gpboolean.cli.notices import tell
 from gpboolean.support.errors import InputError, Notice
-from gpboolean.support.printable import printable
 
 # Each is a module here with `add_arguments` and `run`. They import the library inside `run`, to keep --help quick.
 COMMANDS = ("fit", "query", "match", "report", "predict", "evaluate", "compare", "explain", "inspect", "export")
@@ -101,8 +99,5 @@ def _show_warning(message: object, category: type, *_: object, **__: object) -> 
 
 
 def _tell(kind: str, message: object) -> None:
-    lines = [printable(line) for line in f"{kind}: {message}".split("\n")]
-    if sys.stderr.isatty():
-        width = shutil.get_terminal_size().columns
-        lines = [textwrap.fill(line, width, subsequent_indent="  ", break_on_hyphens=False) for line in lines]
-    print("\n".join(lines), file=sys.stderr)
+    for line in f"{kind}: {message}".split("\n"):
+        tell(line)

@@ -17,7 +17,8 @@ from math import floor
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TextIO
 
-from gpboolean.cli.data import add_data_arguments, column_phrase, file_options, tell
+from gpboolean.cli.data import add_data_arguments, column_phrase, file_options
+from gpboolean.cli.notices import tell
 from gpboolean.cli.opening import open_model
 from gpboolean.cli.scheduler import add_scheduler_argument, on_scheduler
 from gpboolean.cli.values import share

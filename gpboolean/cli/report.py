@@ -9,7 +9,8 @@ import sys
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from gpboolean.cli.data import add_data_arguments, read_data, tell
+from gpboolean.cli.data import add_data_arguments, read_data
+from gpboolean.cli.notices import tell
 from gpboolean.cli.opening import open_model
 from gpboolean.support.errors import InputError, counted, notify
 from gpboolean.support.files import atomic_writer, check_output

@@ -11,8 +11,6 @@ from gpboolean.evolution.incidence import Incidence
 from gpboolean.evolution.teacher import fit_teacher, mixed_documents
 from gpboolean.support.arrays import Floats, Indices
 
-#: The terms offered to the search, or this many for each class if that is more.
-TERMS, TERMS_PER_CLASS = 2000, 40
 #: With two classes, the mixed documents together weigh this many times the real ones. With more, that falls to once:
 #: a mixture of two classes among many needs more weights than a sparse model has.
 MIXED_WEIGHT = 5.0
@@ -47,12 +45,19 @@ class Lesson(NamedTuple):
 
 
 def make_lesson(
-    matrix: sparse.csr_matrix, y: Indices, weights: Floats, costs: Floats, classes: int, mixed: int, seed: int
+    matrix: sparse.csr_matrix,
+    y: Indices,
+    weights: Floats,
+    costs: Floats,
+    classes: int,
+    terms: int,
+    mixed: int,
+    seed: int,
 ) -> Lesson:
-    """The lesson for some documents, with up to `mixed` made-up ones. With none, the teacher only picks the terms."""
+    """A lesson on that many `terms`, with up to `mixed` made-up documents. With none, the teacher only picks terms."""
     random, weights, targets = np.random.default_rng(seed), as_evidence(weights), one_hot(y, classes)
     teacher = fit_teacher(matrix, targets, weights, costs, random)
-    kept = teacher.telling_terms(max(TERMS, TERMS_PER_CLASS * classes))
+    kept = teacher.telling_terms(terms)
     if mixed:
         view = softmax(matrix @ teacher.weights + teacher.intercepts, axis=1).T
         targets += max(SOFTENING / (classes - 1), LEAST_SOFTENING) * (view - targets)

@@ -16,6 +16,8 @@ from gpboolean.support.turns import offer_turn
 
 #: Each search ends with a draft at each of these multiples of the term price, ever smaller.
 MARKUPS = (1, 3, 8, 20, 60)
+#: The terms offered to a search; more only let it overfit. Many classes, or rules with room for more, get more.
+TERMS, TERMS_PER_CLASS = 1000, 40
 
 _FINAL_SWEEPS, _LATER_SWEEPS = 12, 4
 #: Progress counts this many steps for evolving a rule, and one for pruning it.
@@ -53,7 +55,8 @@ def search(matrix: sparse.csr_matrix, problem: Problem, plan: Plan, deadline: De
     """Search on some of the documents, with the teacher or on their labels alone."""
     (y, weights, costs, classes, mixed, settings), rows = problem, plan.rows
     start, progress = perf_counter(), _Progress(plan.stage, settings)
-    lesson = make_lesson(matrix[rows], y[rows], weights[rows], costs, classes, mixed * plan.taught, plan.seed)
+    terms = max(TERMS, TERMS_PER_CLASS * classes, settings.n_rules * settings.max_terms)
+    lesson = make_lesson(matrix[rows], y[rows], weights[rows], costs, classes, terms, mixed * plan.taught, plan.seed)
     booster, passes = Booster(lesson, costs, settings, plan.seed, deadline), []
     for number in range(1 + settings.passes):
         # Rules that stopped paying leave room, so each pass ends by trying for new ones.
