@@ -14,6 +14,8 @@ MOST_OF_ONE_WORD = 0.9
 SAFE_LENGTH = 6
 #: A pair is usual if this share of all the prefixes have it, and at least two.
 USUAL_PAIR_SHARE = 0.002
+#: With fewer prefixes than this, a corpus cannot show what is usual, and any pair will do.
+FEWEST_TO_JUDGE = 25
 
 _WORDS_PAIRED = 6
 
@@ -31,7 +33,8 @@ def word_stems(counts: dict[str, int], fewest: int) -> list[str]:
         if len(prefix) >= SHORTEST_PREFIX
     }
     pairs = {prefix: _ending_pairs(prefix, family) for prefix, family in families.items()}
-    uses, usual = Counter(chain.from_iterable(pairs.values())), max(2, USUAL_PAIR_SHARE * len(families))
+    uses = Counter(chain.from_iterable(pairs.values()))
+    usual = max(2, USUAL_PAIR_SHARE * len(families)) if len(families) >= FEWEST_TO_JUDGE else 1
     return [
         prefix
         for prefix, family in families.items()
