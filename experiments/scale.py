@@ -30,6 +30,7 @@ SIZES, QUICK_SIZES = (10_000, 100_000, 1_000_000), (500, 2000)
 SENTENCES = 5
 PREDICTED = 100_000
 SEARCHED = 20_000
+TRIES = 3
 
 Figures = dict[str, Any]
 
@@ -108,25 +109,31 @@ def stream_file(model: Path, path: Path) -> Figures:
     return {"seconds": seconds, "megabytes": peak_megabytes()}
 
 
-def search_seconds(search: Any, matrix: Any, labels: list[str], jobs: int) -> float:
+def search_seconds(search: Any, matrix: Any, labels: list[str], seed: int, jobs: int) -> float:
     """The time of one search."""
-    return timed(search.set_params(n_jobs=jobs, random_state=0).fit, matrix, labels)[1]
+    return timed(search.set_params(n_jobs=jobs, random_state=seed).fit, matrix, labels)[1]
 
 
-def two_cores(count: int, repeats: int) -> Figures:
-    """For each search, the best time on one core over the best on two, and the most that this machine allows.
+def two_cores(count: int, seeds: list[int]) -> Figures:
+    """Each search's time on one core and on two, and the most that this machine allows their ratio to be.
 
-    That is the same ratio for two separate processes that each run a whole search on one core.
+    That is the same ratio for two separate processes that each run a whole search on one core. A time is the mean
+    over the seeds of the best of a few tries.
     """
-    texts, labels = make_documents(count, 0)
-    matrix, figures = gpboolean.TermVectorizer().fit_transform(texts), {}
+    made_up, labels = make_documents(count, 0)
+    reviews = gpboolean.read_corpus("movie-reviews")
+    sets = {"made-up": (made_up, labels), "reviews": (reviews.texts, reviews.labels)}
     searches = {"paper": gpboolean.BooleanTransformer(metric="ch"), "boosted": gpboolean.BoostedTransformer()}
+    figures = {}
     with ProcessPoolExecutor(2, multiprocessing.get_context("spawn")) as pool:
-        for name, search in searches.items():
-            seconds = partial(search_seconds, search, matrix, labels)
-            runs = [(seconds(1), seconds(2), fmean(pool.map(seconds, (1, 1)))) for _ in range(1 + repeats)]
-            one, two, side_by_side = np.min(runs, axis=0)
-            figures[name] = {"one": one, "two": two, "ratio": one / two, "ceiling": 2 * one / side_by_side}
+        for title, (texts, labels) in sets.items():
+            step = max(1, len(texts) // count)
+            matrix = gpboolean.TermVectorizer().fit_transform(texts[::step])
+            for name, search in searches.items():
+                timers = [partial(search_seconds, search, matrix, labels[::step], seed) for seed in seeds]
+                runs = [[(t(1), t(2), fmean(pool.map(t, (1, 1)))) for t in timers] for _ in range(TRIES)]
+                one, two, both = np.min(runs, axis=0).mean(axis=0)
+                figures[f"{name}, {title}"] = {"one": one, "two": two, "ratio": one / two, "ceiling": 2 * one / both}
     return figures
 
 
@@ -173,13 +180,13 @@ def main() -> None:
     # Imported here, so that the measured processes load only what they use.
     from common import make_parser, parse, save_json
 
-    parser = make_parser(__doc__, repeats=7)
+    parser = make_parser(__doc__, repeats=3)
     parser.add_argument("--sizes", type=int, nargs="+", metavar="N", help="numbers of documents, the smallest first")
     parser.add_argument("--cores-only", action="store_true", help="only compare two cores with one")
     options = parse(parser)
     with tempfile.TemporaryDirectory() as folder:
         results = {} if options.cores_only else measure(options, Path(folder))
-    speed_ups = apart(two_cores, QUICK_SIZES[0] if options.quick else SEARCHED, options.repeats)
+    speed_ups = apart(two_cores, QUICK_SIZES[0] if options.quick else SEARCHED, options.seeds)
     print_results(results, speed_ups)
     save_json(options, "scale", {"sizes": results, "two_cores": speed_ups})
 

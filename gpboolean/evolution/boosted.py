@@ -5,6 +5,7 @@ from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy import sparse
 from sklearn.utils.class_weight import compute_sample_weight
 
 from gpboolean.evolution.base import MAX_GENERATIONS, Examples, RuleTransformer
@@ -135,7 +136,7 @@ class BoostedTransformer(RuleTransformer):
         final, trials = run_searches(matrix, problem, chosen, seed, self.n_jobs)
         self.cut_short_ = current_deadline().passed
         draft, self.rehearsals_ = validated(final, trials, matrix, problem) if trials else (final.drafts[0], [])
-        self._keep(draft, examples, problem)
+        self._keep(_tidied(draft, final.drafts[0], matrix, problem), examples)
         self.run_details_ = _run_details(final)
         if self.verbose:
             self._print_run_details()
@@ -177,18 +178,26 @@ class BoostedTransformer(RuleTransformer):
         )
         return Problem(y, weights / weights.max(), costs, classes, int(self.mixed_documents), settings)
 
-    def _keep(self, draft: Draft, examples: Examples, problem: Problem) -> None:
-        """Hold the draft's rules, tidied, with each class's strongest first."""
-        trees, columns, used = narrowed([rule.nodes for rule in draft.rules], examples.matrix)
-        rules = []
-        for rule, tree, label in zip(draft.rules, trees, draft.labels, strict=True):
-            tree = tidy(tree, columns, len(problem.y), to_bits(problem.y == label))
-            rules.append(rule._replace(nodes=renumber(tree, used)) if len(tree) else rule)
+    def _keep(self, draft: Draft, examples: Examples) -> None:
+        """Hold the draft's rules, with each class's strongest first."""
+        rules = draft.rules
         order = sorted(range(len(rules)), key=lambda index: (draft.labels[index], -rules[index].raw_fitness))
         labels = [draft.labels[index] if self.target is None else examples.wanted[0] for index in order]
         self.feature_classes_ = self.classes_[labels]
         self.weights_, self.intercepts_ = draft.weights[order], draft.intercepts - draft.intercepts.mean()
         self._hold(self._programs_of((rules[index] for index in order), FBetaFitness(beta=1.0)))
+
+
+def _tidied(draft: Draft, unpruned: Draft, matrix: sparse.csr_matrix, problem: Problem) -> Draft:
+    """The draft with those rules tidied again that pruning has changed."""
+    rules, tidy_trees = list(draft.rules), {rule.nodes.tobytes() for rule in unpruned.rules}
+    changed = [index for index, rule in enumerate(rules) if rule.nodes.tobytes() not in tidy_trees]
+    if changed:
+        trees, columns, used = narrowed([rules[index].nodes for index in changed], matrix)
+        for index, tree in zip(changed, trees, strict=True):
+            tree = tidy(tree, columns, len(problem.y), to_bits(problem.y == draft.labels[index]))
+            rules[index] = rules[index]._replace(nodes=renumber(tree, used)) if len(tree) else rules[index]
+    return draft._replace(rules=rules)
 
 
 def _run_details(outcome: Outcome) -> dict[str, list[Any]]:

@@ -1,6 +1,6 @@
 """The boosted search: add a rule for what the others miss, then evolve each again with the others fixed."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -171,7 +171,7 @@ class Booster:
         """Keep a lifted rule in its new form, unless no real document has it or it is a near-copy."""
         real = int.from_bytes(matches.bits.tobytes(), "little") & self._real
         size = real.bit_count()
-        if not size or any(_near_copies(real, size, *other) for other in self._real_matches.values()):
+        if not size or _has_near_copy(real, size, self._real_matches.values()):
             self._ensemble.forget(member)
             return
         self._ensemble.put_back(member, matches.rows)
@@ -179,8 +179,11 @@ class Booster:
         self._record(member, rule)
 
 
-def _near_copies(first: int, first_size: int, second: int, second_size: int) -> bool:
-    if min(first_size, second_size) <= NEAR_COPY * max(first_size, second_size):
-        return False
-    both = (first & second).bit_count()
-    return both > NEAR_COPY * (first_size + second_size - both)
+def _has_near_copy(matches: int, size: int, others: Iterable[tuple[int, int]]) -> bool:
+    fewest, most = NEAR_COPY * size, size / NEAR_COPY
+    for other, other_size in others:
+        if fewest < other_size < most:
+            both = (matches & other).bit_count()
+            if both > NEAR_COPY * (size + other_size - both):
+                return True
+    return False

@@ -86,12 +86,12 @@ class Ensemble:
 
     def thin(self) -> None:
         """Set the small weights for other classes to zero."""
-        for member in self.members:
-            small = member.weights * (np.abs(member.weights) < SMALLEST_WEIGHT)
-            small[member.label] = 0.0
-            if small.any():
-                shift(self.fit, member.rows, small, -1.0)
-                member.weights -= small
+        table = self.table()
+        small = table * (np.abs(table) < SMALLEST_WEIGHT)
+        small[range(len(table)), [member.label for member in self.members]] = 0.0
+        for index in np.flatnonzero(small.any(axis=1)):
+            shift(self.fit, self.members[index].rows, small[index], -1.0)
+            self.members[index].weights -= small[index]
 
 
 @internal

@@ -38,10 +38,11 @@ class Tariff:
 
     def count(self, label: int, tree: Nodes, change: int) -> None:
         """Note that a rule for the class has come (`change` 1) or gone (-1)."""
+        own, everyones = self._uses[label].data, self._all_uses.data  # Python reaches these faster than an array.
         for node in tree.tolist():
             if node >= 0:
-                self._uses[label, node] += change
-                self._all_uses[node] += change
+                own[node] += change
+                everyones[node] += change
 
     def prices(self, label: int) -> Prices:
         """The prices for one more rule for the class."""

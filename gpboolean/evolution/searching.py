@@ -51,8 +51,8 @@ class Outcome(NamedTuple):
     passes: list[tuple[Draft, float]]
 
 
-def search(matrix: sparse.csr_matrix, problem: Problem, plan: Plan, deadline: Deadline) -> Outcome:
-    """Search on some of the documents, with the teacher or on their labels alone."""
+def search(matrix: sparse.csr_matrix, problem: Problem, plan: Plan, deadline: Deadline, to_read: bool) -> Outcome:
+    """Search on some of the documents. The rules are tidied only if someone is `to_read` them."""
     (y, weights, costs, classes, mixed, settings), rows = problem, plan.rows
     start, progress = perf_counter(), _Progress(plan.stage, settings)
     terms = max(TERMS, TERMS_PER_CLASS * classes, settings.n_rules * settings.max_terms)
@@ -63,7 +63,8 @@ def search(matrix: sparse.csr_matrix, problem: Problem, plan: Plan, deadline: De
         progress.follow(chain(booster.evolve_again() if number else (), booster.grow()), _STEPS_TO_EVOLVE)
         passes.append((booster.draft(0), perf_counter() - start))
         start = perf_counter()
-    booster.tidy()
+    if to_read:
+        booster.tidy()
     drafts = [booster.draft(_LATER_SWEEPS if booster.cut_short else _FINAL_SWEEPS)]
     for markup in MARKUPS[1:]:
         progress.follow(booster.prune(markup), 1)

@@ -10,7 +10,7 @@ from gpboolean.evolution.booster import Draft
 from gpboolean.evolution.searching import Outcome, Problem
 from gpboolean.evolution.trees import outputs
 from gpboolean.evolution.trials import Trial
-from gpboolean.support.arrays import Floats, Indices
+from gpboolean.support.arrays import Floats
 from gpboolean.validation.calibration import NEGLIGIBLE_LOSS, blend, calibrated_losses, is_worse
 from gpboolean.validation.splits import Split
 
@@ -36,7 +36,8 @@ def validated(
     tables = [np.vstack(parts) for parts in zip(*(trial.scores for trial in trials), strict=True)]
     rows = np.concatenate([trial.split.test for trial in trials])
     y, weights = problem.y[rows], problem.weights[rows]
-    index = smallest_good(tables, y, weights)
+    losses = trials[0].losses if len(trials) == 1 else [calibrated_losses(table, y, weights) for table in tables]
+    index = smallest_good(losses)
     while index and (_collapsed(final.drafts, trials, index) or _drops_classes(final.drafts, index)):
         index -= 1
     (factor,), shifts = blend([tables[index]], y, weights)
@@ -52,9 +53,8 @@ def validated(
     return calibrated(final.drafts[index]), rehearsals
 
 
-def smallest_good(scores: Sequence[Floats], y: Indices, weights: Floats) -> int:
-    """The index of the last table of validation scores whose loss is about the best."""
-    losses = [calibrated_losses(table, y, weights) for table in scores]
+def smallest_good(losses: Sequence[Floats]) -> int:
+    """The index of the last draft whose validation losses are about the best."""
     best = min(losses, key=np.mean)
     return max(index for index, some in enumerate(losses) if not is_worse(some, best, TOLERANCE))
 

@@ -14,8 +14,9 @@ from gpboolean.support.workers import Task, Workers
 from gpboolean.validation.calibration import calibrated_losses, is_worse
 from gpboolean.validation.splits import Split, folds, number
 
-#: The teacher is set aside if a search without it is better by this many standard errors.
-CLEAR_MARGIN = 2.0
+#: The teacher is set aside if a search without it is better by this many standard errors, and by this share of the
+#: loss. On many documents the first is soon passed, since two seeds of one search differ by a few percent.
+CLEAR_MARGIN, CLEAR_SHARE = 2.0, 0.05
 #: A trial's figures are as unsure as its small classes', so the largest counts for at most this many times the rest.
 MOST_DOMINANCE = 2
 
@@ -23,12 +24,12 @@ _TRIAL = "Choosing the model's size, trial {}"
 
 
 class Trial(NamedTuple):
-    """A search on a split's training side: its drafts, their scores on the test side, and the best one's losses."""
+    """A search on a split's training side: its drafts, and the scores and losses of each on the test side."""
 
     split: Split
     drafts: list[Draft]
     scores: list[Floats]
-    losses: Floats
+    losses: list[Floats]
 
 
 def usable_splits(
@@ -78,10 +79,16 @@ def run_searches(
             plan, test, _ = untaught.pop(1)
             check = plan._replace(stage=_TRIAL.format(len(tasks))), test, deadline
             *results, rival = workers.in_turns(_run, [*tasks, check])
-            if not deadline.passed and is_worse(results[1].losses, rival.losses, CLEAR_MARGIN):
+            if not deadline.passed and teacher_misleads(results[1].losses, rival.losses):
                 results = workers.in_turns(_run, untaught)
                 results.insert(1, rival)
     return results[0], [] if deadline.passed else results[1:]
+
+
+def teacher_misleads(taught: list[Floats], untaught: list[Floats]) -> bool:
+    """Whether the best draft on the labels alone is clearly better than the teacher's best, given their losses."""
+    losses, rival = min(taught, key=np.mean), min(untaught, key=np.mean)
+    return is_worse(losses, rival, CLEAR_MARGIN) and rival.mean() < (1 - CLEAR_SHARE) * losses.mean()
 
 
 def _run(
@@ -89,10 +96,10 @@ def _run(
 ) -> Outcome | Trial | None:
     """The final search if there is nothing to `test`, or else a trial, which is of no use once the time is up."""
     if test is None:
-        return search(matrix, problem, plan, deadline)
+        return search(matrix, problem, plan, deadline, to_read=True)
     if deadline.passed:
         return None
-    drafts = search(matrix, problem, plan, deadline).drafts
+    drafts = search(matrix, problem, plan, deadline, to_read=False).drafts
     scores = draft_scores(drafts, matrix[test])
-    losses = min((calibrated_losses(table, problem.y[test], problem.weights[test]) for table in scores), key=np.mean)
+    losses = [calibrated_losses(table, problem.y[test], problem.weights[test]) for table in scores]
     return Trial(Split(plan.rows, test), drafts, scores, losses)

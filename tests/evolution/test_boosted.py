@@ -4,6 +4,7 @@ from gplearn.genetic import SymbolicTransformer
 from sklearn.utils.estimator_checks import check_estimator
 
 from gpboolean import BoostedTransformer, InputError, TermVectorizer
+from gpboolean.evolution.trials import teacher_misleads
 from tests.samples import CUES, planted, tickets
 
 
@@ -111,3 +112,10 @@ def test_on_a_few_documents_no_two_classes_are_left_without_a_rule(seed):
     full = BoostedTransformer(validation_documents=0, random_state=seed).fit(matrix, y)
     sized = BoostedTransformer(random_state=seed).fit(matrix, y)
     assert len(set(sized.feature_classes_)) >= min(len(set(full.feature_classes_)), 2)
+
+
+@pytest.mark.parametrize(("documents", "gain", "misleads"), [(9000, 0.2, True), (9000, 0.03, False), (20, 0.06, False)])
+def test_the_teacher_is_set_aside_only_for_a_sure_and_large_gain(documents, gain, misleads):
+    noise = np.random.default_rng(0).normal(0, 0.2, documents)
+    taught, untaught = np.ones(documents), 1 - gain + noise - noise.mean()
+    assert teacher_misleads([taught + 1, taught], [untaught, untaught + 1]) == misleads
