@@ -74,7 +74,7 @@ def _learn(options: dict[str, Any], corpus: "Corpus", test: "Corpus | None", arg
 
     task, split = make_task(corpus.texts, corpus.labels, arguments.target, groups=corpus.groups), None
     if not (test or arguments.no_holdout):
-        split = held_out_fifth(task.texts, _labels(task), arguments.seed, corpus.groups)
+        split = held_out_fifth(task.texts, task.document_labels(), arguments.seed, corpus.groups)
     model = _fitted(options, task)
     if test:
         scores, source = judge(model, test.texts, test.labels).scores, Path(arguments.test).name
@@ -103,14 +103,10 @@ def _trial_scores(options: dict[str, Any], task: "Task", split: "Split") -> "Sco
             notify("There was no time left for the held-out figure.")
             return None
         unseen = task.take(split.test)
-        return judge(trial, unseen.texts, _labels(unseen)).scores
+        return judge(trial, unseen.texts, unseen.document_labels()).scores
 
 
 def _fitted(options: dict[str, Any], task: "Task") -> "Model":
     from gpboolean.estimators.rule_classifier import RuleClassifier
 
-    return RuleClassifier(**options).fit(task.texts, _labels(task), groups=task.groups).model_
-
-
-def _labels(task: "Task") -> list[Any]:
-    return [task.labels[label] for label in task.y.tolist()]
+    return RuleClassifier(**options).fit(task.texts, task.document_labels(), groups=task.groups).model_

@@ -147,7 +147,7 @@ class RuleClassifier(TextClassifier):
         self._check_expressible(model)
         if model.training.cut_short and presence is None:  # Whoever stopped the search will not wait for a long scan.
             task = task.take(np.arange(0, len(task.y), -(-len(task.y) // MOST_DOCUMENTS)))
-        model, scores = measure(model, task.texts, [task.labels[label] for label in task.y.tolist()], presence)
+        model, scores = measure(model, task.texts, task.document_labels(), presence)
         training = replace(model.training, scores=scores)
         self.model_ = replace(
             model, training=training, min_confidence=self.min_confidence and float(self.min_confidence)

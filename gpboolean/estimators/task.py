@@ -29,6 +29,10 @@ class Task:
     groups: Indices | None
     target: int | None
 
+    def document_labels(self) -> list[Label]:
+        """Each document's label."""
+        return [self.labels[label] for label in self.y.tolist()]
+
     def take(self, rows: Indices) -> Self:
         """The same task on some of the documents."""
         groups = None if self.groups is None else self.groups[rows]

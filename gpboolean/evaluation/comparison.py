@@ -147,7 +147,7 @@ def rule_model(fold: Fold, **parameters: Any) -> dict[str, Outcome]:
     target = None if task.target is None else task.labels[task.target]
     classifier = RuleClassifier(target=target, random_state=fold.seed, n_jobs=1, **parameters)
     try:
-        classifier.fit(task.texts, [task.labels[label] for label in task.y.tolist()], groups=task.groups)
+        classifier.fit(task.texts, task.document_labels(), groups=task.groups)
     except NothingFoundError:
         if classifier.min_df is not None:
             fold.words(min_df=classifier.min_df)  # A cut-off that leaves no word is the user's mistake, and raises.

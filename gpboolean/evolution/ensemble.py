@@ -121,8 +121,7 @@ def _refit(
         for rule in range(len(labels)):
             rows = matches.items[matches.starts[rule] : matches.starts[rule + 1]]
             _improve(fit, rows, labels[rule], table[rule], widen and sweep == 0)
-        for label in range(len(intercepts)):
-            intercepts[label] = step_intercept(fit, label, intercepts[label])
+        fit_intercepts(fit, intercepts, np.int64(1))
 
 
 def one_hot(y: NDArray[np.int64], classes: int) -> Floats:

@@ -64,10 +64,8 @@ def _shift(fit: Fit, rows: Rows, label: int, change: float) -> None:
 
 @helper
 def _derivatives(fit: Fit, label: int, row: int) -> tuple[float, float]:
-    probability = fit.odds[label, row] / fit.totals[row]
-    return fit.weights[row] * (fit.targets[label, row] - probability), fit.weights[row] * probability * (
-        1 - probability
-    )
+    probability, weight = fit.odds[label, row] / fit.totals[row], fit.weights[row]
+    return weight * (fit.targets[label, row] - probability), weight * probability * (1 - probability)
 
 
 @helper

@@ -14,7 +14,7 @@ from gpboolean.evolution.incidence import Incidence, list_sums
 from gpboolean.evolution.query_fitness import Goal, block_tallies, query_fitness
 from gpboolean.evolution.query_lesson import Flags, Lesson, Vocabulary, prepare_lesson
 from gpboolean.evolution.tidying import tidy
-from gpboolean.evolution.trees import AND, NOT, OR, Nodes, from_rule, output, to_rule
+from gpboolean.evolution.trees import AND, NOT, OR, Nodes, from_rule, output, renumber, to_rule
 from gpboolean.evolution.variation import Population
 from gpboolean.rules.rule import Operator, Rule
 from gpboolean.rules.term import Term
@@ -72,7 +72,7 @@ def evolve_queries(
             tree = tidy(from_rule(rule, lambda term: int(term.text)), columns, len(wanted) + 1, positives)
             if not (len(tree) and (output(tree, columns, len(wanted)) & wanted).any()):
                 tree = tree[:0]
-            finished[key] = np.where(tree < 0, tree, lesson.terms[tree.clip(0)]).astype(np.int32)
+            finished[key] = renumber(tree, lesson.terms)
         return finished[key]
 
     runs = _runs(lesson, int(wanted.sum()), plan, seeded(seed), deadline)

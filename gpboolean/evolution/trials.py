@@ -53,7 +53,9 @@ def usable_splits(
 
 def _evidence(problem: Problem, splits: list[Split]) -> int:
     """How many documents the splits test, where those of a dominant class count only up to a limit."""
-    sizes = sum((np.bincount(problem.y[test], minlength=problem.classes) for _, test in splits), np.zeros(1, int))
+    sizes = np.zeros(problem.classes, np.int64)
+    for _, test in splits:
+        sizes += np.bincount(problem.y[test], minlength=problem.classes)
     others = sizes.sum() - sizes.max()
     return int(others + min(sizes.max(), MOST_DOMINANCE * others))
 

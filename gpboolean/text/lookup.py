@@ -52,9 +52,6 @@ class GrowingLists:
         self._sizes, self._starts, self._items = np.zeros(0, np.int32), np.zeros(0, np.int64), np.zeros(0, np.int32)
         self._count = self._length = 0
 
-    def __len__(self) -> int:
-        return self._count + len(self._new)
-
     def append(self, items: Sequence[int]) -> None:
         """Add the list for the next number."""
         self._new.append(items)
@@ -82,7 +79,7 @@ class GrowingLists:
         self._sizes = _written(self._sizes, self._count, sizes)
         self._starts = _written(self._starts, self._count, self._length + np.cumsum(sizes) - sizes)
         self._items = _written(self._items, self._length, items)
-        self._count, self._length, self._new = len(self), self._length + len(items), []
+        self._count, self._length, self._new = self._count + len(sizes), self._length + len(items), []
 
 
 def _written(array: NDArray, start: int, values: NDArray) -> NDArray:
