@@ -6,18 +6,16 @@ from pathlib import Path
 import pytest
 
 from gpboolean import InputError, load
-from gpboolean.model.file import VERSION
 from gpboolean.report.features import feature_report
 from gpboolean.report.page import render_page
 from gpboolean.report.terminal import show
 from tests.model.made_up import promising
 
-SAVED = Path(__file__).with_name("saved")
+SAVED = Path(__file__).parents[1] / "released/version1/columns.json"
 
 
-@pytest.mark.parametrize("version", range(1, VERSION + 1))
-def test_each_format_version_still_opens_whole(version, tmp_path):
-    model = load(SAVED / f"version{version}.json")
+def test_a_file_from_the_command_line_opens_whole(tmp_path):
+    model = load(SAVED)
     assert model.predict(["A refund, please", "my parcel", "locked out"]).tolist() == ["billing", "delivery", "login"]
     assert model.training.held_out.documents == 60
     assert model.words.words
@@ -40,7 +38,7 @@ def test_each_format_version_still_opens_whole(version, tmp_path):
     ],
 )
 def test_damage_is_named(tmp_path, change, cause):
-    (tmp_path / "m").write_text(change((SAVED / "version1.json").read_text()))
+    (tmp_path / "m").write_text(change(SAVED.read_text()))
     with pytest.raises(InputError, match=cause):
         load(tmp_path / "m")
 
@@ -73,7 +71,7 @@ def test_a_fuzzed_file_is_refused_or_works(tmp_path, capsys):
     generator, opened = random.Random(0), 0
     strange = [None, True, -1, 0, 1e308, 10**400, "", "x", "(", "\x1b[2J", [], [[]], {}, ["billing", 1]]
     for _ in range(600):
-        content = json.loads((SAVED / "version1.json").read_text())
+        content = json.loads(SAVED.read_text())
         holder, key = generator.choice(list(places(content)))
         if generator.random() < 0.2:
             del holder[key]
@@ -101,5 +99,5 @@ def test_a_failed_save_leaves_the_earlier_file_whole(tmp_path, monkeypatch, faul
     (tmp_path / "m").write_text("earlier")
     monkeypatch.setattr(os, "fsync", fail)
     with pytest.raises(raised):
-        load(SAVED / "version1.json").save(tmp_path / "m")
+        load(SAVED).save(tmp_path / "m")
     assert [path.read_text() for path in tmp_path.iterdir()] == ["earlier"]

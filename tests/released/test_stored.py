@@ -1,0 +1,94 @@
+"""What users stored with an earlier release opens whole, and gives the same answers."""
+
+import json
+import pickle
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from sklearn.base import clone
+
+from gpboolean import InputError, Notice, Rule, load
+from gpboolean.model.file import VERSION
+from tests.released.store import TEXTS, classifiers, model_answers, pipeline_answers, transformers
+from tests.samples import tickets
+
+pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.InconsistentVersionWarning")
+
+
+@pytest.fixture(params=range(1, VERSION + 1))
+def folder(request):
+    return Path(__file__).with_name(f"version{request.param}")
+
+
+def unpickled(folder, name):
+    return pickle.loads((folder / f"{name}.pickle").read_bytes())
+
+
+def assert_same(found, stored):
+    """Later releases may add keys, and another processor may round the last digit differently."""
+    if isinstance(stored, dict):
+        for key in stored:
+            assert_same(found[key], stored[key])
+    elif isinstance(stored, list):
+        for pair in zip(found, stored, strict=True):
+            assert_same(*pair)
+    else:
+        assert found == (pytest.approx(stored) if isinstance(stored, float) else stored)
+
+
+def answers(folder, name):
+    return json.loads((folder / "answers.json").read_text())[name]
+
+
+@pytest.mark.parametrize("name", classifiers())
+def test_a_model_file_gives_the_same_answers_and_loses_nothing(folder, name, tmp_path):
+    model = load(folder / f"{name}.json")
+    assert_same(model_answers(model), answers(folder, name))
+    model.save(tmp_path / "again.json")
+    assert load(tmp_path / "again.json") == model
+    stored = json.loads((folder / f"{name}.json").read_text())
+    assert_same(json.loads((tmp_path / "again.json").read_text()), stored | {"version": VERSION})
+
+
+@pytest.mark.parametrize("name", classifiers())
+def test_a_pickled_classifier_holds_its_model(folder, name):
+    classifier = unpickled(folder, name)
+    assert classifier.model_ == load(folder / f"{name}.json")
+    assert_same(model_answers(classifier.model_), answers(folder, name))
+    assert classifier.predict(TEXTS).tolist() == answers(folder, name)["decisions"][0]
+    assert repr(clone(classifier)) == repr(classifiers()[name].set_params(random_state=0))
+
+
+@pytest.mark.parametrize("name", transformers())
+def test_a_pickled_pipeline_gives_the_same_features_and_can_be_fitted_again(folder, name):
+    pipeline = unpickled(folder, name)
+    assert_same(pipeline_answers(pipeline), answers(folder, name))
+    assert len(pipeline.fit(*tickets(90))[-1])
+
+
+def test_a_pickled_transformer_keeps_its_history(folder):
+    published = unpickled(folder, "boolean-transformer")[-1]
+    assert len(published.at_generation(0).get_rules()) == 3
+    assert len(published.best_of_run(0)) == published.generations
+    boosted = unpickled(folder, "boosted-transformer")[-1]
+    assert all(len(model.weights) == model.matches.shape[1] for model in boosted.rehearsals_)
+    assert sum(len(model.split.test) for model in boosted.rehearsals_) == 150
+
+
+def test_other_pickled_results_open(folder):
+    others = unpickled(folder, "others")
+    assert others["corpus"].sources[0].format == "bundled"
+    assert others["export"][0].rule == Rule.parse("good AND NOT bad*")
+    assert others["decisions"].labels == answers(folder, "boosted")["decisions"][0]
+    assert others["penalties"].node_penalty == 0.005
+    assert isinstance(others["error"], InputError)
+    assert isinstance(others["notice"], Notice)
+
+
+@pytest.mark.parametrize("name", ["target-query", "boolean-transformer"])
+def test_a_pickle_opens_in_a_process_that_has_imported_nothing(folder, name):
+    code = "import pickle, sys; print(type(pickle.load(open(sys.argv[1], 'rb'))).__name__)"
+    done = subprocess.run([sys.executable, "-c", code, folder / f"{name}.pickle"], capture_output=True, text=True)
+    assert done.stdout.strip() == type(unpickled(folder, name)).__name__, done.stderr
