@@ -22,14 +22,14 @@ from sklearn.svm import LinearSVC
 from gpboolean import RuleClassifier, TermVectorizer, read_corpus, watch
 from gpboolean.evaluation.baselines import BestWords
 from gpboolean.evaluation.benchmark import Trial, estimate, resampled_scores
-from gpboolean.evolution.boosted import usual_rule_count
 from gpboolean.report.progress import progress_bars
 from gpboolean.report.size_plot import draw_sizes
 from gpboolean.report.terminal import plain, show, table
-from gpboolean.support.extras import require
-from gpboolean.support.progress import tracked
-from gpboolean.support.workers import Workers
-from gpboolean.validation.splits import folds, repeats
+from gpboolean.search.boosted.transformer import default_rule_count
+from gpboolean.utils.checks import require
+from gpboolean.utils.parallel import Workers
+from gpboolean.utils.progress import tracked
+from gpboolean.validation.splits import duplicate_ids, folds
 
 SETS = (REVIEWS, "subjectivity", "trec", "waimai", "screening", "banking77")
 RULES, WITH_WORDS, SVM = "rules", "rules + unigrams", "full SVM"
@@ -54,7 +54,7 @@ def fewer_rules(train: Side, texts: list[str], seed: int, share: float) -> Trial
 
 def budget(train: Side) -> int:
     """The default number of rules."""
-    return usual_rule_count(len(set(train.labels)))
+    return default_rule_count(len(set(train.labels)))
 
 
 def svm(train: Side, texts: list[str], seed: int, words_per_rule: float | None = None) -> Trial:
@@ -120,7 +120,7 @@ def sides_of(options: argparse.Namespace, name: str) -> list[tuple[Side, Side]]:
     if not options.develop:
         return sides
     train = sides[0][0]
-    return [(train.take(a), train.take(b)) for a, b in folds(train.labels, 5, 0, repeats(train.texts))]
+    return [(train.take(a), train.take(b)) for a, b in folds(train.labels, 5, 0, duplicate_ids(train.texts))]
 
 
 def attempt(sides: list[tuple[Side, Side]], method: Method, seed: int) -> Trial | None:

@@ -13,7 +13,7 @@ from typing import Any
 from gpboolean.corpus.reading import read_corpus
 from gpboolean.estimators.task import Task, make_task
 from gpboolean.evaluation.harness import Round, plan
-from gpboolean.support.files import atomic_writer
+from gpboolean.utils.files import atomic_writer
 
 _LIBRARIES = ("gpboolean", "gplearn", "numba", "numpy", "scikit-learn")
 _QUICK_STRIDE = 8

@@ -11,7 +11,7 @@ from typing import Any
 from common import make_parser, parse, save_json
 
 from gpboolean import InputError, RuleClassifier, read_corpus
-from gpboolean.model.outcomes import Answered, judge
+from gpboolean.model.outcomes import Answered, predict_outcomes
 from gpboolean.report.terminal import percent, plain, show, table
 
 Side = tuple[list[str], list[Any]]
@@ -33,7 +33,7 @@ def measure_set(options: argparse.Namespace, name: str) -> list[list[Answered]]:
     train, test = read_sides(options, name)
     classifier = RuleClassifier(n_jobs=options.jobs).set_params(**_QUICK if options.quick else {})
     models = (classifier.set_params(random_state=seed).fit(*train).model_ for seed in options.seeds)
-    return [judge(model, *test).by_confidence() for model in models]
+    return [predict_outcomes(model, *test).by_confidence() for model in models]
 
 
 def print_set(name: str, runs: list[list[Answered]]) -> None:

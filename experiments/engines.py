@@ -15,7 +15,8 @@ from typing import Any
 from common import make_parser, parse, save_json
 
 from gpboolean import Model, Notice, RuleClassifier, TermVectorizer, export_rules, read_corpus
-from gpboolean.export.engines import ENGINES, expressible
+from gpboolean.export.engines import ENGINES
+from gpboolean.export.translator import expressible
 from gpboolean.text.analyzer import Analyzer
 
 # The tests hold the code that starts the engines.

@@ -23,14 +23,14 @@ from sklearn.model_selection import cross_val_predict
 
 from gpboolean import Notice, QueryClassifier, TermVectorizer
 from gpboolean.evaluation.baselines import BestWords
-from gpboolean.model.truth import labels_of
 from gpboolean.report.comparison import titled
 from gpboolean.report.progress import progress_bars
 from gpboolean.report.terminal import show, table
-from gpboolean.support.extras import require
-from gpboolean.support.progress import tracked
+from gpboolean.utils.checks import require
+from gpboolean.utils.labels import labels_of
+from gpboolean.utils.progress import tracked
 from gpboolean.validation.retrieval import Retrieval, pooled
-from gpboolean.validation.splits import folds, repeats
+from gpboolean.validation.splits import duplicate_ids, folds
 
 TOPICS, RECALL, OTHER_BETAS = 10, 0.95, (1, 1.5)
 #: RIPPER takes minutes on even this many words, the best by χ² for each topic.
@@ -92,7 +92,7 @@ def screening(train: Side, test: Side, options: argparse.Namespace) -> Runs:
     whole = Side(train.texts + test.texts, train.labels + test.labels)
     target, _ = Counter(whole.labels).most_common()[-1]
     for seed in options.seeds:
-        for split in folds(whole.labels, 2 if options.quick else 5, seed, repeats(whole.texts)):
+        for split in folds(whole.labels, 2 if options.quick else 5, seed, duplicate_ids(whole.texts)):
             seen, unseen = map(whole.take, split)
             query = QueryClassifier(target=target, min_recall=RECALL, n_jobs=options.jobs, random_state=seed)
             selections = {OURS: query.fit(*seen).predict(unseen.texts) == target}

@@ -14,7 +14,7 @@ from gpboolean.report import plots
 from gpboolean.report.comparison import titled
 from gpboolean.report.progress import progress_bars
 from gpboolean.report.terminal import show, table
-from gpboolean.support.progress import tracked
+from gpboolean.utils.progress import tracked
 
 OURS, GPLEARN, DEAP = "compiled engine", "stock gplearn", "DEAP on bit sets"
 ENGINES = {OURS: time_compiled, DEAP: time_deap, GPLEARN: time_gplearn}

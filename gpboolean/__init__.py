@@ -3,15 +3,17 @@
 from importlib import import_module
 from typing import Any
 
+from gpboolean._moved import register_old_modules
+
 # Names load on first use, so that applying a saved model imports neither gplearn nor numba.
 _HOMES = {
-    "BooleanTransformer": "evolution.boolean",
-    "BoostedTransformer": "evolution.boosted",
+    "BooleanTransformer": "search.paper",
+    "BoostedTransformer": "search.boosted.transformer",
     "Corpus": "corpus.corpus",
-    "FBetaFitness": "evolution.fitness",
-    "InputError": "support.errors",
-    "Model": "model.model",
-    "Notice": "support.errors",
+    "FBetaFitness": "gp.fitness",
+    "InputError": "utils.errors",
+    "Model": "model.base",
+    "Notice": "utils.errors",
     "QueryClassifier": "estimators.query_classifier",
     "Rule": "rules.rule",
     "RuleClassifier": "estimators.rule_classifier",
@@ -19,10 +21,12 @@ _HOMES = {
     "export_rules": "export.rules",
     "load": "model.file",
     "read_corpus": "corpus.reading",
-    "watch": "support.progress",
+    "watch": "utils.progress",
 }
 
 __all__ = list(_HOMES)
+
+register_old_modules()
 
 
 def __getattr__(name: str) -> Any:

@@ -5,9 +5,9 @@ from dataclasses import asdict
 
 from gpboolean.cli.data import add_data_arguments, read_data
 from gpboolean.cli.scheduler import add_scheduler_argument, on_scheduler
-from gpboolean.support.checks import check_whole
+from gpboolean.utils.checks import check_integer
 
-_MOST_REPEATS = 100
+_MAX_REPEATS = 100
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -33,8 +33,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 @on_scheduler
 def run(arguments: argparse.Namespace) -> None:
     """Run the command."""
-    check_whole("--seed", arguments.seed, 0, 2**32 - 1)
-    check_whole("--repeats", arguments.repeats, 1, _MOST_REPEATS)
+    check_integer("seed", arguments.seed, 0, 2**32 - 1)
+    check_integer("repeats", arguments.repeats, 1, _MAX_REPEATS)
     corpus = read_data(arguments)
 
     from gpboolean.estimators.task import make_task

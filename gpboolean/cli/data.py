@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from gpboolean.cli.notices import tell
 from gpboolean.corpus.options import FORMATS, naming_options
-from gpboolean.support.errors import counted
+from gpboolean.utils.errors import counted
 
 if TYPE_CHECKING:
     from gpboolean.corpus.corpus import Corpus

@@ -6,7 +6,7 @@ import sys
 
 from gpboolean.cli.opening import open_model
 from gpboolean.cli.values import decoded, share
-from gpboolean.support.errors import InputError, notify
+from gpboolean.utils.errors import InputError, notify
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

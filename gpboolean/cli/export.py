@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from gpboolean.cli.opening import open_model
 from gpboolean.export.engines import FORMATS
-from gpboolean.support.printable import printable
+from gpboolean.utils.printable import printable
 
 if TYPE_CHECKING:
     from gpboolean.export.rules import ExportedRule

@@ -9,13 +9,14 @@ from gpboolean.cli.learning import add_learning_arguments, learn_and_report, lea
 from gpboolean.cli.report import add_tree_argument
 from gpboolean.cli.scheduler import on_scheduler
 from gpboolean.cli.values import read_text, share
-from gpboolean.support.errors import InputError, notify
-from gpboolean.support.progress import Relay, advance, current_deadline, watch
+from gpboolean.utils.deadline import current_deadline
+from gpboolean.utils.errors import InputError, notify
+from gpboolean.utils.progress import Relay, advance, watch
 
 if TYPE_CHECKING:
     from gpboolean.corpus.corpus import Corpus
     from gpboolean.estimators.task import Task
-    from gpboolean.model.model import Model
+    from gpboolean.model.base import Model
     from gpboolean.validation.metrics import Scores
     from gpboolean.validation.splits import Split
 
@@ -53,7 +54,7 @@ def run(arguments: argparse.Namespace) -> None:
 
 
 def _search_options(arguments: argparse.Namespace) -> dict[str, Any]:
-    from gpboolean.rules.parser import parse_lines
+    from gpboolean.rules.rule import parse_lines
 
     same = ("search", "max_terms", "with_words", "class_weight", "min_confidence", "fitness", "engine", "generations")
     return {name: getattr(arguments, name) for name in same} | {
@@ -69,15 +70,15 @@ def _learn(options: dict[str, Any], corpus: "Corpus", test: "Corpus | None", arg
     It is fitted before the model that those figures come from, so that an interruption costs the figures first.
     """
     from gpboolean.estimators.task import make_task
-    from gpboolean.model.outcomes import judge
-    from gpboolean.validation.splits import held_out_fifth
+    from gpboolean.model.outcomes import predict_outcomes
+    from gpboolean.validation.splits import holdout_split
 
     task, split = make_task(corpus.texts, corpus.labels, arguments.target, groups=corpus.groups), None
     if not (test or arguments.no_holdout):
-        split = held_out_fifth(task.texts, task.document_labels(), arguments.seed, corpus.groups)
+        split = holdout_split(task.texts, task.document_labels(), arguments.seed, corpus.groups)
     model = _fitted(options, task)
     if test:
-        scores, source = judge(model, test.texts, test.labels).scores, Path(arguments.test).name
+        scores, source = predict_outcomes(model, test.texts, test.labels).scores, Path(arguments.test).name
     elif split is not None and (unseen := _trial_scores(options, task, split)):
         scores = unseen
         source = f"{'whole groups' if corpus.groups else 'a stratified fifth'}, scored by a fit on the rest"
@@ -89,7 +90,7 @@ def _learn(options: dict[str, Any], corpus: "Corpus", test: "Corpus | None", arg
 
 def _trial_scores(options: dict[str, Any], task: "Task", split: "Split") -> "Scores | None":
     """How a second fit does on the documents that are kept from it. If there is no figure, a notice says why."""
-    from gpboolean.model.outcomes import judge
+    from gpboolean.model.outcomes import predict_outcomes
 
     # Its stages have the names of the first fit's, and would look as if the work had started again.
     relay = Relay()
@@ -103,7 +104,7 @@ def _trial_scores(options: dict[str, Any], task: "Task", split: "Split") -> "Sco
             notify("There was no time left for the held-out figure.")
             return None
         unseen = task.take(split.test)
-        return judge(trial, unseen.texts, unseen.document_labels()).scores
+        return predict_outcomes(trial, unseen.texts, unseen.document_labels()).scores
 
 
 def _fitted(options: dict[str, Any], task: "Task") -> "Model":

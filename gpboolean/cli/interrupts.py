@@ -9,8 +9,9 @@ from pathlib import Path
 from typing import Any
 
 from gpboolean.cli.notices import tell
-from gpboolean.support.errors import notify
-from gpboolean.support.progress import COMPILING, EVOLVING, Deadline, Relay, advance, stop_at, watch
+from gpboolean.utils.deadline import Deadline, stop_at
+from gpboolean.utils.errors import notify
+from gpboolean.utils.progress import COMPILING, Relay, SearchStage, advance, watch
 
 
 class Interrupts:
@@ -68,8 +69,8 @@ class Interrupts:
 
     def _note(self, stage: str, done: int) -> None:
         self._compiled |= stage == COMPILING
-        self._begun |= stage.startswith(EVOLVING)
-        if done and stage.startswith(EVOLVING) and not self._has_rules:
+        self._begun |= isinstance(stage, SearchStage)
+        if done and isinstance(stage, SearchStage) and not self._has_rules:
             self._has_rules, self._first_was_late = True, self._deadline.passed
 
     def _on_ctrl_c(self, *_: object) -> None:

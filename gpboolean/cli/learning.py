@@ -13,14 +13,14 @@ from gpboolean.cli.report import print_report
 from gpboolean.cli.scheduler import add_scheduler_argument
 from gpboolean.cli.values import read_text
 from gpboolean.export.engines import ENGINES
-from gpboolean.support.checks import check_number, check_whole
-from gpboolean.support.errors import InputError, listing, notify
-from gpboolean.support.files import check_output
-from gpboolean.support.labels import label_key
+from gpboolean.utils.checks import check_integer, check_number
+from gpboolean.utils.errors import InputError, listing, notify
+from gpboolean.utils.files import check_output
+from gpboolean.utils.labels import label_key
 
 if TYPE_CHECKING:
     from gpboolean.corpus.corpus import Corpus
-    from gpboolean.model.model import Model
+    from gpboolean.model.base import Model
 
 _DATA_SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx", ".jsonl", ".parquet", ".arff", ".gz")
 
@@ -60,8 +60,8 @@ def learning_options(arguments: argparse.Namespace, *inputs: str | None) -> dict
             )
     if arguments.for_engine and (arguments.tokenizer or arguments.stem or arguments.negation):
         raise InputError("--for reads text as the engine does. Leave out --tokenizer, --stem and --negation.")
-    check_whole("--seed", arguments.seed, 0, 2**32 - 1)
-    check_number("--time-limit", arguments.time_limit or 0, 0)
+    check_integer("seed", arguments.seed, 0, 2**32 - 1)
+    check_number("time_limit", arguments.time_limit or 0, 0)
     stop_words = arguments.stop_words
     options = {
         "target": arguments.target,

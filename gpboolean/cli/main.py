@@ -9,8 +9,9 @@ from collections.abc import Sequence
 from importlib import import_module
 from typing import NoReturn
 
+from gpboolean.cli.flags import with_flags
 from gpboolean.cli.notices import tell
-from gpboolean.support.errors import InputError, Notice
+from gpboolean.utils.errors import InputError, Notice
 
 # Each is a module here with `add_arguments` and `run`. They import the library inside `run`, to keep --help quick.
 COMMANDS = ("fit", "query", "match", "report", "predict", "evaluate", "compare", "explain", "inspect", "export")
@@ -99,5 +100,5 @@ def _show_warning(message: object, category: type, *_: object, **__: object) -> 
 
 
 def _tell(kind: str, message: object) -> None:
-    for line in f"{kind}: {message}".split("\n"):
+    for line in with_flags(f"{kind}: {message}").split("\n"):
         tell(line)

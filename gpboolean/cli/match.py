@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING
 from gpboolean.cli.data import add_data_arguments, read_data
 from gpboolean.cli.opening import open_model
 from gpboolean.export.engines import ENGINES, Inexpressible, get_engine
-from gpboolean.support.checks import check_whole
-from gpboolean.support.errors import notify
+from gpboolean.utils.checks import check_integer
+from gpboolean.utils.errors import notify
 
 if TYPE_CHECKING:
     from gpboolean.rules.rule import Rule
@@ -39,7 +39,7 @@ def run(arguments: argparse.Namespace) -> None:
     from gpboolean.rules.rule import Rule
     from gpboolean.text.analyzer import Analyzer
 
-    check_whole("--examples", arguments.examples, 0)
+    check_integer("examples", arguments.examples, 0)
     rule, target = Rule.parse(arguments.rule), arguments.target
     if arguments.model is None:
         analyzer, corpus = Analyzer(arguments.for_engine or "default"), read_data(arguments)

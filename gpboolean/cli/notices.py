@@ -4,7 +4,7 @@ import shutil
 import sys
 import textwrap
 
-from gpboolean.support.printable import printable
+from gpboolean.utils.printable import printable
 
 
 def tell(message: str) -> None:

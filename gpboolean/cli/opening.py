@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from gpboolean.model.model import Model
+    from gpboolean.model.base import Model
 
 # NLTK imports these if it can, for its classifiers and statistics. They take nine tenths of its import time.
 _OPTIONAL_TO_NLTK = ("scipy", "sklearn")

@@ -22,14 +22,14 @@ from gpboolean.cli.notices import tell
 from gpboolean.cli.opening import open_model
 from gpboolean.cli.scheduler import add_scheduler_argument, on_scheduler
 from gpboolean.cli.values import share
-from gpboolean.support.errors import InputError, counted, notify
-from gpboolean.support.files import atomic_writer, check_output
-from gpboolean.support.printable import printable
+from gpboolean.utils.errors import InputError, counted, notify
+from gpboolean.utils.files import atomic_writer, check_output
+from gpboolean.utils.printable import printable
 
 if TYPE_CHECKING:
     from gpboolean.corpus.batches import Batch
     from gpboolean.corpus.corpus import Source
-    from gpboolean.model.model import Decisions, Model
+    from gpboolean.model.base import Decisions, Model
 
 Results = Iterator[tuple["Batch", "Decisions"]]
 Rows = list[list[str]]
@@ -131,7 +131,7 @@ def _on_workers(
     model: "Model", batches: Iterable["Batch"], min_confidence: float | None, jobs: int
 ) -> Generator[tuple["Batch", "Decisions"], None, None]:
     """Only the texts travel; each batch's rows wait here for its decisions."""
-    from gpboolean.support.workers import Workers
+    from gpboolean.utils.parallel import Workers
 
     waiting: deque[Batch] = deque()
 

@@ -12,13 +12,13 @@ from typing import TYPE_CHECKING
 from gpboolean.cli.data import add_data_arguments, read_data
 from gpboolean.cli.notices import tell
 from gpboolean.cli.opening import open_model
-from gpboolean.support.errors import InputError, counted, notify
-from gpboolean.support.files import atomic_writer, check_output
-from gpboolean.support.printable import printable
+from gpboolean.utils.errors import InputError, counted, notify
+from gpboolean.utils.files import atomic_writer, check_output
+from gpboolean.utils.printable import printable
 
 if TYPE_CHECKING:
     from gpboolean.model.audit import Audit
-    from gpboolean.model.model import Model
+    from gpboolean.model.base import Model
     from gpboolean.validation.metrics import Scores
 
 _EVERY_RULE = 0

@@ -6,8 +6,8 @@ from collections.abc import Callable
 from functools import wraps
 from typing import Any
 
-from gpboolean.support.errors import InputError
-from gpboolean.support.extras import require
+from gpboolean.utils.checks import require
+from gpboolean.utils.errors import InputError
 
 Run = Callable[[argparse.Namespace], None]
 

@@ -4,7 +4,7 @@ import argparse
 from math import nan
 from pathlib import Path
 
-from gpboolean.support.errors import InputError
+from gpboolean.utils.errors import InputError
 
 
 def share(text: str) -> float:

@@ -8,7 +8,7 @@ from gpboolean.corpus.corpus import Source
 from gpboolean.corpus.decoding import Text
 from gpboolean.corpus.names import column_names
 from gpboolean.corpus.table import Row, Table
-from gpboolean.support.errors import InputError
+from gpboolean.utils.errors import InputError
 
 _QUOTED = r"""'(?:[^'\\]++|\\.)*+'|"(?:[^"\\]++|\\.)*+\""""
 _ATTRIBUTE = re.compile(rf"@attribute\s+({_QUOTED}|[^\s{{]+)\s*(.*)", re.IGNORECASE)

@@ -9,7 +9,7 @@ from gpboolean.corpus.columns import Column, choose_text, locate, same_column
 from gpboolean.corpus.formats import Paths, open_tables
 from gpboolean.corpus.options import Options
 from gpboolean.corpus.table import Row, Table, Tally, text_getter
-from gpboolean.support.errors import listing, notify
+from gpboolean.utils.errors import listing, notify
 
 _BATCH_ROWS = 5_000
 _BATCH_CHARACTERS = 4_000_000

@@ -9,7 +9,7 @@ from gpboolean.corpus.layout import NUMBER
 from gpboolean.corpus.names import name_key, name_words
 from gpboolean.corpus.options import in_python, option
 from gpboolean.corpus.table import Table, document
-from gpboolean.support.errors import InputError, listing, notify, unknown
+from gpboolean.utils.errors import InputError, listing, notify, unknown
 
 Column = str | int
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from itertools import chain
 from typing import Any
 
-from gpboolean.support.labels import Label
+from gpboolean.utils.labels import Label
 
 
 @dataclass(frozen=True)

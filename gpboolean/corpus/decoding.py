@@ -11,7 +11,7 @@ from typing import IO
 from gpboolean.corpus import limits
 from gpboolean.corpus.options import option
 from gpboolean.corpus.unpacking import BLOCK, peek
-from gpboolean.support.errors import InputError
+from gpboolean.utils.errors import InputError
 
 # UTF-32's marks come first, because one of them starts with one of UTF-16's.
 _MARKS = {

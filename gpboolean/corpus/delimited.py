@@ -13,7 +13,7 @@ from gpboolean.corpus.dialect import Trial
 from gpboolean.corpus.layout import grid_table
 from gpboolean.corpus.options import Options, option
 from gpboolean.corpus.table import Row, Table, Tally
-from gpboolean.support.errors import InputError
+from gpboolean.utils.errors import InputError
 
 _LINES_TO_JUDGE = 100
 

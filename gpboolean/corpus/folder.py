@@ -15,7 +15,7 @@ from gpboolean.corpus.json_files import JSON_SUFFIXES
 from gpboolean.corpus.options import Options, option
 from gpboolean.corpus.table import Row, Table
 from gpboolean.corpus.unpacking import suffix_of
-from gpboolean.support.errors import InputError, counted, listing, notify
+from gpboolean.utils.errors import InputError, counted, listing, notify
 
 BUNDLED = "movie-reviews"
 TABLE_SUFFIXES = {*DELIMITED_SUFFIXES, *JSON_SUFFIXES, ".xlsx", ".parquet", ".arff"}

@@ -16,8 +16,8 @@ from gpboolean.corpus.parquet import read_parquet
 from gpboolean.corpus.table import Table
 from gpboolean.corpus.unpacking import open_bytes, peek, shown_name
 from gpboolean.corpus.workbook import read_workbook
-from gpboolean.support.errors import InputError, notify
-from gpboolean.support.files import PathLike
+from gpboolean.utils.errors import InputError, notify
+from gpboolean.utils.files import PathLike
 
 Paths = PathLike | Iterable[PathLike]
 

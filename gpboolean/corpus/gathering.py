@@ -12,7 +12,7 @@ from gpboolean.corpus.label_cells import frozen, resolve
 from gpboolean.corpus.names import name_key
 from gpboolean.corpus.options import option
 from gpboolean.corpus.table import Table, Tally, cell_text, document, text_getter
-from gpboolean.support.errors import InputError, counted, listing, notify
+from gpboolean.utils.errors import InputError, counted, listing, notify
 
 
 class Gatherer:

@@ -14,7 +14,7 @@ from gpboolean.corpus.names import LABEL, TEXT, name_key
 from gpboolean.corpus.options import Options
 from gpboolean.corpus.records import Records, record_table
 from gpboolean.corpus.table import Table
-from gpboolean.support.errors import InputError, listing, notify
+from gpboolean.utils.errors import InputError, listing, notify
 
 JSON_SUFFIXES = (".json", ".jsonl", ".ndjson", ".jl")
 

@@ -11,8 +11,8 @@ from typing import Any
 from gpboolean.corpus.layout import NUMBER
 from gpboolean.corpus.options import option
 from gpboolean.corpus.table import cell_text
-from gpboolean.support.errors import listing, notify
-from gpboolean.support.labels import Label, label_key
+from gpboolean.utils.errors import listing, notify
+from gpboolean.utils.labels import Label, label_key
 
 # None is a row with no label. An empty tuple is a row said to have none of the labels, as by ``[]``.
 Labels = tuple[Label, ...] | None

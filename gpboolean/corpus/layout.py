@@ -11,11 +11,11 @@ from gpboolean.corpus.corpus import Source
 from gpboolean.corpus.names import column_names, is_certain, is_known
 from gpboolean.corpus.options import Options, option
 from gpboolean.corpus.table import Row, Table, Tally, cell_text, take_sample
-from gpboolean.support.errors import notify
+from gpboolean.utils.errors import notify
 
 NUMBER = re.compile(r"[-+]?(\d+([.,]\d*)?|\.\d+)([eE][-+]?\d+)?")
 
-_MOST_ROWS_ABOVE = 30
+_MAX_ROWS_ABOVE = 30
 _COMMENT = ("#", "```", "sep=", "//")
 _SURE = 2
 
@@ -58,7 +58,7 @@ def named_header(rows: list[list[str]], expected: Sequence[str]) -> int | None:
     filled = [(index, row) for index, row in enumerate(rows) if any(row)]
     fewest = min(_usual_filled([row for _, row in filled]), 2)
     best, best_score = None, (0, 0)
-    for order, (index, row) in enumerate(filled[:_MOST_ROWS_ABOVE]):
+    for order, (index, row) in enumerate(filled[:_MAX_ROWS_ABOVE]):
         if _filled(row) < fewest or not any(is_known(cell, expected) for cell in row):
             continue
         below = [other for _, other in filled[order + 1 : order + 200] if other != row]
@@ -105,14 +105,14 @@ def _usual_filled(rows: list[list[str]]) -> int:
 
 
 def _after_titles(rows: list[list[str]], filled: list[int]) -> int:
-    for above, index in pairwise(filled[:_MOST_ROWS_ABOVE]):
+    for above, index in pairwise(filled[:_MAX_ROWS_ABOVE]):
         below = rows[index + 1 :]
         if _has_category(rows[above], below):
             break
         if index > above + 1 and _header_votes(rows[index], below) > 0:
             return index
     usual = _usual_filled([rows[index] for index in filled])
-    for index in filled[:_MOST_ROWS_ABOVE]:
+    for index in filled[:_MAX_ROWS_ABOVE]:
         count = _filled(rows[index])
         if count >= usual or (2 * count > usual and not rows[index][0].startswith(_COMMENT)):
             return index

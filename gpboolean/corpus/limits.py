@@ -1,6 +1,6 @@
 """Limits far above any real file, so that a damaged one is refused before it fills the memory or the disk."""
 
-from gpboolean.support.errors import InputError
+from gpboolean.utils.errors import InputError
 
 RECORD_CHARACTERS = 50_000_000
 JSON_DEPTH = 100

@@ -13,7 +13,7 @@ from gpboolean.corpus.layout import header_guess
 from gpboolean.corpus.names import column_names, is_known
 from gpboolean.corpus.options import Options, option
 from gpboolean.corpus.table import Row, Table
-from gpboolean.support.errors import notify
+from gpboolean.utils.errors import notify
 
 # fastText's own converters leave a comma after the label.
 _FASTTEXT_LABEL = re.compile(r"(?<!\S)__label__([^\s,]*)(?: ?,)?\s*")

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
 
-from gpboolean.support.errors import InputError, unknown
+from gpboolean.utils.errors import InputError, unknown
 
 FORMATS = ("csv", "tsv", "json", "jsonl", "xlsx", "parquet", "fasttext", "arff", "lines")
 DELIMITERS = {"tab": "\t", "semicolon": ";", "pipe": "|", "comma": ",", "space": " "}

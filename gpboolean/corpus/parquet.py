@@ -9,8 +9,8 @@ from gpboolean.corpus.options import Options
 from gpboolean.corpus.records import Records, record_table
 from gpboolean.corpus.table import Table
 from gpboolean.corpus.unpacking import size_of
-from gpboolean.support.errors import InputError
-from gpboolean.support.extras import require
+from gpboolean.utils.checks import require
+from gpboolean.utils.errors import InputError
 
 _BATCH_ROWS = 2_048
 

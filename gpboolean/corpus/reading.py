@@ -15,7 +15,7 @@ from gpboolean.corpus.gathering import Gatherer
 from gpboolean.corpus.options import Options, character, in_python, naming_options, option
 from gpboolean.corpus.table import Table, Tally, document
 from gpboolean.corpus.unpacking import PACKED_SUFFIXES
-from gpboolean.support.errors import InputError, listing
+from gpboolean.utils.errors import InputError, listing
 
 
 @dataclass(frozen=True)

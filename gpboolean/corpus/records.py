@@ -11,7 +11,7 @@ from gpboolean.corpus.layout import grid_table
 from gpboolean.corpus.names import column_names
 from gpboolean.corpus.options import Options
 from gpboolean.corpus.table import Row, Table, Tally, take_sample
-from gpboolean.support.errors import InputError, listing
+from gpboolean.utils.errors import InputError, listing
 
 Records = Iterator[tuple[int, Any]]
 

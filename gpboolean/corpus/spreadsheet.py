@@ -7,16 +7,16 @@ from typing import Any
 
 from gpboolean.corpus.names import name_key
 from gpboolean.corpus.table import Tally, cell_text
-from gpboolean.support.errors import InputError
-from gpboolean.support.files import atomic_writer
+from gpboolean.utils.errors import InputError
+from gpboolean.utils.files import atomic_writer
 
 _SUSPECT = frozenset("=+-@ \t\r\n＝＋－＠")
 _FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]|[\t\r]")
 _HARMLESS = re.compile(r" *[-+]((\d+([.,]\d*)?|\.\d+)([eE][-+]?\d+)?%?)? *")
 
 # Excel's limits.
-_MOST_ROWS = 1_048_576
-_MOST_COLUMNS = 16_384
+_MAX_ROWS = 1_048_576
+_MAX_COLUMNS = 16_384
 _LONGEST_CELL = 32_767
 # What XML cannot hold or would alter, and an underscore that would be read as the start of an escape.
 _TO_ESCAPE = re.compile(r"[\x00-\x08\x0b-\x1f\ud800-\udfff\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4})")
@@ -55,8 +55,8 @@ def write_workbook(path: str, rows: Iterable[list[str]]) -> None:
     book, cut = Workbook(write_only=True), Tally()
     with closing(book.create_sheet("predictions")) as sheet:
         for number, row in enumerate(rows, 1):
-            if number > _MOST_ROWS or len(row) > _MOST_COLUMNS:
-                limits = f"{_MOST_ROWS:,} rows and {_MOST_COLUMNS:,} columns"
+            if number > _MAX_ROWS or len(row) > _MAX_COLUMNS:
+                limits = f"{_MAX_ROWS:,} rows and {_MAX_COLUMNS:,} columns"
                 raise InputError(f"Cannot write {path}: a sheet holds at most {limits}. Name a .csv file.")
             texts = [_TO_ESCAPE.sub(lambda found: f"_x{ord(found[0]):04X}_", text) for text in row]
             fitting = list(map(_fitting, texts))

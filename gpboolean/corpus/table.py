@@ -7,7 +7,7 @@ from itertools import chain
 from typing import Any
 
 from gpboolean.corpus.corpus import Source
-from gpboolean.support.errors import counted, notify
+from gpboolean.utils.errors import counted, notify
 
 # The number of the line on which a row starts, and its cells.
 Row = tuple[int, list[Any]]

@@ -14,7 +14,7 @@ from pathlib import Path, PurePath
 from typing import IO, Any
 
 from gpboolean.corpus import limits
-from gpboolean.support.errors import InputError, listing
+from gpboolean.utils.errors import InputError, listing
 
 STANDARD_INPUT = "-"
 # A block and its decoded text stay in the processor's cache.

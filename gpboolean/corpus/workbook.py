@@ -12,7 +12,7 @@ from gpboolean.corpus.layout import as_strings, grid_table, named_header
 from gpboolean.corpus.names import name_key
 from gpboolean.corpus.options import Options, option
 from gpboolean.corpus.table import Row, Table
-from gpboolean.support.errors import InputError, listing, notify, unknown
+from gpboolean.utils.errors import InputError, listing, notify, unknown
 
 _ROWS_TO_JUDGE = 100
 

@@ -10,11 +10,10 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import Tags, check_random_state
 from sklearn.utils.validation import check_is_fitted
 
-from gpboolean.model.model import Model
-from gpboolean.model.outcomes import unmatched_label
-from gpboolean.model.truth import label_sets
-from gpboolean.support.checks import check_whole
-from gpboolean.support.files import PathLike
+from gpboolean.model.base import Model
+from gpboolean.model.outcomes import label_sets, unmatched_label
+from gpboolean.utils.checks import check_integer
+from gpboolean.utils.files import PathLike
 
 
 class TextClassifier(ClassifierMixin, BaseEstimator):
@@ -76,6 +75,6 @@ class TextClassifier(ClassifierMixin, BaseEstimator):
 def seed_from(random_state: Any) -> int:
     """The one number that all of a fit's chance comes from."""
     if isinstance(random_state, Integral):
-        check_whole("random_state (--seed)", random_state, 0, 2**32 - 1)
+        check_integer("random_state", random_state, 0, 2**32 - 1)
         return int(random_state)
     return int(check_random_state(random_state).randint(2**31))

@@ -6,15 +6,15 @@ import numpy as np
 
 from gpboolean.estimators.task import Task
 from gpboolean.estimators.vote import Vote
-from gpboolean.evolution.boosted import BoostedTransformer
-from gpboolean.evolution.ensemble import fit_weights, one_hot
-from gpboolean.evolution.programs import nodes_of
-from gpboolean.evolution.sizing import Rehearsal
+from gpboolean.gp.gplearn_adapter import nodes_of
 from gpboolean.rules.term import Term, TermKind
-from gpboolean.support.errors import NothingFoundError
+from gpboolean.search.boosted.transformer import BoostedTransformer
+from gpboolean.search.boosted.validation import OutOfFoldModel
+from gpboolean.search.ensemble import fit_weights, one_hot
 from gpboolean.text.presence import Presence, to_bits
 from gpboolean.text.shapes import is_unspaced
 from gpboolean.text.vectorizer import TermVectorizer
+from gpboolean.utils.errors import NothingFoundError
 
 #: How much more a term must earn than a plain word, which is the easiest to read and the least likely to be chance.
 PHRASE_COST, PREFIX_COST, PUNCTUATION_COST = 1.5, 1.2, 1.5
@@ -22,7 +22,7 @@ PHRASE_WORDS = 3
 
 _CHARACTERS_PER_SQUARED_CUT_OFF = 300_000
 
-Weighted = TypeVar("Weighted", Vote, Rehearsal)
+Weighted = TypeVar("Weighted", Vote, OutOfFoldModel)
 
 
 def rare_word_cut_off(task: Task) -> int:
@@ -58,7 +58,7 @@ def fit_boosted(
     return _in_label_order(Vote(rules, classes, transformer.weights_, transformer.intercepts_), task), presence
 
 
-def boosted_rehearsals(transformer: BoostedTransformer, task: Task) -> list[Rehearsal]:
+def boosted_rehearsals(transformer: BoostedTransformer, task: Task) -> list[OutOfFoldModel]:
     """The transformer's validation models, in the order of the task's labels."""
     return [_in_label_order(rehearsal, task) for rehearsal in transformer.rehearsals_]
 

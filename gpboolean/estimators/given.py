@@ -9,11 +9,11 @@ from scipy import sparse
 
 from gpboolean.estimators.task import Task
 from gpboolean.estimators.vote import Vote
-from gpboolean.evolution.ensemble import fit_weights, one_hot
-from gpboolean.evolution.sizing import Rehearsal
 from gpboolean.rules.rule import Rule
-from gpboolean.support.errors import InputError, listing, notify
+from gpboolean.search.boosted.validation import OutOfFoldModel
+from gpboolean.search.ensemble import fit_weights, one_hot
 from gpboolean.text.presence import Presence
+from gpboolean.utils.errors import InputError, listing, notify
 
 
 def as_rules(rules: Iterable[str | Rule]) -> list[Rule]:
@@ -35,13 +35,15 @@ def fit_given(task: Task, rules: list[Rule], presence: Presence) -> Vote:
     return _weigh(rules, fired, task)
 
 
-def given_rehearsals(task: Task, rules: list[Rule], presence: Presence, seed: int) -> list[Rehearsal]:
+def given_rehearsals(task: Task, rules: list[Rule], presence: Presence, seed: int) -> list[OutOfFoldModel]:
     """The rules with weights from the training side of each of five folds."""
     fired, splits = presence.fired(rules), task.folds(5, seed)
     votes = {
         n: _weigh(rules, fired[s.train], task.take(s.train)) for n, s in enumerate(splits) if np.ptp(task.y[s.train])
     }
-    return [Rehearsal(splits[n], sparse.csr_matrix(fired), vote.weights, vote.intercepts) for n, vote in votes.items()]
+    return [
+        OutOfFoldModel(splits[n], sparse.csr_matrix(fired), vote.weights, vote.intercepts) for n, vote in votes.items()
+    ]
 
 
 def _weigh(rules: list[Rule], fired: NDArray[np.bool_], task: Task) -> Vote:

@@ -8,11 +8,12 @@ from scipy import sparse
 
 from gpboolean.estimators.task import Task
 from gpboolean.estimators.vote import Vote
-from gpboolean.evolution.boolean import BooleanTransformer
-from gpboolean.evolution.svm import class_weights, fit_svm, unseen_scores
-from gpboolean.support.errors import NothingFoundError
-from gpboolean.support.progress import current_deadline, tracked
+from gpboolean.gp.svm import class_weights, fit_svm, unseen_scores
+from gpboolean.search.paper import BooleanTransformer
 from gpboolean.text.vectorizer import TermVectorizer
+from gpboolean.utils.deadline import current_deadline
+from gpboolean.utils.errors import NothingFoundError
+from gpboolean.utils.progress import tracked
 from gpboolean.validation.calibration import blend
 
 

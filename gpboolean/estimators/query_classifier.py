@@ -15,21 +15,21 @@ from gpboolean.estimators.query_task import QueryTask, make_query_task
 from gpboolean.estimators.query_terms import describe_terms
 from gpboolean.estimators.query_trials import Trials, run_trials
 from gpboolean.estimators.vote import forms_behind
-from gpboolean.evolution.query_search import Plan
-from gpboolean.evolution.trees import to_rule
-from gpboolean.model.figures import measure
-from gpboolean.model.model import Model
-from gpboolean.model.parts import ModelRule, Training
-from gpboolean.support.checks import check_number, check_whole
-from gpboolean.support.errors import InputError, counted, notify
-from gpboolean.support.labels import Label
-from gpboolean.support.parameters import store_parameters
-from gpboolean.support.progress import Deadline, stop_at
+from gpboolean.gp.trees import to_rule
+from gpboolean.model.base import Model
+from gpboolean.model.records import ModelRule, Training
+from gpboolean.model.statistics import measure
+from gpboolean.search.query.evolution import Plan
 from gpboolean.text.vectorizer import TermVectorizer
-from gpboolean.validation.promise import Promise
+from gpboolean.utils.checks import check_integer, check_number
+from gpboolean.utils.deadline import Deadline, stop_at
+from gpboolean.utils.errors import InputError, counted, notify
+from gpboolean.utils.labels import Label
+from gpboolean.utils.parameters import store_parameters
+from gpboolean.validation.operating_point import Constraint
 
 #: The search engines all take this many, and no reader would.
-MOST_TERMS = 256
+MAX_TERMS = 256
 
 _LARGEST_BETA = 1000
 #: Where the queries compete for a text, a wrong match is often overruled by a more precise one, and a miss never is.
@@ -157,23 +157,23 @@ class QueryClassifier(TextClassifier):
             return float(self.beta)
         return _ROUTING_BETA if len(task.labels) > 2 and all(len(some) == 1 for some in task.sets) else 1.0
 
-    def _promise(self) -> Promise | None:
+    def _promise(self) -> Constraint | None:
         aims = {"--beta": self.beta, "--min-recall": self.min_recall, "--min-precision": self.min_precision}
         given = {name: value for name, value in aims.items() if value is not None}
         if len(given) > 1:
             raise InputError(f"{' and '.join(given)} each set the balance of recall and precision. Give only one.")
         for option, value in given.items():
-            name = f"{option[2:].replace('-', '_')} ({option})"
+            name = option[2:].replace("-", "_")
             check_number(name, value, 0.001, _LARGEST_BETA if option == "--beta" else 1)
         if self.min_recall is not None:
-            return Promise("recall", float(self.min_recall))
-        return None if self.min_precision is None else Promise("precision", float(self.min_precision))
+            return Constraint("recall", float(self.min_recall))
+        return None if self.min_precision is None else Constraint("precision", float(self.min_precision))
 
-    def _plan(self, promise: Promise | None, beta: float) -> Plan:
-        check_whole("max_terms (--max-terms)", self.max_terms, 1, MOST_TERMS)
-        check_whole("cv (--folds)", self.cv, 2)
-        check_whole("population_size (--population)", self.population_size, 1, 100_000)
-        check_whole("generations (--generations)", self.generations, 0)
+    def _plan(self, promise: Constraint | None, beta: float) -> Plan:
+        check_integer("max_terms", self.max_terms, 1, MAX_TERMS)
+        check_integer("cv", self.cv, 2)
+        check_integer("population_size", self.population_size, 1, 100_000)
+        check_integer("generations", self.generations, 0)
         check_number("time_limit", self.time_limit or 0, 0)
         limit = int(self.max_terms)
         sizes = (limit, *(2**power for power in reversed(range((limit - 1).bit_length()))))

@@ -9,19 +9,18 @@ from numpy.typing import ArrayLike
 
 from gpboolean.estimators.query_task import QueryTask
 from gpboolean.estimators.query_trials import Trial, Trials
-from gpboolean.evolution.query_lesson import Flags
-from gpboolean.evolution.query_search import Plan
-from gpboolean.model.model import Model
-from gpboolean.model.outcomes import judge
-from gpboolean.model.parts import QueryFigures, SizeFigures
-from gpboolean.model.truth import rest_label, single_truth
-from gpboolean.support.labels import Label
+from gpboolean.model.base import Model
+from gpboolean.model.outcomes import predict_outcomes, single_truth
+from gpboolean.model.records import QueryStatistics, SizeStatistics
+from gpboolean.search.query.dataset import Flags
+from gpboolean.search.query.evolution import Plan
+from gpboolean.utils.labels import Label, rest_label
 from gpboolean.validation.metrics import Scores, score
-from gpboolean.validation.promise import Promise
+from gpboolean.validation.operating_point import Constraint
 from gpboolean.validation.retrieval import Retrieval
 
 
-def choose_step(promise: Promise | None, trial: Trial, others: Sequence[Trial], size: int = 0) -> int:
+def choose_step(promise: Constraint | None, trial: Trial, others: Sequence[Trial], size: int = 0) -> int:
     """Which of a trial's betas to use at one of its sizes, judging by the test sides of the `others`."""
     if promise is None:
         return 0
@@ -29,11 +28,13 @@ def choose_step(promise: Promise | None, trial: Trial, others: Sequence[Trial], 
     return promise.choose(trial.training[:, size], validation)
 
 
-def query_figures(label: Label, task: QueryTask, trials: Trials, plan: Plan, promise: Promise | None) -> QueryFigures:
+def query_figures(
+    label: Label, task: QueryTask, trials: Trials, plan: Plan, promise: Constraint | None
+) -> QueryStatistics:
     """The beta chosen for a label, and how such queries did on the folds."""
     folds = trials.folds[label]
     step = choose_step(promise, trials.final[label], folds)
-    figures = QueryFigures(label, plan.betas[step], Retrieval.from_counts(*trials.final[label].training[step, 0]))
+    figures = QueryStatistics(label, plan.betas[step], Retrieval.from_counts(*trials.final[label].training[step, 0]))
     if not folds:
         return figures
     sizes = []
@@ -41,14 +42,14 @@ def query_figures(label: Label, task: QueryTask, trials: Trials, plan: Plan, pro
         chosen = list(_own_steps(promise, folds, size))
         terms = np.mean([(fold.trees[step][size] >= 0).sum() for fold, step in chosen])
         counts = np.sum([fold.testing[step, size] for fold, step in chosen], axis=0)
-        sizes.append(SizeFigures(limit, float(terms), Retrieval.from_counts(*counts)))
+        sizes.append(SizeStatistics(limit, float(terms), Retrieval.from_counts(*counts)))
     rows = np.concatenate([split.test for split in trials.splits])
     matched = np.concatenate([fold.matched(step) for fold, step in _own_steps(promise, folds)])
     figures = _with_held_out(figures, matched, task.wanted(label)[rows], task.incomplete[rows])
     return replace(figures, sizes=tuple(reversed(sizes)))
 
 
-def routing_scores(task: QueryTask, trials: Trials, promise: Promise | None) -> Scores | None:
+def routing_scores(task: QueryTask, trials: Trials, promise: Constraint | None) -> Scores | None:
     """The scores of the labels that the folds' queries give to the documents that they did not see."""
     if not trials.splits:
         return None
@@ -69,7 +70,7 @@ def precision_of(trial: Trial, step: int) -> float:
 
 def tested_on(model: Model, texts: Iterable[str], labels: Sequence[Any], incomplete: ArrayLike, name: str) -> Model:
     """The query model with its held-out figures taken on these documents. Its table of sizes stays as it is."""
-    outcomes = judge(model, texts, labels)
+    outcomes = predict_outcomes(model, texts, labels)
     fired = {entry.label: outcomes.fired[:, index] for index, entry in enumerate(model.rules)}
     queries = []
     for figures in model.training.queries:
@@ -80,12 +81,12 @@ def tested_on(model: Model, texts: Iterable[str], labels: Sequence[Any], incompl
     return replace(model, training=training)
 
 
-def _own_steps(promise: Promise | None, folds: list[Trial], size: int = 0) -> Iterator[tuple[Trial, int]]:
+def _own_steps(promise: Constraint | None, folds: list[Trial], size: int = 0) -> Iterator[tuple[Trial, int]]:
     """Each fold with the beta that the other folds choose. Its own results would make any promise look kept."""
     for fold in folds:
         yield fold, choose_step(promise, fold, [other for other in folds if other is not fold], size)
 
 
-def _with_held_out(figures: QueryFigures, matched: Flags, wanted: Flags, incomplete: Flags) -> QueryFigures:
+def _with_held_out(figures: QueryStatistics, matched: Flags, wanted: Flags, incomplete: Flags) -> QueryStatistics:
     partial = Retrieval.of(matched[incomplete], wanted[incomplete]) if incomplete.any() else None
     return replace(figures, held_out=Retrieval.of(matched, wanted), incomplete=partial)

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
-from gpboolean.model.model import Model
-from gpboolean.support.errors import counted, listing
-from gpboolean.validation.promise import Promise
+from gpboolean.model.base import Model
+from gpboolean.utils.errors import counted, listing
+from gpboolean.validation.operating_point import Constraint
 from gpboolean.validation.retrieval import Retrieval, incomplete_warning, pooled
 
 _NEARLY_EVERYTHING = 0.9
@@ -28,7 +28,7 @@ def query_notices(model: Model) -> Iterator[str]:
             yield warning
 
 
-def _too_few(model: Model, promise: Promise) -> Iterator[str]:
+def _too_few(model: Model, promise: Constraint) -> Iterator[str]:
     needed = promise.examples_needed
     if needed is None:
         yield f"No number of examples can show {promise} on unseen documents. Go by the held-out interval."
@@ -44,7 +44,7 @@ def _too_few(model: Model, promise: Promise) -> Iterator[str]:
         )
 
 
-def _shortfalls(model: Model, promise: Promise) -> Iterator[str]:
+def _shortfalls(model: Model, promise: Constraint) -> Iterator[str]:
     held_out = {query.label: query.held_out for query in model.training.queries if query.held_out}
     if not held_out:
         yield (

@@ -10,11 +10,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from gpboolean.estimators.task import Task, make_task, single_labels
-from gpboolean.evolution.query_lesson import Flags
-from gpboolean.model.truth import labels_of, rows_by_label
-from gpboolean.support.arrays import Indices
-from gpboolean.support.errors import InputError
-from gpboolean.support.labels import Label
+from gpboolean.search.query.dataset import Flags
+from gpboolean.utils.arrays import Indices
+from gpboolean.utils.errors import InputError
+from gpboolean.utils.labels import Label, labels_of, rows_by_label
 from gpboolean.validation.metrics import label_order
 
 

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from gpboolean.evolution.query_lesson import Vocabulary
 from gpboolean.rules.term import Term, TermKind
+from gpboolean.search.query.dataset import Vocabulary
 from gpboolean.text.prefixes import SHORTEST_PREFIX
 from gpboolean.text.vectorizer import TermVectorizer
 from gpboolean.validation.splits import number

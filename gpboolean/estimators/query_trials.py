@@ -6,15 +6,16 @@ import numpy as np
 from scipy import sparse
 
 from gpboolean.estimators.query_task import QueryTask
-from gpboolean.evolution.bits import Bits, pack, pack_columns, unpack
-from gpboolean.evolution.query_lesson import Flags, Vocabulary
-from gpboolean.evolution.query_search import Plan, evolve_queries
-from gpboolean.evolution.trees import Nodes, output
-from gpboolean.support.arrays import Indices
-from gpboolean.support.labels import Label
-from gpboolean.support.progress import EVOLVING, Deadline, current_deadline, tracked
-from gpboolean.support.workers import Workers
-from gpboolean.validation.promise import Counts
+from gpboolean.gp.bitsets import Bits, pack, pack_columns, unpack
+from gpboolean.gp.trees import Nodes, output
+from gpboolean.search.query.dataset import Flags, Vocabulary
+from gpboolean.search.query.evolution import Plan, evolve_queries
+from gpboolean.utils.arrays import Indices
+from gpboolean.utils.deadline import Deadline, current_deadline
+from gpboolean.utils.labels import Label
+from gpboolean.utils.parallel import Workers
+from gpboolean.utils.progress import SearchStage, tracked
+from gpboolean.validation.operating_point import Counts
 from gpboolean.validation.retrieval import count
 from gpboolean.validation.splits import Split
 
@@ -65,7 +66,7 @@ def run_trials(
     seeds = np.random.SeedSequence(seed).generate_state(len(jobs)).tolist()
     with Workers((matrix, vocabulary, plan, current_deadline()), n_jobs) as workers:
         results = workers.map(_trial, ((*job, own) for job, own in zip(jobs, seeds, strict=True)))
-        found = list(tracked(f"{EVOLVING} queries", results, len(jobs)))
+        found = list(tracked(SearchStage("Evolving queries"), results, len(jobs)))
     width = len(task.members)
     final, *rounds = (found[start : start + width] for start in range(0, len(found), width))
     whole = [fold for fold, trials in enumerate(rounds) if all(trial and not trial.cut_short for trial in trials)]

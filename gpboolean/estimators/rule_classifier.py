@@ -12,27 +12,28 @@ from gpboolean.estimators.base import TextClassifier, seed_from
 from gpboolean.estimators.boosted import PHRASE_WORDS, boosted_rehearsals, fit_boosted, rare_word_cut_off, refitted
 from gpboolean.estimators.given import as_rules, fit_given, given_rehearsals
 from gpboolean.estimators.paper import fit_paper, published_cut_off
-from gpboolean.estimators.sampling import MOST_DOCUMENTS, search_sample
+from gpboolean.estimators.sampling import MAX_DOCUMENTS, search_sample
+from gpboolean.estimators.stacking import with_words
 from gpboolean.estimators.task import Task, make_task
 from gpboolean.estimators.vote import Vote, to_model
-from gpboolean.estimators.words import with_words
-from gpboolean.evolution.boolean import BooleanTransformer
-from gpboolean.evolution.boosted import BoostedTransformer
-from gpboolean.evolution.fitness import FBetaFitness
-from gpboolean.evolution.sizing import Rehearsal
-from gpboolean.export.engines import ENGINES, expressible
-from gpboolean.model.figures import measure
-from gpboolean.model.model import Model
-from gpboolean.model.parts import Training
+from gpboolean.export.engines import ENGINES
+from gpboolean.export.translator import expressible
+from gpboolean.gp.fitness import FBetaFitness
+from gpboolean.model.base import Model
+from gpboolean.model.records import Training
+from gpboolean.model.statistics import measure
 from gpboolean.rules.rule import Rule
-from gpboolean.support.checks import check_choice, check_number
-from gpboolean.support.errors import InputError
-from gpboolean.support.labels import Label
-from gpboolean.support.parameters import store_parameters
-from gpboolean.support.progress import Deadline, stop_at
+from gpboolean.search.boosted.transformer import BoostedTransformer
+from gpboolean.search.boosted.validation import OutOfFoldModel
+from gpboolean.search.paper import BooleanTransformer
 from gpboolean.text.analyzer import Analyzer
 from gpboolean.text.presence import Presence, Scanner
 from gpboolean.text.vectorizer import TermVectorizer
+from gpboolean.utils.checks import check_choice, check_number
+from gpboolean.utils.deadline import Deadline, stop_at
+from gpboolean.utils.errors import InputError
+from gpboolean.utils.labels import Label
+from gpboolean.utils.parameters import store_parameters
 
 SEARCHES = ("boosted", "paper")
 
@@ -146,7 +147,7 @@ class RuleClassifier(TextClassifier):
                 model, presence = (self._fit_paper if self.search == "paper" else self._fit_boosted)(task, seed)
         self._check_expressible(model)
         if model.training.cut_short and presence is None:  # Whoever stopped the search will not wait for a long scan.
-            task = task.take(np.arange(0, len(task.y), -(-len(task.y) // MOST_DOCUMENTS)))
+            task = task.take(np.arange(0, len(task.y), -(-len(task.y) // MAX_DOCUMENTS)))
         model, scores = measure(model, task.texts, task.document_labels(), presence)
         training = replace(model.training, scores=scores)
         self.model_ = replace(
@@ -225,7 +226,7 @@ class RuleClassifier(TextClassifier):
         forms = self._vectorizer(min_df=1).fit(task.texts).forms_ if self.stem else {}
         return to_model(vote, task, analyzer, forms, Training("given", len(task.texts))), presence
 
-    def _add_words(self, vote: Vote, task: Task, presence: Presence, rehearsals: list[Rehearsal]) -> Vote:
+    def _add_words(self, vote: Vote, task: Task, presence: Presence, rehearsals: list[OutOfFoldModel]) -> Vote:
         vectorizer = self._vectorizer(min_df=rare_word_cut_off(task) - 1).set_params(max_phrase=1, prefixes=False)
         matrix = vectorizer.fit_transform(task.texts)
         fired = sparse.csr_matrix(presence.fired(vote.rules))

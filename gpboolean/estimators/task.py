@@ -8,14 +8,12 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from gpboolean.model.truth import labels_of
-from gpboolean.support.arrays import Indices
-from gpboolean.support.checks import check_number
-from gpboolean.support.errors import InputError, listing
-from gpboolean.support.labels import Label, find_label
-from gpboolean.text.stream import as_texts
+from gpboolean.utils.arrays import Indices
+from gpboolean.utils.checks import as_texts, check_number
+from gpboolean.utils.errors import InputError, listing
+from gpboolean.utils.labels import Label, find_label, labels_of
 from gpboolean.validation.metrics import label_order
-from gpboolean.validation.splits import Split, folds, number, repeats
+from gpboolean.validation.splits import Split, duplicate_ids, folds, number
 
 
 @dataclass(frozen=True)
@@ -41,7 +39,7 @@ class Task:
 
     def folds(self, count: int, seed: int) -> list[Split]:
         """Splits for validation, with repeated texts and groups on one side."""
-        return folds(self.y.tolist(), count, seed, repeats(self.texts), self.groups)
+        return folds(self.y.tolist(), count, seed, duplicate_ids(self.texts), self.groups)
 
 
 def make_task(

@@ -6,12 +6,12 @@ from typing import NamedTuple
 import numpy as np
 
 from gpboolean.estimators.task import Task
-from gpboolean.model.model import Model
-from gpboolean.model.parts import ModelRule, Training, WordWeights
+from gpboolean.model.base import Model
+from gpboolean.model.records import ModelRule, Training, WordWeights
 from gpboolean.rules.rule import Rule
 from gpboolean.rules.term import Term, TermKind
-from gpboolean.support.arrays import Floats
 from gpboolean.text.analyzer import Analyzer
+from gpboolean.utils.arrays import Floats
 
 _DECIMALS = 6
 

@@ -8,8 +8,8 @@ from scipy import sparse
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.feature_selection import SelectorMixin, chi2
 
-from gpboolean.evolution.svm import fit_svm
-from gpboolean.support.checks import check_whole
+from gpboolean.gp.svm import fit_svm
+from gpboolean.utils.checks import check_integer
 
 #: The share of a word's weight that is the SVM's own. The rest is the same for all words, as in naive Bayes.
 _TRUST = 0.25
@@ -23,7 +23,7 @@ class BestWords(SelectorMixin, BaseEstimator):
 
     def fit(self, X: Any, y: ArrayLike) -> Self:
         """Score the columns."""
-        check_whole("count", self.count, 1)
+        check_integer("count", self.count, 1)
         self.n_features_in_ = X.shape[1]
         self.scores_ = np.nan_to_num(chi2(X, y)[0])
         return self

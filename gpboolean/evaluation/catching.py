@@ -11,7 +11,7 @@ from functools import partial
 from threading import Lock, get_ident
 from typing import Any
 
-from gpboolean.support.errors import Notice
+from gpboolean.utils.errors import Notice
 
 #: The category and the message of each warning.
 Caught = list[tuple[type[Warning], str]]

@@ -13,9 +13,9 @@ from gpboolean.evaluation.harness import Fold, Outcome, Results
 from gpboolean.evaluation.publication import BEST_FITNESS, evolve, model_name, predict, row_name
 from gpboolean.evaluation.significance import Difference
 from gpboolean.rules.rule import Operator, Rule
-from gpboolean.support.progress import tracked
 from gpboolean.text.analyzer import Analyzer
 from gpboolean.text.presence import Presence, Scanner, to_bits
+from gpboolean.utils.progress import tracked
 from gpboolean.validation.metrics import correlation, f_beta
 
 PUBLISHED_NGRAMS = (65_044, 500_137, 1_063_137, 1_347_584)

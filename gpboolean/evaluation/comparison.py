@@ -18,13 +18,13 @@ from gpboolean.evaluation.baselines import LinearSVM
 from gpboolean.evaluation.harness import Fold, Outcome, Results, cross_validate, plan
 from gpboolean.evaluation.publication import best_words, fitted
 from gpboolean.evaluation.significance import Difference
-from gpboolean.evolution import boosted
-from gpboolean.evolution.base import MAX_COMPONENTS, MAX_TERMS
-from gpboolean.support.arrays import Indices
-from gpboolean.support.checks import check_choice, check_whole
-from gpboolean.support.errors import NothingFoundError, counted, notify
-from gpboolean.support.labels import Label
-from gpboolean.support.progress import advance
+from gpboolean.search.base import MAX_COMPONENTS, MAX_TERMS
+from gpboolean.search.boosted.transformer import BoostedTransformer, default_rule_count
+from gpboolean.utils.arrays import Indices
+from gpboolean.utils.checks import check_choice, check_integer
+from gpboolean.utils.errors import NothingFoundError, counted, notify
+from gpboolean.utils.labels import Label
+from gpboolean.utils.progress import advance
 
 RULES = "rules"
 METRICS = ("accuracy", "macro_f1")
@@ -114,10 +114,10 @@ def compare(
     **classifier
         Further parameters of `RuleClassifier`.
     """
-    n_rules = boosted.usual_rule_count(len(task.labels)) if n_rules is None else n_rules
-    max_terms = boosted.BoostedTransformer().max_terms if max_terms is None else max_terms
-    check_whole("n_rules (--rules)", n_rules, 1, MAX_COMPONENTS)
-    check_whole("max_terms (--max-terms)", max_terms, 1, MAX_TERMS)
+    n_rules = default_rule_count(len(task.labels)) if n_rules is None else n_rules
+    max_terms = BoostedTransformer().max_terms if max_terms is None else max_terms
+    check_integer("n_rules", n_rules, 1, MAX_COMPONENTS)
+    check_integer("max_terms", max_terms, 1, MAX_TERMS)
     metric = metric or ("macro_f1" if np.bincount(task.y).max() > _LOPSIDED * len(task.y) else "accuracy")
     check_choice("metric", metric, METRICS)
     seeds = list(seeds)

@@ -13,12 +13,12 @@ from scipy import sparse
 from gpboolean.estimators.task import Task
 from gpboolean.evaluation.catching import Caught, catch_in_thread
 from gpboolean.evaluation.significance import Difference, paired_difference
-from gpboolean.support.arrays import Floats, Indices
-from gpboolean.support.checks import check_whole
-from gpboolean.support.errors import InputError, notify
-from gpboolean.support.progress import tracked
-from gpboolean.support.workers import Workers
 from gpboolean.text.vectorizer import TermVectorizer
+from gpboolean.utils.arrays import Floats, Indices
+from gpboolean.utils.checks import check_integer
+from gpboolean.utils.errors import InputError, notify
+from gpboolean.utils.parallel import Workers
+from gpboolean.utils.progress import tracked
 from gpboolean.validation.metrics import score
 from gpboolean.validation.splits import Split
 
@@ -115,7 +115,7 @@ class Results:
 
 def plan(task: Task, count: int, seeds: Iterable[int]) -> list[Round]:
     """Stratified folds for each seed, with repeated texts and groups on one side."""
-    check_whole("folds (--folds)", count, 2, MAX_FOLDS)
+    check_integer("folds", count, 2, MAX_FOLDS)
     rounds = []
     for seed in seeds:
         splits = [split for split in task.folds(count, seed) if len(np.unique(task.y[split.train])) > 1]

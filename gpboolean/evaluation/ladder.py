@@ -16,11 +16,11 @@ from gpboolean.evaluation.harness import Fold, Outcome, Results
 from gpboolean.evaluation.publication import FEATURES, UNIGRAMS, evolve, fitted, model_name
 from gpboolean.evaluation.significance import Difference, document_difference
 from gpboolean.evaluation.stock import classify, count_words, dense, fit_stock, outputs
-from gpboolean.evolution.boolean import RUNS_PER_CLASS, BooleanTransformer
-from gpboolean.evolution.fitness import FBetaFitness
-from gpboolean.evolution.gplearn_engine import penalise
-from gpboolean.evolution.programs import AND, XOR, latest_population
-from gpboolean.support.progress import tracked
+from gpboolean.gp.fitness import FBetaFitness
+from gpboolean.gp.gplearn_adapter import AND, XOR, latest_population
+from gpboolean.gp.gplearn_engine import penalise
+from gpboolean.search.paper import RUNS_PER_CLASS, BooleanTransformer
+from gpboolean.utils.progress import tracked
 
 Settings = dict[str, Any]
 

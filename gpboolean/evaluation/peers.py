@@ -17,12 +17,12 @@ from scipy import sparse
 
 from gpboolean.evaluation.ladder import BOOLEAN, PUBLISHED_BREEDING
 from gpboolean.evaluation.stock import dense, fit_stock
-from gpboolean.evolution.boolean import BooleanTransformer
-from gpboolean.evolution.fitness import FBetaFitness
-from gpboolean.evolution.programs import Fitness, latest_population
-from gpboolean.evolution.variation import FUNCTION_CUT_SHARE, MUTATION_DEPTH
-from gpboolean.support.extras import require
+from gpboolean.gp.fitness import FBetaFitness
+from gpboolean.gp.gplearn_adapter import Fitness, latest_population
+from gpboolean.gp.operators import FUNCTION_CUT_SHARE, MUTATION_DEPTH
+from gpboolean.search.paper import BooleanTransformer
 from gpboolean.text.presence import to_bits
+from gpboolean.utils.checks import require
 from gpboolean.validation.metrics import f_beta
 
 _PLAIN = FBetaFitness.named("gp").penalties()

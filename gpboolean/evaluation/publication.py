@@ -9,11 +9,11 @@ from sklearn.pipeline import make_pipeline
 from gpboolean.estimators.paper import features, tuned_generation
 from gpboolean.evaluation.baselines import BestWords, LinearSVM, NaiveBayesSVM
 from gpboolean.evaluation.harness import Fold, Outcome, Words
-from gpboolean.evolution.boolean import BooleanTransformer
-from gpboolean.evolution.fitness import PUBLISHED
-from gpboolean.evolution.programs import nodes_of
-from gpboolean.evolution.trees import OPCODES, arity
-from gpboolean.support.arrays import Indices
+from gpboolean.gp.fitness import PUBLISHED
+from gpboolean.gp.gplearn_adapter import nodes_of
+from gpboolean.gp.trees import OPCODES, arity
+from gpboolean.search.paper import BooleanTransformer
+from gpboolean.utils.arrays import Indices
 
 UNIGRAMS = "unigrams"
 BIGRAMS = "unigrams and bigrams"

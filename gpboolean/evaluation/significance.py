@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import stats
 
-from gpboolean.support.errors import InputError
+from gpboolean.utils.errors import InputError
 from gpboolean.validation.splits import Split
 
 CONFIDENCE = 0.95

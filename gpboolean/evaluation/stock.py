@@ -11,7 +11,7 @@ from sklearn.preprocessing import StandardScaler
 
 from gpboolean.evaluation.baselines import BestWords, LinearSVM
 from gpboolean.evaluation.harness import Words
-from gpboolean.support.arrays import Floats, Indices
+from gpboolean.utils.arrays import Floats, Indices
 
 #: gplearn takes only dense input, and this many cells are 400 MB in each worker.
 MAX_CELLS = 100_000_000

@@ -9,8 +9,8 @@ from gpboolean.evaluation import publication
 from gpboolean.evaluation.harness import Results
 from gpboolean.evaluation.publication import BEST_FITNESS, UNIGRAMS, model_name, row_name
 from gpboolean.evaluation.significance import Difference, tukey
-from gpboolean.evolution.fitness import PUBLISHED
-from gpboolean.support.arrays import Floats
+from gpboolean.gp.fitness import PUBLISHED
+from gpboolean.utils.arrays import Floats
 
 # Accuracy in percent, as Mayfield and Penstein-Rosé (2010) give it.
 _TABLE_1 = {"gp": 86.0, "c": 86.1, "cw": 86.0, "ch": 86.25, "cwh": 86.3}

@@ -3,9 +3,9 @@
 from collections.abc import Iterable, Iterator
 from itertools import count
 
-from gpboolean.model.model import Model
+from gpboolean.model.base import Model
 from gpboolean.rules.rule import Rule
-from gpboolean.support.printable import printable
+from gpboolean.utils.printable import printable
 
 # Graphviz reads backslashes and HTML entities even inside quotes, and no quoted string beyond 16 kB.
 _ESCAPES = str.maketrans({"\\": "\\\\", '"': '\\"', "&": "&amp;"})

@@ -3,11 +3,11 @@
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from gpboolean.support.checks import check_choice
-from gpboolean.support.errors import InputError
+from gpboolean.utils.checks import check_choice
+from gpboolean.utils.errors import InputError
 
 if TYPE_CHECKING:
-    from gpboolean.rules.rule import Rule
+    pass
 
 
 @dataclass(frozen=True)
@@ -66,16 +66,3 @@ def get_engine(name: str) -> Engine:
     """The engine of that name."""
     check_choice("engine", name, ENGINES)
     return _ENGINES[name]
-
-
-def expressible(rule: "Rule", engine: str) -> bool:
-    """Whether a rule, read with the engine's own tokeniser, can be exported to it."""
-    from gpboolean.export.translator import Translator
-    from gpboolean.text.analyzer import Analyzer
-
-    translator = Translator(get_engine(engine), Analyzer(engine))
-    try:
-        translator.translate(rule)
-    except Inexpressible:
-        return False
-    return True

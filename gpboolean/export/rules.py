@@ -7,15 +7,15 @@ from typing import Any, NamedTuple
 from gpboolean.export.dot import rule_graph
 from gpboolean.export.engines import FORMATS, Inexpressible, get_engine
 from gpboolean.export.translator import Translator
-from gpboolean.model.model import Model
+from gpboolean.model.base import Model
 from gpboolean.rules.rule import Rule
-from gpboolean.support.checks import check_choice
-from gpboolean.support.errors import InputError, notify
-from gpboolean.support.labels import Label
-from gpboolean.support.printable import printable
 from gpboolean.text.analyzer import Analyzer
+from gpboolean.utils.checks import check_choice
+from gpboolean.utils.errors import InputError, notify
+from gpboolean.utils.labels import Label
+from gpboolean.utils.printable import printable
 
-_MOST_NAMED = 8
+_MAX_NAMED = 8
 _LONGEST_NAME = 70
 
 
@@ -109,11 +109,11 @@ def _refusal(translator: Translator, entries: Sequence[ExportedRule], refused: d
     engine = translator.engine
     share = "this rule" if len(entries) == 1 else f"{len(refused)} of the {len(entries)} rules"
     lines = [f"{engine.title} cannot express {share}:"]
-    for index, refusal in list(refused.items())[:_MOST_NAMED]:
+    for index, refusal in list(refused.items())[:_MAX_NAMED]:
         text = str(entries[index].rule)
         name = text if len(text) <= _LONGEST_NAME else f"{text[:_LONGEST_NAME]} ..."
         lines.append(f"  rule {index + 1}, {name}: {refusal}.")
-    if others := [str(index + 1) for index in refused][_MOST_NAMED:]:
+    if others := [str(index + 1) for index in refused][_MAX_NAMED:]:
         lines.append(f"  Also refused: rule {', '.join(others)}.")
     lines.append(f"Run fit or query with --for {engine.name}, which learns only rules that it can express.")
     lines += dict.fromkeys(refusal.remedy for refusal in refused.values() if refusal.remedy)
@@ -139,8 +139,8 @@ def _tell_of_reading(translator: Translator) -> None:
     remedy = f"For the same documents there as here, run fit or query with --for {engine.name}."
     if not translator.reads_alike:
         changes = [f"{word!r} as {tokens!r}" for word, tokens in translator.respelled.items()]
-        more = f" and {len(changes) - _MOST_NAMED} more" if len(changes) > _MOST_NAMED else ""
-        examples = f" It reads {', '.join(changes[:_MOST_NAMED])}{more}." if changes else ""
+        more = f" and {len(changes) - _MAX_NAMED} more" if len(changes) > _MAX_NAMED else ""
+        examples = f" It reads {', '.join(changes[:_MAX_NAMED])}{more}." if changes else ""
         notify(
             f"The rules read text with the {analyzer.tokenizer!r} tokenizer, which differs from {engine.title}'s, "
             f"so it may select other documents.{examples} {remedy}"

@@ -7,14 +7,14 @@ from itertools import product
 from math import prod
 
 from gpboolean.export.clauses import Clause, Kind, Selection, any_of, arrange
-from gpboolean.export.engines import Engine, Inexpressible
+from gpboolean.export.engines import Engine, Inexpressible, get_engine
 from gpboolean.rules.rule import Rule
 from gpboolean.rules.term import Term, TermKind
-from gpboolean.support.errors import InputError
-from gpboolean.support.printable import printable
 from gpboolean.text.analyzer import NEGATED, Analyzer
 from gpboolean.text.shapes import is_unspaced
-from gpboolean.text.tokenizer import Tokenizer, get_tokenizer
+from gpboolean.text.tokenizers.base import Tokenizer, get_tokenizer
+from gpboolean.utils.errors import InputError
+from gpboolean.utils.printable import printable
 
 _SMALLER = "Learn smaller rules (--max-terms)."
 _COMPLEMENT = (
@@ -134,3 +134,14 @@ class Translator:
 
     def _split_prefix(self, term: Term) -> Inexpressible:
         return Inexpressible(f"the prefix {term} is several words to {self.engine.title}")
+
+
+def expressible(rule: Rule, engine: str) -> bool:
+    """Whether a rule, read with the engine's own tokeniser, can be exported to it."""
+
+    translator = Translator(get_engine(engine), Analyzer(engine))
+    try:
+        translator.translate(rule)
+    except Inexpressible:
+        return False
+    return True

@@ -1,4 +1,4 @@
-"""The evidence that a reader needs to check a model on labelled texts."""
+"""Accuracy against the number of rules."""
 
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -7,17 +7,130 @@ from itertools import islice
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
-from gpboolean.model.curve import CurvePoint, accuracy_by_rules
-from gpboolean.model.figures import with_figures
-from gpboolean.model.groups import GroupTerm, group_terms
-from gpboolean.model.model import Model
-from gpboolean.model.outcomes import Outcomes, judge
+from gpboolean.model.base import Model
+from gpboolean.model.outcomes import Outcomes, predict_outcomes, unmatched_label
 from gpboolean.model.reasons import deciding_terms
+from gpboolean.model.records import ModelRule
+from gpboolean.model.statistics import with_statistics
 from gpboolean.rules.term import Term
-from gpboolean.text.locating import locate
-from gpboolean.text.tracing import Span
-from gpboolean.validation.metrics import share
+from gpboolean.text.presence import Presence
+from gpboolean.text.spans import Span, locate
+from gpboolean.text.stream import BATCH_DOCUMENTS
+from gpboolean.utils.arrays import Floats
+from gpboolean.utils.errors import InputError
+from gpboolean.validation.metrics import share, wilson_interval
+
+_MAX_POINTS = 41
+
+
+class CurvePoint(NamedTuple):
+    """The accuracy of a model's strongest few rules."""
+
+    rules: int
+    accuracy: float
+
+
+def accuracy_by_rules(model: Model, outcomes: Outcomes) -> list[CurvePoint]:
+    """The accuracy as rules are added, the strongest first.
+
+    Nothing is fitted again, and the order comes from the training figures alone. In a vote, a rule that is left out
+    adds its mean contribution, so that the balance between the labels stays as it was.
+    """
+    coverage = _coverage(model, outcomes)
+    order = np.argsort([-_strength(entry) for entry in model.rules], kind="stable")
+    counts = np.unique(np.linspace(0, len(order), _MAX_POINTS).round().astype(int)).tolist()
+    hits = np.zeros(len(counts))
+    add = np.maximum if model.kind == "query" else np.add
+    for start in range(0, len(outcomes.texts), BATCH_DOCUMENTS):
+        rows = slice(start, start + BATCH_DOCUMENTS)
+        fired, truth = outcomes.fired[rows], _truth(model, outcomes, rows)
+        scores = model.word_scores(outcomes.texts[rows]) + model.intercepts
+        for point, (before, count) in enumerate(zip([0, *counts], counts, strict=False)):
+            for rule in order[before:count]:
+                scores[fired[:, rule]] = add(scores[fired[:, rule]], model.weights[rule])
+            chosen = _choose(model, scores, coverage[order[count:]] @ model.weights[order[count:]])
+            hits[point] += truth[np.arange(len(chosen)), chosen].sum()
+    return [CurvePoint(count, hit / len(outcomes.texts)) for count, hit in zip(counts, hits.tolist(), strict=True)]
+
+
+def _coverage(model: Model, outcomes: Outcomes) -> Floats:
+    here = outcomes.fired.mean(axis=0)
+    return np.array([entry.figures.coverage if entry.figures else here[at] for at, entry in enumerate(model.rules)])
+
+
+def _strength(entry: ModelRule) -> float:
+    """A rule's weight times the training documents that it gets right beyond chance; 0 if that is not known."""
+    figures = entry.figures
+    if figures is None or not figures.recall:
+        return 0.0
+    return entry.weight * figures.hits * (1 - figures.coverage / figures.recall)
+
+
+def _truth(model: Model, outcomes: Outcomes, rows: slice) -> NDArray[np.bool_]:
+    """Documents by labels, with a last column for no label: whether that answer is right."""
+    options = [*model.labels, unmatched_label(model)]
+    known = {labels: [option in labels for option in options] for labels in set(outcomes.sets[rows])}
+    return np.array([known[labels] for labels in outcomes.sets[rows]])
+
+
+def _choose(model: Model, scores: Floats, left_out: Floats) -> NDArray[np.intp]:
+    if model.kind == "query":
+        return np.where(scores.max(axis=1) > 0, scores.argmax(axis=1), -1)
+    return (scores + left_out).argmax(axis=1)
+
+
+MIN_SHARE = 0.9
+MIN_DOCUMENTS = 5
+
+
+@dataclass(frozen=True)
+class GroupTerm:
+    """A term whose documents are nearly all in one group.
+
+    Attributes
+    ----------
+    documents : int
+        The documents that have the term.
+    share, group_share : float
+        The group's share of those, and of all documents.
+    rules : tuple of int
+        The rules that use the term, from 0.
+    """
+
+    term: Term
+    group: Hashable
+    documents: int
+    share: float
+    group_share: float
+    rules: tuple[int, ...]
+
+
+def group_terms(model: Model, presence: Presence, groups: Sequence[Hashable]) -> list[GroupTerm]:
+    """The model's terms that one group all but owns, the commonest first."""
+    if len(groups) != presence.documents:
+        raise InputError(f"There are {presence.documents:,} texts but {len(groups):,} groups. Give one for each text.")
+    numbers = {group: number for number, group in enumerate(dict.fromkeys(groups))}
+    names, members = list(numbers), np.array([numbers[group] for group in groups])
+    sizes = np.bincount(members) / len(members)
+    flagged = []
+    for term, bits in presence.bits.items():
+        counts = np.bincount(members[presence.flags(bits)], minlength=1)
+        top, documents = int(counts.argmax()), int(counts.sum())
+        if _stands_out(int(counts[top]), documents, sizes[top]):
+            rules = tuple(index for index, entry in enumerate(model.rules) if term in entry.rule.terms)
+            flagged.append(
+                GroupTerm(term, names[top], documents, counts[top].item() / documents, sizes[top].item(), rules)
+            )
+    return sorted(flagged, key=lambda found: -found.documents)
+
+
+def _stands_out(inside: int, documents: int, group_share: float) -> bool:
+    """A large group has most of every term, so the share must also be surely past halfway from its size to all."""
+    if documents < MIN_DOCUMENTS or inside < MIN_SHARE * documents:
+        return False
+    return wilson_interval(inside, documents)[0] > (1 + group_share) / 2
 
 
 class Example(NamedTuple):
@@ -46,7 +159,7 @@ class Audit:
     @cached_property
     def model(self) -> Model:
         """The model with its rules' figures taken on these documents."""
-        return with_figures(self.saved, self.outcomes)
+        return with_statistics(self.saved, self.outcomes)
 
     @property
     def on_training_data(self) -> bool | None:
@@ -105,4 +218,4 @@ class Audit:
 
 def audit(model: Model, texts: Iterable[str], labels: Sequence[Any], groups: Sequence[Hashable] | None = None) -> Audit:
     """Apply a model to labelled texts, and keep what is needed to look into it."""
-    return Audit(model, judge(model, texts, labels), groups)
+    return Audit(model, predict_outcomes(model, texts, labels), groups)

@@ -6,14 +6,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from gpboolean.model.model import Model, softmax
+from gpboolean.model.base import Model, softmax
 from gpboolean.model.reasons import blocking_terms, deciding_terms
 from gpboolean.rules.term import Term
-from gpboolean.support.arrays import Floats
-from gpboolean.support.errors import InputError
-from gpboolean.support.labels import Label
-from gpboolean.text.locating import locate
-from gpboolean.text.tracing import Span
+from gpboolean.text.spans import Span, locate
+from gpboolean.utils.arrays import Floats
+from gpboolean.utils.errors import InputError
+from gpboolean.utils.labels import Label
 
 Record = dict[str, Any]
 Found = dict[Term, list[Span]]

@@ -4,11 +4,11 @@ import json
 from pathlib import Path
 from typing import Any
 
-from gpboolean.model.model import Model
-from gpboolean.model.parts import Training
-from gpboolean.model.records import from_plain, to_plain
-from gpboolean.support.errors import InputError
-from gpboolean.support.files import PathLike, atomic_writer
+from gpboolean.model.base import Model
+from gpboolean.model.records import Training
+from gpboolean.model.schema import from_plain, to_plain
+from gpboolean.utils.errors import InputError
+from gpboolean.utils.files import PathLike, atomic_writer
 
 FORMAT = "gpboolean-model"
 VERSION = 1

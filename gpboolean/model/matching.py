@@ -7,13 +7,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from gpboolean.model.truth import labels_of, rows_by_label
 from gpboolean.rules.rule import Rule
 from gpboolean.rules.term import Term
-from gpboolean.support.errors import listing, notify
-from gpboolean.support.labels import Label, find_label
 from gpboolean.text.analyzer import Analyzer
 from gpboolean.text.presence import Presence, Scanner, to_bits
+from gpboolean.utils.errors import listing, notify
+from gpboolean.utils.labels import Label, find_label, labels_of, rows_by_label
 from gpboolean.validation.metrics import correlation
 from gpboolean.validation.retrieval import Retrieval, incomplete_warning
 

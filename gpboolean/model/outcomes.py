@@ -1,4 +1,4 @@
-"""What a model does with each of some labelled texts, and what a confidence threshold would make of that."""
+"""A data set's labels in a model's terms."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -8,14 +8,52 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from gpboolean.model.model import Model
-from gpboolean.model.truth import label_sets, rest_label, rows_by_label, single_truth
-from gpboolean.support.arrays import Floats
-from gpboolean.support.errors import InputError
-from gpboolean.support.labels import Label
+from gpboolean.model.base import Model
 from gpboolean.text.presence import Presence, to_bits
-from gpboolean.text.stream import as_texts
+from gpboolean.utils.arrays import Floats
+from gpboolean.utils.checks import as_texts
+from gpboolean.utils.errors import InputError, listing, notify
+from gpboolean.utils.labels import Label, label_key, labels_of, rest_label, rows_by_label
 from gpboolean.validation.metrics import Scores, score, share, wilson_interval
+
+#: What a document with an empty list of labels is scored as.
+UNLABELLED = "(no label)"
+
+
+def label_sets(model: Model, labels: Sequence[Any]) -> list[tuple[Label, ...]]:
+    """Each document's labels, spelled as the model spells them. With a target, that is the target or the rest."""
+    if not len(labels):
+        raise InputError("There are no labelled documents to measure on. Give data with at least one.")
+    spelling = {label_key(label): label for label in model.labels}
+    own = set(model.labels)
+    entries = [labels_of(entry) for entry in labels]
+    known = {
+        entry: tuple(label if label in own else spelling.get(label_key(label), label) for label in entry)
+        for entry in set(entries)
+    }
+    found = {label for entry in known.values() for label in entry}
+    if model.target is not None:
+        if model.target not in found:
+            notify(f"No document here has the model's target label, {model.target!r}.")
+        rest = rest_label(model.labels, model.target)
+        known = {entry: (model.target if model.target in spelled else rest,) for entry, spelled in known.items()}
+    elif found.isdisjoint(own):
+        raise InputError(
+            f"The data's labels ({listing(sorted(found, key=str))}) are none of the model's "
+            f"({listing(model.labels)}). Name the right column with --label."
+        )
+    elif strangers := found - own:
+        notify(f"The model cannot predict {listing(sorted(strangers, key=str))}; those documents count as errors.")
+    return [known[entry] for entry in entries]
+
+
+def single_truth(sets: Sequence[tuple[Label, ...]], predicted: Sequence[Label | None]) -> list[Label]:
+    """One true label a document: of several, the predicted one if it is among them, and otherwise the first."""
+    return [
+        guess if guess is not None and guess in labels else (*labels, UNLABELLED)[0]
+        for labels, guess in zip(sets, predicted, strict=True)
+    ]
+
 
 THRESHOLDS = (0.0, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.99)
 
@@ -98,7 +136,9 @@ class Outcomes:
         return np.array([guess is not None for guess in self.predicted])
 
 
-def judge(model: Model, texts: Iterable[str], labels: Sequence[Any], presence: Presence | None = None) -> Outcomes:
+def predict_outcomes(
+    model: Model, texts: Iterable[str], labels: Sequence[Any], presence: Presence | None = None
+) -> Outcomes:
     """Apply a model to labelled texts. `presence` is their `Model.scan`, if it is at hand."""
     texts = as_texts(texts)
     if len(texts) != len(labels):

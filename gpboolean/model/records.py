@@ -1,67 +1,148 @@
-"""Records to plain JSON values and back, checked against their type annotations."""
+"""The records that a model is made of. Their fields are the model file's."""
 
-from dataclasses import MISSING, fields, is_dataclass
-from functools import cache
-from types import NoneType, UnionType
-from typing import Any, Literal, Union, get_args, get_origin, get_type_hints
+from dataclasses import dataclass
 
 from gpboolean.rules.rule import Rule
 from gpboolean.rules.term import Term
-from gpboolean.support.errors import InputError
-
-# Far above any real weight or count, and small enough that sums stay finite.
-_LARGEST_NUMBER = 1e100
-
-_hints = cache(get_type_hints)
+from gpboolean.utils.labels import Label
+from gpboolean.validation.metrics import Scores
+from gpboolean.validation.operating_point import Constraint
+from gpboolean.validation.retrieval import Retrieval
 
 
-def to_plain(value: Any) -> Any:
-    """The value as dicts, lists and scalars. A dict becomes a list of pairs, so that its keys keep their types."""
-    if isinstance(value, Rule | Term):
-        return str(value)
-    if is_dataclass(value):
-        return {field.name: to_plain(getattr(value, field.name)) for field in fields(value)}
-    if isinstance(value, dict):
-        return [[key, to_plain(item)] for key, item in value.items()]
-    if isinstance(value, tuple | list):
-        return [to_plain(item) for item in value]
-    return value
+@dataclass(frozen=True)
+class TermStatistics:
+    """What one term does for its rule.
+
+    Attributes
+    ----------
+    share : float
+        The share of the rule's matches that have the term.
+    decides : int
+        The documents on which the rule would change its answer without the term.
+    """
+
+    term: Term
+    share: float
+    decides: int
 
 
-def from_plain(kind: Any, value: Any, place: str) -> Any:
-    """The inverse of `to_plain`; an `InputError` names the `place` of anything that is not of its `kind`."""
-    origin, parts = get_origin(kind), get_args(kind)
-    if origin in (Union, UnionType):
-        if type(value) in parts:
-            return from_plain(type(value), value, place)
-        return from_plain(next(part for part in parts if part is not NoneType), value, place)
-    if kind in (Rule, Term) and isinstance(value, str):
-        rule = Rule.parse(value)
-        if kind is Rule or rule.term:
-            return rule if kind is Rule else rule.term
-    elif kind not in (Rule, Term) and is_dataclass(kind) and isinstance(value, dict):
-        return _record(kind, value, place)
-    elif origin is dict:
-        return dict(from_plain(tuple[tuple[*parts], ...], value, place))  # type: ignore[valid-type]
-    elif origin is tuple and isinstance(value, list):
-        kinds = parts[:1] * len(value) if parts[-1] is ... else parts
-        if len(kinds) == len(value):
-            return tuple(from_plain(part, item, place) for part, item in zip(kinds, value, strict=True))
-    elif (origin is Literal and value in parts) or _is_scalar(kind, value):
-        return value
-    raise InputError(f"'{place}' holds {value!r:.40}, which does not belong there.")
+@dataclass(frozen=True)
+class RuleStatistics:
+    """How one rule does, by itself, at finding its label.
+
+    Attributes
+    ----------
+    coverage : float
+        The share of all documents that it matches.
+    correlation : float
+        Its highest Pearson correlation, in absolute value, with one of its own terms.
+    best_term, best_term_f_beta
+        The one of its terms with the highest F-beta alone, and that figure.
+    """
+
+    matches: int
+    hits: int
+    coverage: float
+    precision: float | None
+    recall: float | None
+    f_beta: float
+    correlation: float
+    best_term: Term | None
+    best_term_f_beta: float
+    terms: tuple[TermStatistics, ...]
 
 
-def _is_scalar(kind: Any, value: Any) -> bool:
-    if type(value) in (int, float):
-        return kind in (float, type(value)) and abs(value) <= _LARGEST_NUMBER
-    return kind is type(value)
+@dataclass(frozen=True)
+class ModelRule:
+    """A rule, the label that it was learned for, and what it adds to each label's score when it is true.
+
+    In a query model the one weight is the rule's precision.
+    """
+
+    rule: Rule
+    label: Label
+    weights: dict[Label, float]
+    figures: RuleStatistics | None = None
+
+    @property
+    def weight(self) -> float:
+        """What it adds to the score of its own label."""
+        return self.weights.get(self.label, 0.0)
 
 
-def _record(kind: Any, value: dict[str, Any], place: str) -> Any:
-    for field in fields(kind):
-        if field.name not in value and field.default is MISSING and field.default_factory is MISSING:
-            raise InputError(f"'{place}' has no '{field.name}'.")
-    if strangers := value.keys() - _hints(kind).keys():
-        raise InputError(f"'{place}' has an unknown entry, {min(strangers)!r}.")
-    return kind(**{name: from_plain(_hints(kind)[name], item, f"{place}.{name}") for name, item in value.items()})
+@dataclass(frozen=True)
+class WordWeights:
+    """The unigrams of a model that has them: `weights[i][j]` is what word `j` adds to the score of `labels[i]`."""
+
+    words: tuple[Term, ...]
+    labels: tuple[Label, ...]
+    weights: tuple[tuple[float, ...], ...]
+
+
+@dataclass(frozen=True)
+class SizeStatistics:
+    """How a label's queries of at most `max_terms` terms did in cross-validation; `terms` is their mean size."""
+
+    max_terms: int
+    terms: float
+    held_out: Retrieval
+
+
+@dataclass(frozen=True)
+class QueryStatistics:
+    """What can be expected of one label's query on unseen documents.
+
+    Attributes
+    ----------
+    beta : float
+        The beta that it was evolved for. Under a promise, cross-validation chose it.
+    trained : Retrieval or None
+        The figures on the training documents. What they have above a promise is its margin.
+    held_out, incomplete : Retrieval or None
+        The figures on the unseen documents, and on those of them that have an empty text column.
+    sizes : tuple of SizeStatistics
+        The table of size against quality, the smallest first.
+    """
+
+    label: Label
+    beta: float
+    trained: Retrieval | None = None
+    held_out: Retrieval | None = None
+    incomplete: Retrieval | None = None
+    sizes: tuple[SizeStatistics, ...] = ()
+
+
+@dataclass(frozen=True)
+class Training:
+    """How a model came to be, and how it did.
+
+    Attributes
+    ----------
+    search : str
+        "boosted", "paper", "given" or "query".
+    beta : float
+        The beta of the rules' F-beta figures.
+    generation : int or None
+        The published search's tuned generation.
+    cut_short : bool
+        Whether a time limit or an interruption ended the search.
+    scores, held_out : Scores or None
+        The figures on the training documents, and on unseen ones.
+    held_out_on : str or None
+        What the unseen documents were.
+    promise, queries
+        For a query model: what was promised, if anything, and the figures of each label that was to get a query.
+    """
+
+    search: str
+    documents: int
+    seed: int | None = None
+    beta: float = 1.0
+    generation: int | None = None
+    cut_short: bool = False
+    scores: Scores | None = None
+    held_out: Scores | None = None
+    held_out_on: str | None = None
+    promise: Constraint | None = None
+    queries: tuple[QueryStatistics, ...] = ()

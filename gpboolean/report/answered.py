@@ -7,9 +7,9 @@ from typing import Any
 from rich.console import RenderableType
 from rich.text import Text
 
-from gpboolean.model.model import Model
+from gpboolean.model.base import Model
 from gpboolean.model.outcomes import THRESHOLDS, Answered, Outcomes, unmatched_label
-from gpboolean.model.records import to_plain
+from gpboolean.model.schema import to_plain
 from gpboolean.report.scores import labelled_phrase
 from gpboolean.report.terminal import interval, percent, plain, table
 

@@ -7,7 +7,7 @@ from rich.console import Group, RenderableType
 from gpboolean.evaluation.comparison import Comparison
 from gpboolean.evaluation.significance import Difference
 from gpboolean.report.terminal import plain, table
-from gpboolean.support.errors import counted
+from gpboolean.utils.errors import counted
 
 _METRIC_NAMES = {"accuracy": "accuracy", "macro_f1": "macro-F1"}
 

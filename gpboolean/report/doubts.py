@@ -1,8 +1,8 @@
 """What a saved model's own figures say against it, whatever its held-out figure is."""
 
-from gpboolean.model.model import Model
+from gpboolean.model.base import Model
 from gpboolean.report.terminal import interval, percent
-from gpboolean.support.errors import listing
+from gpboolean.utils.errors import listing
 
 
 def doubts(model: Model) -> list[str]:

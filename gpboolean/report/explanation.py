@@ -12,8 +12,8 @@ from gpboolean.report.passages import Mark, Part, explanation_marks, lead, passa
 from gpboolean.report.rules import rule_text
 from gpboolean.report.terminal import percent, plain, table
 from gpboolean.rules.rule import Rule
-from gpboolean.support.errors import counted
-from gpboolean.support.printable import printable
+from gpboolean.utils.errors import counted
+from gpboolean.utils.printable import printable
 
 Record = dict[str, Any]
 

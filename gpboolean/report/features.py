@@ -10,9 +10,9 @@ from rich.padding import Padding
 from rich.table import Table
 from rich.text import Text
 
-from gpboolean.model.model import Model
-from gpboolean.model.parts import ModelRule, RuleFigures
-from gpboolean.model.records import to_plain
+from gpboolean.model.base import Model
+from gpboolean.model.records import ModelRule, RuleStatistics
+from gpboolean.model.schema import to_plain
 from gpboolean.report.doubts import doubts
 from gpboolean.report.queries import held_out_section, label_remarks, promise_sentence
 from gpboolean.report.rules import rule_text, rule_tree
@@ -20,14 +20,14 @@ from gpboolean.report.scores import NOT_HELD_OUT, cautions, headline, label_tabl
 from gpboolean.report.terminal import percent, plain
 from gpboolean.rules.rule import Operator, Rule
 from gpboolean.rules.term import Term
-from gpboolean.support.errors import counted
+from gpboolean.utils.errors import counted
 from gpboolean.validation.metrics import Scores
 
 _WIDTHS = (3, 7, 8, 10, 7, 6, 6)
 _INDENT = (0, 0, 0, _WIDTHS[0] + 2)
 _BEST_WORD_WIDTH = 80 - sum(_WIDTHS) - len(_WIDTHS)
 _WEAKEST_LABELS = 8
-_MOST_CARRIERS = 3
+_MAX_CARRIERS = 3
 _SEARCHES = {
     "boosted": "boosted search",
     "paper": "the published search",
@@ -146,7 +146,7 @@ def _rule_remarks(model: Model, entry: ModelRule) -> Iterator[Text]:
         yield plain(f"also {', '.join(f'{label} {weight:+.2f}' for label, weight in others)}", "dim")
 
 
-def _figures(number: str, weight: str, figures: RuleFigures | None) -> RenderableType:
+def _figures(number: str, weight: str, figures: RuleStatistics | None) -> RenderableType:
     if figures is None:
         return Text(_cells(number, weight))
     shares = map(percent, (figures.coverage, figures.precision, figures.recall))
@@ -158,12 +158,12 @@ def _figures(number: str, weight: str, figures: RuleFigures | None) -> Renderabl
     return row
 
 
-def _carriers(rule: Rule, figures: RuleFigures) -> str:
+def _carriers(rule: Rule, figures: RuleStatistics) -> str:
     if len(figures.terms) < 2:
         return ""
     sought = set(_sought(rule))
     strongest = sorted((one for one in figures.terms if one.share and one.term in sought), key=lambda one: -one.share)
-    return ", ".join(f"{term.term} {percent(term.share, 0)}" for term in strongest[:_MOST_CARRIERS])
+    return ", ".join(f"{term.term} {percent(term.share, 0)}" for term in strongest[:_MAX_CARRIERS])
 
 
 def _sought(rule: Rule) -> Iterator[Term]:

@@ -6,8 +6,8 @@ from typing import Any
 from rich.console import RenderableType
 from rich.text import Text
 
-from gpboolean.model.groups import GroupTerm
-from gpboolean.model.records import to_plain
+from gpboolean.model.audit import GroupTerm
+from gpboolean.model.schema import to_plain
 from gpboolean.report.terminal import percent, plain, table
 
 TITLE = "Terms that come almost wholly from one group"

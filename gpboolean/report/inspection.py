@@ -11,7 +11,7 @@ from gpboolean.corpus.options import spoken
 from gpboolean.report.terminal import percent, plain, table
 
 _FIRST_ROWS = 5
-_MOST_LABELS = 20
+_MAX_LABELS = 20
 _EXCERPT = 120
 
 
@@ -81,10 +81,10 @@ def _manner(file: dict[str, Any]) -> str:
 def _labels(facts: dict[str, Any]) -> Table:
     grid = table("label", "documents", "share")
     counts = list(facts["labels"].items())
-    for label, count in counts[:_MOST_LABELS]:
+    for label, count in counts[:_MAX_LABELS]:
         grid.add_row(plain(_excerpt(label)), f"{count:,}", percent(count / facts["documents"]))
-    if len(counts) > _MOST_LABELS:
-        grid.add_row(plain(f"and {len(counts) - _MOST_LABELS:,} more, which --json lists", "dim"))
+    if len(counts) > _MAX_LABELS:
+        grid.add_row(plain(f"and {len(counts) - _MAX_LABELS:,} more, which --json lists", "dim"))
     return grid
 
 

@@ -8,7 +8,7 @@ from xml.etree.ElementTree import Element, tostring
 from gpboolean.report.passages import GAP, Part
 from gpboolean.report.terminal import percent
 from gpboolean.rules.rule import Operator, Rule
-from gpboolean.support.printable import printable
+from gpboolean.utils.printable import printable
 
 Child = Element | str | None | Iterable["Child"]
 

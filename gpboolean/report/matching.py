@@ -10,17 +10,17 @@ from rich.text import Text
 from gpboolean.corpus.corpus import Corpus
 from gpboolean.model.matching import Match
 from gpboolean.model.reasons import blocking_terms, deciding_terms
-from gpboolean.model.records import to_plain
-from gpboolean.model.truth import labels_of
+from gpboolean.model.schema import to_plain
 from gpboolean.report.passages import Mark, Role, passage
 from gpboolean.report.queries import figure_lines, figure_rows
 from gpboolean.report.rules import rule_text
 from gpboolean.report.terminal import plain, table
-from gpboolean.support.errors import counted
-from gpboolean.text.locating import locate
+from gpboolean.text.spans import locate
+from gpboolean.utils.errors import counted
+from gpboolean.utils.labels import labels_of
 
 _PASSAGE_LENGTH = 200
-_MOST_OTHER_LABELS = 5
+_MAX_OTHER_LABELS = 5
 
 
 def match_report(match: Match, corpus: Corpus, examples: int) -> RenderableType:
@@ -102,6 +102,6 @@ def _mistakes(title: str, rows: list[int], match: Match, corpus: Corpus, example
 def _other_labels(match: Match) -> Iterator[Text]:
     others = [(label, *counts) for label, counts in match.taken.items() if label != match.target and counts[0]]
     if others and len(match.taken) > 2:
-        most = sorted(others, key=lambda other: -other[1])[:_MOST_OTHER_LABELS]
+        most = sorted(others, key=lambda other: -other[1])[:_MAX_OTHER_LABELS]
         listed = ", ".join(f"{label} {some:,} of {whole:,}" for label, some, whole in most)
         yield plain(f"Of other labels it takes most from: {listed}.", "dim")

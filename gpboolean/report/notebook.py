@@ -3,16 +3,16 @@
 from collections.abc import Iterator
 from xml.etree.ElementTree import Element
 
-from gpboolean.model.model import Model
-from gpboolean.model.parts import ModelRule
+from gpboolean.model.base import Model
+from gpboolean.model.records import ModelRule
 from gpboolean.report import queries
 from gpboolean.report.doubts import doubts
 from gpboolean.report.markup import Child, own_words, rule_line, tag, to_html
 from gpboolean.report.page_queries import size_table
 from gpboolean.report.terminal import percent
-from gpboolean.support.errors import counted
+from gpboolean.utils.errors import counted
 
-_MOST_RULES = 30
+_MAX_RULES = 30
 _LEFT = "text-align:left"
 # Without these, a notebook typesets whatever stands between two dollar signs as mathematics.
 _NO_MATHEMATICS = "tex2jax_ignore mathjax_ignore"
@@ -21,7 +21,7 @@ _NO_MATHEMATICS = "tex2jax_ignore mathjax_ignore"
 def short_report(model: Model) -> str:
     """The model's size, accuracy and rules as a fragment of HTML, which takes on the notebook's own style."""
     numbered = sorted(enumerate(model.rules, 1), key=lambda pair: -(pair[1].figures.hits if pair[1].figures else 0))
-    shown = sorted(numbered[:_MOST_RULES], key=lambda pair: pair[0])
+    shown = sorted(numbered[:_MAX_RULES], key=lambda pair: pair[0])
     titles = [tag("th", title, style=_LEFT) for title in ("#", "label", "rule")]
     titles += [tag("th", title) for title in ["weight"] * (model.kind == "vote") + ["coverage", "precision", "recall"]]
     table = tag("table", tag("thead", tag("tr", titles)), tag("tbody", (_row(model, *pair) for pair in shown)))

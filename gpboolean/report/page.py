@@ -7,7 +7,7 @@ from importlib.resources import files
 from xml.etree.ElementTree import Element
 
 from gpboolean.model.audit import Audit
-from gpboolean.model.model import Model
+from gpboolean.model.base import Model
 from gpboolean.report.answered import outcome_phrase
 from gpboolean.report.doubts import doubts
 from gpboolean.report.markup import Child, joined, note, own_words, tag, to_html
@@ -16,7 +16,7 @@ from gpboolean.report.page_queries import queries_section
 from gpboolean.report.page_rules import rules_section
 from gpboolean.report.page_scores import scores_section
 from gpboolean.report.terminal import interval, percent
-from gpboolean.support.errors import counted
+from gpboolean.utils.errors import counted
 from gpboolean.validation.metrics import Scores
 
 

@@ -4,9 +4,8 @@ from collections.abc import Iterator, Sequence
 from math import floor
 from xml.etree.ElementTree import Element
 
-from gpboolean.model.audit import Audit
-from gpboolean.model.curve import CurvePoint
-from gpboolean.model.truth import UNLABELLED
+from gpboolean.model.audit import Audit, CurvePoint
+from gpboolean.model.outcomes import UNLABELLED
 from gpboolean.report import groups
 from gpboolean.report.answered import NO_TRADE_OFF, answered_cells, telling_rows, unmatched_remark
 from gpboolean.report.markup import (
@@ -23,14 +22,14 @@ from gpboolean.report.markup import (
 )
 from gpboolean.report.passages import explanation_marks, lead, passage
 from gpboolean.report.terminal import percent
-from gpboolean.support.errors import counted
+from gpboolean.utils.errors import counted
 
 _ERRORS = 12
 _PASSAGE_LENGTH = 320
 _RULES_AN_ERROR = 6
 _WIDTH, _HEIGHT = 460, 270
 _LEFT, _RIGHT, _TOP, _BOTTOM = 44, 446, 12, 230
-_MOST_TICKS = 6
+_MAX_TICKS = 6
 
 
 def trade_offs_section(audit: Audit) -> list[Child]:
@@ -133,7 +132,7 @@ def _chart(points: Sequence[CurvePoint]) -> Element:
 def _step(span: int) -> int:
     """The smallest round step that gives few enough ticks."""
     steps = (digit * 10**power for power in range(len(str(span)) + 1) for digit in (1, 2, 5))
-    return next(step for step in steps if span / step <= _MOST_TICKS)
+    return next(step for step in steps if span / step <= _MAX_TICKS)
 
 
 def _error(audit: Audit, row: int) -> Element:

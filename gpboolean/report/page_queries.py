@@ -2,8 +2,8 @@
 
 from xml.etree.ElementTree import Element
 
-from gpboolean.model.model import Model
-from gpboolean.model.parts import Training
+from gpboolean.model.base import Model
+from gpboolean.model.records import Training
 from gpboolean.report import queries
 from gpboolean.report.markup import Child, Column, note, own_words, scrolling, simple_table, tag
 

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from xml.etree.ElementTree import Element
 
 from gpboolean.model.audit import Audit, Example
-from gpboolean.model.model import Model
-from gpboolean.model.parts import ModelRule, RuleFigures
-from gpboolean.model.truth import UNLABELLED
+from gpboolean.model.base import Model
+from gpboolean.model.outcomes import UNLABELLED
+from gpboolean.model.records import ModelRule, RuleStatistics
 from gpboolean.report.markup import (
     Child,
     Column,
@@ -24,12 +24,12 @@ from gpboolean.report.passages import Mark, passage
 from gpboolean.report.queries import label_remarks
 from gpboolean.report.terminal import percent
 from gpboolean.rules.rule import Operator, Rule
-from gpboolean.support.errors import counted
+from gpboolean.utils.errors import counted
 
 _ROWS_AT_FIRST = 30
 _EXAMPLES = 3
 _PASSAGE_LENGTH = 220
-_MOST_OTHER_WEIGHTS = 12
+_MAX_OTHER_WEIGHTS = 12
 _MEANINGS = {Operator.AND: "all of", Operator.OR: "any of", Operator.XOR: "an odd number of", Operator.NOT: "not"}
 
 
@@ -123,12 +123,12 @@ def _branch(rule: Rule) -> Element:
 
 def _other_weights(entry: ModelRule) -> Element | None:
     others = sorted((pair for pair in entry.weights.items() if pair[0] != entry.label), key=lambda pair: -abs(pair[1]))
-    votes = joined(([own_words(label), f" {weight:+.2f}"] for label, weight in others[:_MOST_OTHER_WEIGHTS]), ", ")
-    more = len(others) - _MOST_OTHER_WEIGHTS
+    votes = joined(([own_words(label), f" {weight:+.2f}"] for label, weight in others[:_MAX_OTHER_WEIGHTS]), ", ")
+    more = len(others) - _MAX_OTHER_WEIGHTS
     return note("It also gives ", votes, f" and {more} smaller weights." if more > 0 else ".") if others else None
 
 
-def _terms(figures: RuleFigures, audit: Audit | None, index: int) -> list[Element]:
+def _terms(figures: RuleStatistics, audit: Audit | None, index: int) -> list[Element]:
     precisions = audit.term_precisions(index) if audit else {}
     flagged = {found.term for found in audit.group_terms} if audit else set()
     rows: Iterator[list[Child]] = (

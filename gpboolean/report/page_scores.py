@@ -7,12 +7,12 @@ from xml.etree.ElementTree import Element
 
 from gpboolean.report.markup import Child, Column, header_row, note, own_words, scrolling, share_cell, simple_table, tag
 from gpboolean.report.scores import confusion_matrix
-from gpboolean.support.labels import Label
+from gpboolean.utils.labels import Label
 from gpboolean.validation.metrics import Scores
 
-_MOST_LABELS_IN_TABLE = 8
+_MAX_LABELS_IN_TABLE = 8
 _ROWS_AT_FIRST = 10
-_MOST_CONFUSIONS = 300
+_MAX_CONFUSIONS = 300
 _SHADES = 5
 _CELL = 11
 _MARGIN = 210
@@ -27,7 +27,7 @@ def scores_section(scores: Scores) -> list[Child]:
     """The confusion matrix beside each label's figures; with many labels, the worst of each and then a map."""
     order = tag("small", "the weakest first") if len(scores.labels) > _ROWS_AT_FIRST else None
     labels = tag("div", tag("h3", "Each label ", order), scrolling("Each label's figures", _labels(scores)))
-    if len(scores.labels) <= _MOST_LABELS_IN_TABLE:
+    if len(scores.labels) <= _MAX_LABELS_IN_TABLE:
         matrix = tag("div", tag("h3", "Confusion matrix"), scrolling("Confusion matrix", _matrix(scores)))
         return [tag("div", matrix, labels, class_="pair")]
     whole = tag(
@@ -99,7 +99,7 @@ def _crowded(columns: list[Label | None]) -> bool:
 
 
 def _confusions(scores: Scores) -> Element:
-    mistakes = [cell for cell in scores.confusion if cell[0] != cell[1]][:_MOST_CONFUSIONS]
+    mistakes = [cell for cell in scores.confusion if cell[0] != cell[1]][:_MAX_CONFUSIONS]
     rows: Iterator[list[Child]] = (
         [own_words(truth), own_words(_name(guess)), f"{count:,}"] for truth, guess, count in mistakes
     )

@@ -6,7 +6,7 @@ from typing import Any, Literal, NamedTuple
 
 Role = Literal["for", "against", "other", "blocks"]
 
-_MOST_WINDOWS = 4
+_MAX_WINDOWS = 4
 _LONGEST_WORD = 15
 
 
@@ -85,7 +85,7 @@ def _windows(text: str, marks: list[Mark], length: int) -> list[tuple[int, int]]
     firsts: dict[str, Mark] = {}
     for mark in marks:
         firsts.setdefault(mark.term, mark)
-    chosen = sorted(list(firsts.values())[: max(_MOST_WINDOWS, length // 100)])
+    chosen = sorted(list(firsts.values())[: max(_MAX_WINDOWS, length // 100)])
     reach = length // len(chosen) // 2
     windows: list[tuple[int, int]] = []
     for mark in chosen:

@@ -4,9 +4,9 @@ from collections.abc import Iterator, Mapping, Sequence
 from itertools import count
 from typing import TYPE_CHECKING, Any
 
-from gpboolean.support.extras import require
-from gpboolean.support.files import PathLike
-from gpboolean.support.printable import printable
+from gpboolean.utils.checks import require
+from gpboolean.utils.files import PathLike
+from gpboolean.utils.printable import printable
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

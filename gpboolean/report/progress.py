@@ -10,8 +10,8 @@ from rich.progress import BarColumn, Progress, ProgressColumn, TaskID, TaskProgr
 from rich.table import Column
 
 from gpboolean.report.terminal import console
-from gpboolean.support.printable import printable
-from gpboolean.support.progress import watch
+from gpboolean.utils.printable import printable
+from gpboolean.utils.progress import watch
 
 _SECONDS_BETWEEN_LINES = 10
 _BAR_WIDTH = 16

@@ -10,14 +10,14 @@ from typing import NamedTuple
 from rich.console import RenderableType
 from rich.text import Text
 
-from gpboolean.model.model import Model
-from gpboolean.model.parts import Training
+from gpboolean.model.base import Model
+from gpboolean.model.records import Training
 from gpboolean.report.scores import NOT_HELD_OUT, labelled_phrase
 from gpboolean.report.terminal import interval, percent, plain, table
-from gpboolean.support.errors import counted, listing
-from gpboolean.support.labels import Label
+from gpboolean.utils.errors import counted, listing
+from gpboolean.utils.labels import Label
 from gpboolean.validation.metrics import share
-from gpboolean.validation.promise import Promise
+from gpboolean.validation.operating_point import Constraint
 from gpboolean.validation.retrieval import Retrieval, pooled
 
 SIZES_TITLE = "Size against quality, by cross-validation"
@@ -40,10 +40,10 @@ class HeldOut(NamedTuple):
     remarks: list[Remark]
 
 
-def promise_sentence(promise: Promise) -> str:
+def promise_sentence(promise: Constraint) -> str:
     """What was promised."""
     other = "precision" if promise.figure == "recall" else "recall"
-    return f"Promise: the best {other} at {promise} on unseen documents."
+    return f"Constraint: the best {other} at {promise} on unseen documents."
 
 
 def missing_queries(model: Model) -> str | None:
@@ -122,7 +122,7 @@ def figure_lines(rows: list[tuple[str, str, str]]) -> list[Text]:
     return [Text.assemble(f"{name:10}", (f"{value:>6}", "bold"), f" {details}") for name, value, details in rows]
 
 
-def _verdict(promise: Promise, figures: list[Retrieval]) -> Remark:
+def _verdict(promise: Constraint, figures: list[Retrieval]) -> Remark:
     kept = sum(map(promise.kept_by, figures))
     if len(figures) > 1:
         counts = f"{kept} of the {len(figures)} queries"

@@ -5,15 +5,15 @@ from typing import Any
 from rich.console import Group, RenderableType
 from rich.text import Text
 
-from gpboolean.model.records import to_plain
+from gpboolean.model.schema import to_plain
 from gpboolean.report.terminal import interval, percent, plain, table
-from gpboolean.support.labels import Label
-from gpboolean.support.printable import printable
+from gpboolean.utils.labels import Label
+from gpboolean.utils.printable import printable
 from gpboolean.validation.metrics import Scores, share
 
 NOT_HELD_OUT = "No held-out figure was taken; 'gpboolean evaluate MODEL DATA' gives one on new data."
 
-_MOST_LABELS_IN_MATRIX = 8
+_MAX_LABELS_IN_MATRIX = 8
 _CONFUSIONS_LISTED = 15
 _NO_LABEL = "(none)"
 _MINORITY = 0.25
@@ -70,7 +70,7 @@ def label_table(scores: Scores, weakest: int | None = None) -> RenderableType:
 def confusion(scores: Scores) -> RenderableType:
     """The confusion matrix; with many labels, its largest mistakes."""
     labels = [row.label for row in scores.labels]
-    if len(labels) > _MOST_LABELS_IN_MATRIX or sum(max(len(str(label)), 5) + 2 for label in labels) > 60:
+    if len(labels) > _MAX_LABELS_IN_MATRIX or sum(max(len(str(label)), 5) + 2 for label in labels) > 60:
         grid = table("true label", "predicted", "documents", left=2)
         for truth, guess, count in [cell for cell in scores.confusion if cell[0] != cell[1]][:_CONFUSIONS_LISTED]:
             grid.add_row(plain(truth), plain(_NO_LABEL if guess is None else guess), f"{count:,}")

@@ -3,8 +3,8 @@
 from collections.abc import Mapping, Sequence
 
 from gpboolean.report.plots import BLUE, GREY, ORANGE, new_figure, save
-from gpboolean.support.files import PathLike
-from gpboolean.support.printable import printable
+from gpboolean.utils.files import PathLike
+from gpboolean.utils.printable import printable
 
 _COLUMNS = 3
 _TICKS = [first * 10**power for power in range(6) for first in (1, 3)]

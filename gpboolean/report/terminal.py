@@ -10,7 +10,7 @@ from rich.segment import Segment, Segments
 from rich.table import Table
 from rich.text import Text
 
-from gpboolean.support.printable import printable
+from gpboolean.utils.printable import printable
 
 
 class _Console(Console):

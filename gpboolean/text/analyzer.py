@@ -6,9 +6,9 @@ from functools import cache, lru_cache
 from itertools import pairwise
 
 from gpboolean.rules.term import Term, TermKind
-from gpboolean.support.errors import InputError, unknown
 from gpboolean.text.shapes import is_unspaced, shape_of
-from gpboolean.text.tokenizer import get_tokenizer
+from gpboolean.text.tokenizers.base import get_tokenizer
+from gpboolean.utils.errors import InputError, unknown
 
 NEGATED = "_NEG"
 
@@ -23,7 +23,7 @@ class Analyzer:
     Parameters
     ----------
     tokenizer : str
-        A name in `gpboolean.text.tokenizer.TOKENIZERS`.
+        A name in `gpboolean.text.tokenizers.base.TOKENIZERS`.
     stem : str or None
         The language of a Snowball stemmer.
     negation : bool

@@ -4,11 +4,11 @@ from collections.abc import Iterable
 
 from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
 
-from gpboolean.rules.parser import parse
+from gpboolean.rules.rule import parse
 from gpboolean.rules.term import Term, TermKind
-from gpboolean.support.errors import InputError
 from gpboolean.text.analyzer import NEGATED, Analyzer
 from gpboolean.text.shapes import shape_of
+from gpboolean.utils.errors import InputError
 
 # scikit-learn's list has nouns, verbs and adjectives too, and any of them can be what a class is about.
 _CONTENT_WORDS = """amount back bill bottom call cry describe detail due empty fill find fire first found front full get

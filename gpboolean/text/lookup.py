@@ -6,7 +6,7 @@ from itertools import chain
 import numpy as np
 from numpy.typing import NDArray
 
-from gpboolean.support.arrays import Indices
+from gpboolean.utils.arrays import Indices
 
 _GOLDEN = np.uint64(0x9E3779B97F4A7C15)
 _SLOTS_PER_KEY = 4

@@ -10,13 +10,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gpboolean.rules.term import Term, TermKind
-from gpboolean.support.arrays import Indices
 from gpboolean.text.analyzer import Analyzer
 from gpboolean.text.lookup import GrowingLists, KeyIndex
 from gpboolean.text.shapes import shape_of
 from gpboolean.text.stream import Batch, TokenReader, distinct, in_batches
+from gpboolean.utils.arrays import Indices
 
-_MOST_KNOWN_TOKENS = 300_000
+_MAX_KNOWN_TOKENS = 300_000
 
 
 class _Phrases:
@@ -99,7 +99,7 @@ class TermMatcher:
 
     def read(self, texts: list[str]) -> Batch:
         """Tokenise some texts. A batch is good until the next one is read."""
-        if len(self._reader.tokens) > _MOST_KNOWN_TOKENS:
+        if len(self._reader.tokens) > _MAX_KNOWN_TOKENS:
             self._start(TokenReader(self.analyzer))
         return self._reader.read(texts)
 

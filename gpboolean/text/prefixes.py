@@ -9,13 +9,13 @@ SHORTEST_PREFIX = 4
 #: A prefix must spell this share of the words that it matches: "disappoint*" and not "comp*".
 PREFIX_SHARE = 0.65
 #: It adds too little if one word has more than this share of its matches.
-MOST_OF_ONE_WORD = 0.9
+MAX_OF_ONE_WORD = 0.9
 #: Unrelated words seldom share this many letters. A shorter prefix must join words by a usual pair of endings.
 SAFE_LENGTH = 6
 #: A pair is usual if this share of all the prefixes have it, and at least two.
 USUAL_PAIR_SHARE = 0.002
 #: With fewer prefixes than this, a corpus cannot show what is usual, and any pair will do.
-FEWEST_TO_JUDGE = 25
+MIN_TO_JUDGE = 25
 
 _WORDS_PAIRED = 6
 
@@ -34,7 +34,7 @@ def word_stems(counts: dict[str, int], fewest: int) -> list[str]:
     }
     pairs = {prefix: _ending_pairs(prefix, family) for prefix, family in families.items()}
     uses = Counter(chain.from_iterable(pairs.values()))
-    usual = max(2, USUAL_PAIR_SHARE * len(families)) if len(families) >= FEWEST_TO_JUDGE else 1
+    usual = max(2, USUAL_PAIR_SHARE * len(families)) if len(families) >= MIN_TO_JUDGE else 1
     return [
         prefix
         for prefix, family in families.items()
@@ -54,5 +54,5 @@ def _ending_pairs(prefix: str, family: Family) -> list[frozenset[str]]:
 
 def _is_worth_a_term(prefix: str, family: Family, fewest: int) -> bool:
     total, letters = sum(count for _, count in family), sum(len(word) * count for word, count in family)
-    varied = max(count for _, count in family) <= MOST_OF_ONE_WORD * total
+    varied = max(count for _, count in family) <= MAX_OF_ONE_WORD * total
     return total >= fewest and varied and len(prefix) * total >= PREFIX_SHARE * letters

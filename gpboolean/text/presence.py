@@ -10,9 +10,9 @@ from numpy.typing import ArrayLike, NDArray
 
 from gpboolean.rules.rule import Rule
 from gpboolean.rules.term import Term
-from gpboolean.support.progress import advance
 from gpboolean.text.analyzer import Analyzer
 from gpboolean.text.matcher import TermMatcher
+from gpboolean.utils.progress import advance
 
 
 def to_bits(flags: ArrayLike) -> int:

@@ -1,12 +1,11 @@
 """Texts as arrays of token numbers, so that all later steps run in NumPy."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 
-from gpboolean.support.errors import InputError
 from gpboolean.text.analyzer import Analyzer
 from gpboolean.text.lookup import GrowingLists
 from gpboolean.text.runs import END, RunNumbers
@@ -15,7 +14,7 @@ GAP = 0
 BATCH_DOCUMENTS = 8192
 BATCH_CHARACTERS = 1_000_000
 
-_MOST_CACHED_RUNS = 250_000
+_MAX_CACHED_RUNS = 250_000
 
 
 @dataclass(frozen=True)
@@ -44,7 +43,7 @@ class TokenReader:
 
     def read(self, texts: list[str]) -> Batch:
         """Tokenise some texts."""
-        if len(self._runs) > _MOST_CACHED_RUNS:
+        if len(self._runs) > _MAX_CACHED_RUNS:
             self._forget_runs()
         runs = self._runs.read(map(self.analyzer.spaced, texts))
         tokens, ends = self._tokens_of.joined(runs)
@@ -65,19 +64,6 @@ class _TokenNumbers(dict[str, int]):
         self.tokens.append(token)
         self[token] = number = len(self.tokens) - 1
         return number
-
-
-def as_texts(texts: Iterable[str]) -> list[str]:
-    """The documents as a list of strings, or an error that says what they are instead."""
-    if isinstance(texts, str | bytes):
-        raise InputError("Expected a list of texts, but got a single one. Wrap it in a list: [text].")
-    if len(getattr(texts, "shape", "1")) != 1:
-        raise InputError("Expected a list of texts, but got a table. Pass its text column, such as frame['text'].")
-    texts = texts if isinstance(texts, list) else list(texts)
-    if not all(issubclass(kind, str) for kind in set(map(type, texts))):
-        index, value = next((index, text) for index, text in enumerate(texts) if not isinstance(text, str))
-        raise InputError(f"Document {index} is {value!r:.40}, not text. Drop it, or replace it with an empty string.")
-    return texts
 
 
 def in_batches(texts: list[str]) -> Iterator[list[str]]:

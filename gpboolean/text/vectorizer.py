@@ -12,15 +12,15 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from gpboolean.rules.term import Term
-from gpboolean.support.checks import check_whole
-from gpboolean.support.errors import NothingFoundError
-from gpboolean.support.progress import advance
 from gpboolean.text.analyzer import Analyzer
 from gpboolean.text.exclusions import Exclusions
 from gpboolean.text.matcher import TermMatcher
 from gpboolean.text.matrix import presence_matrix
-from gpboolean.text.stream import Batch, TokenReader, as_texts, in_batches
+from gpboolean.text.stream import Batch, TokenReader, in_batches
 from gpboolean.text.vocabulary import Lexicon
+from gpboolean.utils.checks import as_texts, check_integer
+from gpboolean.utils.errors import NothingFoundError
+from gpboolean.utils.progress import advance
 
 LONGEST_PHRASE = 8
 
@@ -86,8 +86,8 @@ class TermVectorizer(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None
 
     def fit_transform(self, X: Iterable[str], y: Any = None) -> sparse.csr_matrix:
         """Learn the vocabulary of the texts `X` and return their matrix, reading them once."""
-        check_whole("max_phrase", self.max_phrase, 1, LONGEST_PHRASE)
-        check_whole("min_df", self.min_df, 1)
+        check_integer("max_phrase", self.max_phrase, 1, LONGEST_PHRASE)
+        check_integer("min_df", self.min_df, 1)
         analyzer = Analyzer(self.tokenizer, self.stem, bool(self.negation))
         exclusions = Exclusions(analyzer, self.stop_words, self.banned)
         texts, reader = as_texts(X), TokenReader(analyzer)

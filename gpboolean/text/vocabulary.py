@@ -6,15 +6,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gpboolean.rules.term import SHAPES, Term, TermKind
-from gpboolean.support.errors import InputError
-from gpboolean.support.printable import printable
-from gpboolean.support.progress import tracked
 from gpboolean.text.analyzer import Analyzer
 from gpboolean.text.lookup import KeyIndex
 from gpboolean.text.prefixes import word_stems
 from gpboolean.text.shapes import shape_of
 from gpboolean.text.stream import BATCH_DOCUMENTS, Batch, TokenReader, distinct
-from gpboolean.text.tokenizer import get_tokenizer
+from gpboolean.text.tokenizers.base import get_tokenizer
+from gpboolean.utils.errors import InputError
+from gpboolean.utils.printable import printable
+from gpboolean.utils.progress import tracked
 
 LONGEST_TOKEN = 60
 

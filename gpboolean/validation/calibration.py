@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 from scipy.optimize import minimize
 from scipy.special import log_softmax
 
-from gpboolean.support.arrays import Floats
+from gpboolean.utils.arrays import Floats
 
 # Worth about one document: it keeps the factors finite, and near 1, when few documents or no errors bear on them.
 _PULL = 0.5

@@ -8,7 +8,7 @@ from math import sqrt
 import numpy as np
 from numpy.typing import ArrayLike
 
-from gpboolean.support.labels import Label
+from gpboolean.utils.labels import Label
 
 _Z_95 = 1.959964
 _CALIBRATION_BINS = 10

@@ -5,11 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gpboolean.support.arrays import Indices
-from gpboolean.support.errors import InputError, listing
+from gpboolean.utils.arrays import Indices
+from gpboolean.utils.errors import InputError, listing
 
 _ALWAYS_TRAINED_ON = -1
-_MOST_GROUPS_BALANCED = 2000
+_MAX_GROUPS_BALANCED = 2000
 
 
 class Split(NamedTuple):
@@ -25,7 +25,7 @@ def number(values: Iterable[Hashable]) -> Indices:
     return np.array([numbers.setdefault(value, len(numbers)) for value in values], dtype=np.int64)
 
 
-def repeats(texts: Iterable[str]) -> Indices:
+def duplicate_ids(texts: Iterable[str]) -> Indices:
     """A number for each text, shared by texts that differ only in letter case and white space."""
     return number(hash("".join(text.casefold().split())) for text in texts)
 
@@ -65,12 +65,12 @@ def folds(
     return [split for split in splits if len(split.train) and len(split.test)]
 
 
-def held_out_fifth(
+def holdout_split(
     texts: Sequence[str], labels: Sequence[Hashable], seed: int, groups: Sequence[Hashable] | None = None
 ) -> Split:
     """About a fifth of the documents to test on, with every label left on the training side."""
     fix = "or skip the held-out figure (--no-holdout), or give a test file (--test)"
-    copies, classes = repeats(texts), number(labels)
+    copies, classes = duplicate_ids(texts), number(labels)
     names = list(dict.fromkeys(labels))
     distinct = np.bincount(np.unique(copies * len(names) + classes) % len(names))
     if small := [name for name, texts_of_label in zip(names, distinct, strict=True) if texts_of_label < 2]:
@@ -103,7 +103,7 @@ def _deal_groups(classes: Indices, groups: Indices, count: int, seed: int) -> In
     total = int(groups.max()) + 1
     if total <= count:
         return np.random.default_rng(seed).permutation(total)[groups]
-    if total > _MOST_GROUPS_BALANCED or np.bincount(classes).max() < count:
+    if total > _MAX_GROUPS_BALANCED or np.bincount(classes).max() < count:
         return _deal(classes, groups, count, seed)
     common = np.where(np.bincount(classes)[classes] >= count, classes, np.bincount(classes).argmax())
     fold_of = np.empty(len(classes), dtype=np.int64)

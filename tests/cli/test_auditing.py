@@ -11,7 +11,7 @@ import pytest
 
 from gpboolean import load
 from gpboolean.cli.main import main
-from gpboolean.model.parts import WordWeights
+from gpboolean.model.records import WordWeights
 from gpboolean.rules.term import Term
 from tests.model.made_up import ESCAPES, RICH, SCRIPT, awkward, model_of, promising, reviews
 from tests.samples import write_csv

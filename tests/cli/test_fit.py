@@ -11,7 +11,7 @@ import pytest
 from gpboolean import Rule, load
 from gpboolean.cli.main import COMMANDS, main
 from gpboolean.report import progress
-from gpboolean.support.progress import watch
+from gpboolean.utils.progress import watch
 from tests.samples import tickets, write_csv
 
 PAPER = ["--search", "paper", "--population", "200", "--generations", "3"]

@@ -6,8 +6,9 @@ import pytest
 from sklearn.base import clone
 
 from gpboolean import Corpus, InputError, Notice, QueryClassifier, Rule, load, watch
-from gpboolean.export.engines import ENGINES, expressible
-from gpboolean.support.progress import Deadline, stop_at
+from gpboolean.export.engines import ENGINES
+from gpboolean.export.translator import expressible
+from gpboolean.utils.deadline import Deadline, stop_at
 from tests.samples import CUES, FILLER, tickets
 
 pytestmark = pytest.mark.filterwarnings("ignore::gpboolean.Notice")
@@ -183,12 +184,12 @@ def test_a_label_that_no_term_finds_is_told_of():
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({"min_recall": 95}, "--min-recall"),
-        ({"min_precision": 0}, "--min-precision"),
+        ({"min_recall": 95}, "min_recall"),
+        ({"min_precision": 0}, "min_precision"),
         ({"min_recall": 0.9, "min_precision": 0.9}, "only one"),
-        ({"beta": float("nan")}, "--beta"),
-        ({"max_terms": 0}, "--max-terms"),
-        ({"cv": 1}, "--folds"),
+        ({"beta": float("nan")}, "beta"),
+        ({"max_terms": 0}, "max_terms"),
+        ({"cv": 1}, "cv"),
         ({"target": "logon"}, "Did you mean 'login'"),
     ],
 )

@@ -77,7 +77,7 @@ def test_given_rules_are_kept_as_written_and_read_through_the_stemmer():
 
 
 def test_a_large_corpus_is_searched_on_a_sample_that_keeps_small_classes(monkeypatch):
-    monkeypatch.setattr(sampling, "MOST_DOCUMENTS", 200)
+    monkeypatch.setattr(sampling, "MAX_DOCUMENTS", 200)
     texts, labels = (
         a + b for a, b in zip(tickets(900, 0, ("billing", "login")), tickets(20, 1, ("delivery",)), strict=True)
     )

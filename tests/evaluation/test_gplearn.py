@@ -11,7 +11,7 @@ from gpboolean.evaluation import peers, stock
 from gpboolean.evaluation.costs import measure
 from gpboolean.evaluation.harness import cross_validate, plan
 from gpboolean.evaluation.ladder import RUNGS, climb, step
-from gpboolean.evolution.fitness import FBetaFitness
+from gpboolean.gp.fitness import FBetaFitness
 from gpboolean.text.presence import to_bits
 
 SMALL = {"population_size": 100, "generations": 2}

@@ -13,7 +13,7 @@ from gpboolean.evaluation import harness
 from gpboolean.evaluation.comparison import rule_model
 from gpboolean.evaluation.harness import Outcome, cross_validate, plan
 from gpboolean.evaluation.publication import evolved_models, table_models
-from gpboolean.support.errors import InputError, Notice, notify
+from gpboolean.utils.errors import InputError, Notice, notify
 
 SMALL = {"population_size": 40, "generations": 3}
 

@@ -3,7 +3,7 @@ import pytest
 from scipy import stats
 
 from gpboolean.evaluation.significance import document_difference, paired_difference, tukey
-from gpboolean.support.errors import InputError
+from gpboolean.utils.errors import InputError
 from gpboolean.validation.splits import folds
 
 SPLITS = folds([0, 1] * 1000, 5, 0)

@@ -4,8 +4,8 @@ import random
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from gpboolean.model.model import Model
-from gpboolean.model.parts import ModelRule, Training
+from gpboolean.model.base import Model
+from gpboolean.model.records import ModelRule, Training
 from gpboolean.rules.rule import Operator, Rule
 from gpboolean.rules.term import Term
 from gpboolean.text.analyzer import Analyzer

@@ -4,7 +4,7 @@ from xml.etree import ElementTree
 from gpboolean import Rule
 from gpboolean.export.dot import model_graph, rule_graph
 from gpboolean.rules.term import Term
-from gpboolean.support.printable import printable
+from gpboolean.utils.printable import printable
 from tests.export.models import model_of
 
 SVG = "{http://www.w3.org/2000/svg}"

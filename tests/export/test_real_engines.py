@@ -8,13 +8,14 @@ import random
 import pytest
 
 from gpboolean import Rule, RuleClassifier, TermVectorizer, export_rules, read_corpus
-from gpboolean.export.engines import expressible, get_engine
+from gpboolean.export.engines import get_engine
+from gpboolean.export.translator import expressible
 from gpboolean.rules.term import Term, TermKind
 from gpboolean.text.analyzer import Analyzer
 from tests.export.models import chain, ladder, model_of, random_rule, selected
 from tests.export.real.base import Rejected
 
-pytestmark = pytest.mark.filterwarnings("ignore::gpboolean.support.errors.Notice")
+pytestmark = pytest.mark.filterwarnings("ignore::gpboolean.Notice")
 
 _WORDS = r"""
 AND OR NOT XOR NEAR TO TRUE near(a,b) the a text text:a other:a don't DON’T 'tis o'clock say"so" back\slash a\ a* *:*

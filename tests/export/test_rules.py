@@ -5,13 +5,14 @@ from types import SimpleNamespace
 import pytest
 
 from gpboolean import InputError, Notice, Rule, export_rules
-from gpboolean.export.engines import ENGINES, expressible, get_engine
-from gpboolean.model.parts import WordWeights
+from gpboolean.export.engines import ENGINES, get_engine
+from gpboolean.export.translator import expressible
+from gpboolean.model.records import WordWeights
 from gpboolean.rules.term import Term
 from gpboolean.text.analyzer import Analyzer
 from tests.export.models import chain, ladder, model_of
 
-pytestmark = pytest.mark.filterwarnings("ignore::gpboolean.support.errors.Notice")
+pytestmark = pytest.mark.filterwarnings("ignore::gpboolean.Notice")
 
 
 def query(source, engine, **options):

@@ -2,12 +2,12 @@
 
 from dataclasses import replace
 
-from gpboolean.model.figures import measure
-from gpboolean.model.model import Model
-from gpboolean.model.parts import ModelRule, QueryFigures, SizeFigures, Training
+from gpboolean.model.base import Model
+from gpboolean.model.records import ModelRule, QueryStatistics, SizeStatistics, Training
+from gpboolean.model.statistics import measure
 from gpboolean.rules.rule import Rule
 from gpboolean.text.analyzer import Analyzer
-from gpboolean.validation.promise import Promise
+from gpboolean.validation.operating_point import Constraint
 from gpboolean.validation.retrieval import Retrieval
 
 SCRIPT = "</td></script><script>window.ran = 1</script>"
@@ -47,9 +47,11 @@ def promising(at_least=0.9, held_out_on="in 5 folds"):
     _, texts, labels = reviews()
     model = model_of({"good OR great": {"pos": 0.6}}, ["neg", "pos"], "query", target="pos")
     small, large = Retrieval.from_counts(100, 20, 10, 8), Retrieval.from_counts(100, 20, 38, 19)
-    sizes = SizeFigures(1, 1.0, small), SizeFigures(2, 1.8, large)
-    figures = QueryFigures("pos", 4.0, Retrieval.from_counts(100, 20, 40, 20), large, sizes=sizes)
-    training = replace(model.training, promise=Promise("recall", at_least), queries=(figures,), held_out_on=held_out_on)
+    sizes = SizeStatistics(1, 1.0, small), SizeStatistics(2, 1.8, large)
+    figures = QueryStatistics("pos", 4.0, Retrieval.from_counts(100, 20, 40, 20), large, sizes=sizes)
+    training = replace(
+        model.training, promise=Constraint("recall", at_least), queries=(figures,), held_out_on=held_out_on
+    )
     return trained_on(replace(model, training=training), texts, labels), texts, labels
 
 

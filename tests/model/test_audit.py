@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from gpboolean.model.audit import audit
-from gpboolean.model.figures import measure
+from gpboolean.model.statistics import measure
 from gpboolean.rules.term import Term
 from tests.model.made_up import many_labels, model_of, reviews, trained_on
 

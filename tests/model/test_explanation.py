@@ -8,8 +8,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from gpboolean import InputError, Rule, RuleClassifier
-from gpboolean.model.parts import WordWeights
 from gpboolean.model.reasons import blocking_terms, deciding_terms
+from gpboolean.model.records import WordWeights
 from gpboolean.rules.term import Term
 from tests.model.made_up import model_of, reviews
 from tests.samples import tickets

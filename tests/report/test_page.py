@@ -8,7 +8,7 @@ import pytest
 
 from gpboolean.model.audit import audit
 from gpboolean.report.page import render_page
-from gpboolean.support.printable import printable
+from gpboolean.utils.printable import printable
 from tests.model.made_up import (
     AWKWARD_LABELS,
     IMAGE,
@@ -179,7 +179,7 @@ def test_queries_have_no_weights_and_a_column_for_no_match(visit):
 def test_a_query_shows_its_promise_and_its_sizes(visit, with_data):
     model, texts, labels = promising(held_out_on=IMAGE)
     page = visit(render_page(audit(model, texts, labels) if with_data else model))
-    assert page.text_content("#promise") == "Promise: the best precision at 90% recall on unseen documents."
+    assert page.text_content("#promise") == "Constraint: the best precision at 90% recall on unseen documents."
     assert page.text_content("#forecast h3") == f"Held out: 100 documents, {IMAGE}"
     assert page.locator("#forecast th + .n").filter(has_text="%").all_text_contents()[:2] == ["50.0%", "95.0%"]
     assert "though the interval allows less" in page.text_content("#forecast .callout:not(.warning)")

@@ -10,7 +10,7 @@ from rich.progress import Progress
 
 from gpboolean.cli.data import tell
 from gpboolean.report import progress
-from gpboolean.support.progress import advance
+from gpboolean.utils.progress import advance
 
 
 @pytest.fixture

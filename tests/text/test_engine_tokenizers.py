@@ -8,9 +8,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from gpboolean import InputError, Rule, TermVectorizer
-from gpboolean.export.engines import ENGINES, expressible
+from gpboolean.export.engines import ENGINES
+from gpboolean.export.translator import expressible
 from gpboolean.text.analyzer import Analyzer
-from gpboolean.text.fts5_tokenizer import Fts5Tokenizer
+from gpboolean.text.tokenizers.fts5 import Fts5Tokenizer
 
 
 @pytest.mark.parametrize(

@@ -4,10 +4,9 @@ from hypothesis import strategies as st
 
 from gpboolean.rules.rule import Rule
 from gpboolean.text.analyzer import Analyzer
-from gpboolean.text.locating import locate
 from gpboolean.text.presence import Scanner
-from gpboolean.text.tokenizer import TOKENIZERS
-from gpboolean.text.tracing import token_spans
+from gpboolean.text.spans import locate, token_spans
+from gpboolean.text.tokenizers.base import TOKENIZERS
 
 PIECES = [
     *["a", "b", "amp", "http", "not", "Don't", "don’t", "cannot", "well-made", "3.50", "-5", "/usr/bin", "x_y"],

@@ -8,7 +8,7 @@ from gpboolean.text.analyzer import Analyzer
 from gpboolean.text.lookup import GrowingLists, KeyIndex
 from gpboolean.text.runs import END, RunNumbers
 from gpboolean.text.stream import TokenReader
-from gpboolean.text.tokenizer import TOKENIZERS
+from gpboolean.text.tokenizers.base import TOKENIZERS
 
 SPACES = [*" \t\n\r\x0b\x0c\x1c\x85\xa0\u202f\u3000"]
 BITS = [*SPACES, *"aAé\0\x08\x0e.-þÿ好😀", "not", "abcdefg", "abcdefgh", "<br>", "&amp;", "a@b.com"]
@@ -20,7 +20,7 @@ def test_batches_hold_each_texts_plain_tokens(batches, tokenizer, negation, cach
     analyzer = Analyzer(tokenizer, negation=negation)
     reader = TokenReader(analyzer)
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(stream, "_MOST_CACHED_RUNS", cached)
+        patch.setattr(stream, "_MAX_CACHED_RUNS", cached)
         for texts in batches * 2:
             batch, expected = reader.read(texts), [[*analyzer.tokens(text), ""] for text in texts]
             assert [reader.tokens[token] for token in batch.tokens] == [token for some in expected for token in some]

@@ -47,7 +47,7 @@ def test_vocabulary_is_every_common_phrase_whatever_the_batches(documents):
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(stream, "BATCH_CHARACTERS", 10)
         patch.setattr(vocabulary, "_MERGE_EVERY", 2)
-        patch.setattr(matcher, "_MOST_KNOWN_TOKENS", 2)
+        patch.setattr(matcher, "_MAX_KNOWN_TOKENS", 2)
         vectorizer = TermVectorizer(max_phrase=3, min_df=2)
         assert (vectorizer.fit_transform(texts) != vectorizer.transform(texts)).nnz == 0
     assert {term.text for term in vectorizer.terms_} == {phrase for phrase, count in counts.items() if count >= 2}

@@ -4,12 +4,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from gpboolean import InputError
-from gpboolean.validation.splits import folds, held_out_fifth, repeats
+from gpboolean.validation.splits import duplicate_ids, folds, holdout_split
 
 
 def test_the_fifth_is_stratified():
     labels = ["a"] * 490 + ["b"] * 10
-    test = held_out_fifth([str(row) for row in range(500)], labels, seed=0).test
+    test = holdout_split([str(row) for row in range(500)], labels, seed=0).test
     assert np.unique(np.array(labels)[test], return_counts=True)[1].tolist() == [98, 2]
 
 
@@ -22,9 +22,9 @@ def test_no_text_or_group_is_on_both_sides(rows, grouped):
 
 
 def test_case_and_spacing_do_not_hide_a_repeat():
-    assert repeats(["Nice song", "other", " nice  SONG"]).tolist() == [0, 1, 0]
+    assert duplicate_ids(["Nice song", "other", " nice  SONG"]).tolist() == [0, 1, 0]
 
 
 def test_a_class_too_small_to_split_is_named():
     with pytest.raises(InputError, match=r"'rare'.*--no-holdout"):
-        held_out_fifth(["a", "b", "c", "c"], ["common", "common", "rare", "rare"], seed=0)
+        holdout_split(["a", "b", "c", "c"], ["common", "common", "rare", "rare"], seed=0)

@@ -1,1 +1,0 @@
-"""The genetic programming: transformers, fitness, engines and compiled kernels."""

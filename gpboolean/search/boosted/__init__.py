@@ -1,0 +1,1 @@
+"""Gradient boosting of rules, each evolved to fit what the others miss."""

@@ -1,0 +1,1 @@
+"""A memetic search for one rule that stands alone as a query."""

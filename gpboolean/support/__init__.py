@@ -1,1 +1,0 @@
-"""What every package needs: errors, labels, safe files, extras and progress."""

@@ -1,0 +1,32 @@
+"""NLTK's tokenisers that need no download."""
+
+import re
+
+from nltk import tokenize
+
+from gpboolean.text.cleaning import normalise, strip_markup
+from gpboolean.text.tokenizers.base import Tokenizer
+
+# The treebank rules split off a full stop only at the end of a sentence, and NLTK's sentence splitter is a download.
+_SENTENCE_END = re.compile(r"(?<=[.!?])\s+")
+
+
+class TweetTokenizer(Tokenizer):
+    """Keeps emoticons, hashtags and handles whole."""
+
+    def __init__(self) -> None:
+        self._nltk = tokenize.TweetTokenizer(match_phone_numbers=False)
+
+    def prepare(self, text: str) -> str:
+        return " ".join("".join(token.split()) for token in self._nltk.tokenize(normalise(strip_markup(text))))
+
+
+class TreebankTokenizer(Tokenizer):
+    """Splits contractions, as the Penn Treebank does."""
+
+    def __init__(self) -> None:
+        self._nltk = tokenize.NLTKWordTokenizer()
+
+    def prepare(self, text: str) -> str:
+        sentences = _SENTENCE_END.split(normalise(strip_markup(text)))
+        return " ".join(token for sentence in sentences for token in self._nltk.tokenize(sentence))

@@ -1,0 +1,1 @@
+"""What every package needs: errors, checks, safe files, progress, deadlines and parallel work."""

@@ -1,0 +1,32 @@
+import pytest
+
+from gpboolean.cli.flags import RENAMED, with_flags
+from gpboolean.cli.main import COMMANDS, main
+from gpboolean.utils.errors import parameter
+
+
+@pytest.mark.parametrize(
+    ("message", "shown"),
+    [
+        ("Lower `min_df` or `n_rules`.", "Lower --min-df or --rules."),
+        ("The model's `min_df=1`, the texts' `header=False`.", "The model's --min-df 1, the texts' --no-header."),
+        ("(`skip_refused=True`)", "(--skip-refused)"),
+        ("`tokenizer='fts5'` or `tokenizer='tweet'`", "--for fts5 or --tokenizer tweet"),
+        (parameter("text", "it's `a`"), "--text 'it'\"'\"'s `a`'"),
+        (parameter("delimiter", "\\"), "--delimiter '\\'"),
+    ],
+)
+def test_parameters_become_flags(message, shown):
+    assert with_flags(message) == shown
+
+
+@pytest.mark.parametrize("text", ["`target`", "it's `min_df=1`", "both ' and \" `cv`", "\\' `cv`"])
+def test_users_text_is_left_alone(text):
+    assert with_flags(f"Unknown label {text!r} for `target`.") == f"Unknown label {text!r} for --target."
+
+
+def test_each_renamed_flag_exists(capsys):
+    for command in COMMANDS:
+        with pytest.raises(SystemExit):
+            main([command, "--help"])
+    assert set(RENAMED.values()) <= set(capsys.readouterr().out.split())

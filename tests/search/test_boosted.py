@@ -1,0 +1,121 @@
+import numpy as np
+import pytest
+from gplearn.genetic import SymbolicTransformer
+from sklearn.utils.estimator_checks import check_estimator
+
+from gpboolean import BoostedTransformer, InputError, TermVectorizer
+from gpboolean.search.boosted.validation import teacher_misleads
+from tests.samples import CUES, planted, tickets
+
+
+def quick(**options):
+    return BoostedTransformer(**{"mixed_documents": 500, "validation_documents": 1, "random_state": 0} | options)
+
+
+def noisy(seed=0, documents=600, classes=3):
+    random = np.random.default_rng(seed)
+    matrix = random.random((documents, 150)) < 0.08
+    return matrix, (matrix @ random.normal(size=(150, classes))).argmax(axis=1)
+
+
+@pytest.mark.filterwarnings("ignore")
+def test_scikit_learn_checks():
+    reason = "Validation splits and mixed documents treat a weighted row unlike a repeated one."
+    failing = {f"check_sample_weight_equivalence_on_{kind}_data": reason for kind in ("dense", "sparse")}
+    results = check_estimator(quick(n_components=3, passes=0), expected_failed_checks=failing)
+    assert sum(result["status"] == "passed" for result in results) > 40
+
+
+def test_simple_data_gets_its_cue_words_and_no_padding():
+    texts, labels = tickets()
+    vectorizer = TermVectorizer()
+    transformer = BoostedTransformer(random_state=0).fit(vectorizer.fit_transform(texts), labels)
+    rules = transformer.get_rules(vectorizer.get_feature_names_out())
+    assert 2 <= len(rules) <= 4
+    for rule, label in zip(rules, transformer.feature_classes_, strict=True):
+        assert {term.text for term in rule.terms} <= set(CUES[label])
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_a_planted_xor_is_learned(seed):
+    transformer, (unseen, truth) = BoostedTransformer(random_state=seed).fit(*planted()), planted(seed=1)
+    scores = transformer.transform(unseen) @ transformer.weights_ + transformer.intercepts_
+    assert (scores.argmax(axis=1) == truth).all()
+
+
+@pytest.mark.parametrize("truth", [lambda m: m[:, 0] & m[:, 1], lambda m: m[:, 0] & ~m[:, 1]])
+def test_evolution_finds_what_no_list_can_say(truth):
+    (matrix, _), (unseen, _) = planted(), planted(seed=1)
+
+    def accuracy(**options):
+        fitted = BoostedTransformer(n_components=1, target=True, random_state=0, **options).fit(matrix, truth(matrix))
+        return (fitted.transform(unseen)[:, 0] == truth(unseen)).mean()
+
+    assert accuracy() == 1
+    assert accuracy(generations=0) < 0.8
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_rules_keep_their_limits_and_read_well(seed):
+    matrix, y = noisy(seed)
+    transformer = quick(n_components=8, max_terms=5, random_state=seed).fit(matrix, y)
+    values = transformer.transform(matrix).astype(bool)
+    assert isinstance(transformer, SymbolicTransformer)
+    assert 3 <= len(transformer) <= 8
+    assert not transformer.transform(np.zeros((1, 150))).any()
+    for rule, program, column in zip(transformer.get_rules(), transformer, values.T, strict=True):
+        assert len(rule.terms) == rule.size <= 5
+        assert (program.execute(matrix) == column).all()
+        assert sum((column & other).sum() / (column | other).sum() > 0.8 for other in values.T) == 1
+
+
+def test_workers_do_not_change_the_model():
+    one, two = (quick(n_jobs=jobs, validation_documents=400).fit(*noisy()) for jobs in (1, 2))
+    assert str(one) == str(two)
+    assert (one.weights_ == two.weights_).all()
+
+
+def test_probabilities_are_calibrated():
+    matrix, y = noisy(documents=4000, classes=2)
+    transformer = quick().fit(matrix[:2000], y[:2000])
+    odds = np.exp(transformer.transform(matrix[2000:]) @ transformer.weights_ + transformer.intercepts_)
+    confidence, accuracy = (odds.max(axis=1) / odds.sum(axis=1)).mean(), (odds.argmax(axis=1) == y[2000:]).mean()
+    assert confidence == pytest.approx(accuracy, abs=0.04)
+
+
+def test_only_the_given_operators_appear():
+    matrix, y = planted()
+    assert "AND" not in str(quick(function_set=["or"]).fit(matrix, y))
+
+
+@pytest.mark.parametrize(
+    ("name", "value"),
+    [("function_set", ["and"]), ("max_terms", 0), ("n_components", 0), ("class_weight", {True: 0, False: 0})],
+)
+def test_refusals(name, value):
+    with pytest.raises(InputError, match=name):
+        quick(**{name: value}).fit(*planted())
+
+
+@pytest.mark.parametrize(("minority", "trials"), [(1000, 1), (700, 1), (400, 2), (40, 5)])
+def test_a_small_class_is_validated_on_more_fifths(minority, trials):
+    y = np.arange(2000) < minority
+    matrix = np.column_stack([y, np.random.default_rng(0).random((2000, 30)) < 0.5])
+    assert len(quick(n_components=1, passes=0, validation_documents=390).fit(matrix, y).rehearsals_) == trials
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_on_a_few_documents_no_two_classes_are_left_without_a_rule(seed):
+    random, y = np.random.default_rng(seed), np.repeat([0, 1, 2], [14, 10, 6])
+    cues = (y[:, None] == np.arange(3)) & (random.random((30, 3)) < [0.95, 0.4, 0.5])
+    matrix = np.hstack([cues, random.random((30, 25)) < 0.15])
+    full = BoostedTransformer(validation_documents=0, random_state=seed).fit(matrix, y)
+    sized = BoostedTransformer(random_state=seed).fit(matrix, y)
+    assert len(set(sized.feature_classes_)) >= min(len(set(full.feature_classes_)), 2)
+
+
+@pytest.mark.parametrize(("documents", "gain", "misleads"), [(9000, 0.2, True), (9000, 0.03, False), (20, 0.06, False)])
+def test_the_teacher_is_set_aside_only_for_a_sure_and_large_gain(documents, gain, misleads):
+    noise = np.random.default_rng(0).normal(0, 0.2, documents)
+    taught, untaught = np.ones(documents), 1 - gain + noise - noise.mean()
+    assert teacher_misleads([taught + 1, taught], [untaught, untaught + 1]) == misleads
