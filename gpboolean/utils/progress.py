@@ -35,6 +35,36 @@ def watch(callback: Callback | None) -> Iterator[None]:
         _callback.reset(token)
 
 
+@contextmanager
+def annotate_stages(remark: str) -> Iterator[None]:
+    """Report each counted stage of the block to the enclosing watcher as ``"stage (remark)"``.
+
+    A `SearchStage` stays one. A stage of unknown length, such as compiling, keeps its name.
+    """
+    report = current_watcher()
+    uncounted: set[str] = set()
+
+    def annotate(stage: str, done: int, total: int | None) -> None:
+        if total is None:
+            uncounted.add(stage)
+        if stage not in uncounted:
+            stage = type(stage)(f"{stage} ({remark})")
+        report(stage, done, total)
+
+    with watch(annotate):
+        yield
+
+
+def current_watcher() -> Callback:
+    """Return the callback in force, or one that does nothing."""
+    callback = _callback.get()
+    return _ignore if callback is None else callback
+
+
+def _ignore(stage: str, done: int, total: int | None) -> None:
+    pass
+
+
 class Relay:
     """Carries the watcher in force into worker threads. Sent to another process, it carries none."""
 
