@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gpboolean.model.base import Model
-from gpboolean.model.outcomes import Outcomes, predict_outcomes, unmatched_label
+from gpboolean.model.outcomes import Outcomes, predict_outcomes
 from gpboolean.model.reasons import deciding_terms
 from gpboolean.model.records import ModelRule
 from gpboolean.model.statistics import with_statistics
@@ -42,14 +42,13 @@ def accuracy_by_rules(model: Model, outcomes: Outcomes) -> list[CurvePoint]:
     order = np.argsort([-_strength(entry) for entry in model.rules], kind="stable")
     counts = np.unique(np.linspace(0, len(order), _MAX_POINTS).round().astype(int)).tolist()
     hits = np.zeros(len(counts))
-    add = np.maximum if model.kind == "query" else np.add
     for start in range(0, len(outcomes.texts), BATCH_DOCUMENTS):
         rows = slice(start, start + BATCH_DOCUMENTS)
         fired, truth = outcomes.fired[rows], _truth(model, outcomes, rows)
         scores = model.word_scores(outcomes.texts[rows]) + model.intercepts
         for point, (before, count) in enumerate(zip([0, *counts], counts, strict=False)):
             for rule in order[before:count]:
-                scores[fired[:, rule]] = add(scores[fired[:, rule]], model.weights[rule])
+                model.combine(scores, fired[:, [rule]] * model.weights[rule], out=scores)
             chosen = _choose(model, scores, coverage[order[count:]] @ model.weights[order[count:]])
             hits[point] += truth[np.arange(len(chosen)), chosen].sum()
     return [CurvePoint(count, hit / len(outcomes.texts)) for count, hit in zip(counts, hits.tolist(), strict=True)]
@@ -70,15 +69,13 @@ def _strength(entry: ModelRule) -> float:
 
 def _truth(model: Model, outcomes: Outcomes, rows: slice) -> NDArray[np.bool_]:
     """Documents by labels, with a last column for no label: whether that answer is right."""
-    options = [*model.labels, unmatched_label(model)]
+    options = [*model.labels, model.unmatched_label]
     known = {labels: [option in labels for option in options] for labels in set(outcomes.sets[rows])}
     return np.array([known[labels] for labels in outcomes.sets[rows]])
 
 
 def _choose(model: Model, scores: Floats, left_out: Floats) -> NDArray[np.intp]:
-    if model.kind == "query":
-        return np.where(scores.max(axis=1) > 0, scores.argmax(axis=1), -1)
-    return (scores + left_out).argmax(axis=1)
+    return model.best_labels(scores if model.rules_stand_alone else scores + left_out)[0]
 
 
 MIN_SHARE = 0.9

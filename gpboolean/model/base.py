@@ -1,25 +1,29 @@
-"""A fitted model as plain data, and how it scores a text."""
+"""Fitted models: what they hold, and how each kind turns its rules' values into a label."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, fields
 from functools import cached_property
 from importlib import import_module
 from itertools import pairwise
-from typing import Any, Literal, NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from gpboolean.model.records import ModelRule, Training, WordWeights
 from gpboolean.model.schema import to_plain
+from gpboolean.rules.rule import Rule
 from gpboolean.text.analyzer import Analyzer
 from gpboolean.text.presence import Presence, Scanner
 from gpboolean.text.stream import BATCH_DOCUMENTS
 from gpboolean.utils.arrays import Floats
-from gpboolean.utils.checks import as_texts, check_number
+from gpboolean.utils.checks import as_texts, check_choice, check_number
 from gpboolean.utils.errors import InputError
 from gpboolean.utils.files import PathLike
-from gpboolean.utils.labels import Label
+from gpboolean.utils.labels import Label, rest_label
+
+#: Documents by rules. A value is true or false, or a count; a rule *fires* where its value is not zero.
+RuleValues = NDArray[Any]
 
 
 class Decisions(NamedTuple):
@@ -34,13 +38,14 @@ class Decisions(NamedTuple):
 class Model:
     """Rules with their weights: what `load` returns and what a classifier holds as ``model_``.
 
+    Every instance is of the subclass that its `kind` names, as every ``Path`` is a ``PosixPath`` or a ``WindowsPath``.
+
     Attributes
     ----------
     kind : {"vote", "query"}
-        In a vote, a label's score is its intercept plus the weights of the rules that fire, and the probabilities
-        are the softmax of the scores. In a query model the most precise rule that matches gives the label.
+        See `VoteModel` and `QueryModel`.
     analyzer : Analyzer
-        How texts and terms are read.
+        How texts and terms are tokenised.
     labels : tuple
         The labels, as the user wrote them.
     rules : tuple of ModelRule
@@ -48,20 +53,20 @@ class Model:
     intercepts : tuple of float
         One for each label.
     training : Training
-        How it was made, and its figures.
+        How the model was fitted, and its metrics.
     words : WordWeights or None
         Unigrams that vote beside the rules.
     target : label or None
         The label that it was trained to tell from all others; the other of its two `labels` is the rest.
     min_confidence : float or None
-        Below this, `decide` gives no label.
+        The confidence below which the model abstains.
     text_columns, label_column
         The columns that it was trained on.
     word_forms : dict
         With a stemmer, the training words behind each stem of the rules.
     """
 
-    kind: Literal["vote", "query"]
+    kind: str
     analyzer: Analyzer
     labels: tuple[Label, ...]
     rules: tuple[ModelRule, ...]
@@ -74,21 +79,41 @@ class Model:
     label_column: str | None = None
     word_forms: dict[str, tuple[str, ...]] = field(default_factory=dict)
 
+    #: What a rule's weight is called.
+    weight_name: ClassVar[str]
+    #: Whether a rule that fires gives its label by itself, so that it can be used without the others.
+    rules_stand_alone: ClassVar[bool]
+    #: How a rule's vote is merged into a label's score.
+    combine: ClassVar[np.ufunc]
+
+    def __post_init__(self) -> None:
+        check_choice("kind", self.kind, KINDS)
+        if not isinstance(self, KINDS[self.kind]):
+            object.__setattr__(self, "__class__", KINDS[self.kind])
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {entry.name: getattr(self, entry.name) for entry in fields(self)}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        # Old pickles name the base class, and hold cached properties beside the fields.
+        self.__dict__.update({entry.name: state[entry.name] for entry in fields(self) if entry.name in state})
+        self.__post_init__()
+
     def __repr__(self) -> str:
         return f"<Model: {len(self.rules)} rules for {len(self.labels)} labels>"
 
     def _repr_html_(self) -> str:
-        # By name, because report/ lies above this package and only a notebook needs it.
         return import_module("gpboolean.report.notebook").short_report(self)
 
     @property
     def classes_(self) -> NDArray[Any]:
         """The labels, in the order of the columns of `predict_proba`."""
-        return np.array(self.labels, dtype=None if len(set(map(type, self.labels))) == 1 else object)
+        mixed_types = len({type(label) for label in self.labels}) != 1
+        return np.array(self.labels, dtype=object if mixed_types else None)
 
     @property
     def rules_(self) -> list[dict[str, Any]]:
-        """One record for each rule, with its figures; ``pandas.DataFrame(model.rules_)`` is the report."""
+        """One record for each rule, with its statistics; ``pandas.DataFrame(model.rules_)`` is the report."""
         return [
             {
                 "rule": str(entry.rule),
@@ -101,105 +126,78 @@ class Model:
             for entry in self.rules
         ]
 
-    @property
-    def labels_without_query(self) -> list[Label]:
-        """The labels that were to get a query, and for which none was found."""
-        ruled = {entry.label for entry in self.rules}
-        return [query.label for query in self.training.queries if query.label not in ruled]
-
-    @property
-    def starts_without_rule(self) -> dict[Label, float]:
-        """In a vote, the starting score of each label that has no rule of its own."""
-        ruled = {entry.label for entry in self.rules}
-        starts = zip(self.labels, self.intercepts, strict=True)
-        return {label: start for label, start in starts if self.kind == "vote" and label not in ruled}
-
-    @property
-    def starting_answer(self) -> tuple[Label, float]:
-        """The label that a vote gives when nothing votes, and its confidence."""
-        chances = softmax(np.array([self.intercepts], dtype=float))[0]
-        return self.labels[int(chances.argmax())], float(chances.max())
-
     @cached_property
     def weights(self) -> Floats:
-        """Rules by labels: what each rule adds to each label's score."""
+        """Rules by labels: each rule's weight for each label."""
         table = [[entry.weights.get(label, 0.0) for label in self.labels] for entry in self.rules]
         return np.array(table, dtype=float).reshape(len(self.rules), len(self.labels))
 
-    def threshold(self, override: float | None = None) -> float | None:
-        """The confidence below which there is no label: the model's own, unless another is given."""
-        return self.min_confidence if override is None else override
+    @property
+    def labels_without_query(self) -> list[Label]:
+        """The labels that were to get a query, and for which none was found."""
+        with_rule = {entry.label for entry in self.rules}
+        return [query.label for query in self.training.queries if query.label not in with_rule]
 
-    def scan(self, texts: Iterable[str], stage: str | None = None) -> Presence:
-        """Which of the texts have each term of the rules."""
-        return self._scanner.scan(as_texts(texts), stage)
+    @property
+    def starts_without_rule(self) -> dict[Label, float]:
+        """The intercept of each label that can be predicted although it has no rule of its own."""
+        return {}
 
-    def transform(self, texts: Iterable[str]) -> NDArray[np.bool_]:
-        """Documents by rules: where each rule is true."""
-        return self.fired(self.scan(texts))
+    @property
+    def starting_answer(self) -> tuple[Label, float]:
+        """The label that the intercepts alone favour, and its probability."""
+        probabilities = softmax(np.array([self.intercepts], dtype=float))[0]
+        return self.labels[int(probabilities.argmax())], float(probabilities.max())
 
-    def fired(self, presence: Presence) -> NDArray[np.bool_]:
-        """`transform`, for texts that were scanned already."""
-        return presence.fired([entry.rule for entry in self.rules])
-
-    def word_scores(self, texts: list[str]) -> Floats:
-        """Documents by labels: what the unigrams add to the scores."""
-        scores = np.zeros((len(texts), len(self.labels)))
-        if self.words is not None:
-            scanner, weights = self._words
-            scores[:, [self.labels.index(label) for label in self.words.labels]] = scanner.totals(texts, weights)
-        return scores
-
-    def scores(self, texts: list[str], fired: NDArray[np.bool_]) -> Floats:
-        """Documents by labels: the score of each, given the texts' `transform`."""
-        scores = self.word_scores(texts) + self.intercepts
-        # Adding rule by rule, unlike a matrix product, gives a text the same score whatever batch it comes in.
-        for rule, label in zip(*np.nonzero(self.weights), strict=True):
-            vote, column = fired[:, rule] * self.weights[rule, label], scores[:, label]
-            (np.maximum if self.kind == "query" else np.add)(column, vote, out=column)
-        return scores
-
-    def predict_proba(self, texts: Iterable[str]) -> Floats:
-        """Documents by labels: the probability of each."""
-        if self.kind == "query":
-            raise InputError("A query model has no probabilities. Its `decide` gives the matching rule's precision.")
-        texts = as_texts(texts)
-        return softmax(self.scores(texts, self.transform(texts)))
+    @property
+    def unmatched_label(self) -> Label | None:
+        """The label to score a text as when the model has none for it at any threshold."""
+        return None
 
     def predict(self, texts: Iterable[str]) -> NDArray[Any]:
-        """Each text's label; None where the model is unsure or no query matches."""
+        """Predict each text's label: None where the model abstains or no query matches."""
         texts = as_texts(texts)
         labels, _ = self.answers(texts, self.transform(texts), self.min_confidence)
         return np.array(labels, dtype=object if None in labels else self.classes_.dtype)
 
-    def decide(self, texts: Iterable[str], min_confidence: float | None = None) -> Decisions:
-        """Each text's label and confidence, with the rules that fired. `min_confidence` overrides the model's."""
-        texts = as_texts(texts)
-        fired = self.transform(texts)
-        indices = np.nonzero(fired)[1].tolist()
-        ends = [0, *np.cumsum(fired.sum(axis=1)).tolist()]
-        labels, confidences = self.answers(texts, fired, self.threshold(min_confidence))
-        return Decisions(labels, confidences, [indices[start:end] for start, end in pairwise(ends)])
+    def predict_proba(self, texts: Iterable[str]) -> Floats:
+        """Return the probability of each label, as documents by labels."""
+        raise InputError(
+            f"A {self.kind} model has no probabilities. Its `decide` gives the matching rule's {self.weight_name}."
+        )
 
-    def answers(
-        self, texts: list[str], fired: NDArray[np.bool_], min_confidence: float | None
-    ) -> tuple[list[Label | None], list[float | None]]:
-        """The labels and confidences, given the texts' `transform`."""
-        check_number("min_confidence", min_confidence or 0, 0, 1)
-        options = np.array([*self.labels, None], dtype=object)
-        labels: list[Label | None] = []
-        confidences: list[float | None] = []
-        for start in range(0, len(texts), BATCH_DOCUMENTS):
-            rows = slice(start, start + BATCH_DOCUMENTS)
-            scores = self.scores(texts[rows], fired[rows])
-            sureness = (scores if self.kind == "query" else softmax(scores)).max(axis=1)
-            answered = (sureness > 0) & (sureness >= (min_confidence or 0))
-            labels += options[np.where(answered, scores.argmax(axis=1), -1)].tolist()
-            confidences += [value or None for value in sureness.tolist()]
-        return labels, confidences
+    def decide(self, texts: Iterable[str], min_confidence: float | None = None) -> Decisions:
+        """Predict each text's label, with the confidence and the rules that fired.
+
+        Parameters
+        ----------
+        texts : iterable of str
+        min_confidence : float, optional
+            A threshold in place of the model's own.
+
+        Returns
+        -------
+        Decisions
+        """
+        texts = as_texts(texts)
+        values = self.transform(texts)
+        labels, confidences = self.answers(texts, values, self.threshold(min_confidence))
+        indices = np.nonzero(values)[1].tolist()
+        ends = np.cumsum(np.count_nonzero(values, axis=1)).tolist()
+        return Decisions(labels, confidences, [indices[start:end] for start, end in pairwise([0, *ends])])
+
+    def transform(self, texts: Iterable[str]) -> RuleValues:
+        """Return each rule's value, as documents by rules."""
+        return self.fired(self.scan(texts))
 
     def explain(self, text: str, min_confidence: float | None = None) -> dict[str, Any]:
-        """Why one text gets its label, as plain data. `min_confidence` overrides the model's.
+        """Explain why one text gets its label, as plain data.
+
+        Parameters
+        ----------
+        text : str
+        min_confidence : float, optional
+            A threshold in place of the model's own.
 
         Returns
         -------
@@ -219,17 +217,146 @@ class Model:
 
         save(self, path)
 
+    # The steps of a prediction, in order.
+
+    def scan(self, texts: Iterable[str], stage: str | None = None) -> Presence:
+        """Find which texts have each term of the rules, reporting progress if a `stage` is named."""
+        return self._rule_scanner.scan(as_texts(texts), stage)
+
+    def fired(self, presence: Presence) -> RuleValues:
+        """Return `transform` of texts that were scanned already."""
+        return self.rule_values([entry.rule for entry in self.rules], presence)
+
+    def rule_values(self, rules: Sequence[Rule], presence: Presence) -> RuleValues:
+        """Evaluate rules on scanned texts. Scores, explanations and statistics all take their values from here."""
+        return presence.fired(rules)
+
+    def word_scores(self, texts: list[str]) -> Floats:
+        """Return what the unigrams add to the scores, as documents by labels."""
+        scores = np.zeros((len(texts), len(self.labels)))
+        if self.words is not None:
+            columns = [self.labels.index(label) for label in self.words.labels]
+            scanner, weights = self._word_scanner_and_weights
+            scores[:, columns] = scanner.totals(texts, weights)
+        return scores
+
+    def scores(self, texts: list[str], fired: RuleValues) -> Floats:
+        """Return the scores as documents by labels, given the texts' `transform`."""
+        scores = self.word_scores(texts) + self.intercepts
+        # Adding rule by rule, unlike a matrix product, gives a text the same score whatever batch it comes in.
+        for rule, label in zip(*np.nonzero(self.weights), strict=True):
+            column = scores[:, label]
+            self.combine(column, fired[:, rule] * self.weights[rule, label], out=column)
+        return scores
+
+    def contributions(self, values: RuleValues) -> Floats:
+        """Split one text's scores into rules by labels, given its row of `transform`."""
+        return values[:, None] * self.weights
+
+    def probabilities(self, scores: Floats) -> Floats | None:
+        """Turn `scores` into probabilities, if this kind of model has any."""
+        return None
+
+    def best_labels(self, scores: Floats) -> tuple[NDArray[np.intp], Floats]:
+        """Return each document's likeliest label as an index, and the confidence in it; -1 and 0 if it has none."""
+        raise NotImplementedError
+
+    def threshold(self, override: float | None = None) -> float | None:
+        """Return the confidence below which the model abstains: its own, unless another is given."""
+        return self.min_confidence if override is None else override
+
+    def answers(
+        self, texts: list[str], fired: RuleValues, min_confidence: float | None
+    ) -> tuple[list[Label | None], list[float | None]]:
+        """Return the predicted labels and their confidences, given the texts' `transform`."""
+        threshold = min_confidence or 0
+        check_number("min_confidence", threshold, 0, 1)
+        options = np.array([*self.labels, None], dtype=object)
+        labels: list[Label | None] = []
+        confidences: list[float | None] = []
+        for start in range(0, len(texts), BATCH_DOCUMENTS):
+            rows = slice(start, start + BATCH_DOCUMENTS)
+            best, confidence = self.best_labels(self.scores(texts[rows], fired[rows]))
+            labels += options[np.where(confidence >= threshold, best, -1)].tolist()
+            confidences += [value or None for value in confidence.tolist()]
+        return labels, confidences
+
     @cached_property
-    def _scanner(self) -> Scanner:
+    def _rule_scanner(self) -> Scanner:
         return Scanner(self.analyzer, (term for entry in self.rules for term in entry.rule.terms))
 
     @cached_property
-    def _words(self) -> tuple[Scanner, Floats]:
+    def _word_scanner_and_weights(self) -> tuple[Scanner, Floats]:
         assert self.words is not None
         return Scanner(self.analyzer, self.words.words), np.array(self.words.weights).T
 
 
+@dataclass(frozen=True, repr=False)
+class VoteModel(Model):
+    """A multinomial logistic regression on the rules' values.
+
+    A label's score is its intercept plus each rule's value times its weight, and the probabilities are the softmax of
+    the scores.
+    """
+
+    kind: str = field(default="vote", kw_only=True)
+
+    weight_name = "weight"
+    rules_stand_alone = False
+    combine = np.add
+
+    @property
+    def starts_without_rule(self) -> dict[Label, float]:
+        with_rule = {entry.label for entry in self.rules}
+        intercepts = zip(self.labels, self.intercepts, strict=True)
+        return {label: intercept for label, intercept in intercepts if label not in with_rule}
+
+    def predict_proba(self, texts: Iterable[str]) -> Floats:
+        texts = as_texts(texts)
+        return self.probabilities(self.scores(texts, self.transform(texts)))
+
+    def probabilities(self, scores: Floats) -> Floats:
+        return softmax(scores)
+
+    def best_labels(self, scores: Floats) -> tuple[NDArray[np.intp], Floats]:
+        return scores.argmax(axis=1), self.probabilities(scores).max(axis=1)
+
+
+@dataclass(frozen=True, repr=False)
+class QueryModel(Model):
+    """Stand-alone queries, of which the most precise that matches a text gives its label.
+
+    A query's weight is its precision in training, and that is also the confidence. A text that no query matches gets
+    no label; with a `target`, it is scored as the rest.
+    """
+
+    kind: str = field(default="query", kw_only=True)
+
+    weight_name = "precision"
+    rules_stand_alone = True
+    combine = np.maximum
+
+    @property
+    def unmatched_label(self) -> Label | None:
+        return None if self.target is None else rest_label(self.labels, self.target)
+
+    def contributions(self, values: RuleValues) -> Floats:
+        votes = super().contributions(values)
+        if not self.rules:
+            return votes
+        is_most_precise = np.arange(len(votes))[:, None] == votes.argmax(axis=0)
+        return votes * is_most_precise
+
+    def best_labels(self, scores: Floats) -> tuple[NDArray[np.intp], Floats]:
+        precision = scores.max(axis=1)
+        return np.where(precision > 0, scores.argmax(axis=1), -1), precision
+
+
+#: The class of each `Model.kind`.
+KINDS: dict[str, type[Model]] = {"vote": VoteModel, "query": QueryModel}
+
+
 def softmax(scores: Floats) -> Floats:
-    """Each row of scores as probabilities."""
+    """Turn each row of scores into probabilities."""
     odds = np.exp(scores - scores.max(axis=1, keepdims=True))
     return odds / odds.sum(axis=1, keepdims=True)

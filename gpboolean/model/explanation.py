@@ -4,9 +4,8 @@ from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from gpboolean.model.base import Model, softmax
+from gpboolean.model.base import Model
 from gpboolean.model.reasons import blocking_terms, deciding_terms
 from gpboolean.rules.term import Term
 from gpboolean.text.spans import Span, locate
@@ -25,7 +24,7 @@ def explain(model: Model, text: str, min_confidence: float | None = None) -> Rec
     threshold = model.threshold(min_confidence)
     fired = model.transform([text])
     (predicted,), (confidence,) = model.answers([text], fired, threshold)
-    scores, votes = model.scores([text], fired)[0], _votes(model, fired[0])
+    scores, votes = model.scores([text], fired)[0], model.contributions(fired[0])
     labels = _labels(model, text, scores, votes)
     best = labels[0]
     likeliest = None if confidence is None else best["label"]
@@ -46,21 +45,13 @@ def explain(model: Model, text: str, min_confidence: float | None = None) -> Rec
     }
 
 
-def _votes(model: Model, fired: NDArray[np.bool_]) -> Floats:
-    """Rules by labels: what each adds to the score. Of a label's queries, only the most precise counts."""
-    votes = model.weights * fired[:, None]
-    if model.kind == "query" and len(votes):
-        return votes * (np.arange(len(votes))[:, None] == votes.argmax(axis=0))
-    return votes
-
-
 def _labels(model: Model, text: str, scores: Floats, votes: Floats) -> list[Record]:
-    probabilities = softmax(scores[None])[0].tolist() if model.kind == "vote" else [None] * len(scores)
+    probabilities = model.probabilities(scores[None])
     words = model.word_scores([text])[0]
     return [
         {
             "label": model.labels[column],
-            "probability": probabilities[column],
+            "probability": None if probabilities is None else float(probabilities[0, column]),
             "score": float(scores[column]),
             "intercept": model.intercepts[column],
             "rules_total": float(votes[:, column].sum()),

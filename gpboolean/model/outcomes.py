@@ -147,11 +147,11 @@ def predict_outcomes(
     presence = presence or model.scan(texts, "Applying rules")
     fired = model.fired(presence)
     predicted, confidences = model.answers(texts, fired, None)
-    otherwise = unmatched_label(model)
+    otherwise = model.unmatched_label
     predicted = [otherwise if label is None else label for label in predicted]
     return Outcomes(texts, sets, presence, fired, predicted, confidences)
 
 
 def unmatched_label(model: Model) -> Label | None:
     """What a document that no query matches is scored as: the rest, if there is a target."""
-    return rest_label(model.labels, model.target) if model.kind == "query" and model.target is not None else None
+    return model.unmatched_label

@@ -26,7 +26,7 @@ def answered_report(model: Model, outcomes: Outcomes, override: float | None) ->
         in_force = row.min_confidence == threshold
         grid.add_row(f"{row.min_confidence:g}{' *' * in_force}", *answered_cells(row), style="bold" if in_force else "")
     yield grid if rows else Text(NO_TRADE_OFF)
-    if model.kind == "query":
+    if model.rules_stand_alone:
         yield plain(unmatched_remark(model), "dim")
     if threshold is None:
         yield Text("The model has no threshold; predict takes one as --min-confidence.", "dim")

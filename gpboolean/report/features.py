@@ -81,7 +81,7 @@ def _title(model: Model) -> Iterator[Text]:
     terms = sum(entry.rule.size for entry in model.rules)
     weights = sum(len(entry.weights) for entry in model.rules)
     size = f"{counted(len(model.rules), 'rule')}, {counted(terms, 'term')}"
-    size += f", {counted(weights, 'weight')}" if model.kind == "vote" else ""
+    size += f", {counted(weights, 'weight')}" if not model.rules_stand_alone else ""
     yield Text(f"{size}, from {counted(training.documents, 'document')}", "bold")
     details = [_SEARCHES.get(training.search, training.search)]
     details += [f"generation {training.generation}"] if training.generation is not None else []
@@ -101,8 +101,10 @@ def _title(model: Model) -> Iterator[Text]:
 
 
 def _heading(model: Model, label: Any) -> Text:
-    heading = Text.assemble("Rules for " if model.kind == "vote" else "Query for ", plain(label, "bold underline"))
-    if model.kind == "vote":
+    heading = Text.assemble(
+        "Rules for " if not model.rules_stand_alone else "Query for ", plain(label, "bold underline")
+    )
+    if not model.rules_stand_alone:
         heading.append(f" (its score starts at {model.intercepts[model.labels.index(label)]:+.2f})", "dim")
     return heading
 
@@ -117,7 +119,7 @@ def _cells(*cells: str) -> str:
 
 
 def _columns(model: Model) -> str:
-    weight = "weight" if model.kind == "vote" else ""
+    weight = "weight" if not model.rules_stand_alone else ""
     return _cells("#", weight, "coverage", "precision", "recall", "corr.", "F") + " best word's F"
 
 
@@ -131,7 +133,7 @@ def _legend(model: Model) -> str:
 
 
 def _rule(model: Model, number: int, entry: ModelRule, as_tree: bool) -> Iterator[RenderableType]:
-    weight = f"{entry.weight:+.2f}" if model.kind == "vote" else ""
+    weight = f"{entry.weight:+.2f}" if not model.rules_stand_alone else ""
     yield _figures(str(number), weight, entry.figures)
     yield Padding(rule_tree(entry.rule) if as_tree else rule_text(entry.rule), _INDENT, expand=False)
     yield from (Padding(line, _INDENT, expand=False) for line in _rule_remarks(model, entry))

@@ -23,7 +23,9 @@ def short_report(model: Model) -> str:
     numbered = sorted(enumerate(model.rules, 1), key=lambda pair: -(pair[1].figures.hits if pair[1].figures else 0))
     shown = sorted(numbered[:_MAX_RULES], key=lambda pair: pair[0])
     titles = [tag("th", title, style=_LEFT) for title in ("#", "label", "rule")]
-    titles += [tag("th", title) for title in ["weight"] * (model.kind == "vote") + ["coverage", "precision", "recall"]]
+    titles += [
+        tag("th", title) for title in ["weight"] * (not model.rules_stand_alone) + ["coverage", "precision", "recall"]
+    ]
     table = tag("table", tag("thead", tag("tr", titles)), tag("tbody", (_row(model, *pair) for pair in shown)))
     footer = "The rules' figures are from the training data."
     if len(shown) < len(numbered):
@@ -64,6 +66,6 @@ def _forecast(model: Model) -> Iterator[Element]:
 
 def _row(model: Model, number: int, entry: ModelRule) -> Element:
     texts = str(number), own_words(entry.label), tag("code", rule_line(entry.rule), style="white-space:normal")
-    numbers = [f"{entry.weight:+.2f}"] * (model.kind == "vote")
+    numbers = [f"{entry.weight:+.2f}"] * (not model.rules_stand_alone)
     numbers += [percent(getattr(entry.figures, name, None)) for name in ("coverage", "precision", "recall")]
     return tag("tr", (tag("td", text, style=_LEFT) for text in texts), (tag("td", text) for text in numbers))

@@ -98,7 +98,7 @@ def _description(model: Model) -> list[Child]:
         " A term that ends in _NEG matches only after a negation.": analyzer.negation,
         " The search for the rules was cut short.": model.training.cut_short,
     }
-    kind = "Stand-alone word rules" if model.kind == "query" else "Weighted word rules"
+    kind = "Stand-alone word rules" if model.rules_stand_alone else "Weighted word rules"
     source = f", from {counted(model.training.documents, 'training document')}."
     return [f"{kind} that ", job, source, [remark for remark, applies in remarks.items() if applies]]
 

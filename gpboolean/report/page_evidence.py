@@ -85,7 +85,7 @@ def _thresholds(audit: Audit) -> list[Child]:
         badge = tag("span", "saved", class_="flag") if row.min_confidence == saved else None
         bar = tag("meter", value=f"{row.answered:.2f}", aria_hidden="true")
         rows.append([[name, badge], [bar, answered], accuracy, errors])
-    unmatched = f" {unmatched_remark(audit.saved)}" if audit.saved.kind == "query" else None
+    unmatched = f" {unmatched_remark(audit.saved)}" if audit.saved.rules_stand_alone else None
     advice = note("With a threshold, the model leaves the documents that it is unsure of to a person.", unmatched)
     figures = simple_table(columns, rows) if rows else tag("p", NO_TRADE_OFF)
     return [tag("h3", "Share answered against accuracy"), figures, advice]

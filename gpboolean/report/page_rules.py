@@ -36,7 +36,7 @@ _MEANINGS = {Operator.AND: "all of", Operator.OR: "any of", Operator.XOR: "an od
 def rules_section(model: Model, audit: Audit | None) -> list[Child]:
     """The search box and the table."""
     columns = [Column("#", False, "ascending"), Column("Rule", False), Column("Label", False, "ascending")]
-    names = ["Weight"] * (model.kind == "vote") + ["Matches", "Precision", "Recall"]
+    names = ["Weight"] * (not model.rules_stand_alone) + ["Matches", "Precision", "Recall"]
     columns += [Column(name, True, "descending") for name in names]
     rows = (_rule(model, audit, index, len(columns)) for index in range(len(model.rules)))
     table = tag("table", header_row(columns), rows, id="rule-table", data_limit=_ROWS_AT_FIRST, data_noun="rules")
@@ -45,7 +45,7 @@ def rules_section(model: Model, audit: Audit | None) -> list[Child]:
 
 def _introduction(model: Model) -> Element:
     how = "Of the rules that match a text, the one that was most precise in training gives the label."
-    if model.kind == "vote":
+    if not model.rules_stand_alone:
         how = "Each rule that matches a text adds its weight to a label's score, and the highest score wins."
     return note(
         f"{how} Precision is the share of a rule's matches that have its label; recall is the share of that label's "
@@ -81,7 +81,7 @@ def _rule(model: Model, audit: Audit | None, index: int, width: int) -> Element:
         tag("td", str(number), class_="number", data_value=number),
         tag("td", opener, tag("span", "one group", class_="flag") if flagged else None, class_="text"),
         tag("td", own_words(entry.label, "label"), class_="for-label"),
-        _number_cell(f"{weight:+.2f}", weight, "weight") if model.kind == "vote" else None,
+        _number_cell(f"{weight:+.2f}", weight, "weight") if not model.rules_stand_alone else None,
         _number_cell(f"{figures.matches:,}" if figures else "-", figures.matches if figures else -1, "matches"),
         share_cell(figures.precision if figures else None, "precision"),
         share_cell(figures.recall if figures else None, "recall"),
@@ -98,7 +98,7 @@ def _number_cell(text: str, value: float, name: str) -> Element:
 def _about(model: Model, audit: Audit | None, index: int) -> Iterator[Element]:
     entry = model.rules[index]
     tree, remarks = tag("ul", _branch(entry.rule), class_="tree"), [*label_remarks(model.training, entry.label)]
-    if model.kind == "vote":
+    if not model.rules_stand_alone:
         remarks.append(f"its label's score starts at {model.intercepts[model.labels.index(entry.label)]:+.2f}.")
     yield tag("div", tag("h3", "Tree"), tree, _other_weights(entry), (note(line.capitalize()) for line in remarks))
     if entry.figures is None:
