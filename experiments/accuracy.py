@@ -13,17 +13,17 @@ from statistics import fmean, median
 from typing import Any
 
 import numpy as np
-from common import make_parser, output_path, parse, save_json
-from sets import REVIEWS, Side, quick_sides, read_sides
+from common.benchmark import Trial, estimate, resampled_scores
+from common.datasets import REVIEWS, Side, quick_sides, read_sides
+from common.options import make_parser, output_path, parse, save_json
+from common.size_plot import draw_sizes
 from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.pipeline import make_pipeline
 from sklearn.svm import LinearSVC
 
 from gpboolean import RuleClassifier, TermVectorizer, read_corpus, watch
 from gpboolean.evaluation.baselines import BestWords
-from gpboolean.evaluation.benchmark import Trial, estimate, resampled_scores
 from gpboolean.report.progress import progress_bars
-from gpboolean.report.size_plot import draw_sizes
 from gpboolean.report.terminal import plain, show, table
 from gpboolean.search.boosted.transformer import default_rule_count
 from gpboolean.utils.checks import require

@@ -2,11 +2,10 @@
 
 from functools import partial
 
-from common import make_parser, output_path, parse, review_folds, save_json, search_size
+from common import claims, plots, reproduction
+from common.options import make_parser, output_path, parse, review_folds, save_json, search_size
 
-from gpboolean.evaluation import claims
 from gpboolean.evaluation.harness import cross_validate
-from gpboolean.report import plots, reproduction
 from gpboolean.report.progress import progress_bars
 from gpboolean.report.terminal import show
 

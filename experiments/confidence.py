@@ -8,7 +8,7 @@ from pathlib import Path
 from statistics import fmean
 from typing import Any
 
-from common import make_parser, parse, save_json
+from common.options import make_parser, parse, save_json
 
 from gpboolean import InputError, RuleClassifier, read_corpus
 from gpboolean.model.outcomes import Answered, predict_outcomes

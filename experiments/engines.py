@@ -12,7 +12,7 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any
 
-from common import make_parser, parse, save_json
+from common.options import make_parser, parse, save_json
 
 from gpboolean import Model, Notice, RuleClassifier, TermVectorizer, export_rules, read_corpus
 from gpboolean.export.engines import ENGINES

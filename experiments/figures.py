@@ -2,12 +2,12 @@
 
 from functools import partial
 
-from common import make_parser, output_path, parse, review_folds, save_json, search_size
+from common import plots, reproduction
+from common.options import make_parser, output_path, parse, review_folds, save_json, search_size
+from common.publication import BEST_FITNESS, evolved_models
+from common.tables import curves, example_tree
 
 from gpboolean.evaluation.harness import cross_validate
-from gpboolean.evaluation.publication import BEST_FITNESS, evolved_models
-from gpboolean.evaluation.tables import curves, example_tree
-from gpboolean.report import plots, reproduction
 from gpboolean.report.progress import progress_bars
 from gpboolean.report.terminal import show
 

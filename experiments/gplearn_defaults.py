@@ -2,12 +2,12 @@
 
 from functools import partial
 
-from common import make_parser, output_path, parse, review_folds, save_json, search_size
+from common import plots
+from common.ladder import RUNGS, Step, climb, step
+from common.ladder_report import ladder_tables
+from common.options import make_parser, output_path, parse, review_folds, save_json, search_size
 
 from gpboolean.evaluation.harness import cross_validate
-from gpboolean.evaluation.ladder import RUNGS, Step, climb, step
-from gpboolean.report import plots
-from gpboolean.report.ladder import ladder_tables
 from gpboolean.report.progress import progress_bars
 from gpboolean.report.terminal import show
 

@@ -15,8 +15,8 @@ from statistics import fmean
 from typing import Any
 
 import numpy as np
-from common import make_parser, parse, save_json
-from sets import Side, quick_sides, read_sides
+from common.datasets import Side, quick_sides, read_sides
+from common.options import make_parser, parse, save_json
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import cross_val_predict

@@ -3,7 +3,7 @@
 import sys
 from functools import partial
 
-from common import make_parser, parse, review_folds, save_json, search_size
+from common.options import make_parser, parse, review_folds, save_json, search_size
 
 from gpboolean.evaluation.comparison import RULES, rule_model
 from gpboolean.evaluation.harness import cross_validate

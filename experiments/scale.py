@@ -178,7 +178,7 @@ def print_results(results: dict[int, Figures], speed_ups: Figures) -> None:
 def main() -> None:
     """Run the experiment."""
     # Imported here, so that the measured processes load only what they use.
-    from common import make_parser, parse, save_json
+    from common.options import make_parser, parse, save_json
 
     parser = make_parser(__doc__, repeats=3)
     parser.add_argument("--sizes", type=int, nargs="+", metavar="N", help="numbers of documents, the smallest first")

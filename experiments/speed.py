@@ -4,13 +4,13 @@ import sys
 from functools import partial
 from statistics import fmean, median
 
-from common import make_parser, output_path, parse, review_folds, save_json, search_size
+from common import plots
+from common.options import make_parser, output_path, parse, review_folds, save_json, search_size
+from common.peers import first_fit_seconds, time_compiled, time_deap, time_gplearn
+from common.publication import FEATURES, table_models
 from threadpoolctl import threadpool_limits
 
 from gpboolean.evaluation.harness import cross_validate
-from gpboolean.evaluation.peers import first_fit_seconds, time_compiled, time_deap, time_gplearn
-from gpboolean.evaluation.publication import FEATURES, table_models
-from gpboolean.report import plots
 from gpboolean.report.comparison import titled
 from gpboolean.report.progress import progress_bars
 from gpboolean.report.terminal import show, table

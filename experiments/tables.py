@@ -3,12 +3,11 @@
 from functools import partial
 from statistics import fmean
 
-from common import make_parser, output_path, parse, review_folds, save_json, search_size
+from common import plots, reproduction, tables
+from common.options import make_parser, output_path, parse, review_folds, save_json, search_size
+from common.publication import BEST_FITNESS, model_name, row_name, table_models
 
-from gpboolean.evaluation import tables
 from gpboolean.evaluation.harness import cross_validate
-from gpboolean.evaluation.publication import BEST_FITNESS, model_name, row_name, table_models
-from gpboolean.report import plots, reproduction
 from gpboolean.report.progress import progress_bars
 from gpboolean.report.terminal import show
 

@@ -7,8 +7,11 @@ from numpy.typing import ArrayLike, NDArray
 from scipy import sparse
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.feature_selection import SelectorMixin, chi2
+from sklearn.pipeline import make_pipeline
 
+from gpboolean.evaluation.harness import Outcome, Words
 from gpboolean.gp.svm import fit_svm
+from gpboolean.utils.arrays import Indices
 from gpboolean.utils.checks import check_integer
 
 #: The share of a word's weight that is the SVM's own. The rest is the same for all words, as in naive Bayes.
@@ -73,3 +76,14 @@ class NaiveBayesSVM(ClassifierMixin, BaseEstimator):
         weights = (1 - _TRUST) * np.abs(svm.coef_).mean() + _TRUST * svm.coef_[0]
         # The unit weights of naive Bayes come with no intercept of their own.
         return weights * ratios, _TRUST * float(svm.intercept_[0])
+
+
+def fitted(model: Any, words: Words, y: Indices) -> Outcome:
+    """The outcome of a classifier on a fold's matrices."""
+    return Outcome(model.fit(words.train, y).predict(words.test), {})
+
+
+def best_words(count: int, words: Words, y: Indices) -> Outcome:
+    """The outcome of the SVM on the terms with the highest χ²."""
+    model = make_pipeline(BestWords(count), LinearSVM())
+    return fitted(model, words, y)._replace(facts={"words": words.names[model[0].get_support()].tolist()})

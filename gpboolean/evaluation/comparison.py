@@ -14,9 +14,8 @@ from gpboolean.estimators.paper import published_cut_off
 from gpboolean.estimators.rule_classifier import RuleClassifier
 from gpboolean.estimators.task import Task
 from gpboolean.evaluation import stock
-from gpboolean.evaluation.baselines import LinearSVM
+from gpboolean.evaluation.baselines import LinearSVM, best_words, fitted
 from gpboolean.evaluation.harness import Fold, Outcome, Results, cross_validate, plan
-from gpboolean.evaluation.publication import best_words, fitted
 from gpboolean.evaluation.significance import Difference
 from gpboolean.search.base import MAX_COMPONENTS, MAX_TERMS
 from gpboolean.search.boosted.transformer import BoostedTransformer, default_rule_count

@@ -5,7 +5,7 @@ from textwrap import shorten
 
 from rich.console import Group
 
-from gpboolean.evaluation.ladder import Step
+from common.ladder import Step
 from gpboolean.report.comparison import points, titled
 from gpboolean.report.terminal import plain, table
 

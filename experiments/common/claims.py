@@ -8,9 +8,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from nltk.util import ngrams
 
+from common.publication import BEST_FITNESS, evolve, model_name, predict, row_name
 from gpboolean.estimators.task import Task
 from gpboolean.evaluation.harness import Fold, Outcome, Results
-from gpboolean.evaluation.publication import BEST_FITNESS, evolve, model_name, predict, row_name
 from gpboolean.evaluation.significance import Difference
 from gpboolean.rules.rule import Operator, Rule
 from gpboolean.text.analyzer import Analyzer

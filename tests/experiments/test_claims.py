@@ -2,9 +2,9 @@ from functools import partial
 
 import numpy as np
 import pytest
+from common import claims
 from sklearn.metrics import fbeta_score
 
-from gpboolean.evaluation import claims
 from gpboolean.evaluation.harness import cross_validate, plan
 from gpboolean.rules.rule import Rule
 from gpboolean.rules.term import Term

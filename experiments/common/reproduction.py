@@ -4,9 +4,9 @@ from collections.abc import Mapping, Sequence
 
 from rich.console import Group
 
-from gpboolean.evaluation.claims import CORRELATION_LIMIT, FeatureClaims, FunctionSetRow
+from common.claims import CORRELATION_LIMIT, FeatureClaims, FunctionSetRow
+from common.tables import Curves, Row, TukeyRow
 from gpboolean.evaluation.significance import CONFIDENCE, Difference
-from gpboolean.evaluation.tables import Curves, Row, TukeyRow
 from gpboolean.report.comparison import points, signed, titled
 from gpboolean.report.terminal import table
 

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
+from common.benchmark import Trial, estimate, resampled_scores
 from sklearn.metrics import f1_score
 
-from gpboolean.evaluation.benchmark import Trial, estimate, resampled_scores
 from gpboolean.validation.metrics import wilson_interval
 
 

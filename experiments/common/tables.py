@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from gpboolean.evaluation import publication
+from common import publication
+from common.publication import BEST_FITNESS, UNIGRAMS, model_name, row_name
 from gpboolean.evaluation.harness import Results
-from gpboolean.evaluation.publication import BEST_FITNESS, UNIGRAMS, model_name, row_name
 from gpboolean.evaluation.significance import Difference, tukey
 from gpboolean.gp.fitness import PUBLISHED
 from gpboolean.utils.arrays import Floats

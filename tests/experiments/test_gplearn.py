@@ -5,12 +5,13 @@ from functools import partial
 
 import numpy as np
 import pytest
+from common import peers
+from common.costs import measure
+from common.ladder import RUNGS, climb, step
 from gplearn.genetic import SymbolicTransformer
 
-from gpboolean.evaluation import peers, stock
-from gpboolean.evaluation.costs import measure
+from gpboolean.evaluation import stock
 from gpboolean.evaluation.harness import cross_validate, plan
-from gpboolean.evaluation.ladder import RUNGS, climb, step
 from gpboolean.gp.fitness import FBetaFitness
 from gpboolean.text.presence import to_bits
 

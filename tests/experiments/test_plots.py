@@ -1,5 +1,5 @@
-from gpboolean.report.plots import new_figure
-from gpboolean.report.size_plot import draw_sizes
+from common.plots import new_figure
+from common.size_plot import draw_sizes
 
 
 def test_a_last_row_that_is_not_full_has_no_empty_panel():

@@ -10,10 +10,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from gplearn.genetic import SymbolicTransformer
 
+from common.costs import measure
+from common.publication import FEATURES, UNIGRAMS, evolve, fitted, model_name
 from gpboolean.evaluation.baselines import LinearSVM
-from gpboolean.evaluation.costs import measure
 from gpboolean.evaluation.harness import Fold, Outcome, Results
-from gpboolean.evaluation.publication import FEATURES, UNIGRAMS, evolve, fitted, model_name
 from gpboolean.evaluation.significance import Difference, document_difference
 from gpboolean.evaluation.stock import classify, count_words, dense, fit_stock, outputs
 from gpboolean.gp.fitness import FBetaFitness

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 
-from gpboolean.report.plots import BLUE, GREY, ORANGE, new_figure, save
+from common.plots import BLUE, GREY, ORANGE, new_figure, save
 from gpboolean.utils.files import PathLike
 from gpboolean.utils.printable import printable
 

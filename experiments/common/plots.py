@@ -11,8 +11,8 @@ from gpboolean.utils.printable import printable
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-    from gpboolean.evaluation.ladder import Step
-    from gpboolean.evaluation.tables import Curves, Row
+    from common.ladder import Step
+    from common.tables import Curves, Row
 
 # Okabe and Ito's colours, which stay apart for colour-blind readers.
 BLUE, ORANGE, GREEN, GREY = "#0072b2", "#d55e00", "#009e73", "#999999"

@@ -15,7 +15,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from gpboolean.evaluation.ladder import BOOLEAN, PUBLISHED_BREEDING
+from common.ladder import BOOLEAN, PUBLISHED_BREEDING
 from gpboolean.evaluation.stock import dense, fit_stock
 from gpboolean.gp.fitness import FBetaFitness
 from gpboolean.gp.gplearn_adapter import Fitness, latest_population

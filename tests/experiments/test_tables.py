@@ -2,12 +2,11 @@ from functools import partial
 
 import numpy as np
 import pytest
+from common import plots, reproduction, tables
+from common.publication import AS_MANY_WORDS, table_models
 
 from gpboolean.estimators.rule_classifier import RuleClassifier
-from gpboolean.evaluation import tables
 from gpboolean.evaluation.harness import Outcome, Results, cross_validate, plan
-from gpboolean.evaluation.publication import AS_MANY_WORDS, table_models
-from gpboolean.report import plots, reproduction
 from gpboolean.report.terminal import show
 from gpboolean.rules.rule import Rule
 

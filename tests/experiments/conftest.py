@@ -1,0 +1,3 @@
+from tests.evaluation.conftest import task
+
+__all__ = ["task"]
