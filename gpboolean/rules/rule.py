@@ -1,14 +1,14 @@
-"""An immutable boolean expression over terms."""
+"""`Rule`, an immutable boolean expression tree over terms, with its parser and its simplifier."""
 
 from __future__ import annotations
 
-import operator
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from enum import StrEnum
 from functools import reduce
+from operator import and_, or_, xor
 from typing import Any
 
 from gpboolean.rules.term import KEYWORDS, SHAPES, Term, TermKind
@@ -16,6 +16,7 @@ from gpboolean.utils.errors import InputError, unknown
 
 MAX_SIZE = 10_000
 MAX_DEPTH = 100
+MAX_CHARACTERS = 1_000_000
 
 
 class Operator(StrEnum):
@@ -27,7 +28,7 @@ class Operator(StrEnum):
     NOT = "NOT"
 
 
-_APPLY = {Operator.AND: operator.and_, Operator.OR: operator.or_, Operator.XOR: operator.xor}
+_BITWISE = {Operator.AND: and_, Operator.OR: or_, Operator.XOR: xor}
 
 
 @dataclass(frozen=True, repr=False)
@@ -46,9 +47,9 @@ class Rule:
     operands : tuple of Rule
         What the operator joins.
     size : int
-        The count of term occurrences.
+        The number of term occurrences.
     depth : int
-        The levels of operators.
+        The number of levels of operators.
 
     Examples
     --------
@@ -63,30 +64,60 @@ class Rule:
     depth: int = field(init=False, compare=False)
 
     def __post_init__(self) -> None:
-        object.__setattr__(self, "size", 1 if self.term else sum(operand.size for operand in self.operands))
-        object.__setattr__(self, "depth", max((operand.depth + 1 for operand in self.operands), default=0))
-        check_limits(self.size, self.depth)
+        size = 1 if self.term else sum(operand.size for operand in self.operands)
+        depth = max((operand.depth + 1 for operand in self.operands), default=0)
+        _check_limits(size, depth)
+        object.__setattr__(self, "size", size)
+        object.__setattr__(self, "depth", depth)
 
     @classmethod
     def parse(cls, text: str) -> Rule:
-        """Read a rule, in the usual form or the published prefix form."""
+        """Read a rule.
 
-        return parse(text)
+        Parameters
+        ----------
+        text : str
+            The rule in infix form, ``a AND NOT b``, or in the publication's prefix form, ``(AND a (NOT b))``.
+
+        Raises
+        ------
+        InputError
+            If the text is not a rule. The message says where it goes wrong.
+        """
+        if not isinstance(text, str):
+            raise InputError(f"A rule is written as text, such as 'good AND NOT bad', not as {type(text).__name__}.")
+        if len(text) > MAX_CHARACTERS:
+            raise InputError(f"The rule is longer than {MAX_CHARACTERS:,} characters, which is the limit.")
+        if not text.strip():
+            raise InputError("The rule is empty. Write one such as: good AND NOT bad")
+        return _Parser(text).parse()
 
     @classmethod
     def join(cls, operator: Operator, operands: Iterable[Rule]) -> Rule:
-        """Join rules by AND, OR or XOR, merging those that have the same operator on top."""
-        flat = tuple(part for rule in operands for part in (rule.operands if rule.operator is operator else (rule,)))
-        if len(flat) == 1:
-            return flat[0]
-        if not flat and operator is Operator.XOR:
+        """Join rules by AND, OR or XOR, flattening those that have the same operator at their root."""
+        flattened: list[Rule] = []
+        for operand in operands:
+            if operand.operator is operator:
+                flattened.extend(operand.operands)
+            else:
+                flattened.append(operand)
+        if len(flattened) == 1:
+            return flattened[0]
+        if not flattened and operator is Operator.XOR:
             return FALSE
-        return cls(operator=operator, operands=flat)
+        return cls(operator=operator, operands=tuple(flattened))
 
     def simplify(self) -> Rule:
-        """An equivalent rule that is no larger, without repeated, cancelled or absorbed parts."""
+        """Return an equivalent rule that is no larger, without repeated, cancelled or absorbed parts.
 
-        return simplify(self)
+        The operands that remain keep their order.
+        """
+        rule = self
+        while True:
+            simpler = _simplify(rule, known={})
+            if simpler == rule:
+                return rule
+            rule = simpler
 
     @property
     def terms(self) -> tuple[Term, ...]:
@@ -96,12 +127,12 @@ class Rule:
         return tuple(dict.fromkeys(term for operand in self.operands for term in operand.terms))
 
     def evaluate(self, present: Callable[[Term], Any], true: Any = True) -> Any:
-        """The rule's value, given each term's.
+        """Return the rule's value, given each term's.
 
         Parameters
         ----------
         present : callable
-            Gives a term's value: a bool for one document, or a boolean array or bit set for many.
+            Gives a term's value: a bool for one document, or a boolean array or bitset for many.
         true : bool, array or int
             The value of a term that every document has.
         """
@@ -112,8 +143,9 @@ class Rule:
         if self.operator is Operator.NOT:
             return true ^ values[0]
         if not values:
-            return true if self.operator is Operator.AND else true ^ true
-        return reduce(_APPLY[self.operator], values)
+            false = true ^ true
+            return true if self.operator is Operator.AND else false
+        return reduce(_BITWISE[self.operator], values)
 
     def __and__(self, other: Rule) -> Rule:
         return Rule.join(Operator.AND, (self, other))
@@ -133,14 +165,15 @@ class Rule:
         if not self.operands:
             return "TRUE" if self.operator is Operator.AND else "FALSE"
         parts = [f"({operand})" if len(operand.operands) > 1 else str(operand) for operand in self.operands]
-        return f"NOT {parts[0]}" if self.operator is Operator.NOT else f" {self.operator} ".join(parts)
+        if self.operator is Operator.NOT:
+            return f"NOT {parts[0]}"
+        return f" {self.operator} ".join(parts)
 
     def __repr__(self) -> str:
         return f"Rule.parse({str(self)!r})"
 
 
-def check_limits(size: int, depth: int) -> None:
-    """Refuse a rule that is too large or too deep to handle."""
+def _check_limits(size: int, depth: int) -> None:
     if size > MAX_SIZE:
         raise InputError(f"The rule has more than {MAX_SIZE:,} terms, which is the limit. Split it into several.")
     if depth > MAX_DEPTH:
@@ -151,35 +184,14 @@ TRUE = Rule(operator=Operator.AND)
 FALSE = Rule(operator=Operator.OR)
 
 
-MAX_CHARACTERS = 1_000_000
-
-_PIECE = re.compile(r'"(?:[^"]|"")*+"\*?|“[^“”]*+”|[()"]|[^\s()"]+')
-_LOOSEST_FIRST = (Operator.OR, Operator.XOR, Operator.AND)
-_PREFIX_OPERATORS = ("AND", "OR", "XOR", "NAND")
-_CONSTANTS = {"TRUE": TRUE, "FALSE": FALSE}
-_END = ""
-
-
-def parse(text: str) -> Rule:
-    """Read a rule, or raise an `InputError` that says where it goes wrong."""
-    if not isinstance(text, str):
-        raise InputError(f"A rule is written as text, such as 'good AND NOT bad', not as {type(text).__name__}.")
-    if len(text) > MAX_CHARACTERS:
-        raise InputError(f"The rule is longer than {MAX_CHARACTERS:,} characters, which is the limit.")
-    if not text.strip():
-        raise InputError("The rule is empty. Write one such as: good AND NOT bad")
-    parser = _Parser(text, [(match[0], match.start()) for match in _PIECE.finditer(text)] + [(_END, len(text))])
-    rule = parser.chain(depth=0)
-    parser.close(_END)
-    return rule
-
-
 def parse_lines(text: str, source: str) -> list[Rule]:
-    """Read a rule from each line that is not empty or a comment, which starts with ``#``."""
+    """Read a rule from each line that is neither blank nor a ``#`` comment. Errors name `source` and the line."""
     rules = []
-    for number, line in enumerate(re.split(r"\r\n?|\n", text), 1):
+    for number, line in enumerate(re.split(r"\r\n?|\n", text), start=1):
+        if not line.strip() or line.lstrip().startswith("#"):
+            continue
         try:
-            rules += [] if line.lstrip()[:1] in ("", "#") else [parse(line)]
+            rules.append(Rule.parse(line))
         except InputError as error:
             raise InputError(f"{source}, line {number}: {error}") from error
     if not rules:
@@ -188,148 +200,182 @@ def parse_lines(text: str, source: str) -> list[Rule]:
 
 
 def parse_term(text: str) -> Term:
-    """Read one term; unquoted words that are no rule, such as ``waste of``, are taken as they stand."""
+    """Read one term. Text that does not parse as one, such as ``waste of`` without quotes, is taken literally."""
     try:
-        return parse(text).term or Term(text)
+        return Rule.parse(text).term or Term(text)
     except InputError:
         return Term(text)
 
 
-@dataclass
+# A quoted term with its star, a term in curly quotes, a parenthesis or an unclosed quote, or a bare word.
+_TOKEN = re.compile(r'"(?:[^"]|"")*+"\*?|“[^“”]*+”|[()"]|[^\s()"]+')
+_END = ""
+_PRECEDENCE = (Operator.OR, Operator.XOR, Operator.AND)  # Lowest first.
+_PREFIX_OPERATORS = ("AND", "OR", "XOR", "NAND")
+_CONSTANTS = {"TRUE": TRUE, "FALSE": FALSE}
+
+
 class _Parser:
-    text: str
-    pieces: list[tuple[str, int]]
-    position: int = 0
-    size: int = 0
+    """A recursive descent parser.
 
-    @property
-    def piece(self) -> str:
-        return self.pieces[self.position][0]
+    In its grammar AND binds tighter than XOR, and XOR than OR::
 
-    def take(self, wanted: str) -> bool:
-        found = self.piece == wanted
-        self.position += found
-        return found
+        infix   = operand {("AND" | "XOR" | "OR") operand}
+        prefix  = ("AND" | "XOR" | "OR" | "NAND") operand operand {operand}
+        operand = "NOT" operand | "(" infix ")" | "(" prefix ")" | "TRUE" | "FALSE" | term
+    """
 
-    def chain(self, depth: int, level: int = 0) -> Rule:
-        if level == len(_LOOSEST_FIRST):
-            return self.operand(depth)
-        operands = [self.chain(depth, level + 1)]
-        while self.take(_LOOSEST_FIRST[level]):
-            operands.append(self.chain(depth, level + 1))
-        return Rule.join(_LOOSEST_FIRST[level], operands)
+    def __init__(self, text: str) -> None:
+        self._text = text
+        self._matches = _TOKEN.finditer(text)
+        self._n_leaves = 0
+        self._advance()
 
-    def operand(self, depth: int) -> Rule:
-        self.size += self.piece not in ("(", "NOT")
-        check_limits(self.size, depth)
-        if self.take("NOT"):
-            return ~self.operand(depth + 1)
-        if self.take("("):
-            rule = self.prefix_form(depth + 1) if self.piece in _PREFIX_OPERATORS else self.chain(depth + 1)
-            self.close(")")
-            return rule
-        rule = _CONSTANTS.get(self.piece) or Rule(self.term())
-        self.position += 1
+    def parse(self) -> Rule:
+        rule = self._infix(depth=0)
+        self._expect(_END)
         return rule
 
-    def prefix_form(self, depth: int) -> Rule:
-        name = self.piece
-        self.position += 1
-        operands = [self.operand(depth), self.operand(depth)]
-        while self.piece not in (")", _END):
-            operands.append(self.operand(depth))
-        return ~Rule.join(Operator.AND, operands) if name == "NAND" else Rule.join(Operator(name), operands)
+    def _infix(self, depth: int, precedence: int = 0) -> Rule:
+        if precedence == len(_PRECEDENCE):
+            return self._operand(depth)
+        operator = _PRECEDENCE[precedence]
+        operands = [self._infix(depth, precedence + 1)]
+        while self._accept(operator):
+            operands.append(self._infix(depth, precedence + 1))
+        return Rule.join(operator, operands)
 
-    def term(self) -> Term:
-        piece = self.piece
-        if piece in KEYWORDS or piece in (")", _END):
-            raise self.fault("a term is missing")
-        if piece == '"':
-            raise self.fault('this quote is never closed; write a quote inside quotes as ""')
-        if piece[0] == "<" and piece[-1] == ">" and len(piece) > 2:
-            if piece[1:-1] not in SHAPES:
-                raise unknown("shape", piece, [f"<{shape}>" for shape in SHAPES])
-            return Term(piece[1:-1], TermKind.SHAPE)
-        kind = TermKind.PREFIX if piece.endswith("*") else TermKind.WORDS
-        text = piece.removesuffix("*")
-        if text[:1] + text[-1:] in ('""', "“”"):
+    def _prefix(self, depth: int) -> Rule:
+        name = self._token
+        self._advance()
+        operands = [self._operand(depth), self._operand(depth)]
+        while self._token not in (")", _END):
+            operands.append(self._operand(depth))
+        if name == "NAND":
+            return ~Rule.join(Operator.AND, operands)
+        return Rule.join(Operator(name), operands)
+
+    def _operand(self, depth: int) -> Rule:
+        if self._token not in ("(", "NOT"):
+            self._n_leaves += 1
+        # Checked on the way down, or a deep rule would overflow the stack before any `Rule` could refuse it.
+        _check_limits(self._n_leaves, depth)
+        if self._accept("NOT"):
+            return ~self._operand(depth + 1)
+        if self._accept("("):
+            rule = self._prefix(depth + 1) if self._token in _PREFIX_OPERATORS else self._infix(depth + 1)
+            self._expect(")")
+            return rule
+        rule = _CONSTANTS.get(self._token) or Rule(self._term())
+        self._advance()
+        return rule
+
+    def _term(self) -> Term:
+        token = self._token
+        if token in KEYWORDS or token in (")", _END):
+            raise self._error("a term is missing")
+        if token == '"':
+            raise self._error('this quote is never closed; write a quote inside quotes as ""')
+        if token.startswith("<") and token.endswith(">") and token != "<>":
+            if token[1:-1] not in SHAPES:
+                raise unknown("shape", token, [f"<{shape}>" for shape in SHAPES])
+            return Term(token[1:-1], TermKind.SHAPE)
+        kind = TermKind.PREFIX if token.endswith("*") else TermKind.WORDS
+        text = token.removesuffix("*")
+        is_quoted = text[:1] + text[-1:] in ('""', "“”")
+        if is_quoted:
             text = text[1:-1].replace('""', '"')
         elif "*" in text or not text:
-            raise self.fault('a star can only end a word, as in refund*; write a literal star as "*"')
+            raise self._error('a star can only end a word, as in refund*; write a literal star as "*"')
         if not text.strip():
-            raise self.fault("the quotes are empty")
+            raise self._error("the quotes are empty")
         return Term(text, kind)
 
-    def close(self, wanted: str) -> None:
-        if self.take(wanted):
-            return
-        if self.piece == _END:
-            raise self.fault("a closing parenthesis is missing")
-        if self.piece == ")":
-            raise self.fault("this parenthesis closes nothing")
-        if self.piece in ("NOT", "NAND"):
-            raise self.fault("write a AND NOT b, or NOT (a AND b)")
-        if self.piece.upper() in _LOOSEST_FIRST:
-            raise self.fault(f"operators are upper case, so write {self.piece.upper()}")
-        raise self.fault('an operator is missing; join terms by AND, OR or XOR, or quote a "phrase like this"')
+    def _advance(self) -> None:
+        match = next(self._matches, None)
+        self._token = match[0] if match else _END
+        self._offset = match.start() if match else len(self._text)
 
-    def fault(self, cause: str) -> InputError:
-        start = self.pieces[self.position][1]
-        place = "its end" if self.piece == _END else f"character {start + 1} ({self.text[start : start + 20]!r})"
+    def _accept(self, token: str) -> bool:
+        """Consume the token if it is next, and tell whether it was."""
+        if self._token != token:
+            return False
+        self._advance()
+        return True
+
+    def _expect(self, closing: str) -> None:
+        """Consume the token that closes an expression, or raise an error about the one that stands there."""
+        if self._accept(closing):
+            return
+        if self._token == _END:
+            raise self._error("a closing parenthesis is missing")
+        if self._token == ")":
+            raise self._error("this parenthesis closes nothing")
+        if self._token in ("NOT", "NAND"):
+            raise self._error("write a AND NOT b, or NOT (a AND b)")
+        if self._token.upper() in _PRECEDENCE:
+            raise self._error(f"operators are upper case, so write {self._token.upper()}")
+        raise self._error('an operator is missing; join terms by AND, OR or XOR, or quote a "phrase like this"')
+
+    def _error(self, cause: str) -> InputError:
+        excerpt = self._text[self._offset : self._offset + 20]
+        place = "its end" if self._token == _END else f"character {self._offset + 1} ({excerpt!r})"
         return InputError(f"Cannot read the rule at {place}: {cause}.")
 
 
-Known = dict[Rule, bool]
-
-
-def simplify(rule: Rule) -> Rule:
-    """Rewrite until nothing changes. Operands keep their order."""
-    while (simpler := _rewrite(rule, {})) != rule:
-        rule = simpler
-    return rule
-
-
-def _rewrite(rule: Rule, known: Known) -> Rule:
-    """Simplify a part of a rule, given the values that other parts must have for this one to matter."""
+def _simplify(rule: Rule, known: dict[Rule, bool]) -> Rule:
+    """Make one pass over a subtree, given the values that other subtrees must have for this one to matter."""
     if rule in known:
         return TRUE if known[rule] else FALSE
     if rule.operator is None:
         return rule
     if rule.operator is Operator.NOT:
-        return _negate(_rewrite(rule.operands[0], known))
+        return _negate(_simplify(rule.operands[0], known))
     if rule.operator is Operator.XOR:
-        return _parity([_rewrite(operand, known) for operand in rule.operands])
-    return _junction(rule.operator, list(rule.operands), known)
+        return _simplify_xor([_simplify(operand, known) for operand in rule.operands])
+    return _simplify_and_or(rule.operator, list(rule.operands), known)
+
+
+def _simplify_and_or(operator: Operator, operands: list[Rule], known: dict[Rule, bool]) -> Rule:
+    """Simplify each operand, smallest first, assuming that the ones before it did not decide the result.
+
+    An operand of AND matters only where its siblings are true, and one of OR only where they are false.
+    """
+    sibling_value = operator is Operator.AND
+    absorbing = FALSE if operator is Operator.AND else TRUE
+    known = dict(known)
+    smallest_first = sorted(range(len(operands)), key=lambda index: operands[index].size)
+    for index in smallest_first:
+        operand = _simplify(operands[index], known)
+        if operand == absorbing:
+            return absorbing
+        operands[index] = operand
+        if operand.operator is Operator.NOT:
+            known[operand.operands[0]] = not sibling_value
+        elif operand.size:
+            known[operand] = sibling_value
+    return Rule.join(operator, operands)
+
+
+def _simplify_xor(operands: list[Rule]) -> Rule:
+    """Cancel pairs of equal operands, and move negations outside the XOR."""
+    negated = False
+    counts: Counter[Rule] = Counter()
+    for operand in operands:
+        if operand == TRUE or operand.operator is Operator.NOT:
+            negated = not negated
+            operand = _negate(operand)
+        counts.update(operand.operands if operand.operator is Operator.XOR else [operand])
+    unpaired = [operand for operand, count in counts.items() if count % 2 == 1 and operand != FALSE]
+    rule = Rule.join(Operator.XOR, unpaired)
+    return _negate(rule) if negated else rule
 
 
 def _negate(rule: Rule) -> Rule:
     if rule.operator is Operator.NOT:
         return rule.operands[0]
-    return {TRUE: FALSE, FALSE: TRUE}.get(rule) or ~rule
-
-
-def _junction(operator: Operator, operands: list[Rule], known: Known) -> Rule:
-    """An operand of AND matters only where its siblings are true, and one of OR only where they are false."""
-    assumed = operator is Operator.AND
-    known = dict(known)
-    for index in sorted(range(len(operands)), key=lambda index: operands[index].size):
-        operand = operands[index] = _rewrite(operands[index], known)
-        if operand == (FALSE if assumed else TRUE):
-            return operand
-        if operand.operator is Operator.NOT:
-            known[operand.operands[0]] = not assumed
-        elif operand.size:
-            known[operand] = assumed
-    return Rule.join(operator, operands)
-
-
-def _parity(operands: list[Rule]) -> Rule:
-    """Pairs cancel in XOR, and negations move outside it."""
-    flipped = False
-    counts: Counter[Rule] = Counter()
-    for operand in operands:
-        if operand == TRUE or operand.operator is Operator.NOT:
-            flipped, operand = not flipped, _negate(operand)
-        counts.update(operand.operands if operand.operator is Operator.XOR else [operand])
-    rule = Rule.join(Operator.XOR, (part for part, count in counts.items() if count % 2 and part != FALSE))
-    return _negate(rule) if flipped else rule
+    if rule == TRUE:
+        return FALSE
+    if rule == FALSE:
+        return TRUE
+    return ~rule

@@ -1,4 +1,4 @@
-"""The leaves of a rule."""
+"""Terms, the leaves of a rule: words, phrases, prefixes and shapes."""
 
 import unicodedata
 from dataclasses import dataclass
@@ -34,11 +34,18 @@ class Term:
     def __str__(self) -> str:
         if self.kind is TermKind.SHAPE:
             return f"<{self.text}>"
-        written = self.text if _stands_bare(self.text) else '"' + self.text.replace('"', '""') + '"'
+        written = self.text
+        if _needs_quotes(written):
+            written = '"' + written.replace('"', '""') + '"'
         return written + "*" if self.kind is TermKind.PREFIX else written
 
 
-def _stands_bare(text: str) -> bool:
-    if not text[:1].isalnum() or text in KEYWORDS:
-        return False
-    return text.isalnum() or all(char in "'_-" or unicodedata.category(char)[0] in "LMN" for char in text)
+def _needs_quotes(text: str) -> bool:
+    if text in KEYWORDS or not text[:1].isalnum():
+        return True
+    return not (text.isalnum() or all(map(_is_word_character, text)))
+
+
+def _is_word_character(character: str) -> bool:
+    """Tell whether it is a letter, a combining mark, a number, or punctuation that is usual inside a word."""
+    return character in "'_-" or unicodedata.category(character)[0] in "LMN"

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
 
-from gpboolean.rules.rule import parse
+from gpboolean.rules.rule import Rule
 from gpboolean.rules.term import Term, TermKind
 from gpboolean.text.analyzer import NEGATED, Analyzer
 from gpboolean.text.shapes import shape_of
@@ -66,7 +66,7 @@ class Exclusions:
 def _banned_terms(text: str) -> tuple[Term, ...]:
     """The terms of a rule, or unquoted words as one phrase. A mistyped shape or prefix must not pass as a word."""
     try:
-        return parse(text).terms
+        return Rule.parse(text).terms
     except InputError:
         if not isinstance(text, str) or set(text) & set("<*"):
             raise

@@ -1,13 +1,14 @@
-"""How the library tells of a user's mistake, and of things that a user should know."""
+"""The library's exceptions and warnings, and helpers for their messages."""
 
 import sys
 import warnings
 from collections.abc import Iterable
 from difflib import get_close_matches
+from types import FrameType
 
 _MAX_LISTED = 12
-# This package, and those that stand between it and the user's line in a pipeline, a search or a decorator.
-_NOT_THE_CALLER = frozenset({"gpboolean", "gplearn", "sklearn", "joblib", "contextlib"})
+# A warning is attributed to the first frame outside these: pipelines, grid searches and decorators call us too.
+_LIBRARY_PACKAGES = frozenset({"gpboolean", "gplearn", "sklearn", "joblib", "contextlib"})
 
 
 class InputError(ValueError):
@@ -15,19 +16,26 @@ class InputError(ValueError):
 
 
 class NothingFoundError(InputError):
-    """The documents gave a search nothing to learn from."""
+    """The documents hold no term or rule that a search could use."""
 
 
 class Notice(UserWarning):
-    """Something that the user should know, which does not stop the work."""
+    """A warning about the data or the result, which does not stop the work."""
 
 
 def notify(message: str) -> None:
-    """Raise a `Notice` as a warning at the user's own line; the command line prints it on standard error."""
-    frame, level = sys._getframe(), 1
-    while frame.f_back and str(frame.f_globals.get("__name__")).partition(".")[0] in _NOT_THE_CALLER:
-        frame, level = frame.f_back, level + 1
-    warnings.warn(message, Notice, stacklevel=level)
+    """Issue a `Notice`, attributed to the user's own line. The command line prints it on standard error."""
+    frame = sys._getframe()
+    stacklevel = 1
+    while frame.f_back and _package_of(frame) in _LIBRARY_PACKAGES:
+        frame = frame.f_back
+        stacklevel += 1
+    warnings.warn(message, Notice, stacklevel=stacklevel)
+
+
+def _package_of(frame: FrameType) -> str:
+    module = str(frame.f_globals.get("__name__"))
+    return module.partition(".")[0]
 
 
 def parameter(name: str, value: str | float | None = None) -> str:
@@ -38,12 +46,13 @@ def parameter(name: str, value: str | float | None = None) -> str:
 def listing(values: Iterable[object]) -> str:
     """Quote values for a message, cutting a long list short."""
     quoted = [repr(value) for value in values]
-    more = len(quoted) - _MAX_LISTED
-    return ", ".join(quoted[:_MAX_LISTED]) + (f" and {more} more" if more > 0 else "")
+    shown = ", ".join(quoted[:_MAX_LISTED])
+    n_hidden = len(quoted) - _MAX_LISTED
+    return f"{shown} and {n_hidden} more" if n_hidden > 0 else shown
 
 
 def unknown(what: str, value: object, choices: Iterable[object]) -> InputError:
-    """The error for a value that is not among the choices, with the nearest one as a hint."""
+    """Return the error for a value that is not among the choices, with the nearest one as a hint."""
     choices = list(choices)
     close = get_close_matches(str(value), [str(choice) for choice in choices], n=1)
     hint = f" Did you mean {close[0]!r}?" if close else ""
@@ -51,5 +60,6 @@ def unknown(what: str, value: object, choices: Iterable[object]) -> InputError:
 
 
 def counted(count: int, noun: str) -> str:
-    """A count with its noun, such as "1 rule" or "2,000 documents"."""
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+    """Write a count with its noun, such as "1 rule" or "2,000 documents"."""
+    plural = "" if count == 1 else "s"
+    return f"{count:,} {noun}{plural}"

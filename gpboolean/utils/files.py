@@ -1,4 +1,4 @@
-"""Writing files so that a failure loses nothing."""
+"""Atomic writes, and checks of an output path, so that a failure loses no file."""
 
 import os
 import secrets
@@ -14,20 +14,21 @@ PathLike = str | os.PathLike[str]
 
 
 def check_output(path: PathLike, inputs: Iterable[PathLike | None] = ()) -> None:
-    """Refuse, before any long work, an output that cannot be written or that is also an input."""
+    """Raise an `InputError` if the path cannot be written or is also an input. Call it before any long work."""
     target = Path(path)
     if target.is_dir():
         raise InputError(f"Cannot write {path}: it is a folder. Give a file name, such as {target / 'output'}.")
     if _is_stream(target):
         return
-    for source in (Path(name) for name in inputs if name is not None):
+    sources = [Path(name) for name in inputs if name is not None]
+    for source in sources:
         if source.is_dir() and target.resolve().is_relative_to(source.resolve()):
             raise InputError(f"Cannot write {path}: it lies inside the input folder {source}. Choose another place.")
         if source.exists() and target.exists() and source.samefile(target):
             raise InputError(f"Cannot write {path}: it is also an input, and would be lost. Choose another name.")
     if target.exists() and not os.access(target, os.W_OK):
         raise InputError(f"Cannot write {path}: the file is read-only. Choose another name.")
-    probe = _sibling(target.resolve())
+    probe = _temporary_beside(target.resolve())
     try:
         probe.touch(exist_ok=False)
         probe.unlink()
@@ -37,34 +38,34 @@ def check_output(path: PathLike, inputs: Iterable[PathLike | None] = ()) -> None
 
 @contextmanager
 def atomic_writer(path: PathLike, encoding: str = "utf-8") -> Iterator[TextIO]:
-    """Open a text file that takes the place of `path` only once it is whole and on disk."""
+    """Open a temporary text file, which replaces `path` once it is complete and on disk."""
     if _is_stream(Path(path)):
         with open(path, "w", encoding=encoding, errors="backslashreplace", newline="") as stream:
             yield stream
         return
     target = Path(path).resolve()
-    draft = _sibling(target)
+    temporary = _temporary_beside(target)
     try:
-        with open(draft, "x", encoding=encoding, errors="backslashreplace", newline="") as file:
+        with open(temporary, "x", encoding=encoding, errors="backslashreplace", newline="") as file:
             yield file
             file.flush()
             os.fsync(file.fileno())
         if target.exists():
-            shutil.copymode(target, draft)
-        os.replace(draft, target)
+            shutil.copymode(target, temporary)
+        os.replace(temporary, target)
     except OSError as error:
         raise _unwritable(path, error) from error
     finally:
-        if draft.exists():
-            draft.unlink()
+        if temporary.exists():
+            temporary.unlink()
 
 
 def _is_stream(path: Path) -> bool:
-    """Devices and pipes must be written in place: renaming over one would destroy it."""
+    """Tell whether the path is a device or a pipe. These are written in place: a rename would destroy them."""
     return path.is_char_device() or path.is_fifo()
 
 
-def _sibling(target: Path) -> Path:
+def _temporary_beside(target: Path) -> Path:
     return target.with_name(f".{target.name[:100]}.{secrets.token_hex(4)}.tmp")
 
 

@@ -1,4 +1,4 @@
-"""When two spellings are the same label."""
+"""Class labels: comparing their spellings, and grouping documents by them."""
 
 import re
 import unicodedata
@@ -14,28 +14,32 @@ _WHOLE_NUMBER = re.compile(r"(-?\d+)\.0+")
 
 
 def label_key(label: Label) -> str:
-    """What is left of a label without its letter case, its extra spaces and the ``.0`` of a whole number."""
-    key = " ".join(unicodedata.normalize("NFC", str(label)).split()).casefold()
+    """Normalise a label for comparison: drop its case, its extra spaces and the ``.0`` of a whole number."""
+    text = unicodedata.normalize("NFC", str(label))
+    key = " ".join(text.split()).casefold()
     whole = _WHOLE_NUMBER.fullmatch(key)
     return whole[1] if whole else key
 
 
 def find_label(wanted: Label, labels: Iterable[Label]) -> Label:
-    """The one of `labels` that `wanted` spells, or an error that lists them."""
+    """Return the label that equals `wanted`, or else has the same `label_key`; raise an `InputError` if none does."""
     labels = list(labels)
-    for same in (lambda label: label == wanted, lambda label: label_key(label) == label_key(wanted)):
-        for label in filter(same, labels):
+    for label in labels:
+        if label == wanted:
+            return label
+    for label in labels:
+        if label_key(label) == label_key(wanted):
             return label
     raise unknown("label", wanted, labels)
 
 
 def labels_of(entry: Any) -> tuple[Label, ...]:
-    """A document's labels, whether it has one or several."""
+    """Return a document's labels as a tuple, whether it has one or several."""
     return tuple(entry) if isinstance(entry, tuple | list | set | frozenset) else (entry,)
 
 
 def rows_by_label(sets: Iterable[Iterable[Label]]) -> dict[Label, list[int]]:
-    """The documents that have each label, given each document's labels."""
+    """Return the indices of the documents that have each label, given each document's labels."""
     rows = defaultdict(list)
     for row, labels in enumerate(sets):
         for label in labels:
@@ -44,5 +48,5 @@ def rows_by_label(sets: Iterable[Iterable[Label]]) -> dict[Label, list[int]]:
 
 
 def rest_label(labels: Iterable[Label], target: Label) -> Label:
-    """Of a model's two labels, the one that is not its target."""
+    """Return the negative label of a one-against-the-rest model: the one that is not its target."""
     return next(label for label in labels if label != target)

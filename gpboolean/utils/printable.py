@@ -1,4 +1,4 @@
-"""Users' text, made safe to show."""
+"""Escaping users' text for a terminal."""
 
 import re
 
@@ -7,9 +7,10 @@ _UNSAFE = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\
 
 
 def printable(text: object) -> str:
-    """One line in which white space is a plain space and anything that could steer a terminal is spelled out."""
-    return _UNSAFE.sub(_spell, str(text))
+    """Return the text as one line, with spaces for tabs and line breaks, and escapes for other control characters."""
+    return _UNSAFE.sub(_escape, str(text))
 
 
-def _spell(match: re.Match[str]) -> str:
-    return " " if match[0].isspace() else match[0].encode("unicode_escape").decode()
+def _escape(match: re.Match[str]) -> str:
+    character = match[0]
+    return " " if character.isspace() else character.encode("unicode_escape").decode()
