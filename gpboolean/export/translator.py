@@ -10,9 +10,9 @@ from gpboolean.export.clauses import Clause, Kind, Selection, any_of, arrange
 from gpboolean.export.engines import Engine, Inexpressible, get_engine
 from gpboolean.rules.rule import Rule
 from gpboolean.rules.term import Term, TermKind
-from gpboolean.text.analyzer import NEGATED, Analyzer
+from gpboolean.text.analyzer import NEGATION_MARK, Analyzer, get_tokenizer
 from gpboolean.text.shapes import is_unspaced
-from gpboolean.text.tokenizers.base import Tokenizer, get_tokenizer
+from gpboolean.text.tokenizers.base import Tokenizer
 from gpboolean.utils.errors import InputError
 from gpboolean.utils.printable import printable
 
@@ -79,7 +79,9 @@ class Translator:
         if term.kind is TermKind.SHAPE:
             raise Inexpressible(f"{term} is a shape, and {self.engine.title} can only search for words")
         if self.analyzer.negation:
-            marked = "carries a negation mark" if NEGATED in term.text else "counts only where no negation marks it"
+            marked = (
+                "carries a negation mark" if NEGATION_MARK in term.text else "counts only where no negation marks it"
+            )
             raise Inexpressible(f"{term} {marked}, and {self.engine.title} does not mark negation")
         try:
             words = self.analyzer.term_tokens(term)

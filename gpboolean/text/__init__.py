@@ -1,1 +1,1 @@
-"""Tokenisers, and texts as matrices of terms."""
+"""Tokenisers, the vocabulary of a corpus, and the one matcher that finds terms in texts."""

@@ -1,16 +1,22 @@
-"""A model's way of reading text: its tokeniser, stemmer and negation marking."""
+"""A model's way of reading text: its tokeniser, stemmer and negation marking.
+
+NLTK is imported only by the analysers that use it, because it loads SciPy and scikit-learn, which takes seconds.
+"""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cache, lru_cache
+from importlib import import_module
 from itertools import pairwise
 
 from gpboolean.rules.term import Term, TermKind
 from gpboolean.text.shapes import is_unspaced, shape_of
-from gpboolean.text.tokenizers.base import get_tokenizer
+from gpboolean.text.tokenizers.base import TOKENIZERS, Tokenizer
 from gpboolean.utils.errors import InputError, unknown
 
-NEGATED = "_NEG"
+NEGATION_MARK = "_NEG"
+
+_MAX_CACHED_STEMS = 1 << 17
 
 
 @dataclass(frozen=True)
@@ -35,42 +41,47 @@ class Analyzer:
     negation: bool = False
 
     def __post_init__(self) -> None:
+        # An unknown name is refused now, and not at the first text.
         get_tokenizer(self.tokenizer)
         if self.stem is not None:
-            _stemmer(self.stem)
+            _get_stemmer(self.stem)
 
     def tokens(self, text: str) -> list[str]:
-        """The tokens of a text."""
+        """Return the tokens of a text."""
         tokens = get_tokenizer(self.tokenizer)(text)
-        if not self.negation:
-            return tokens
-        from nltk.sentiment.util import mark_negation
+        return _mark_negation(tokens) if self.negation else tokens
 
-        pairs = zip(tokens, mark_negation(list(tokens), shallow=True), strict=True)
-        return [mark if token[:1].isalpha() and shape_of(token) is None else token for token, mark in pairs]
+    def prepare(self, text: str) -> str:
+        """Do the work that needs the whole text.
 
-    def spaced(self, text: str) -> str:
-        """The text in a form where ASCII white space parts runs whose tokens do not depend on their neighbours."""
-        return " ".join(self.tokens(text)) if self.negation else get_tokenizer(self.tokenizer).prepare(text)
+        Split at ASCII white space, the result gives *chunks*. Their `chunk_tokens`, in order, are the text's `tokens`.
+        """
+        if self.negation:
+            return " ".join(self.tokens(text))
+        return get_tokenizer(self.tokenizer).prepare(text)
 
-    def run_tokens(self, run: str) -> Sequence[str]:
-        """The tokens of one run of a `spaced` text."""
-        return (run,) if self.negation else get_tokenizer(self.tokenizer).cut(run)
+    def chunk_tokens(self, chunk: str) -> Sequence[str]:
+        """Return the tokens of one chunk of a prepared text. They do not depend on its neighbours."""
+        if self.negation:
+            return (chunk,)
+        return get_tokenizer(self.tokenizer).tokenize_prepared(chunk)
 
     def stem_of(self, token: str) -> str:
-        """What a token is compared by."""
+        """Return the token's stem, with its negation mark if it has one."""
         if self.stem is None:
             return token
-        word = token.removesuffix(NEGATED)
-        return (_stemmer(self.stem)(word) or word) + token[len(word) :]
+        word, mark = _split_mark(token)
+        stem = _get_stemmer(self.stem)(word) or word
+        return stem + mark
 
     def term_tokens(self, term: Term) -> tuple[str, ...]:
-        """The tokens that a word, phrase or prefix spells; an error if it can match nothing."""
-        tokenizer = get_tokenizer(self.tokenizer)
-        tokens: list[str] = []
-        for piece in term.text.split() if self.negation else [term.text]:
-            word = piece.removesuffix(NEGATED) if self.negation else piece
-            tokens += [token + piece[len(word) :] for token in tokenizer(word)]
+        """Return the tokens of a word, phrase or prefix; raise an `InputError` if it could match nothing."""
+        tokenize = get_tokenizer(self.tokenizer)
+        if self.negation:
+            words = map(_split_mark, term.text.split())
+            tokens = [token + mark for word, mark in words for token in tokenize(word)]
+        else:
+            tokens = tokenize(term.text)
         if not tokens or not all(tokens):
             raise InputError(f"The term {term} holds nothing that the {self.tokenizer!r} tokenizer keeps. Remove it.")
         if term.kind is TermKind.PREFIX and len(tokens) > 1:
@@ -78,22 +89,53 @@ class Analyzer:
         return tuple(tokens)
 
     def write_term(self, tokens: Sequence[str]) -> Term:
-        """The word or phrase that spells these tokens, with no spaces where the script has none."""
+        """Return the word or phrase that has these tokens, with no spaces where the script has none."""
         text = tokens[0]
-        for before, token in pairwise(tokens):
-            text += token if self._may_touch(before, token) else " " + token
+        for previous, token in pairwise(tokens):
+            if self._needs_space(previous, token):
+                text += " "
+            text += token
         return Term(text)
 
-    def _may_touch(self, before: str, token: str) -> bool:
-        if not (is_unspaced(before) and is_unspaced(token)) or before.endswith(NEGATED):
+    def _needs_space(self, previous: str, token: str) -> bool:
+        if not (is_unspaced(previous) and is_unspaced(token)) or previous.endswith(NEGATION_MARK):
+            return True
+        if self.tokenizer == "default":
             return False
-        return self.tokenizer == "default" or get_tokenizer(self.tokenizer)(before + token) == [before, token]
+        return get_tokenizer(self.tokenizer)(previous + token) != [previous, token]
 
 
 @cache
-def _stemmer(language: str) -> Callable[[str], str]:
+def get_tokenizer(name: str) -> Tokenizer:
+    """Return the tokeniser of that name, importing its module on first use."""
+    if name not in TOKENIZERS:
+        raise unknown("tokenizer", name, TOKENIZERS)
+    module_name, class_name = TOKENIZERS[name].split(".")
+    module = import_module(f"gpboolean.text.tokenizers.{module_name}")
+    return getattr(module, class_name)()
+
+
+@cache
+def _get_stemmer(language: str) -> Callable[[str], str]:
     from nltk.stem.snowball import SnowballStemmer
 
     if language not in SnowballStemmer.languages:
         raise unknown("stemmer language", language, SnowballStemmer.languages)
-    return lru_cache(maxsize=1 << 17)(SnowballStemmer(language).stem)
+    return lru_cache(maxsize=_MAX_CACHED_STEMS)(SnowballStemmer(language).stem)
+
+
+def _mark_negation(tokens: list[str]) -> list[str]:
+    """Mark the words in a negation's scope. NLTK would mark symbols, numbers and addresses too."""
+    from nltk.sentiment.util import mark_negation
+
+    marked_tokens = mark_negation(list(tokens), shallow=True)
+    return [
+        marked if token[:1].isalpha() and shape_of(token) is None else token
+        for token, marked in zip(tokens, marked_tokens, strict=True)
+    ]
+
+
+def _split_mark(token: str) -> tuple[str, str]:
+    """Split a token into its word and its negation mark, which may be empty."""
+    word = token.removesuffix(NEGATION_MARK)
+    return word, token[len(word) :]

@@ -1,55 +1,25 @@
-"""Finding given terms in texts. Learning and prediction both do it here, so they cannot disagree."""
+"""Finding given terms in texts. Learning and prediction both do it here, so they cannot disagree.
+
+Words, prefixes and shapes depend on one token, so each distinct token is matched once and its columns are kept.
+Phrases are found by walking a trie of their stems.
+"""
 
 from array import array
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import chain
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from gpboolean.rules.term import Term, TermKind
 from gpboolean.text.analyzer import Analyzer
-from gpboolean.text.lookup import GrowingLists, KeyIndex
 from gpboolean.text.shapes import shape_of
-from gpboolean.text.stream import Batch, TokenReader, distinct, in_batches
+from gpboolean.text.stream import Batch, GrowingCSR, Ids, TokenReader, in_batches, sorted_unique
+from gpboolean.text.trie import NO_WORD, NgramTrie
 from gpboolean.utils.arrays import Indices
 
-_MAX_KNOWN_TOKENS = 300_000
-
-
-class _Phrases:
-    """A trie of stems that is walked one level at a time, for all places in a batch at once."""
-
-    def __init__(self, phrases: dict[tuple[str, ...], list[int]]) -> None:
-        stems = dict.fromkeys(chain.from_iterable(phrases))
-        self.numbers = {stem: number for number, stem in enumerate(stems, 1)}
-        self._base = len(stems) + 1
-        self._opens = np.zeros(self._base, dtype=bool)
-        self._levels: list[tuple[KeyIndex, GrowingLists]] = []
-        lengths, lists = np.fromiter(map(len, phrases), np.int64), list(phrases.values())
-        spelled = np.fromiter(map(self.numbers.__getitem__, chain.from_iterable(phrases)), np.int64)
-        starts, going = np.cumsum(lengths) - lengths, np.arange(len(phrases))
-        nodes = spelled[starts]
-        self._opens[nodes] = True
-        for offset in range(1, lengths.max(initial=0)):
-            keys, nodes = np.unique(nodes * self._base + spelled[starts[going] + offset], return_inverse=True)
-            ends = lengths[going] == offset + 1
-            ending = dict(zip(nodes[ends].tolist(), going[ends].tolist(), strict=True))
-            columns = GrowingLists(lists[ending[node]] if node in ending else () for node in range(len(keys)))
-            self._levels.append((KeyIndex(keys), columns))
-            going, nodes = going[~ends], nodes[~ends]
-
-    def find(self, stems: NDArray) -> Iterator[tuple[Indices, NDArray[np.int32]]]:
-        """For each phrase length, where phrases start and their columns."""
-        places = np.flatnonzero(self._opens.take(stems[:-1]) & (stems[1:] > 0))
-        nodes = stems[places].astype(np.int64)
-        for offset, (keys, columns) in enumerate(self._levels, 1):
-            found, nodes = keys.find(nodes * self._base + stems.take(places + offset))
-            places = places.take(found)
-            indices, matched = columns.gather(nodes)
-            yield places[indices], matched
+_MAX_CACHED_TOKENS = 300_000
 
 
 class TermMatcher:
@@ -63,8 +33,8 @@ class TermMatcher:
         What to look for.
     reader : TokenReader, optional
         The reader that made the batches, if they were tokenised already.
-    spellings : sequence of tuple of str, optional
-        The tokens of the first terms, if they are at hand.
+    term_tokens : sequence of tuple of str, optional
+        The tokens of the leading terms, if the caller has them. This saves tokenising a whole vocabulary again.
     """
 
     def __init__(
@@ -72,71 +42,128 @@ class TermMatcher:
         analyzer: Analyzer,
         terms: Sequence[Term],
         reader: TokenReader | None = None,
-        spellings: Sequence[tuple[str, ...]] = (),
+        term_tokens: Sequence[tuple[str, ...]] = (),
     ) -> None:
         self.analyzer = analyzer
-        self.width = len(terms)
-        self._words: dict[str, list[int]] = defaultdict(list)
-        self._prefixes: dict[str, list[int]] = defaultdict(list)
-        self._shapes: dict[str | None, list[int]] = defaultdict(list)
-        phrases: dict[tuple[str, ...], list[int]] = defaultdict(list)
+        self.n_terms = len(terms)
+        # Several terms can read alike, such as "Bored" and "boring" under a stemmer, so each key has a list of columns.
+        self._word_columns: dict[str, list[int]] = defaultdict(list)
+        self._prefix_columns: dict[str, list[int]] = defaultdict(list)
+        self._shape_columns: dict[str | None, list[int]] = defaultdict(list)
+        phrase_columns: dict[tuple[str, ...], list[int]] = defaultdict(list)
         for column, term in enumerate(terms):
             if term.kind is TermKind.SHAPE:
-                self._shapes[term.text].append(column)
+                self._shape_columns[term.text].append(column)
                 continue
-            tokens = spellings[column] if column < len(spellings) else analyzer.term_tokens(term)
+            tokens = term_tokens[column] if column < len(term_tokens) else analyzer.term_tokens(term)
             stems = tuple(map(analyzer.stem_of, tokens)) if analyzer.stem else tokens
             if term.kind is TermKind.PREFIX:
-                self._prefixes[tokens[0]].append(column)
+                self._prefix_columns[tokens[0]].append(column)
             elif len(stems) == 1:
-                self._words[stems[0]].append(column)
+                self._word_columns[stems[0]].append(column)
             else:
-                phrases[stems].append(column)
-        self._phrases = _Phrases(phrases)
-        self._prefix_lengths = sorted(set(map(len, self._prefixes)))
-        self._prefix_heads = {prefix[: self._prefix_lengths[0]] for prefix in self._prefixes}
-        self._start(TokenReader(analyzer) if reader is None else reader)
+                phrase_columns[stems].append(column)
+        self._phrases = _PhraseMatcher(phrase_columns)
+        self._prefix_lengths = sorted(set(map(len, self._prefix_columns)))
+        # Most tokens are ruled out by one look-up of their first letters, as many as the shortest prefix has.
+        self._prefix_heads = {prefix[: self._prefix_lengths[0]] for prefix in self._prefix_columns}
+        self._use_reader(reader or TokenReader(analyzer))
 
     def read(self, texts: list[str]) -> Batch:
-        """Tokenise some texts. A batch is good until the next one is read."""
-        if len(self._reader.tokens) > _MAX_KNOWN_TOKENS:
-            self._start(TokenReader(self.analyzer))
+        """Tokenise one batch of texts. Its token ids are valid only until the next batch is read."""
+        if len(self._reader.tokens) > _MAX_CACHED_TOKENS:
+            self._use_reader(TokenReader(self.analyzer))
         return self._reader.read(texts)
 
     def batches(self, texts: list[str]) -> Iterator[Batch]:
         """Tokenise any number of texts, a batch at a time."""
         return map(self.read, in_batches(texts))
 
-    def occurrences(self, batch: Batch) -> tuple[Indices, Indices]:
-        """Each occurrence of a term: the place in the batch of its first token, and its column."""
-        for token in self._reader.tokens[len(self._phrase_stems) :]:
-            self._learn(token)
-        found = [self._token_columns.gather(batch.tokens)]
-        if self._phrases.numbers:
-            found += self._phrases.find(np.array(self._phrase_stems).take(batch.tokens))
-        places, columns = zip(*found, strict=True)
-        return np.concatenate(places), np.concatenate(columns)
+    def occurrences(self, batch: Batch) -> tuple[Indices, Ids]:
+        """Return for each occurrence of a term the position in the batch of its first token, and its column."""
+        self._match_new_tokens()
+        found = [self._token_columns.gather(batch.token_ids)]
+        if self._phrases.word_ids:
+            words = np.array(self._token_word_ids).take(batch.token_ids)
+            found.extend(self._phrases.find(words))
+        positions, columns = zip(*found, strict=True)
+        return np.concatenate(positions), np.concatenate(columns)
 
-    def cells(self, batch: Batch) -> tuple[NDArray, NDArray]:
-        """The row and column of each term that a document has, once each and in order."""
-        places, columns = self.occurrences(batch)
-        shift = self.width.bit_length()
-        kind: Any = np.int32 if len(batch) << shift < 2**31 else np.int64  # Half the width sorts twice as fast.
-        cells = distinct(batch.rows().take(places).astype(kind) << shift | columns)
-        return cells >> shift, cells & (1 << shift) - 1
+    def nonzero(self, batch: Batch) -> tuple[NDArray, NDArray]:
+        """Return the rows and columns of the ones in the batch's document-term matrix, in row-major order."""
+        positions, columns = self.occurrences(batch)
+        # A row and a column are packed into one integer, so that one sort orders them and exposes the repeats.
+        column_bits = self.n_terms.bit_length()
+        fits_int32 = (len(batch) << column_bits) < 2**31  # Half the width sorts twice as fast.
+        rows: NDArray = batch.rows().take(positions).astype(np.int32 if fits_int32 else np.int64)
+        cells = sorted_unique((rows << column_bits) | columns)
+        column_mask = (1 << column_bits) - 1
+        return cells >> column_bits, cells & column_mask
 
-    def _start(self, reader: TokenReader) -> None:
+    def _use_reader(self, reader: TokenReader) -> None:
         self._reader = reader
-        self._token_columns = GrowingLists()
-        self._phrase_stems = array("i")
+        # For each of the reader's token ids: the columns that it matches alone, and its word id in the phrases.
+        self._token_columns = GrowingCSR()
+        self._token_word_ids = array("i")
 
-    def _learn(self, token: str) -> None:
-        stem = self.analyzer.stem_of(token)
-        columns = self._words.get(stem, [])
-        if self._shapes:
-            columns = columns + self._shapes.get(shape_of(token), [])
-        if self._prefixes and token[: self._prefix_lengths[0]] in self._prefix_heads:
-            heads = (token[:length] for length in self._prefix_lengths if length <= len(token))
-            columns = columns + [column for head in heads for column in self._prefixes.get(head, ())]
-        self._token_columns.append(columns)
-        self._phrase_stems.append(self._phrases.numbers.get(stem, 0))
+    def _match_new_tokens(self) -> None:
+        n_matched = len(self._token_word_ids)
+        for token in self._reader.tokens[n_matched:]:
+            stem = self.analyzer.stem_of(token)
+            self._token_columns.append(self._columns_of(token, stem))
+            self._token_word_ids.append(self._phrases.word_ids.get(stem, NO_WORD))
+
+    def _columns_of(self, token: str, stem: str) -> list[int]:
+        columns = list(self._word_columns.get(stem, ()))
+        if self._shape_columns:
+            columns += self._shape_columns.get(shape_of(token), ())
+        if self._prefix_columns and token[: self._prefix_lengths[0]] in self._prefix_heads:
+            for length in self._prefix_lengths:
+                if length <= len(token):
+                    columns += self._prefix_columns.get(token[:length], ())
+        return columns
+
+
+class _PhraseMatcher:
+    """Finds phrases of two or more stems.
+
+    Attributes
+    ----------
+    word_ids : dict
+        The id in the trie of each stem that some phrase has.
+    """
+
+    def __init__(self, phrase_columns: dict[tuple[str, ...], list[int]]) -> None:
+        stems = list(chain.from_iterable(phrase_columns))
+        self.word_ids = {stem: word_id for word_id, stem in enumerate(dict.fromkeys(stems), start=NO_WORD + 1)}
+        columns = list(phrase_columns.values())
+
+        # The phrases as CSR arrays, so that the trie can be built a level at a time.
+        words = np.array([self.word_ids[stem] for stem in stems], dtype=np.int64)
+        lengths = np.array([len(phrase) for phrase in phrase_columns], dtype=np.int64)
+        starts = np.cumsum(lengths) - lengths
+
+        unfinished = np.arange(len(phrase_columns))
+        nodes = words[starts]
+        self._trie = NgramTrie(n_words=len(self.word_ids) + 1, first_words=nodes)
+        self._level_columns: list[GrowingCSR] = []
+        for length in range(2, lengths.max(initial=0) + 1):
+            last_words = words[starts[unfinished] + length - 1]
+            keys, nodes = np.unique(self._trie.edge_keys(nodes, last_words), return_inverse=True)
+            self._trie.add_level(keys)
+
+            ends_here = lengths[unfinished] == length
+            node_columns: list[Sequence[int]] = [()] * len(keys)
+            for node, phrase in zip(nodes[ends_here].tolist(), unfinished[ends_here].tolist(), strict=True):
+                node_columns[node] = columns[phrase]
+            self._level_columns.append(GrowingCSR(node_columns))
+            unfinished = unfinished[~ends_here]
+            nodes = nodes[~ends_here]
+
+    def find(self, words: Ids) -> Iterator[tuple[Indices, Ids]]:
+        """Yield for each length the positions in `words` where phrases start, and their columns."""
+        levels = self._trie.walk(words)
+        next(levels)  # A unigram is no phrase.
+        for (starts, nodes), node_columns in zip(levels, self._level_columns, strict=True):
+            found, columns = node_columns.gather(nodes)
+            yield starts[found], columns

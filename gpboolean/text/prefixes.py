@@ -1,4 +1,4 @@
-"""Finding, with no knowledge of the language, the beginnings of words that read as stems."""
+"""Unsupervised stemming: finding the prefixes that read as word stems, with no knowledge of the language."""
 
 from bisect import bisect_left
 from collections import Counter
@@ -6,53 +6,73 @@ from itertools import chain, combinations, pairwise
 from os.path import commonprefix
 
 SHORTEST_PREFIX = 4
-#: A prefix must spell this share of the words that it matches: "disappoint*" and not "comp*".
-PREFIX_SHARE = 0.65
+#: A prefix must spell this share of the letters of the words that it matches: "disappoint*" and not "comp*".
+MIN_LETTER_SHARE = 0.65
 #: It adds too little if one word has more than this share of its matches.
-MAX_OF_ONE_WORD = 0.9
-#: Unrelated words seldom share this many letters. A shorter prefix must join words by a usual pair of endings.
+MAX_WORD_SHARE = 0.9
+#: Unrelated words seldom share this many letters. A shorter prefix must join words by a usual pair of suffixes.
 SAFE_LENGTH = 6
 #: A pair is usual if this share of all the prefixes have it, and at least two.
 USUAL_PAIR_SHARE = 0.002
 #: With fewer prefixes than this, a corpus cannot show what is usual, and any pair will do.
-MIN_TO_JUDGE = 25
+MIN_PREFIXES_FOR_PAIRS = 25
+#: Suffixes are taken from this many of a prefix's commonest words.
+MAX_WORDS_PAIRED = 6
 
-_WORDS_PAIRED = 6
+_LAST_CHARACTER = "\U0010ffff"
 
-Family = list[tuple[str, int]]
-
-
-def word_stems(counts: dict[str, int], fewest: int) -> list[str]:
-    """The sorted prefixes that are worth a term and match at least `fewest` times, given how often each word occurs."""
-    counted = sorted(counts.items())
-    words = [word for word, _ in counted]
-    shared = {commonprefix(pair) for pair in pairwise(word for word, count in counted if count > 1)}
-    families = {
-        prefix: counted[bisect_left(words, prefix) : bisect_left(words, prefix + "\U0010ffff")]
-        for prefix in sorted(shared)
-        if len(prefix) >= SHORTEST_PREFIX
-    }
-    pairs = {prefix: _ending_pairs(prefix, family) for prefix, family in families.items()}
-    uses = Counter(chain.from_iterable(pairs.values()))
-    usual = max(2, USUAL_PAIR_SHARE * len(families)) if len(families) >= MIN_TO_JUDGE else 1
-    return [
-        prefix
-        for prefix, family in families.items()
-        if (len(prefix) >= SAFE_LENGTH or any(uses[pair] >= usual for pair in pairs[prefix][:1]))
-        and _is_worth_a_term(prefix, family, fewest)
-    ]
+#: The words that start with one prefix, and how often each occurs.
+Family = dict[str, int]
 
 
-def _ending_pairs(prefix: str, family: Family) -> list[frozenset[str]]:
-    """The endings of common words that part right after the prefix, the commonest pair first.
+def word_stems(counts: dict[str, int], min_count: int) -> list[str]:
+    """Return the prefixes that are worth a term, sorted.
+
+    Parameters
+    ----------
+    counts : dict
+        How often each word of the corpus occurs.
+    min_count : int
+        The fewest occurrences that a prefix must match.
+    """
+    families = _families(counts)
+    pairs = {prefix: _suffix_pairs(prefix, family) for prefix, family in families.items()}
+    pair_counts = Counter(chain.from_iterable(pairs.values()))
+    min_pair_count = max(2, USUAL_PAIR_SHARE * len(families)) if len(families) >= MIN_PREFIXES_FOR_PAIRS else 1
+    stems = []
+    for prefix, family in families.items():
+        has_usual_pair = pairs[prefix] and pair_counts[pairs[prefix][0]] >= min_pair_count
+        if (len(prefix) >= SAFE_LENGTH or has_usual_pair) and _is_worth_a_term(prefix, family, min_count):
+            stems.append(prefix)
+    return stems
+
+
+def _families(counts: dict[str, int]) -> dict[str, Family]:
+    """Return the candidate prefixes, in order, with their words: those at which two repeated words diverge."""
+    words = sorted(counts)
+    repeated = [word for word in words if counts[word] > 1]
+    families = {}
+    for prefix in sorted(set(map(commonprefix, pairwise(repeated)))):
+        if len(prefix) >= SHORTEST_PREFIX:
+            start = bisect_left(words, prefix)
+            end = bisect_left(words, prefix + _LAST_CHARACTER)
+            families[prefix] = {word: counts[word] for word in words[start:end]}
+    return families
+
+
+def _suffix_pairs(prefix: str, family: Family) -> list[frozenset[str]]:
+    """Return the pairs of suffixes of common words that diverge right after the prefix, the commonest pair first.
 
     "wast" has "e" and "ing", as many stems do, where "grea" has "t" and "se".
     """
-    endings = [word[len(prefix) :] for word, _ in sorted(family, key=lambda entry: -entry[1])[:_WORDS_PAIRED]]
-    return [frozenset(pair) for pair in combinations(endings, 2) if pair[0][:1] != pair[1][:1]]
+    commonest = sorted(family, key=family.__getitem__, reverse=True)[:MAX_WORDS_PAIRED]
+    suffixes = [word.removeprefix(prefix) for word in commonest]
+    return [frozenset((first, second)) for first, second in combinations(suffixes, 2) if first[:1] != second[:1]]
 
 
-def _is_worth_a_term(prefix: str, family: Family, fewest: int) -> bool:
-    total, letters = sum(count for _, count in family), sum(len(word) * count for word, count in family)
-    varied = max(count for _, count in family) <= MAX_OF_ONE_WORD * total
-    return total >= fewest and varied and len(prefix) * total >= PREFIX_SHARE * letters
+def _is_worth_a_term(prefix: str, family: Family, min_count: int) -> bool:
+    n_matches = sum(family.values())
+    n_letters = sum(len(word) * count for word, count in family.items())
+    is_varied = max(family.values()) <= MAX_WORD_SHARE * n_matches
+    spells_most_letters = len(prefix) * n_matches >= MIN_LETTER_SHARE * n_letters
+    return n_matches >= min_count and is_varied and spells_most_letters

@@ -1,4 +1,7 @@
-"""Which documents have which terms, as bit sets: a million documents cost 125 kB a term."""
+"""Which documents have which terms, as bitsets: a million documents cost 125 kB a term.
+
+A bitset here is a Python integer whose bit `i` stands for document `i`.
+"""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -6,51 +9,70 @@ from threading import Lock
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
 from gpboolean.rules.rule import Rule
 from gpboolean.rules.term import Term
 from gpboolean.text.analyzer import Analyzer
 from gpboolean.text.matcher import TermMatcher
+from gpboolean.utils.arrays import Flags, Floats
 from gpboolean.utils.progress import advance
 
 
 def to_bits(flags: ArrayLike) -> int:
-    """The integer whose bit `i` is `flags[i]`."""
-    return int.from_bytes(np.packbits(np.asarray(flags, dtype=bool), bitorder="little").tobytes(), "little")
+    """Pack one flag for each document into a bitset."""
+    packed = np.packbits(np.asarray(flags, dtype=bool), bitorder="little")
+    return int.from_bytes(packed.tobytes(), "little")
 
 
 @dataclass(frozen=True)
 class Presence:
-    """For each term, an integer whose bit `i` says whether document `i` has it."""
+    """A binary document-term matrix, stored as one bitset for each term.
+
+    Attributes
+    ----------
+    documents : int
+        The number of documents.
+    bits : dict
+        For each term, the bitset of the documents that have it.
+    """
 
     documents: int
     bits: dict[Term, int]
 
     @property
     def everything(self) -> int:
-        """The set of all the documents."""
+        """The bitset of all the documents."""
         return (1 << self.documents) - 1
 
     def matches(self, rule: Rule) -> int:
-        """The set of documents that the rule is true of."""
-        return rule.evaluate(self.bits.__getitem__, self.everything)
+        """Return the bitset of the documents that the rule is true of."""
+        return rule.evaluate(self.bits.__getitem__, true=self.everything)
 
-    def flags(self, bits: int) -> NDArray[np.bool_]:
-        """A set of documents as one flag for each."""
-        packed = np.frombuffer(bits.to_bytes((self.documents + 7) // 8, "little"), dtype=np.uint8)
+    def flags(self, bits: int) -> Flags:
+        """Unpack a bitset into one flag for each document."""
+        n_bytes = (self.documents + 7) // 8
+        packed = np.frombuffer(bits.to_bytes(n_bytes, "little"), dtype=np.uint8)
         return np.unpackbits(packed, count=self.documents, bitorder="little").view(bool)
 
-    def fired(self, rules: Sequence[Rule]) -> NDArray[np.bool_]:
-        """Documents by rules: where each rule is true."""
+    def fired(self, rules: Sequence[Rule]) -> Flags:
+        """Return where each rule is true, with shape (n_documents, n_rules)."""
         table = np.zeros((len(rules), self.documents), dtype=bool)
-        for row, rule in zip(table, rules, strict=True):
-            row[:] = self.flags(self.matches(rule))
+        for index, rule in enumerate(rules):
+            table[index] = self.flags(self.matches(rule))
         return table.T
 
 
 class Scanner:
-    """Looks for the same terms in text after text, remembering the words that it has met. Threads may share it."""
+    """Finds the same terms in list after list of texts, caching the tokens that it has met. Threads may share it.
+
+    Parameters
+    ----------
+    analyzer : Analyzer
+        How texts and terms are read.
+    terms : iterable of Term
+        What to look for. Repeats are dropped.
+    """
 
     def __init__(self, analyzer: Analyzer, terms: Iterable[Term]) -> None:
         self.terms = tuple(dict.fromkeys(terms))
@@ -58,31 +80,34 @@ class Scanner:
         self._lock = Lock()
 
     def __reduce__(self) -> tuple[Any, ...]:
+        # The caches hold words of every text scanned, which must not end up in a pickle.
         return Scanner, (self._matcher.analyzer, self.terms)
 
     def scan(self, texts: list[str], stage: str | None = None) -> Presence:
         """Find the terms in the texts, reporting progress if a `stage` is named."""
         packed = np.zeros((len(self.terms), (len(texts) + 7) // 8), dtype=np.uint8)
-        done = 0
+        n_done = 0
         with self._lock:
             for batch in self._matcher.batches(texts):
-                places, columns = self._matcher.occurrences(batch)
-                byte, bit = divmod(done, 8)
-                flags = np.zeros((len(self.terms), bit + len(batch)), dtype=bool)
-                flags[columns, batch.rows()[places] + bit] = True
+                positions, columns = self._matcher.occurrences(batch)
+                # A batch can start in the middle of a byte.
+                first_byte, first_bit = divmod(n_done, 8)
+                flags = np.zeros((len(self.terms), first_bit + len(batch)), dtype=bool)
+                flags[columns, first_bit + batch.rows()[positions]] = True
                 block = np.packbits(flags, axis=1, bitorder="little")
-                packed[:, byte : byte + block.shape[1]] |= block
-                done += len(batch)
+                packed[:, first_byte : first_byte + block.shape[1]] |= block
+                n_done += len(batch)
                 if stage:
-                    advance(stage, done, len(texts))
-        rows = (int.from_bytes(row.tobytes(), "little") for row in packed)
-        return Presence(len(texts), dict(zip(self.terms, rows, strict=True)))
+                    advance(stage, n_done, len(texts))
+        bits = {term: int.from_bytes(row.tobytes(), "little") for term, row in zip(self.terms, packed, strict=True)}
+        return Presence(len(texts), bits)
 
-    def totals(self, texts: list[str], weights: NDArray[np.float64]) -> NDArray[np.float64]:
-        """For each text, the sum of the rows of `weights` (terms by anything) of the terms that it has."""
-        parts = [np.zeros((0, weights.shape[1]))]
+    def totals(self, texts: list[str], weights: Floats) -> Floats:
+        """Multiply the texts' binary document-term matrix by `weights`, which has a row for each term."""
+        blocks = [np.zeros((0, weights.shape[1]))]
         with self._lock:
             for batch in self._matcher.batches(texts):
-                rows, columns = self._matcher.cells(batch)
-                parts.append(np.column_stack([np.bincount(rows, some[columns], len(batch)) for some in weights.T]))
-        return np.concatenate(parts)
+                rows, columns = self._matcher.nonzero(batch)
+                sums = [np.bincount(rows, weights=vector[columns], minlength=len(batch)) for vector in weights.T]
+                blocks.append(np.column_stack(sums))
+        return np.concatenate(blocks)

@@ -1,4 +1,4 @@
-"""Kinds of token: addresses, numbers, and the characters of scripts that use no spaces."""
+"""Token shapes (addresses and numbers), and the scripts that put no spaces between words."""
 
 import regex
 
@@ -19,8 +19,10 @@ _UNSPACED = regex.compile(UNSPACED, regex.V1)
 
 
 def shape_of(token: str) -> str | None:
-    """The name of the token's shape, if it has one."""
-    match = None if token.isalpha() else _SHAPE.fullmatch(token)
+    """Return the name of the token's shape, or None if it has none."""
+    if token.isalpha():
+        return None
+    match = _SHAPE.fullmatch(token)
     if match is None:
         return None
     if match.lastgroup == "number" and sum(map(str.isdigit, token)) >= LONG_NUMBER_DIGITS:
@@ -29,5 +31,5 @@ def shape_of(token: str) -> str | None:
 
 
 def is_unspaced(token: str) -> bool:
-    """Whether the token starts with a character of a script that puts no spaces between words."""
+    """Tell whether the token starts with a character of a script that puts no spaces between words."""
     return not token.isascii() and _UNSPACED.match(token) is not None

@@ -1,7 +1,7 @@
-"""Where in the original text each token came from.
+"""Character offsets: where in the original text each token, and each occurrence of a term, came from.
 
 The tokenisers keep no offsets, which would slow down learning. So the few texts that people look at are cleaned again
-with a record of each character's origin, and the real tokens are laid along the result in order.
+with an offset mapping, and the real tokens are aligned with the result from left to right.
 """
 
 import html
@@ -9,147 +9,187 @@ import re
 import unicodedata
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
-from typing import Any
+from typing import Any, Self
 
 import regex
 
 from gpboolean.rules.term import Term, TermKind
-from gpboolean.text import cleaning
-from gpboolean.text.analyzer import NEGATED, Analyzer
+from gpboolean.text.analyzer import NEGATION_MARK, Analyzer
 from gpboolean.text.matcher import TermMatcher
-from gpboolean.text.tokenizers import postgres
+from gpboolean.text.tokenizers import cleaning, postgres
 
+#: The start and end of a slice of a text.
 Span = tuple[int, int]
 
-_CLEANING_TOKENIZERS = ("default", "tweet", "treebank")
-_UNSEEN = regex.compile(r"[\p{M}\p{Default_Ignorable_Code_Point}]+")
+_TOKENIZERS_THAT_CLEAN = ("default", "tweet", "treebank")
+_MARKS_AND_INVISIBLES = regex.compile(r"[\p{M}\p{Default_Ignorable_Code_Point}]+")
 _TRAILING_MARKS = regex.compile(r"\p{M}*")
 _SPACE = re.compile(r"\s+")
 _TREEBANK_QUOTES = ("``", "''")
 _DROPPED_BY_POSTGRES = regex.compile(rf"{postgres.ENTITY}|[a-z]++://", regex.V1)
-# Past this many letters with no sign of a token, a like word is more probably another occurrence.
-_FURTHEST_SKIP = 10_000
-
-
-@dataclass(frozen=True)
-class _Traced:
-    """A text made from another, and for each of its characters the span of the original that it stands for."""
-
-    text: str
-    origins: list[Span]
-
-    def substitute(self, pattern: Any, replacement: Callable[[Any], str]) -> "_Traced":
-        parts: list[str] = []
-        origins: list[Span] = []
-        done = 0
-        for match in pattern.finditer(self.text):
-            (start, end), new = match.span(), replacement(match)
-            parts += [self.text[done:start], new]
-            origins += self.origins[done:start]
-            whole = (self.origins[start][0], self.origins[end - 1][1])
-            origins += self.origins[start:end] if len(new) == end - start else [whole] * len(new)
-            done = end
-        return _Traced("".join([*parts, self.text[done:]]), origins + self.origins[done:])
-
-    def each(self, change: Callable[[str], str]) -> "_Traced":
-        if self.text.isascii():
-            return _Traced(change(self.text), self.origins)
-        parts = list(map(lru_cache(maxsize=None)(change), self.text))
-        return _Traced("".join(parts), [span for span, part in zip(self.origins, parts, strict=True) for _ in part])
-
-
-def token_spans(analyzer: Analyzer, text: str) -> list[Span]:
-    """The start and end in `text` of each of ``analyzer.tokens(text)``."""
-    traced = _cleaned(analyzer.tokenizer, text).each(_fold)
-    tokens = [_fold(token.removesuffix(NEGATED)) for token in analyzer.tokens(text)]
-    spans, cursor = [], 0
-    for index, token in enumerate(tokens):
-        start, end = _seek(analyzer.tokenizer, traced.text, token, cursor)
-        cursor = start if analyzer.tokenizer == "postgres" and _parts_follow(tokens, index) else end
-        if start < end:
-            first, last = traced.origins[start][0], traced.origins[end - 1][1]
-        else:  # A token of marks alone leaves no trace, and lies just after the one before it.
-            first = min(traced.origins[start - 1][1] if start else 0, len(text) - 1)
-            last = first + 1
-        spans.append((first, _TRAILING_MARKS.match(text, last).end()))
-    return spans
-
-
-def _cleaned(tokenizer: str, text: str) -> _Traced:
-    """The text as the tokeniser sees it before it cuts."""
-    traced = _Traced(text, [(place, place + 1) for place in range(len(text))])
-    if tokenizer == "postgres":
-        return traced.substitute(postgres.MARKUP, lambda tag: " ")
-    if tokenizer not in _CLEANING_TOKENIZERS:
-        return traced
-    traced = traced.substitute(cleaning.MARKUP, _address_in_place)
-    for _ in range(2):
-        traced = traced.substitute(cleaning.ENTITY, lambda entity: html.unescape(entity[0]))
-    traced = traced.each(cleaning.normalise)
-    if tokenizer == "tweet":
-        from nltk.tokenize import casual
-
-        traced = traced.substitute(casual.ENT_RE, lambda entity: "".join(casual.casual_tokenize(entity[0])))
-        traced = traced.substitute(casual.HANG_RE, lambda run: run[0][:3].ljust(len(run[0])))
-        traced = traced.substitute(_SPACE, lambda _: "")
-    return traced
-
-
-def _address_in_place(tag: re.Match[str]) -> str:
-    link = cleaning.LINK.search(tag[0])
-    return (" " * link.start(1) + link[1]).ljust(len(tag[0])) if link else " "
-
-
-def _fold(text: str) -> str:
-    """Without case, accents or invisible characters, a token is spelled alike before and after any tokeniser."""
-    if text.isascii():
-        return text.lower()
-    return _UNSEEN.sub("", unicodedata.normalize("NFD", _UNSEEN.sub("", unicodedata.normalize("NFD", text)).casefold()))
-
-
-def _seek(tokenizer: str, text: str, token: str, cursor: int) -> Span:
-    """The token's next place: as a rule, before any other letter."""
-    spellings = ('"', *_TREEBANK_QUOTES) if tokenizer == "treebank" and token in _TREEBANK_QUOTES else (token,)
-    place = cursor
-    while place < len(text):
-        if tokenizer == "postgres" and (dropped := _DROPPED_BY_POSTGRES.match(text, place)):
-            place = dropped.end()
-            continue
-        for spelling in spellings:
-            if text.startswith(spelling, place):
-                return place, place + len(spelling)
-        if text[place].isalnum():
-            break
-        place += 1
-    place = text.find(token, cursor, place + len(token) + _FURTHEST_SKIP) if any(map(str.isalnum, token)) else -1
-    return (cursor, cursor) if place < 0 else (place, place + len(token))
-
-
-def _parts_follow(tokens: Sequence[str], index: int) -> bool:
-    """PostgreSQL gives a hyphenated word or a URL whole, and then its parts."""
-    token = tokens[index]
-    host, slash, path = token.partition("/")
-    ways = (token.split("-"), [host, slash + path])
-    return any(len(parts) > 1 and all(parts) and tokens[index + 1 : index + 1 + len(parts)] == parts for parts in ways)
+# Past this many characters with no sign of a token, the same letters are more probably another occurrence.
+_MAX_SKIP = 10_000
 
 
 def locate(analyzer: Analyzer, terms: Iterable[Term], text: str) -> dict[Term, list[Span]]:
-    """The start and end in `text` of each occurrence, for those of the terms that it has.
+    """Return the span in `text` of each occurrence, for those of the terms that it has.
 
     The occurrences are the matcher's own, so a term is located exactly when it counts as present.
     """
     terms = tuple(dict.fromkeys(terms))
     matcher = TermMatcher(analyzer, terms)
-    places, columns = matcher.occurrences(matcher.read([text]))
-    spans = token_spans(analyzer, text) if len(places) else []
-    lengths = {column: _length(analyzer, terms[column]) for column in set(columns.tolist())}
+    positions, columns = matcher.occurrences(matcher.read([text]))
+    if not len(positions):
+        return {}
+    spans = token_spans(analyzer, text)
+    lengths = {column: _count_tokens(analyzer, terms[column]) for column in set(columns.tolist())}
     found: dict[Term, list[Span]] = {}
-    for place, column in sorted(zip(places.tolist(), columns.tolist(), strict=True)):
-        starts, ends = zip(*spans[place : place + lengths[column]], strict=True)
+    for position, column in sorted(zip(positions.tolist(), columns.tolist(), strict=True)):
+        starts, ends = zip(*spans[position : position + lengths[column]], strict=True)
         found.setdefault(terms[column], []).append((min(starts), max(ends)))
     return found
 
 
-def _length(analyzer: Analyzer, term: Term) -> int:
+def token_spans(analyzer: Analyzer, text: str) -> list[Span]:
+    """Return the span in `text` of each of ``analyzer.tokens(text)``."""
+    cleaned = _clean(text, analyzer.tokenizer).map_characters(_fold)
+    tokens = [_fold(token.removesuffix(NEGATION_MARK)) for token in analyzer.tokens(text)]
+    spans = []
+    cursor = 0
+    for index, token in enumerate(tokens):
+        start, end = _find_token(cleaned.text, token, cursor, analyzer.tokenizer)
+        parts_overlap = analyzer.tokenizer == "postgres" and _is_followed_by_its_parts(tokens, index)
+        cursor = start if parts_overlap else end
+        if start < end:
+            original_start, original_end = cleaned.original_span(start, end)
+        else:
+            # A token of combining marks alone folds to nothing. It lies just after the character before it.
+            previous_end = cleaned.offsets[start - 1][1] if start else 0
+            original_start = min(previous_end, len(text) - 1)
+            original_end = original_start + 1
+        spans.append((original_start, _TRAILING_MARKS.match(text, original_end).end()))
+    return spans
+
+
+def _count_tokens(analyzer: Analyzer, term: Term) -> int:
     return len(analyzer.term_tokens(term)) if term.kind is TermKind.WORDS else 1
+
+
+@dataclass(frozen=True)
+class _MappedText:
+    """A text made from another, with the span of the original that each of its characters stands for."""
+
+    text: str
+    offsets: list[Span]
+
+    def original_span(self, start: int, end: int) -> Span:
+        return self.offsets[start][0], self.offsets[end - 1][1]
+
+    def sub(self, pattern: Any, replace: Callable[[Any], str]) -> Self:
+        """Replace as `re.sub` does. A replacement of the same length keeps its offsets; any other spans the match."""
+        parts: list[str] = []
+        offsets: list[Span] = []
+        copied = 0
+        for match in pattern.finditer(self.text):
+            start, end = match.span()
+            replacement = replace(match)
+            parts += [self.text[copied:start], replacement]
+            offsets += self.offsets[copied:start]
+            if len(replacement) == end - start:
+                offsets += self.offsets[start:end]
+            else:
+                offsets += [self.original_span(start, end)] * len(replacement)
+            copied = end
+        parts.append(self.text[copied:])
+        offsets += self.offsets[copied:]
+        return type(self)("".join(parts), offsets)
+
+    def map_characters(self, convert: Callable[[str], str]) -> Self:
+        """Convert each character to any number of characters. `convert` must keep the length of ASCII text."""
+        if self.text.isascii():
+            return type(self)(convert(self.text), self.offsets)
+        converted = {character: convert(character) for character in set(self.text)}
+        parts = [converted[character] for character in self.text]
+        offsets = [span for span, part in zip(self.offsets, parts, strict=True) for _ in part]
+        return type(self)("".join(parts), offsets)
+
+
+def _clean(text: str, tokenizer: str) -> _MappedText:
+    """Repeat the cleaning that the tokeniser does before it splits the text."""
+    mapped = _MappedText(text, [(index, index + 1) for index in range(len(text))])
+    if tokenizer == "postgres":
+        return mapped.sub(postgres.MARKUP, lambda tag: " ")
+    if tokenizer not in _TOKENIZERS_THAT_CLEAN:
+        return mapped
+    mapped = mapped.sub(cleaning.MARKUP, _blank_tag)
+    for _ in range(cleaning.UNESCAPE_PASSES):
+        mapped = mapped.sub(cleaning.ENTITY, lambda entity: html.unescape(entity[0]))
+    mapped = mapped.map_characters(cleaning.normalise)
+    if tokenizer == "tweet":
+        from nltk.tokenize import casual
+
+        # NLTK decodes entities again and cuts repeated punctuation to three. Its tokens can hold spaces, which we drop.
+        mapped = mapped.sub(casual.ENT_RE, lambda entity: "".join(casual.casual_tokenize(entity[0])))
+        mapped = mapped.sub(casual.HANG_RE, lambda repeat: repeat[0][:3].ljust(len(repeat[0])))
+        mapped = mapped.sub(_SPACE, lambda space: "")
+    return mapped
+
+
+def _blank_tag(tag: re.Match[str]) -> str:
+    """Replace a tag by white space, leaving a link's address at its own offsets."""
+    link = cleaning.LINK.search(tag[0])
+    if link is None:
+        return " "
+    padded = " " * link.start(1) + link[1]
+    return padded.ljust(len(tag[0]))
+
+
+def _fold(text: str) -> str:
+    """Drop case, accents and invisible characters, so that a token is spelled alike before and after any tokeniser."""
+    if text.isascii():
+        return text.lower()
+    # Case folding can bring new accents, so they are stripped on both sides of it.
+    return _strip_marks(_strip_marks(text).casefold())
+
+
+def _strip_marks(text: str) -> str:
+    return _MARKS_AND_INVISIBLES.sub("", unicodedata.normalize("NFD", text))
+
+
+def _find_token(text: str, token: str, cursor: int, tokenizer: str) -> Span:
+    """Return the token's next span in the cleaned text, or an empty span at the cursor if it is not there."""
+    spellings: tuple[str, ...] = (token,)
+    if tokenizer == "treebank" and token in _TREEBANK_QUOTES:
+        spellings = ('"', *_TREEBANK_QUOTES)
+
+    # As a rule, only spaces and punctuation come before the token.
+    position = cursor
+    while position < len(text):
+        dropped = _DROPPED_BY_POSTGRES.match(text, position) if tokenizer == "postgres" else None
+        if dropped:
+            position = dropped.end()
+            continue
+        for spelling in spellings:
+            if text.startswith(spelling, position):
+                return position, position + len(spelling)
+        if text[position].isalnum():
+            break
+        position += 1
+
+    # The tokeniser dropped some letters, such as those of an overlong word.
+    if any(map(str.isalnum, token)):
+        start = text.find(token, cursor, position + len(token) + _MAX_SKIP)
+        if start >= 0:
+            return start, start + len(token)
+    return cursor, cursor
+
+
+def _is_followed_by_its_parts(tokens: Sequence[str], index: int) -> bool:
+    """Tell whether this is a hyphenated word or a URL that PostgreSQL gives whole, and then in parts."""
+    token = tokens[index]
+    host, slash, path = token.partition("/")
+    for parts in (token.split("-"), [host, slash + path]):
+        following = tokens[index + 1 : index + 1 + len(parts)]
+        if len(parts) > 1 and all(parts) and following == parts:
+            return True
+    return False

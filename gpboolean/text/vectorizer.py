@@ -1,4 +1,4 @@
-"""Texts to a sparse presence matrix."""
+"""`TermVectorizer`, the scikit-learn transformer from texts to a binary document-term matrix."""
 
 from collections.abc import Iterable, Iterator
 from itertools import compress
@@ -13,16 +13,14 @@ from sklearn.utils.validation import check_is_fitted
 
 from gpboolean.rules.term import Term
 from gpboolean.text.analyzer import Analyzer
-from gpboolean.text.exclusions import Exclusions
 from gpboolean.text.matcher import TermMatcher
-from gpboolean.text.matrix import presence_matrix
 from gpboolean.text.stream import Batch, TokenReader, in_batches
-from gpboolean.text.vocabulary import Lexicon
+from gpboolean.text.vocabulary import TermFilter, Vocabulary
 from gpboolean.utils.checks import as_texts, check_integer
 from gpboolean.utils.errors import NothingFoundError
 from gpboolean.utils.progress import advance
 
-LONGEST_PHRASE = 8
+MAX_PHRASE = 8
 
 
 class TermVectorizer(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  # type: ignore[call-arg]
@@ -85,45 +83,51 @@ class TermVectorizer(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None
         return self
 
     def fit_transform(self, X: Iterable[str], y: Any = None) -> sparse.csr_matrix:
-        """Learn the vocabulary of the texts `X` and return their matrix, reading them once."""
-        check_integer("max_phrase", self.max_phrase, 1, LONGEST_PHRASE)
+        """Learn the vocabulary of the texts `X` and return their document-term matrix, tokenising them once."""
+        check_integer("max_phrase", self.max_phrase, 1, MAX_PHRASE)
         check_integer("min_df", self.min_df, 1)
         analyzer = Analyzer(self.tokenizer, self.stem, bool(self.negation))
-        exclusions = Exclusions(analyzer, self.stop_words, self.banned)
-        texts, reader = as_texts(X), TokenReader(analyzer)
-        batches = list(_counted("Reading words", map(reader.read, in_batches(texts)), len(texts)))
-        lexicon = Lexicon(reader, batches)
-        phrases = sorted(sorted(lexicon.phrases(self.max_phrase, self.min_df)), key=len)
+        term_filter = TermFilter(analyzer, self.stop_words, self.banned)
+        texts = as_texts(X)
+
+        reader = TokenReader(analyzer)
+        batches = list(_with_progress("Reading words", map(reader.read, in_batches(texts)), len(texts)))
+        vocabulary = Vocabulary(reader, batches)
+        ngrams = vocabulary.ngrams(self.max_phrase, self.min_df)
+
         advance("Finding terms", 0, len(texts))
-        terms = [*map(analyzer.write_term, phrases), *lexicon.shapes()]
-        terms += lexicon.prefixes(self.min_df) if self.prefixes else ()
-        allowed = list(map(exclusions.allows, terms))
-        terms = list(compress(terms, allowed))
-        matcher = TermMatcher(analyzer, terms, reader, list(compress(phrases, allowed)))
-        matrix = presence_matrix(matcher, _counted("Finding terms", batches, len(texts)))
-        common = np.flatnonzero(matrix.getnnz(axis=0) >= self.min_df)
-        if not len(common):
+        candidates = [analyzer.write_term(ngram) for ngram in ngrams] + vocabulary.shapes()
+        if self.prefixes:
+            candidates += vocabulary.prefixes(self.min_df)
+        is_allowed = [term_filter.allows(term) for term in candidates]
+        terms = list(compress(candidates, is_allowed))
+        matcher = TermMatcher(analyzer, terms, reader=reader, term_tokens=list(compress(ngrams, is_allowed)))
+        matrix = _to_matrix(matcher, _with_progress("Finding terms", batches, len(texts)))
+
+        # The document frequencies of shapes and prefixes are known only now.
+        frequent = np.flatnonzero(matrix.getnnz(axis=0) >= self.min_df)
+        if not len(frequent):
             raise NothingFoundError(
                 f"No usable words: no term occurs in at least {self.min_df} of the {len(texts):,} documents. Check "
-                "that these are the texts (--text), add documents, or lower the cut-off (--min-df, min_df)."
+                "that these are the texts (`text`), add documents, or lower the cut-off (`min_df`)."
             )
         self.analyzer_ = analyzer
-        self.terms_: list[Term] = [terms[column] for column in common]
-        self.forms_ = lexicon.forms() if self.stem else {}
-        return matrix if len(common) == len(terms) else matrix[:, common]
+        self.terms_: list[Term] = [terms[column] for column in frequent]
+        self.forms_ = vocabulary.forms() if self.stem else {}
+        return matrix if len(frequent) == len(terms) else matrix[:, frequent]
 
     def transform(self, X: Iterable[str]) -> sparse.csr_matrix:
-        """The matrix of the texts `X`."""
+        """Return the document-term matrix of the texts `X`."""
         check_is_fitted(self)
         matcher = TermMatcher(self.analyzer_, self.terms_)
-        return presence_matrix(matcher, matcher.batches(as_texts(X)))
+        return _to_matrix(matcher, matcher.batches(as_texts(X)))
 
     def set_output(self, *, transform: str | None = None) -> Self:
-        """The matrix stays sparse, so that a pipeline can ask for DataFrames from its later steps."""
+        """Do nothing: the matrix stays sparse, and a pipeline can still ask its later steps for DataFrames."""
         return self
 
     def get_feature_names_out(self, input_features: Any = None) -> NDArray[np.object_]:
-        """Each column's term, as a rule writes it."""
+        """Return each column's term, as a rule writes it."""
         check_is_fitted(self)
         return np.array([str(term) for term in self.terms_], dtype=object)
 
@@ -139,9 +143,23 @@ class TermVectorizer(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None
         return tags
 
 
-def _counted(stage: str, batches: Iterable[Batch], total: int) -> Iterator[Batch]:
-    done = 0
+def _to_matrix(matcher: TermMatcher, batches: Iterable[Batch]) -> sparse.csr_matrix:
+    """Assemble the matcher's finds in all the batches into one binary CSR matrix."""
+    indices = [np.zeros(0, dtype=np.int32)]
+    row_lengths = [np.zeros(1, dtype=np.int64)]  # The leading zero of indptr.
+    for batch in batches:
+        rows, columns = matcher.nonzero(batch)
+        indices.append(columns.astype(np.int32))
+        row_lengths.append(np.bincount(rows, minlength=len(batch)))
+    indptr = np.cumsum(np.concatenate(row_lengths))
+    # Not a smaller type: sums of 8-bit cells overflow silently in SciPy.
+    data = np.ones(indptr[-1], dtype=np.float32)
+    return sparse.csr_matrix((data, np.concatenate(indices), indptr), shape=(len(indptr) - 1, matcher.n_terms))
+
+
+def _with_progress(stage: str, batches: Iterable[Batch], n_documents: int) -> Iterator[Batch]:
+    n_done = 0
     for batch in batches:
         yield batch
-        done += len(batch)
-        advance(stage, done, total)
+        n_done += len(batch)
+        advance(stage, n_done, n_documents)

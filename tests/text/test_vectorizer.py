@@ -46,8 +46,8 @@ def test_vocabulary_is_every_common_phrase_whatever_the_batches(documents):
     texts = [" ".join(document) for document in documents]
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(stream, "BATCH_CHARACTERS", 10)
-        patch.setattr(vocabulary, "_MERGE_EVERY", 2)
-        patch.setattr(matcher, "_MAX_KNOWN_TOKENS", 2)
+        patch.setattr(vocabulary, "_MAX_PENDING_BATCHES", 2)
+        patch.setattr(matcher, "_MAX_CACHED_TOKENS", 2)
         vectorizer = TermVectorizer(max_phrase=3, min_df=2)
         assert (vectorizer.fit_transform(texts) != vectorizer.transform(texts)).nnz == 0
     assert {term.text for term in vectorizer.terms_} == {phrase for phrase, count in counts.items() if count >= 2}
@@ -76,6 +76,10 @@ def test_stop_words_may_stand_in_phrases_but_banned_terms_may_not():
     assert names(texts, max_phrase=2, prefixes=True, banned=["Refunds"]) == ["now", "refund"]
 
 
+def test_a_banned_prefix_covers_longer_words_and_shorter_prefixes():
+    assert names(["refunded refunds now"] * 2, prefixes=True, banned=["refunde*"]) == ["now", "refunds"]
+
+
 def test_a_ban_covers_a_shapes_tokens_and_each_term_of_a_rule():
     assert names(["call 911 or write"], banned=["<number>", "call OR write"]) == ["or"]
 
@@ -94,7 +98,9 @@ def test_pickle_and_clone_after_use():
     ("texts", "options", "cause"),
     [
         (["a", "b"], {}, "No usable words"),
-        ([], {}, "No usable words"),
+        ([], {}, "lower the cut-off \\(`min_df`\\)"),
+        (["a"], {"stop_words": "french"}, "`stop_words` must be"),
+        (["a"], {"banned": "a"}, "`banned` must be"),
         ("one text", {}, "Wrap it"),
         (["a", None], {}, "Document 1 is None"),
         (["a"], {"tokenizer": "twet"}, "Did you mean 'tweet'"),

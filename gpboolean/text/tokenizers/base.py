@@ -1,12 +1,9 @@
-"""What a tokeniser is, and the list of them."""
+"""The base class of the tokenisers, and the table of their names."""
 
 from collections.abc import Sequence
-from functools import cache
-from importlib import import_module
 
-from gpboolean.utils.errors import unknown
-
-# Loaded on demand: NLTK alone takes seconds to import.
+#: Each tokeniser's module in this package, and its class. `gpboolean.text.analyzer.get_tokenizer` imports them on
+#: demand: NLTK alone takes seconds to import.
 TOKENIZERS = {
     "default": "default.DefaultTokenizer",
     "tweet": "nltk.TweetTokenizer",
@@ -19,40 +16,32 @@ TOKENIZERS = {
 
 
 class Tokenizer:
-    """Cuts a text into tokens in two steps, so that the costly second one can be cached.
+    """Turns a text into tokens, which are not empty and hold no ASCII white space.
 
-    Tokens are not empty, and hold no ASCII white space.
+    A subclass overrides any of three steps: `prepare`, `split` and `tokenize_piece`. Only the first sees the whole
+    text. The results of the others are cached for each distinct chunk between spaces, so costly work belongs there.
     """
 
     #: Whether shape terms, such as ``<url>``, are offered to the search.
     has_shapes = True
-    #: Whether every token is known to come out as itself when tokenised alone.
-    reads_back = False
+    #: Whether every token is known to come out as itself when it is tokenised alone.
+    is_idempotent = False
+
+    def __call__(self, text: str) -> list[str]:
+        return self.tokenize_prepared(self.prepare(text))
 
     def prepare(self, text: str) -> str:
         """Do the work that needs the whole text."""
         return text
 
-    def pieces(self, prepared: str) -> Sequence[str]:
-        """Cut prepared text, at ASCII white space at least, into pieces that can be tokenised apart."""
+    def split(self, prepared: str) -> Sequence[str]:
+        """Split prepared text, at ASCII white space at least, into pieces that can be tokenised apart."""
         return prepared.split()
 
-    def tokens(self, piece: str) -> Sequence[str]:
-        """The tokens of one piece."""
+    def tokenize_piece(self, piece: str) -> Sequence[str]:
+        """Return the tokens of one piece."""
         return (piece,)
 
-    def cut(self, prepared: str) -> list[str]:
-        """The tokens of prepared text."""
-        return [token for piece in self.pieces(prepared) for token in self.tokens(piece)]
-
-    def __call__(self, text: str) -> list[str]:
-        return self.cut(self.prepare(text))
-
-
-@cache
-def get_tokenizer(name: str) -> Tokenizer:
-    """The tokeniser of that name."""
-    if name not in TOKENIZERS:
-        raise unknown("tokenizer", name, TOKENIZERS)
-    module, _, member = TOKENIZERS[name].partition(".")
-    return getattr(import_module(f"gpboolean.text.tokenizers.{module}"), member)()
+    def tokenize_prepared(self, prepared: str) -> list[str]:
+        """Return the tokens of prepared text, or of one chunk of it."""
+        return [token for piece in self.split(prepared) for token in self.tokenize_piece(piece)]

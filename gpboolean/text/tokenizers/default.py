@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 import regex
 
-from gpboolean.text.cleaning import normalise, strip_markup
 from gpboolean.text.shapes import EMAIL, LETTER, NUMBER, UNSPACED, URL
 from gpboolean.text.tokenizers.base import Tokenizer
+from gpboolean.text.tokenizers.cleaning import normalise, strip_markup
 
 _LETTERS = rf"{LETTER}[{LETTER}\p{{M}}]*+"
 _EMOJI = r"\p{Regional_Indicator}{2}|\p{Extended_Pictographic}(?:\p{Emoji_Modifier}|\u200d\p{Extended_Pictographic})*"
@@ -24,12 +24,12 @@ _TOKEN = regex.compile(
 class DefaultTokenizer(Tokenizer):
     """Words with their contractions and marks, emoji, punctuation, and single characters of unspaced scripts."""
 
-    reads_back = True
+    is_idempotent = True
 
     def prepare(self, text: str) -> str:
         return strip_markup(text)
 
-    def tokens(self, piece: str) -> Sequence[str]:
+    def tokenize_piece(self, piece: str) -> Sequence[str]:
         if piece.isascii() and piece.isalnum():
             return (piece.lower(),)
         return [word or symbol for word, symbol in _TOKEN.findall(normalise(piece))]

@@ -7,12 +7,12 @@ from contextlib import closing
 from gpboolean.text.tokenizers.base import Tokenizer
 from gpboolean.utils.errors import InputError
 
-_BLOCK = 256
+_BLOCK_SIZE = 256
 _SURROGATES = range(0xD800, 0xE000)
 
 
-class _Folding(dict[int, str]):
-    """What each character becomes: its folded form, nothing if it is an accent, or a space if it parts words.
+class _FoldingTable(dict[int, str]):
+    """A table for `str.translate`: a character becomes its folded form, nothing if an accent, a space if a separator.
 
     SQLite's tables are those of Unicode 6.1 with exceptions of its own, so we ask SQLite, a block at a time.
     """
@@ -20,12 +20,13 @@ class _Folding(dict[int, str]):
     def __missing__(self, code: int) -> str:
         if code in _SURROGATES:
             return " "
-        start = code - code % _BLOCK
-        self.update(_ask_sqlite(range(start, start + _BLOCK)))
+        start = code - code % _BLOCK_SIZE
+        self.update(_ask_sqlite(range(start, start + _BLOCK_SIZE)))
         return self[code]
 
 
 def _ask_sqlite(codes: range) -> dict[int, str]:
+    """Index each character between two letters, and read back what became of it."""
     with closing(sqlite3.connect(":memory:")) as database:
         try:
             database.execute("CREATE VIRTUAL TABLE probes USING fts5(text)")
@@ -35,9 +36,10 @@ def _ask_sqlite(codes: range) -> dict[int, str]:
                 "Use a Python from python.org, conda-forge or your Linux distribution."
             ) from error
         database.execute("CREATE VIRTUAL TABLE tokens USING fts5vocab(probes, instance)")
-        database.executemany("INSERT INTO probes(rowid, text) VALUES (?, ?)", ((c, f"a{chr(c)}a") for c in codes))
-        firsts = database.execute("SELECT doc, term FROM tokens WHERE offset = 0")
-        return {code: " " if token == "a" else token[1:-1] for code, token in firsts}
+        probes = [(code, f"a{chr(code)}a") for code in codes]
+        database.executemany("INSERT INTO probes(rowid, text) VALUES (?, ?)", probes)
+        first_tokens = database.execute("SELECT doc, term FROM tokens WHERE offset = 0")
+        return {code: " " if token == "a" else token[1:-1] for code, token in first_tokens}
 
 
 class Fts5Tokenizer(Tokenizer):
@@ -46,7 +48,7 @@ class Fts5Tokenizer(Tokenizer):
     has_shapes = False
 
     def __init__(self) -> None:
-        self._folding = _Folding()
+        self._folding = _FoldingTable()
 
-    def tokens(self, piece: str) -> Sequence[str]:
+    def tokenize_piece(self, piece: str) -> Sequence[str]:
         return piece.translate(self._folding).split()

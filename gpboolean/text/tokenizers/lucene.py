@@ -8,10 +8,10 @@ from collections.abc import Iterator, Sequence
 
 import regex
 
-from gpboolean.text.casing import lower_each
 from gpboolean.text.tokenizers.base import Tokenizer
+from gpboolean.text.tokenizers.cleaning import simple_lower
 
-LONGEST_TOKEN = 255
+MAX_TOKEN_LENGTH = 255
 
 _IGNORED = r"[\p{WB=Extend}\p{WB=Format}\p{WB=ZWJ}]"
 # Skin tones count as emoji, and not as marks on the character before them.
@@ -57,23 +57,25 @@ class LuceneTokenizer(Tokenizer):
 
     has_shapes = False
 
-    def pieces(self, prepared: str) -> Sequence[str]:
+    def split(self, prepared: str) -> Sequence[str]:
         # To Unicode the narrow no-break space joins words, as an underscore does.
         return _PIECE.findall(prepared) if _NARROW_SPACE in prepared else prepared.split()
 
-    def tokens(self, piece: str) -> Sequence[str]:
-        if len(piece) > LONGEST_TOKEN:
-            return [lower_each(token) for token in _cut_short(piece)]
+    def tokenize_piece(self, piece: str) -> Sequence[str]:
+        if len(piece) > MAX_TOKEN_LENGTH:
+            return [simple_lower(token) for token in _tokenize_long(piece)]
         if piece.isascii() and piece.isalnum():
             return (piece.lower(),)
-        return [lower_each(token) for token in _TOKEN.findall(piece)]
+        return [simple_lower(token) for token in _TOKEN.findall(piece)]
 
 
-def _cut_short(piece: str) -> Iterator[str]:
-    """Lucene looks no further ahead than the longest token, and goes on from where it had to stop."""
+def _tokenize_long(piece: str) -> Iterator[str]:
+    """Yield tokens as Lucene does: it looks no further ahead than the longest token, and resumes where it stopped."""
     position = 0
     while position < len(piece):
-        match = _TOKEN.match(piece, position, position + LONGEST_TOKEN)
+        match = _TOKEN.match(piece, position, position + MAX_TOKEN_LENGTH)
         if match:
             yield match[0]
-        position = match.end() if match else position + 1
+            position = match.end()
+        else:
+            position += 1

@@ -4,8 +4,8 @@ import re
 
 from nltk import tokenize
 
-from gpboolean.text.cleaning import normalise, strip_markup
 from gpboolean.text.tokenizers.base import Tokenizer
+from gpboolean.text.tokenizers.cleaning import normalise, strip_markup
 
 # The treebank rules split off a full stop only at the end of a sentence, and NLTK's sentence splitter is a download.
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s+")
@@ -18,7 +18,9 @@ class TweetTokenizer(Tokenizer):
         self._nltk = tokenize.TweetTokenizer(match_phone_numbers=False)
 
     def prepare(self, text: str) -> str:
-        return " ".join("".join(token.split()) for token in self._nltk.tokenize(normalise(strip_markup(text))))
+        tokens = self._nltk.tokenize(normalise(strip_markup(text)))
+        # Some of NLTK's tokens hold white space, such as ". . .", and ours may not.
+        return " ".join("".join(token.split()) for token in tokens)
 
 
 class TreebankTokenizer(Tokenizer):

@@ -4,17 +4,17 @@ from collections.abc import Iterator, Sequence
 
 import regex
 
-from gpboolean.text.casing import lower_each
 from gpboolean.text.tokenizers.base import Tokenizer
+from gpboolean.text.tokenizers.cleaning import simple_lower
 
-LONGEST_TOKEN_BYTES = 2046
+MAX_TOKEN_BYTES = 2046
 
 # The C library counts the digits of other scripts as letters.
 _LETTER = r"[[\p{Alphabetic}\p{Nd}]--[0-9]]"
-_UNDIGIT = rf"[{_LETTER}\p{{M}}]"
-_INNER = rf"[{_UNDIGIT}0-9]"
-_PART = rf"(?:{_LETTER}|[0-9]++{_UNDIGIT}){_INNER}*+"
-_WITH_DIGIT = rf"(?={_UNDIGIT}*+[0-9]){_PART}"
+_LETTER_OR_MARK = rf"[{_LETTER}\p{{M}}]"
+_WORD_CHARACTER = rf"[{_LETTER_OR_MARK}0-9]"
+_PART = rf"(?:{_LETTER}|[0-9]++{_LETTER_OR_MARK}){_WORD_CHARACTER}*+"
+_WITH_DIGIT = rf"(?={_LETTER_OR_MARK}*+[0-9]){_PART}"
 
 _EXPONENT = r"[eE][+-]?[0-9]++"
 _NUMBER = rf"[0-9]++(?:\.[0-9]++){{2,}}|[+-]?[0-9]++(?:\.[0-9]++)?(?:{_EXPONENT})?"
@@ -35,7 +35,7 @@ _FILE = (
 
 # Stands where a tag was and at the start of the text: only there, or straight after a token, can a path begin
 # with a dot or a tilde. PostgreSQL's text cannot hold this character.
-_FRESH = "\0"
+_BOUNDARY = "\0"
 _BLANKS = rf"[^{_LETTER}0-9<+&/\x00\-]*+"
 ENTITY = rf"&(?:[A-Za-z:_][{_LETTER}0-9:_.\-]*+|#[0-9]++|#[xX][0-9A-Fa-f]++);"
 _DROPPED = rf"\x00|{ENTITY}|[A-Za-z]++://|[+-](?=[0-9]++\.[0-9]++\.[0-9])"
@@ -63,25 +63,31 @@ class PostgresTokenizer(Tokenizer):
     has_shapes = False
 
     def prepare(self, text: str) -> str:
-        text = text.replace(_FRESH, " ")
-        return _FRESH + (_without_markup(text) if "<" in text else text)
+        text = text.replace(_BOUNDARY, " ")
+        if "<" in text:
+            text = _strip_markup(text)
+        return _BOUNDARY + text
 
-    def tokens(self, piece: str) -> Sequence[str]:
+    def tokenize_piece(self, piece: str) -> Sequence[str]:
         found = (piece,) if piece.isascii() and piece.isalpha() else _parse(piece)
-        return [lower_each(token) for token in found if len(token.encode()) <= LONGEST_TOKEN_BYTES]
+        return [simple_lower(token) for token in found if len(token.encode()) <= MAX_TOKEN_BYTES]
 
 
-def _without_markup(text: str) -> str:
+def _strip_markup(text: str) -> str:
     # Comments that are never closed are broken up first, or each would cost a search to the end of the text.
     head, close, tail = text.rpartition("-->")
-    return MARKUP.sub(_FRESH, head + close + tail.replace("<!--", "< --"))
+    return MARKUP.sub(_BOUNDARY, head + close + tail.replace("<!--", "< --"))
 
 
 def _parse(piece: str) -> Iterator[str]:
-    for match in _TOKEN.finditer(piece, _LEADING_BLANKS.match(piece).end()):
-        if compound := match["compound"]:
-            yield from (compound, *compound.split("-"))
+    start = _LEADING_BLANKS.match(piece).end()
+    for match in _TOKEN.finditer(piece, start):
+        if match["plain"]:
+            yield match["plain"]
+        elif match["compound"]:
+            yield match["compound"]
+            yield from match["compound"].split("-")
         elif match["path"]:
             yield from (match[0], match["host"], match["path"])
-        elif token := match["plain"] or match["host"]:
-            yield token
+        elif match["host"]:
+            yield match["host"]

@@ -1,4 +1,4 @@
-"""Undoing what markup and Unicode do to words."""
+"""Cleaning that the tokenisers share: HTML stripping, Unicode normalisation and lower case."""
 
 import html
 import re
@@ -21,27 +21,41 @@ MARKUP = re.compile(
 )
 LINK = re.compile(r"""href\s*=\s*["']?(https?://[^\s"'<>]+)""", re.IGNORECASE)
 ENTITY = re.compile(r"&(?:#\d{1,7}|#x[0-9a-f]{1,6}|[a-z][a-z0-9]{1,30});", re.IGNORECASE)
+# Scraped text is often escaped twice.
+UNESCAPE_PASSES = 2
 # A joiner between two pictographs is part of one emoji, and stays.
 _INVISIBLE = regex.compile(r"(?!\u200d\p{Extended_Pictographic})\p{Default_Ignorable_Code_Point}")
-_BEFORE_NORMALISING = str.maketrans({"’": "'", "‘": "'", "ʼ": "'", "´": "'", "“": '"', "”": '"', "™": " ", "‐": "-"})
+# NFKC leaves curly quotes alone, and would join the letters of ™ to the word before it.
+_PUNCTUATION = str.maketrans({"’": "'", "‘": "'", "ʼ": "'", "´": "'", "“": '"', "”": '"', "™": " ", "‐": "-"})
 
 
 def strip_markup(text: str) -> str:
     """Remove HTML tags, keeping the addresses of links, and decode entities."""
     if "<" in text:
         text = MARKUP.sub(_link_address, text)
-    for _ in range(2):  # Scraped text is often escaped twice.
+    for _ in range(UNESCAPE_PASSES):
         if "&" in text:
             text = ENTITY.sub(lambda entity: html.unescape(entity[0]), text)
     return text
 
 
 def normalise(text: str) -> str:
-    """Lower case, in one Unicode form, with straight quotes and no invisible characters."""
+    """Return the text in lower case and form NFKC, with straight quotes and no invisible characters."""
     if text.isascii():
         return text.lower()
-    text = unicodedata.normalize("NFKC", _INVISIBLE.sub("", text).translate(_BEFORE_NORMALISING))
-    return unicodedata.normalize("NFKC", text.lower().replace("i\u0307", "i")).translate(_BEFORE_NORMALISING)
+    text = _INVISIBLE.sub("", text).translate(_PUNCTUATION)
+    text = unicodedata.normalize("NFKC", text)
+    text = text.lower().replace("i\u0307", "i")  # İ lowers to i and a combining dot.
+    # Each step can undo another, so two are repeated: normalising a token again must change nothing.
+    return unicodedata.normalize("NFKC", text).translate(_PUNCTUATION)
+
+
+def simple_lower(text: str) -> str:
+    """Lower each character by itself, as search engines do.
+
+    `str.lower` looks at a sigma's neighbours, and makes two characters of İ.
+    """
+    return text.replace("İ", "i").replace("Σ", "σ").lower()
 
 
 def _link_address(tag: re.Match[str]) -> str:
