@@ -2,14 +2,13 @@
 
 import argparse
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from gpboolean.cli.notices import tell
-from gpboolean.corpus.options import FORMATS, naming_options
+from gpboolean.corpus.corpus import Corpus
+from gpboolean.corpus.formats import FORMATS_BY_NAME
+from gpboolean.corpus.reading import read_corpus
 from gpboolean.utils.errors import counted
-
-if TYPE_CHECKING:
-    from gpboolean.corpus.corpus import Corpus
 
 _FILE_OPTIONS = ("encoding", "delimiter", "quote", "header", "sheet", "format")
 
@@ -30,7 +29,8 @@ def add_data_arguments(parser: argparse.ArgumentParser, *, required: bool = True
         add("--label-separator", metavar="MARK", help="what stands between several labels in a cell, or none")
         add("--group", metavar="COL", help="keep rows that share this value on one side of every split")
         add("--group-by-file", action="store_true", help="keep each file on one side of every split")
-    add("--format", choices=FORMATS, type=str.lower, metavar="NAME", help=f"one of {', '.join(FORMATS)}")
+    formats = list(FORMATS_BY_NAME)
+    add("--format", choices=formats, type=str.lower, metavar="NAME", help=f"one of {', '.join(formats)}")
     add("--encoding", metavar="NAME", help="such as utf-8, utf-16 or cp1252")
     add("--delimiter", metavar="MARK", help="a character, or tab, comma, semicolon, pipe or space")
     add("--quote", metavar="MARK", help="double, single, or none where quotes are plain text")
@@ -39,11 +39,10 @@ def add_data_arguments(parser: argparse.ArgumentParser, *, required: bool = True
 
 
 def file_options(arguments: argparse.Namespace) -> dict[str, Any]:
-    """The options that override the guesses about a file."""
+    """Return the options that override what is detected about a file."""
     return {name: getattr(arguments, name) for name in _FILE_OPTIONS}
 
 
-@naming_options(as_keywords=False)
 def read_data(
     arguments: argparse.Namespace,
     paths: Sequence[str] | str | None = None,
@@ -51,14 +50,12 @@ def read_data(
     text_columns: Sequence[str] = (),
     label_column: str | None = None,
     need_labels: bool = True,
-) -> "Corpus":
+) -> Corpus:
     """Read DATA, or other `paths` under the same options, and show which columns were chosen.
 
     `text_columns` and `label_column` are those that a model was trained on. They are used where the file has them
     and the user named none. Groups apply to DATA alone, since nothing else is split.
     """
-    from gpboolean.corpus.reading import read_corpus
-
     is_data = paths is None or paths == arguments.data
     corpus = read_corpus(
         arguments.data if paths is None else paths,
@@ -73,16 +70,21 @@ def read_data(
         need_labels=need_labels,
         **file_options(arguments),
     )
-    first, *others = corpus.sources
-    name = f"{first.name} and {counted(len(others), 'other file')}" if others else first.name
-    chosen = ""
-    if first.format not in ("bundled", "folder", "fasttext", "lines"):
-        chosen = f": text from {column_phrase(corpus.text_columns)}"
-        chosen += f", labels from {column_phrase([corpus.label_column])}" if corpus.label_column else ""
-    tell(f"Read {counted(len(corpus), 'document')} from {name}{chosen}.")
+    tell(_summary(corpus))
     return corpus
 
 
+def _summary(corpus: Corpus) -> str:
+    first, *others = corpus.sources
+    name = f"{first.name} and {counted(len(others), 'other file')}" if others else first.name
+    summary = f"Read {counted(len(corpus), 'document')} from {name}"
+    if first.format not in ("bundled", "folder", "fasttext", "lines"):
+        summary += f": text from {column_phrase(corpus.text_columns)}"
+        if corpus.label_column:
+            summary += f", labels from {column_phrase([corpus.label_column])}"
+    return f"{summary}."
+
+
 def column_phrase(columns: Sequence[str]) -> str:
-    """Columns as a sentence names them."""
+    """Name columns as a sentence would."""
     return " and ".join(f"column {name}" if name.isdecimal() else repr(name) for name in columns)

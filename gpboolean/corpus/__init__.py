@@ -1,1 +1,1 @@
-"""Labelled texts from files, one reader a format."""
+"""Reading labelled texts from files, and writing predictions beside them."""

@@ -1,22 +1,30 @@
-"""Every row of the input with its document, a batch at a time, for work that needs no labels."""
+"""Every row of the input with its document and its prediction, a batch at a time."""
 
-from collections.abc import Iterator, Sequence
+import pickle
+from collections import deque
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from dataclasses import replace
+from functools import lru_cache
 from itertools import chain
 from typing import Any, NamedTuple
 
-from gpboolean.corpus.columns import Column, choose_text, locate, same_column
+from gpboolean.corpus.columns import Column, choose_text, position_by_name, same_column
 from gpboolean.corpus.formats import Paths, open_tables
 from gpboolean.corpus.options import Options
-from gpboolean.corpus.table import Row, Table, Tally, text_getter
+from gpboolean.corpus.table import RowTally, Table
 from gpboolean.utils.errors import listing, notify
+from gpboolean.utils.labels import Label
+
+#: For each document: its label, the confidence, and the rules that fired, as `Model.decide` returns them.
+Decisions = tuple[list[Label | None], list[float | None], list[list[int]]]
+Decide = Callable[[list[str]], Decisions]
 
 _BATCH_ROWS = 5_000
 _BATCH_CHARACTERS = 4_000_000
 
 
 class Batch(NamedTuple):
-    """The cells of some rows, and the document in each; an empty one where a row has no text."""
+    """The cells of some rows, and the document in each, which is empty where a row has no text."""
 
     rows: list[list[Any]]
     texts: list[str]
@@ -32,40 +40,102 @@ class Batches:
     paths, text, trained_text
         As in `read_corpus`.
     options : Options
-        Overrides for the guesses about a file.
+
+    Attributes
+    ----------
+    source : Source
+        How the first input was understood.
+    text_columns : tuple of str
     """
 
     def __init__(self, paths: Paths, text: Sequence[Column], trained_text: Sequence[str], options: Options) -> None:
-        names = (*options.names, *(name for name in (*text, *trained_text) if isinstance(name, str)))
-        self._tables = open_tables(paths, replace(options, names=names))
+        names = tuple(name for name in (*options.expected_names, *text, *trained_text) if isinstance(name, str))
+        self._tables = open_tables(paths, replace(options, expected_names=names))
         self._first = next(self._tables)
-        self._text = choose_text(self._first, text, trained_text)
+        self._text_at = choose_text(self._first, text, trained_text)
         self.source = self._first.source
-        self.text_columns = tuple(self.source.columns[position] for position in self._text)
+        self.text_columns = tuple(self.source.columns[position] for position in self._text_at)
 
     def __iter__(self) -> Iterator[Batch]:
-        text_of = text_getter(self._text)
         for table in chain([self._first], self._tables):
-            batch, size, no_text = Batch([], []), 0, Tally()
-            for line, cells in self._aligned(table):
-                if not (text := text_of(cells)):
+            no_text = RowTally(table.source.name, table.unit)
+            batch = Batch([], [])
+            size = 0
+            for line, cells, text in self._aligned(table).documents(self._text_at):
+                if not text:
                     no_text.add(line)
                 batch.rows.append(cells)
                 batch.texts.append(text)
                 size += len(text)
                 if len(batch.texts) == _BATCH_ROWS or size > _BATCH_CHARACTERS:
                     yield batch
-                    batch, size = Batch([], []), 0
+                    batch = Batch([], [])
+                    size = 0
             if batch.texts:
                 yield batch
-            no_text.report(table.source.name, "gave no label to {rows} with no text.", table.unit)
+            no_text.report("gave no label to {rows} with no text.")
 
-    def _aligned(self, table: Table) -> Iterator[Row]:
+    def _aligned(self, table: Table) -> Table:
+        """Return a table with its columns in the order of the first."""
         if table.columns == self._first.columns:
-            return table.rows
-        for position in self._text:
-            same_column(table, self._first, position)
-        order = [locate(table, name, by_number=False) for name in self._first.columns]
+            return table
+        for position in self._text_at:
+            same_column(table, self._first, position)  # Refuses a file that lacks the text.
+        order = [position_by_name(table, name) for name in self._first.columns]
         if extra := [name for position, name in enumerate(table.columns) if position not in order]:
             notify(f"{table.source.name}: left out the columns {listing(extra)}, which {self.source.name} lacks.")
-        return ((line, [None if at is None else cells[at] for at in order]) for line, cells in table.rows)
+        rows = ((line, [None if at is None else cells[at] for at in order]) for line, cells in table.rows)
+        return Table(replace(table.source, columns=self._first.columns), rows, unit=table.unit)
+
+
+def predict_batches(
+    decide: Decide, batches: Iterable[Batch], n_jobs: int | None = 1
+) -> Generator[tuple[Batch, Decisions], None, None]:
+    """Yield each batch with its decisions, in order and in bounded memory.
+
+    Parameters
+    ----------
+    decide : callable
+        From texts to their decisions. It must be picklable unless `n_jobs` is 1.
+    batches : iterable of Batch
+    n_jobs : int or None
+        The number of processes, as in joblib. With 1, joblib is not used.
+    """
+    if n_jobs == 1:
+        for batch in batches:
+            yield batch, _predict(decide, batch.texts)
+        return
+    from gpboolean.utils.parallel import Workers
+
+    # Only the texts travel; each batch's rows wait here for its decisions.
+    waiting: deque[Batch] = deque()
+
+    def tasks() -> Iterator[tuple[list[str]]]:
+        for batch in batches:
+            waiting.append(batch)
+            yield (batch.texts,)
+
+    with Workers((pickle.dumps(decide),), n_jobs, "processes") as workers:
+        for decisions in workers.stream(_predict_on_worker, tasks()):
+            yield waiting.popleft(), decisions
+
+
+def _predict(decide: Decide, texts: list[str]) -> Decisions:
+    """Give no label to a row with no text, where the model's answer would be only its prior."""
+    labels, confidences, fired = decide(texts)
+    for row, text in enumerate(texts):
+        if not text:
+            labels[row] = None
+            confidences[row] = None
+            fired[row] = []
+    return labels, confidences, fired
+
+
+def _predict_on_worker(pickled_decide: bytes, texts: list[str]) -> Decisions:
+    return _predict(_unpickle(pickled_decide), texts)
+
+
+@lru_cache(maxsize=1)
+def _unpickle(pickled_decide: bytes) -> Decide:
+    """Keep the model on a worker, with the tables that it has built, from one batch to the next."""
+    return pickle.loads(pickled_decide)

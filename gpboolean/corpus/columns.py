@@ -2,19 +2,38 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from enum import IntEnum
 
-from gpboolean.corpus import names
-from gpboolean.corpus.layout import NUMBER
-from gpboolean.corpus.names import name_key, name_words
-from gpboolean.corpus.options import in_python, option
-from gpboolean.corpus.table import Table, document
-from gpboolean.utils.errors import InputError, listing, notify, unknown
+from gpboolean.corpus.header import (
+    CATEGORY_NAMES,
+    LABEL_NAMES,
+    METADATA_NAMES,
+    TEXT_NAMES,
+    VAGUE_NAMES,
+    name_key,
+    name_words,
+)
+from gpboolean.corpus.table import NUMBER, Table, document
+from gpboolean.utils.errors import InputError, listing, notify, parameter, unknown
 
+#: A column's name, or its number from 1.
 Column = str | int
 
 # From here on in Unicode, most scripts put no spaces between words.
 _UNSPACED_SCRIPTS = "\u0e00"
+_MIN_PROSE_WORDS = 2.5
+_MAX_CANDIDATES_SHOWN = 30
+_HOW_TO_JOIN = "To join columns, name each with `text`."
+
+
+class _Hint(IntEnum):
+    """How strongly a column's name suggests a role."""
+
+    NONE = 0
+    WEAK = 1  # "review"; "sentiment"
+    FAIR = 2  # "review_text"; "label_included"
+    STRONG = 3  # "class"
+    EXACT = 4  # "text"; "label"
 
 
 @dataclass(frozen=True)
@@ -25,203 +44,221 @@ class _Profile:
     name: str
     filled: int
     distinct: int
-    numeric: bool
-    words: float
-
-    @property
-    def prose(self) -> bool:
-        return self.words >= 2.5
+    is_numeric: bool
+    mean_words: float
 
     @property
     def repeats(self) -> bool:
         return 1.5 * self.distinct <= self.filled
 
     @property
-    def bookkeeping(self) -> bool:
+    def last_word(self) -> str:
         words = name_words(self.name)
-        return bool(words) and words[-1] in names.BOOKKEEPING
+        return words[-1] if words else ""
+
+    @property
+    def is_metadata(self) -> bool:
+        return self.last_word in METADATA_NAMES
+
+    @property
+    def text_hint(self) -> _Hint:
+        if name_key(self.name) == "text":
+            return _Hint.EXACT
+        if self.last_word in ("text", "body"):
+            return _Hint.FAIR
+        return _Hint.WEAK if self.last_word in TEXT_NAMES else _Hint.NONE
+
+    @property
+    def label_hint(self) -> _Hint:
+        words = name_words(self.name.rpartition(".")[2])
+        if not words or words[-1] in METADATA_NAMES - {"id"}:
+            return _Hint.NONE
+        if name_key(self.name) == "label":
+            return _Hint.EXACT
+        if words[0] in LABEL_NAMES or words[-1] in LABEL_NAMES:
+            return _Hint.STRONG if len(words) == 1 else _Hint.FAIR
+        return _Hint.WEAK if words[-1] in CATEGORY_NAMES else _Hint.NONE
 
 
-def _profiles(table: Table) -> list[_Profile]:
-    return [_profile(at, name, [row[at] for row in table.sample]) for at, name in enumerate(table.columns)]
-
-
-def _profile(position: int, name: str, cells: list[Any]) -> _Profile:
-    values = [value for value in map(document, cells) if value]
-    some = values[:: 1 + len(values) // 200]
-    numeric = bool(some) and all(map(NUMBER.fullmatch, some))
-    words = 0 if any(isinstance(cell, dict) for cell in cells) else sum(map(_words, some)) / max(len(some), 1)
-    return _Profile(position, name, len(values), len(set(values)), numeric, words)
-
-
-def _words(value: str) -> float:
-    """Roughly the number of words; none in a date or a code."""
-    value = value[:200]
-    if 2 * sum(map(str.isalpha, value)) < len(value):
-        return 0
-    return len(value.split()) + sum(letter >= _UNSPACED_SCRIPTS for letter in value) / 2
-
-
-def locate(table: Table, column: Column, *, by_number: bool = True) -> int | None:
-    """The position of a column given by its name, in any letter case, or failing that by its number from 1."""
-    if isinstance(column, str):
-        if column in table.columns:
-            return table.columns.index(column)
-        for key in (name_key, lambda name: name_key(name.replace("_", " "))):
-            if key(column) in (keys := list(map(key, table.columns))):
-                return keys.index(key(column))
-    number = str(column).strip()
-    return int(number) - 1 if by_number and number.isdecimal() and 1 <= int(number) <= len(table.columns) else None
+def position_by_name(table: Table, name: str) -> int | None:
+    """Return the position of the column with this name, ignoring letter case and then underscores if need be."""
+    for normalise in (str, name_key, lambda name: name_key(name.replace("_", " "))):
+        names = list(map(normalise, table.columns))
+        if normalise(name) in names:
+            return names.index(normalise(name))
+    return None
 
 
 def find_column(table: Table, column: Column) -> int:
-    """The position of a column that the user asked for, or an error that lists those there are."""
-    position = locate(table, column)
-    if position is None:
-        hint = f" If its first row holds the names, add {option('header', True)}." * (table.source.header is False)
-        raise InputError(f"{table.source.name}: {unknown('column', column, table.columns)}{hint}")
-    return position
-
-
-def choose_text(table: Table, given: Sequence[Column], trained: Sequence[str], taken: Sequence[int] = ()) -> list[int]:
-    """The text columns: the user's, or else those that a model was trained on, or else the evident one."""
-    if given:
-        return list(dict.fromkeys(find_column(table, column) for column in given))
-    profiles = [profile for profile in _profiles(table) if profile.position not in taken]
-    if found := _trained_text(table, profiles, trained):
-        return found
-    prose = [profile for profile in profiles if profile.prose and not profile.bookkeeping]
-    prose = [profile for profile in prose if not _label_rank(profile.name)]
-    prose = [profile for profile in prose if not profile.repeats or _text_rank(profile.name)] or prose
-    candidates = _text_candidates(profiles, prose)
-    if len(candidates) != 1:
-        raise _undecided(table, "text", prose or candidates, f" {_how_to_join()}")
-    if others := [profile.name for profile in prose if profile is not candidates[0]]:
-        notify(f"{table.source.name}: not using the text in {listing(others)}. {_how_to_join()}")
-    return [candidates[0].position]
-
-
-def _how_to_join() -> str:
-    return f"To join columns, give {option('text')} {'a list' if in_python() else 'for each'}."
-
-
-def _trained_text(table: Table, profiles: list[_Profile], trained: Sequence[str]) -> list[int]:
-    # A number says little about another file, so it counts only where that column holds the most text.
-    wordiest = sorted(profiles, key=lambda profile: -profile.words)[: len(trained)]
-    found = {}
-    for name in trained:
-        position = locate(table, name, by_number=False)
-        if any(profile.position == position for profile in (wordiest if name.isdecimal() else profiles)):
-            found[name] = position
-    if found and (missing := [name for name in trained if name not in found]):
-        notify(f"{table.source.name} lacks {listing(missing)}, which the model was also trained on.")
-    return [position for position in found.values() if position is not None]
-
-
-def _text_rank(name: str) -> int:
-    words = name_words(name)
-    if name_key(name) == "text":
-        return 3
-    return 0 if not words or words[-1] not in names.TEXT else 2 if words[-1] in ("text", "body") else 1
-
-
-def _text_candidates(profiles: list[_Profile], prose: list[_Profile]) -> list[_Profile]:
-    if len(profiles) == 1:
-        return profiles
-    if exact := [profile for profile in profiles if _text_rank(profile.name) == 3]:
-        return exact
-    textual = [
-        profile
-        for profile in profiles
-        if profile.filled and not (profile.numeric or profile.bookkeeping or _label_rank(profile.name))
-    ]
-    pool = prose or textual
-    if best := max((_text_rank(profile.name) for profile in pool), default=0):
-        named = [profile for profile in pool if _text_rank(profile.name) == best]
-        # A column of short comments must not win by its name over a longer one that has an unfamiliar name.
-        longest = max(pool, key=lambda profile: profile.words * profile.filled)
-        return named if best > 1 or longest in named else [*named, longest]
-    return prose or [profile for profile in textual if not profile.repeats] or textual
-
-
-def _label_rank(name: str) -> int:
-    words = name_words(name.rpartition(".")[2])
-    if not words or words[-1] in names.BOOKKEEPING - {"id"}:
-        return 0
-    if name_key(name) == "label":
-        return 4
-    if len(words) == 1 and words[0] in names.LABEL:
-        return 3
-    return 2 if names.LABEL & {words[0], words[-1]} else int(words[-1] in names.CATEGORY)
-
-
-def choose_label(table: Table, trained: str | None, taken: Sequence[int]) -> int | None:
-    """The label column where the user named none, or None if no column could be one."""
-    profiles = [profile for profile in _profiles(table) if profile.position not in taken]
-    candidates = _label_candidates(table, profiles)
-    if trained is not None:
-        position = locate(table, trained, by_number=False)
-        if any(profile.position == position for profile in (candidates if trained.isdecimal() else profiles)):
-            return position
-    if table.label is not None and table.label not in taken:
-        return table.label
-    named = [profile for profile in profiles if _label_rank(profile.name) > (profile not in candidates)]
-    if named:
-        # An empty column named "label" must not hide a full one, nor be passed over for a column of anything.
-        named = [profile for profile in named if profile.filled or not table.whole] or named
-        best = max(_label_rank(profile.name) for profile in named)
-        chosen = [profile for profile in named if _label_rank(profile.name) == best]
-        chosen += [profile for profile in profiles if _is_verdict(table, profile)]
-        if best == 1 and name_words(chosen[0].name)[-1] in names.VAGUE:
-            chosen += [profile for profile in candidates if profile not in chosen]
-    else:
-        chosen = candidates
-    if len(chosen) > 1:
-        raise _undecided(table, "label", chosen + [profile for profile in candidates if profile not in chosen])
-    others = [profile.name for profile in candidates if profile not in chosen]
-    if others := [name for name in others if _label_rank(chosen[0].name) < 4 or _label_rank(name) > 2]:
-        notify(f"{table.source.name}: {listing(others)} could also be the label. To choose, add {option('label')}.")
-    return chosen[0].position if chosen else None
-
-
-def _is_verdict(table: Table, profile: _Profile) -> bool:
-    """Annotation tools put a proposed label in one column and whether it was rejected in another."""
-    return profile.name == "answer" and any(row[profile.position] == "reject" for row in table.sample)
-
-
-def _label_candidates(table: Table, profiles: list[_Profile]) -> list[_Profile]:
-    usable = [profile for profile in profiles if profile.filled and not profile.bookkeeping]
-    candidates = [profile for profile in usable if profile.repeats]
-    if not candidates and len(usable) == 1 and (usable[0].distinct < 0.9 * usable[0].filled or len(table.sample) < 10):
-        return usable
-    # A file may be sorted by label, so one value in the first rows rules a column out only if there are no more.
-    return [profile for profile in candidates if profile.distinct > 1 or not table.whole] or candidates
-
-
-def _undecided(table: Table, role: str, candidates: Sequence[_Profile], more: str = "") -> InputError:
-    candidates = candidates or _profiles(table)
-    shown = [f"  {profile.name}: {_examples(table, profile.position)}" for profile in candidates[:30]]
-    if len(candidates) > len(shown):
-        shown.append(f"  and {len(candidates) - len(shown)} more")
-    return InputError(
-        f"{table.source.name}: it is not evident which column holds the {role}. "
-        f"Name it with {option(role)}{'' if in_python() else ' COL'}.{more} The candidates are:\n" + "\n".join(shown)
-    )
-
-
-def _examples(table: Table, position: int) -> str:
-    values = list(dict.fromkeys(filter(None, (document(row[position]) for row in table.sample))))
-    shown = [repr(value if len(value) <= 30 else f"{value[:27]}...") for value in values[:3]]
-    return ", ".join(shown) + (", ..." if len(values) > 3 else "") or "empty"
+    """Return the position of a column that the user gave by name or number, or raise an error that lists them."""
+    position = position_by_name(table, column) if isinstance(column, str) else None
+    if position is not None:
+        return position
+    number = str(column).strip()
+    if number.isdecimal() and 1 <= int(number) <= len(table.columns):
+        return int(number) - 1
+    hint = " If its first row holds the names, add `header=True`." if table.source.header is False else ""
+    raise InputError(f"{table.source.name}: {unknown('column', column, table.columns)}{hint}")
 
 
 def same_column(table: Table, first: Table, position: int) -> int:
-    """Where a later file has a column that was chosen in the first."""
+    """Return where a later file has the column that the first has at `position`."""
     name = first.columns[position]
-    found = position if table is first else locate(table, name, by_number=False)
+    found = position_by_name(table, name)
     if found is None or (name.isdecimal() and len(table.columns) != len(first.columns)):
         raise InputError(
             f"{table.source.name} has the columns {listing(table.columns)}, but {first.source.name} has "
             f"{listing(first.columns)}. Files that are read as one need the same columns."
         )
     return found
+
+
+def choose_text(table: Table, given: Sequence[Column], trained: Sequence[str], taken: Sequence[int] = ()) -> list[int]:
+    """Return the positions of the text: those `given`, or else those `trained` on, or else the evident one."""
+    if given:
+        return list(dict.fromkeys(find_column(table, column) for column in given))
+    profiles = _profiles(table, taken)
+    if positions := _trained_text(table, profiles, trained):
+        return positions
+    possible = [column for column in profiles if not column.is_metadata and not column.label_hint]
+    prose = [column for column in possible if column.mean_words >= _MIN_PROSE_WORDS]
+    prose = [column for column in prose if not column.repeats or column.text_hint] or prose
+
+    candidates = [column for column in profiles if column.text_hint == _Hint.EXACT or len(profiles) == 1]
+    if not candidates:
+        textual = [column for column in possible if column.filled and not column.is_numeric]
+        varied = [column for column in textual if not column.repeats]
+        candidates = _named_like_text(prose or textual) or prose or varied or textual
+    if len(candidates) != 1:
+        raise _not_evident(table, "text", prose or candidates)
+    if others := [column.name for column in prose if column not in candidates]:
+        notify(f"{table.source.name}: not using the text in {listing(others)}. {_HOW_TO_JOIN}")
+    return [candidates[0].position]
+
+
+def _trained_text(table: Table, profiles: list[_Profile], trained: Sequence[str]) -> list[int]:
+    # A number says little about another file, so it counts only where that column holds the most text.
+    wordiest = sorted(profiles, key=lambda column: -column.mean_words)[: len(trained)]
+    found = {}
+    for name in trained:
+        position = _position_among(table, name, wordiest if name.isdecimal() else profiles)
+        if position is not None:
+            found[name] = position
+    missing = [name for name in trained if name not in found]
+    if found and missing:
+        notify(f"{table.source.name} lacks {listing(missing)}, which the model was also trained on.")
+    return list(found.values())
+
+
+def _named_like_text(profiles: list[_Profile]) -> list[_Profile]:
+    best = max((column.text_hint for column in profiles), default=_Hint.NONE)
+    if not best:
+        return []
+    named = [column for column in profiles if column.text_hint == best]
+    # A column of short comments must not win by its name over a longer one that has an unfamiliar name.
+    longest = max(profiles, key=lambda column: column.mean_words * column.filled)
+    if best == _Hint.WEAK and longest not in named:
+        named.append(longest)
+    return named
+
+
+def choose_label(table: Table, trained: str | None, taken: Sequence[int]) -> int | None:
+    """Return the position of the label where the user named none, or None if no column could be one."""
+    profiles = _profiles(table, taken)
+    categorical = _categorical(table, profiles)
+    if trained is not None:
+        position = _position_among(table, trained, categorical if trained.isdecimal() else profiles)
+        if position is not None:
+            return position
+    if table.label is not None and table.label not in taken:
+        return table.label
+    candidates = _named_like_label(table, profiles, categorical) or categorical
+    if not candidates:
+        return None
+    others = [column for column in categorical if column not in candidates]
+    if len(candidates) > 1:
+        raise _not_evident(table, "label", candidates + others)
+    if candidates[0].label_hint == _Hint.EXACT:
+        others = [column for column in others if column.label_hint >= _Hint.STRONG]
+    if others:
+        names = listing(column.name for column in others)
+        notify(f"{table.source.name}: {names} could also be the label. To choose, add `label`.")
+    return candidates[0].position
+
+
+def _categorical(table: Table, profiles: list[_Profile]) -> list[_Profile]:
+    """Return the columns whose values could be labels."""
+    usable = [column for column in profiles if column.filled and not column.is_metadata]
+    repeating = [column for column in usable if column.repeats]
+    if not repeating and len(usable) == 1 and (usable[0].distinct < 0.9 * usable[0].filled or len(table.sample) < 10):
+        return usable
+    # A file may be sorted by label, so one value in the first rows rules a column out only if there are no more.
+    return [column for column in repeating if column.distinct > 1 or not table.sample_is_whole] or repeating
+
+
+def _named_like_label(table: Table, profiles: list[_Profile], categorical: list[_Profile]) -> list[_Profile]:
+    """Return the columns whose names most suggest a label, with any rivals that the user must decide on."""
+    hinted = [column for column in profiles if column.label_hint]
+    named = [column for column in hinted if column.label_hint > _Hint.WEAK or column in categorical]
+    if not named:
+        return []
+    # An empty column named "label" must not hide a full one, nor be passed over for a column of anything.
+    named = [column for column in named if column.filled or not table.sample_is_whole] or named
+    best = max(column.label_hint for column in named)
+    candidates = [column for column in named if column.label_hint == best]
+    # Annotation tools put a proposed label in one column and whether it was rejected in another.
+    for column in profiles:
+        if column.name == "answer" and any(row[column.position] == "reject" for row in table.sample):
+            candidates.append(column)
+    if best == _Hint.WEAK and candidates[0].last_word in VAGUE_NAMES:
+        candidates += [column for column in categorical if column not in candidates]
+    return candidates
+
+
+def _position_among(table: Table, name: str, profiles: list[_Profile]) -> int | None:
+    position = position_by_name(table, name)
+    return position if any(column.position == position for column in profiles) else None
+
+
+def _profiles(table: Table, taken: Sequence[int] = ()) -> list[_Profile]:
+    return [_profile(table, position) for position in range(len(table.columns)) if position not in taken]
+
+
+def _profile(table: Table, position: int) -> _Profile:
+    cells = [row[position] for row in table.sample]
+    values = [value for value in map(document, cells) if value]
+    subsample = values[:: 1 + len(values) // 200]
+    is_numeric = bool(subsample) and all(map(NUMBER.fullmatch, subsample))
+    mean_words = 0.0
+    if subsample and not any(isinstance(cell, dict) for cell in cells):
+        mean_words = sum(map(_count_words, subsample)) / len(subsample)
+    return _Profile(position, table.columns[position], len(values), len(set(values)), is_numeric, mean_words)
+
+
+def _count_words(value: str) -> float:
+    """Estimate the words at the start of a value. A date or a code has none."""
+    value = value[:200]
+    if 2 * sum(map(str.isalpha, value)) < len(value):
+        return 0
+    return len(value.split()) + sum(letter >= _UNSPACED_SCRIPTS for letter in value) / 2
+
+
+def _not_evident(table: Table, role: str, candidates: list[_Profile]) -> InputError:
+    candidates = candidates or _profiles(table)
+    fix = f"Name it with {parameter(role)}."
+    if role == "text":
+        fix += f" {_HOW_TO_JOIN}"
+    lines = [f"{table.source.name}: it is not evident which column holds the {role}. {fix} The candidates are:"]
+    lines += [f"  {column.name!r}: {_examples(table, column)}" for column in candidates[:_MAX_CANDIDATES_SHOWN]]
+    if len(candidates) > _MAX_CANDIDATES_SHOWN:
+        lines.append(f"  and {len(candidates) - _MAX_CANDIDATES_SHOWN} more")
+    return InputError("\n".join(lines))
+
+
+def _examples(table: Table, column: _Profile) -> str:
+    documents = (document(row[column.position]) for row in table.sample)
+    values = list(dict.fromkeys(filter(None, documents)))
+    shown = [repr(value if len(value) <= 30 else f"{value[:27]}...") for value in values[:3]]
+    if len(values) > 3:
+        shown.append("...")
+    return ", ".join(shown) or "empty"

@@ -10,7 +10,18 @@ from gpboolean.utils.labels import Label
 
 @dataclass(frozen=True)
 class Source:
-    """How one file or folder was understood. What does not apply to its format is None."""
+    """How one file or folder was understood. What does not apply to its format is None.
+
+    Attributes
+    ----------
+    name, format, encoding, delimiter, sheet : str
+    quote : str
+        Empty where quotes are plain text.
+    header : bool
+        Whether the table's first row names the columns.
+    columns : tuple of str
+        A column with no name goes by its number from 1.
+    """
 
     name: str
     format: str
@@ -69,6 +80,6 @@ class Corpus:
         return f"<Corpus of {len(self):,} documents with {len(self.label_counts()):,} labels>"
 
     def label_counts(self) -> dict[Label, int]:
-        """The number of documents that carry each label, commonest first."""
+        """Return the number of documents that carry each label, commonest first."""
         counts = Counter(chain.from_iterable(self.labels) if self.multi_label else self.labels)
         return {label: count for label, count in counts.most_common() if label is not None}

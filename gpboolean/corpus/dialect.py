@@ -1,26 +1,23 @@
-"""Which delimiter and quote a text file uses: the pair under which most of its first lines make even rows.
-
-``csv.Sniffer`` goes by character counts, which prose defeats, and it cannot tell that quotes are plain text.
-"""
+"""Which delimiter and quote a text file uses, and whether it has columns at all."""
 
 import csv
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from itertools import product
+from typing import Any
 
-from gpboolean.corpus import limits
-from gpboolean.corpus.layout import NUMBER, named_header
-from gpboolean.corpus.names import is_certain, is_known
+from gpboolean.corpus.files import MAX_RECORD_CHARACTERS, File
+from gpboolean.corpus.header import find_named_header, is_certain_name, is_familiar_name
 from gpboolean.corpus.options import Options
+from gpboolean.corpus.table import NUMBER
 
-DELIMITED_SUFFIXES = {".csv": ",", ".tsv": "\t", ".tab": "\t", ".psv": "|"}
+DELIMITER_BY_SUFFIX = {".csv": ",", ".tsv": "\t", ".tab": "\t", ".psv": "|"}
 
 # Of two that fit equally, the one that is rarer in prose wins.
 _DELIMITERS = "\t;|,"
 _SAMPLE_CHARACTERS = 200_000
-_SAMPLE_ROWS = 50
+_MIN_SAMPLE_ROWS = 50
 _EXCEL_HINT = re.compile(r'"?sep=(.)"?\s*')
 
 
@@ -30,204 +27,229 @@ class Dialect:
 
     delimiter: str
     quote: str = '"'
-    backslash: bool = False
-    padded: bool = False
+    escape: str = ""
+    is_padded: bool = False
 
-    def reader(self, lines: Iterable[str]) -> Iterator[list[str]]:
-        """Split lines into rows. A misplaced quote raises ``csv.Error``, after which reading can go on."""
+    def reader(self, lines: Iterable[str]) -> Any:
+        """Return a ``csv.reader``. A misplaced quote raises ``csv.Error``, after which reading can go on."""
         if len(self.delimiter) > 1:
             return (line.rstrip("\r\n").split(self.delimiter) for line in lines)
         # The limit belongs to the process, so it is only ever raised.
-        csv.field_size_limit(max(csv.field_size_limit(), limits.RECORD_CHARACTERS))
+        csv.field_size_limit(max(csv.field_size_limit(), MAX_RECORD_CHARACTERS))
         return csv.reader(
             lines,
             delimiter=self.delimiter,
             quotechar=self.quote or None,
             quoting=csv.QUOTE_MINIMAL if self.quote else csv.QUOTE_NONE,
-            escapechar="\\" if self.backslash else None,
-            skipinitialspace=self.padded,
+            escapechar=self.escape or None,
+            skipinitialspace=self.is_padded,
             strict=True,
         )
 
 
 @dataclass(frozen=True)
-class Trial:
-    """How a dialect does on the first lines of a file.
+class Parse:
+    """The first lines of a file under one dialect.
 
-    `fit` is the share of lines in rows of `width` cells, `rows` are those rows, and `header` is the row of familiar
-    names if there is one. `spaced` says that a space follows every delimiter, as in prose.
-    `lines_above` counts the lines, other than blank ones, above those names.
+    Attributes
+    ----------
+    dialect : Dialect
+    width : int
+        The number of cells in a row.
+    fit : float
+        The share of lines that are in rows of that width.
+    columns : list of list of str
+        The cells of those rows that are not empty.
+    header : list of str or None
+        The row of familiar names, if there is one.
+    title_lines : int
+        The number of lines above that row.
+    is_spaced : bool
+        Whether a space follows every delimiter, as in prose.
     """
 
     dialect: Dialect
     width: int
     fit: float
-    rows: list[list[str]]
+    columns: list[list[str]]
     header: list[str] | None
-    spaced: bool
-    lines_above: int
-
-    @property
-    def evident(self) -> bool:
-        """Whether something other than even rows shows a table: a column of numbers or of categories."""
-        return bool(self.categories()) or any(map(_numeric, self._columns()))
+    title_lines: int
+    is_spaced: bool
 
     def categories(self) -> dict[int, set[str]]:
-        """The values of each column that repeats a few short ones."""
+        """Return the values of each column that repeats a few short ones."""
         return {
             position: set(values)
-            for position, values in enumerate(self._columns())
-            if len(values) >= 3 and 1.5 * len(set(values)) <= len(values) and _short(values)
+            for position, values in enumerate(self.columns)
+            if len(values) >= max(3, 1.5 * len(set(values))) and _mean_words(values) <= 3
         }
 
-    def _columns(self) -> list[list[str]]:
-        return [[cell for cell in column if cell] for column in zip(*self.rows, strict=True)]
+    def has_typed_column(self) -> bool:
+        """Tell whether a column holds numbers or categories, which prose split at its commas would not."""
+        has_numbers = any(len(values) > 1 and all(map(NUMBER.fullmatch, values[1:])) for values in self.columns)
+        return has_numbers or bool(self.categories())
+
+    def ends_in_prose(self) -> bool:
+        """Tell whether only the last column has running text, so that any surplus cells must be part of it."""
+        words = list(map(_mean_words, self.columns))
+        return bool(words) and words[-1] > 2 and max(words[:-1], default=0) < 2
+
+    def score(self) -> float:
+        """Return the fit, less a penalty where nearly every cell of a column is still inside quotes."""
+        for values in self.columns:
+            quoted = sum(len(value) > 1 and value[0] == value[-1] and value[0] in "\"'" for value in values)
+            if quoted > max(1, 0.8 * len(values)):
+                return self.fit - 0.4
+        return self.fit if self.width > 1 else self.fit - 1
 
 
-def _numeric(values: list[str]) -> bool:
-    return len(values) > 1 and all(map(NUMBER.fullmatch, values[1:]))
-
-
-def _short(values: list[str]) -> bool:
-    return sum(len(value.split()) for value in values) <= 3 * len(values)
-
-
-def sample_lines(lines: Iterator[str]) -> list[str]:
-    """Enough of a file to judge it by: more where its rows are long."""
-    sample, size, quotes, rows = [], 0, 0, 0
-    for line in lines:
-        sample.append(line)
-        size, quotes = size + len(line), quotes + line.count('"')
-        rows += quotes % 2 == 0
-        if (size > _SAMPLE_CHARACTERS and rows >= _SAMPLE_ROWS) or (size > 5 * _SAMPLE_CHARACTERS and len(sample) > 2):
-            break
-    return sample
-
-
-def find_dialect(sample: list[str], suffix: str, options: Options) -> Trial | None:
-    """The dialect that fits best, or None where the lines have no columns."""
-    hint = _EXCEL_HINT.fullmatch(sample[0])
-    given = options.delimiter or ("\t" if options.format == "tsv" else hint and hint[1])
+def detect_dialect(file: File) -> Parse | None:
+    """Return the first lines under the dialect that fits them best, or None where they have no columns."""
+    options = file.options
+    lines = _sample_lines(file)
+    hint = _EXCEL_HINT.fullmatch(lines[0])
+    given = options.delimiter or ("\t" if options.format == "tsv" else None)
+    if given is None and hint:
+        given = hint[1]
     if given:
-        return _best_quoting(sample, given, options)
-    usual = DELIMITED_SUFFIXES.get(suffix, "," if options.format == "csv" else None)
-    text = "".join(sample)
-    trials = [_best_quoting(sample, delimiter, options) for delimiter in _DELIMITERS if delimiter in text]
-    if is_certain(sample[0], options.names) and not any(trial.header for trial in trials):
+        return _best_quoting(lines, given, options)
+
+    text = "".join(lines)
+    parses = [_best_quoting(lines, delimiter, options) for delimiter in _DELIMITERS if delimiter in text]
+    if is_certain_name(lines[0], options.expected_names) and not any(parse.header for parse in parses):
         return None
-    return max(
-        (trial for trial in trials if _is_table(trial, usual, options)),
-        key=lambda trial: (round(trial.fit + 0.5 * bool(trial.header), 1), trial.evident, trial.fit),
-        default=None,
-    )
+    claims_columns = options.format == "csv" or file.suffix in DELIMITER_BY_SUFFIX
+    return max((parse for parse in parses if _is_table(parse, claims_columns, options)), key=_rank, default=None)
 
 
-def _is_table(trial: Trial, usual: str | None, options: Options) -> bool:
-    """Prose has commas too, so it takes more than even rows to make a table of a file that does not claim to be one."""
-    if trial.width < 2:
+def _rank(parse: Parse) -> tuple[float, bool, float]:
+    header_bonus = 0.5 if parse.header else 0
+    return round(parse.fit + header_bonus, 1), parse.has_typed_column(), parse.fit
+
+
+def _best_quoting(lines: list[str], delimiter: str, options: Options) -> Parse:
+    text = "".join(lines)
+    parses = []
+    for quote in ('"', "", "'") if options.quote is None else (options.quote,):
+        for escape in ("", "\\") if quote and f"\\{quote}" in text else ("",):
+            is_padded = bool(quote) and delimiter not in "\t " and f"{delimiter} {quote}" in text
+            for padded in (False, True) if is_padded else (False,):
+                parses.append(_parse(lines, Dialect(delimiter, quote, escape, padded), options))
+                if parses[-1].score() == 1:
+                    return parses[-1]
+    return max(parses, key=Parse.score)
+
+
+def _is_table(parse: Parse, claims_columns: bool, options: Options) -> bool:
+    """Tell a table from prose, which has commas too. It takes more than even rows, unless the name says CSV."""
+    if parse.width < 2:
         return False
-    names = trial.header or []
-    if sum(is_known(name) + is_certain(name, options.names) for name in names) > 1:
+    names = parse.header or []
+    if sum(is_familiar_name(name) + is_certain_name(name, options.expected_names) for name in names) > 1:
         return True
-    if trial.dialect.delimiter == "\t":
-        return trial.fit > 0.5
-    if trial.evident or (names and not trial.spaced):
-        return trial.fit > (0.5 if usual else 0.8)
-    return usual is not None and trial.fit > 0.8 and (not trial.spaced or bool(options.header))
+    if parse.dialect.delimiter == "\t":
+        return parse.fit > 0.5
+    if parse.has_typed_column() or (names and not parse.is_spaced):
+        return parse.fit > (0.5 if claims_columns else 0.8)
+    return claims_columns and parse.fit > 0.8 and (not parse.is_spaced or bool(options.header))
 
 
-def _best_quoting(sample: list[str], delimiter: str, options: Options) -> Trial:
-    """Try each way of quoting that the sample could be using. The more usual one wins a tie."""
-    merits = []
-    for dialect in _quotings("".join(sample), delimiter, options.quote):
-        trial = _try(dialect, sample, options)
-        merits.append(((trial.width > 1, trial.fit - 0.4 * _wrapped(trial)), trial))
-        if merits[-1][0] == (True, 1):
+def _sample_lines(file: File) -> list[str]:
+    """Return enough lines to judge a file by: up to five times the usual size where its rows are long."""
+    lines = []
+    size = quotes = rows = 0
+    for line in file.lines():
+        lines.append(line)
+        size += len(line)
+        quotes += line.count('"')
+        rows += quotes % 2 == 0
+        if size > _SAMPLE_CHARACTERS and rows >= _MIN_SAMPLE_ROWS:
             break
-    return max(merits, key=lambda pair: pair[0])[1]
+        if size > 5 * _SAMPLE_CHARACTERS and len(lines) > 2:
+            break
+    return lines
 
 
-def _quotings(text: str, delimiter: str, given: str | None) -> Iterator[Dialect]:
-    for quote in ('"', "", "'") if given is None else (given,):
-        opening = rf"(^|[\r\n]|{re.escape(delimiter)} *){quote}"
-        if given is None and quote == "'" and not re.search(opening, text):
-            continue
-        padded = quote and delimiter not in "\t " and f"{delimiter} {quote}" in text
-        escaped = quote and f"\\{quote}" in text
-        for backslash, padding in product((False, True)[: 1 + bool(escaped)], (False, True)[: 1 + bool(padded)]):
-            yield Dialect(delimiter, quote, backslash, padding)
+def _parse(lines: list[str], dialect: Dialect, options: Options) -> Parse:
+    records = list(_split_records(lines, dialect))
+    header = None
+    title_lines = 0
+    if options.header is not False:
+        grid = [[cell.strip() for cell in cells] for cells, _, _ in records[:250]]
+        start = find_named_header(grid, options.expected_names)
+        if start is not None:
+            header = grid[start]
+            records = records[start:]
+            title_lines = records[0][1] if start else 0
+
+    rows = [cells for cells, _, _ in records if cells]
+    width = _width(dialect, rows, header)
+    fitting_lines = sum(length * _row_fit(dialect, cells, width, bool(header)) for cells, _, length in records)
+    fit = fitting_lines / max(1, sum(length for _, _, length in records))
+    even_rows = [cells for cells in rows if len(cells) == width]
+    columns = [list(filter(None, map(str.strip, column))) for column in zip(*even_rows, strict=True)]
+    is_spaced = all(_unspaced_width(dialect, cells) <= 1 for cells in rows)
+    return Parse(dialect, width, fit, columns, header, title_lines, is_spaced)
 
 
-def _wrapped(trial: Trial) -> bool:
-    """Whether nearly every cell of some column is still inside quotes."""
-    return any(
-        sum(len(cell) > 1 and cell[0] == cell[-1] and cell[0] in "\"'" for cell in column) > max(1, 0.8 * len(column))
-        for column in zip(*trial.rows, strict=True)
-    )
+def _split_records(lines: list[str], dialect: Dialect) -> Iterator[tuple[list[str], int, int]]:
+    """Yield each row's cells, the index of its first line, and its number of lines that are not blank.
 
-
-def _try(dialect: Dialect, sample: list[str], options: Options) -> Trial:
-    records = _records(dialect, sample)
-    rows = [[cell.strip() for cell in cells] for cells, _ in records]
-    start = named_header(rows[:250], options.names) if options.header is not False else None
-    header = None if start is None else rows[start]
-    above = sum(lines for _, lines in records[:start]) if start else 0
-    records = records[start:]
-    width = _width(dialect, [cells for cells, _ in records if cells], header)
-    score = sum(lines * _merit(dialect, cells, width, header is not None) for cells, lines in records)
-    even = [row for row in rows[start:] if len(row) == width]
-    total = sum(lines for _, lines in records)
-    spaced = all(_tight_length(dialect, cells) <= 1 for cells, _ in records)
-    return Trial(dialect, width, score / max(total, 1), even, header, spaced, above)
-
-
-def _records(dialect: Dialect, sample: list[str]) -> list[tuple[list[str], int]]:
-    """Each row with the number of lines, other than blank ones, that it takes. One that does not parse has no cells."""
-    taken: list[str] = []
+    A row that does not parse has no cells.
+    """
+    end = 0
 
     def feed() -> Iterator[str]:
-        for line in sample:
-            taken.append(line)
+        nonlocal end
+        for line in lines:
+            end += 1
             yield line
 
-    records: list[tuple[list[str], int]] = []
     reader = dialect.reader(feed())
-    while True:
+    while end < len(lines):
+        start = end
         try:
             cells = next(reader)
-        except StopIteration:
-            return records
         except csv.Error as error:
-            if "end of data" in str(error) and sum(map(len, sample)) > _SAMPLE_CHARACTERS:
-                return records  # It is only the sample that ends inside a quote.
+            if "end of data" in str(error) and sum(map(len, lines)) > _SAMPLE_CHARACTERS:
+                return  # It is only the sample that ends inside a quote.
             cells = []
-        if lines := sum(bool(line.strip()) for line in taken):
-            records.append((cells, lines))
-        taken.clear()
+        if length := sum(not line.isspace() for line in lines[start:end]):
+            yield cells, start, length
 
 
 def _width(dialect: Dialect, rows: list[list[str]], header: list[str] | None) -> int:
-    lengths = Counter(map(len, rows))
-    usual = max(lengths, key=lambda length: (lengths[length], length), default=1)
     if header is not None:
         # Rows may all end in a delimiter, or start with R's row names, where the header does not.
-        longer = [row for row in rows[1:] if len(row) == len(header) + 1]
-        shifted = len(longer) == len(rows) - 1 and not any(_tight_length(dialect, row) < len(row) for row in longer)
-        return usual if shifted and len(longer) > 1 else len(header)
+        body = rows[1:]
+        is_shifted = all(len(row) == _unspaced_width(dialect, row) == len(header) + 1 for row in body)
+        return len(header) + 1 if is_shifted and len(body) > 1 else len(header)
     if dialect.delimiter == " ":
         return 2  # A label, and then the text with its own spaces.
-    tight = Counter(_tight_length(dialect, row) for row in rows).most_common(1)
-    return tight[0][0] if tight and tight[0][0] > 1 and tight[0][1] > lengths[usual] else usual
+    if not rows:
+        return 1
+    widths = Counter(map(len, rows))
+    usual = max(widths, key=lambda width: (widths[width], width))
+    unspaced, count = Counter(_unspaced_width(dialect, row) for row in rows).most_common(1)[0]
+    return unspaced if unspaced > 1 and count > widths[usual] else usual
 
 
-def _tight_length(dialect: Dialect, cells: list[str]) -> int:
-    """The number of cells if a delimiter that a space follows, as in prose, does not count."""
-    return len(cells) - (dialect.delimiter != "\t") * sum(cell.startswith(" ") for cell in cells[1:])
+def _unspaced_width(dialect: Dialect, cells: list[str]) -> int:
+    """Count the cells as if a delimiter that a space follows, as in prose, were text."""
+    if dialect.delimiter == "\t":
+        return len(cells)
+    return len(cells) - sum(cell.startswith(" ") for cell in cells[1:])
 
 
-def _merit(dialect: Dialect, cells: list[str], width: int, named: bool) -> float:
+def _row_fit(dialect: Dialect, cells: list[str], width: int, has_header: bool) -> float:
+    """Score 1 for a row of the right width, nearly that for one that can be repaired, and a little for a short one."""
     if len(cells) == width:
         return 1
     if len(cells) > width:
-        return 0.9 * (_tight_length(dialect, cells) == width or not any(cells[width:]))
-    return 0.25 * (named and bool(cells))
+        is_repairable = _unspaced_width(dialect, cells) == width or not any(cells[width:])
+        return 0.9 if is_repairable else 0
+    return 0.25 if has_header and cells else 0
+
+
+def _mean_words(values: list[str]) -> float:
+    return sum(len(value.split()) for value in values) / max(1, len(values))

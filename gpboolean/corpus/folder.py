@@ -1,115 +1,120 @@
-"""A file for each document, in a folder for each class; the bundled corpus is one such folder, packed."""
+"""A file for each document, in a folder for each class. The bundled corpus is one such folder, compressed."""
 
 import io
 import os
 import tarfile
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from pathlib import Path
 
-from gpboolean.corpus import limits
 from gpboolean.corpus.corpus import Source
-from gpboolean.corpus.decoding import find_encoding, is_binary, open_text
-from gpboolean.corpus.dialect import DELIMITED_SUFFIXES
-from gpboolean.corpus.json_files import JSON_SUFFIXES
-from gpboolean.corpus.options import Options, option
+from gpboolean.corpus.files import MAX_RECORD_CHARACTERS, detect_encoding, suffix_of, too_long
+from gpboolean.corpus.options import Options
 from gpboolean.corpus.table import Row, Table
-from gpboolean.corpus.unpacking import suffix_of
 from gpboolean.utils.errors import InputError, counted, listing, notify
 
 BUNDLED = "movie-reviews"
-TABLE_SUFFIXES = {*DELIMITED_SUFFIXES, *JSON_SUFFIXES, ".xlsx", ".parquet", ".arff"}
 
 _COLUMNS = ("file", "text", "label")
-_SPLITS = {"train", "training", "test", "testing", "dev", "val", "valid", "validation"}
-_CLUTTER = {"thumbs.db", "desktop.ini", "__macosx"}
+_SPLIT_NAMES = {"train", "training", "test", "testing", "dev", "val", "valid", "validation"}
+_SYSTEM_FILES = {"thumbs.db", "desktop.ini", "__macosx"}
 
 
 def read_bundled() -> Table:
     """Read Pang and Lee's polarity corpus, in the order of its file names."""
     package = Path(__file__).parents[1]
     folder = package / "data" if (package / "data").is_dir() else package.parent / "data"
+    rows = []
     with tarfile.open(folder / "movie_reviews.tar.xz") as archive:
-        found = {member.name: file.read() for member in archive if (file := archive.extractfile(member))}
-    names = sorted(name for name in found if name.endswith(".txt"))
-    rows = ([name.partition("/")[2], found.pop(name).decode(), name.split("/")[1]] for name in names)
-    return Table(Source(BUNDLED, "bundled", "utf-8", columns=_COLUMNS), enumerate(rows, 1), label=2, unit="file")
+        for member in archive:
+            stream = archive.extractfile(member)
+            if stream and member.name.endswith(".txt"):
+                _, label, name = member.name.split("/")
+                rows.append([f"{label}/{name}", stream.read().decode(), label])
+    source = Source(BUNDLED, "bundled", "utf-8", columns=_COLUMNS)
+    return Table(source, enumerate(sorted(rows), 1), label=2, unit="file")
 
 
-def tables_in(folder: Path) -> list[str]:
-    """The files of a folder that holds tables rather than documents; none if it holds documents."""
-    entries = _entries(folder)
-    tables = [str(entry) for entry in entries if suffix_of(entry.name) in TABLE_SUFFIXES and entry.is_file()]
-    others = [entry.name for entry in entries if str(entry) not in tables]
-    if any(entry.is_dir() for entry in entries) or len(tables) < len(others):
+def list_tables(folder: Path, table_suffixes: Container[str]) -> list[Path]:
+    """Return the files of a folder that holds tables, or none if it holds documents."""
+    entries = _list_folder(folder)
+    tables = [entry for entry in entries if suffix_of(entry.name) in table_suffixes and entry.is_file()]
+    if any(entry.is_dir() for entry in entries) or 2 * len(tables) < len(entries):
         return []
-    if others:
+    if others := sorted(entry.name for entry in set(entries) - set(tables)):
         notify(f"{folder}: read the tables in it, and not {listing(others)}.")
     return tables
 
 
-def read_folder(folder: Path, options: Options) -> Table:
+def read_folder(folder: Path, options: Options, table_suffixes: Container[str]) -> Table:
     """Read each file as a document. Its label is the name of the folder, just inside this one, that holds it."""
-    entries = _entries(folder)
+    entries = _list_folder(folder)
     classes = [entry for entry in entries if entry.is_dir()]
-    if sum(entry.name.lower() in _SPLITS for entry in classes) > len(classes) / 2:
+    if 2 * sum(entry.name.lower() in _SPLIT_NAMES for entry in classes) > len(classes):
         raise InputError(
             f"{folder} holds {listing(entry.name for entry in classes)}, which look like parts of a data set and "
             f"not like labels. Name one of them, such as {classes[-1]}."
         )
-    if classes and (loose := [entry.name for entry in entries if not entry.is_dir()]):
+    loose = [entry.name for entry in entries if not entry.is_dir()]
+    if classes and loose:
         notify(f"{folder}: left out {counted(len(loose), 'file')} outside the folders of the labels: {listing(loose)}.")
-    files = [file for entry in classes or entries for file in _files(entry)]
-    if not files:
+    paths = [path for entry in classes or entries for path in _walk(entry)]
+    if not paths:
         raise InputError(f"{folder} holds no files. Give it a folder for each label, with a file for each document.")
-    if 2 * sum(suffix_of(file.name) in TABLE_SUFFIXES for file in files) > len(files):
-        raise InputError(f"{folder} holds tables, not a file for each document. Name the files, such as {files[0]}.")
-    source = Source(str(folder), "folder", options.encoding, columns=_COLUMNS if classes else _COLUMNS[:2])
-    return Table(source, _rows(folder, files, bool(classes), options), label=2 if classes else None, unit="file")
+    if 2 * sum(suffix_of(path.name) in table_suffixes for path in paths) > len(paths):
+        raise InputError(f"{folder} holds tables, not a file for each document. Name the files, such as {paths[0]}.")
+    columns = _COLUMNS if classes else _COLUMNS[:2]
+    source = Source(str(folder), "folder", options.encoding, columns=columns)
+    rows = _rows(folder, paths, len(columns), options.encoding)
+    return Table(source, rows, label=2 if classes else None, unit="file")
 
 
-def _entries(folder: Path) -> list[Path]:
+def _list_folder(folder: Path) -> list[Path]:
     try:
         names = sorted(os.listdir(folder))
     except OSError as error:
         raise InputError(f"Cannot read {folder}: {error.strerror}.") from error
-    return [folder / name for name in names if not name.startswith((".", "~$")) and name.lower() not in _CLUTTER]
+    return [folder / name for name in names if not name.startswith((".", "~$")) and name.lower() not in _SYSTEM_FILES]
 
 
-def _files(entry: Path, above: tuple[Path, ...] = ()) -> Iterator[Path]:
+def _walk(entry: Path, ancestors: tuple[Path, ...] = ()) -> Iterator[Path]:
     if not entry.is_dir():
         yield entry
-    elif (real := entry.resolve()) not in above:  # A link may lead back up.
-        for inner in _entries(entry):
-            yield from _files(inner, (*above, real))
+    elif entry.resolve() not in ancestors:  # A link may lead back up.
+        ancestors = (*ancestors, entry.resolve())
+        for child in _list_folder(entry):
+            yield from _walk(child, ancestors)
 
 
-def _rows(folder: Path, files: list[Path], labelled: bool, options: Options) -> Iterator[Row]:
-    remarks = defaultdict(list)
-    for number, file in enumerate(files, 1):
-        place = file.relative_to(folder)
-        text, remark = _document(file, options)
-        if remark:
-            remarks[remark].append(place.as_posix())
-        yield number, [place.as_posix(), text, place.parts[0]][: 2 + labelled]
-    for remark, names in remarks.items():
-        notify(f"{folder}: {remark.format(files=counted(len(names), 'file'))}: {listing(names)}.")
+def _rows(folder: Path, paths: list[Path], width: int, given_encoding: str | None) -> Iterator[Row]:
+    names_by_encoding = defaultdict(list)
+    for number, path in enumerate(paths, 1):
+        text, encoding = _read_document(path, given_encoding)
+        relative = path.relative_to(folder)
+        names_by_encoding[encoding].append(relative.as_posix())
+        yield number, [relative.as_posix(), text, relative.parts[0]][:width]
+    for encoding, names in names_by_encoding.items():
+        files = counted(len(names), "file")
+        if encoding is None:
+            notify(f"{folder}: found no plain text in {files}: {listing(names)}.")
+        elif encoding not in ("utf-8", given_encoding):
+            notify(f"{folder}: read {files} as {encoding}, which `encoding` overrides: {listing(names)}.")
 
 
-def _document(file: Path, options: Options) -> tuple[str, str | None]:
-    """A file's text, and anything that the user should know about it."""
-    content = b""
+def _read_document(path: Path, given_encoding: str | None) -> tuple[str, str | None]:
+    """Return a file's text and its encoding, which is None if it holds no text."""
+    if not path.is_file():
+        return "", None
     try:
-        if file.is_file():
-            with file.open("rb") as stream:
-                content = stream.read(min(file.stat().st_size, limits.RECORD_CHARACTERS + 1))
+        with path.open("rb") as stream:
+            content = stream.read(min(path.stat().st_size, MAX_RECORD_CHARACTERS + 1))
     except OSError as error:
-        raise InputError(f"Cannot read {file}: {error.strerror}.") from error
-    if not content.strip() or is_binary(content[:8192]):
-        return "", "found no plain text in {files}"
-    if len(content) > limits.RECORD_CHARACTERS:
-        raise limits.too_long(str(file))
-    buffer = io.BytesIO(content)
-    encoding = find_encoding(str(file), buffer, options.encoding)
-    remark = encoding.doubt and f"guessed {encoding.name}, which {option('encoding')} overrides, for {{files}}"
-    return open_text(str(file), buffer, encoding).rewind().read(), remark
+        raise InputError(f"Cannot read {path}: {error.strerror}.") from error
+    # Pictures and the like are left out even where an encoding is given.
+    detected = detect_encoding(io.BytesIO(content))
+    if detected is None or not content.strip():
+        return "", None
+    if len(content) > MAX_RECORD_CHARACTERS:
+        raise too_long(str(path))
+    encoding = given_encoding or detected
+    return content.decode(encoding, errors="replace").removeprefix("\ufeff"), encoding

@@ -1,117 +1,113 @@
-"""Tell a file's format, by its content before its name, and hand it to the reader for that format."""
+"""The table of formats. A file goes to the first reader that recognises it, by its content before its name."""
 
 import os
 import re
-from collections.abc import Generator, Iterable
-from contextlib import ExitStack
-from pathlib import Path
+from collections.abc import Callable, Generator, Iterable
+from pathlib import Path, PurePath
+from typing import NamedTuple
 
-from gpboolean.corpus import arff, folder, json_files, lines
-from gpboolean.corpus.corpus import Source
-from gpboolean.corpus.decoding import Text, find_encoding, is_binary, open_text
-from gpboolean.corpus.delimited import read_delimited
-from gpboolean.corpus.dialect import DELIMITED_SUFFIXES, find_dialect, sample_lines
-from gpboolean.corpus.options import Options, option
-from gpboolean.corpus.parquet import read_parquet
+from gpboolean.corpus import arff, delimited, folder, lines, records, workbook
+from gpboolean.corpus.files import COMPRESSED_SUFFIXES, File, open_file
+from gpboolean.corpus.options import Options
 from gpboolean.corpus.table import Table
-from gpboolean.corpus.unpacking import open_bytes, peek, shown_name
-from gpboolean.corpus.workbook import read_workbook
-from gpboolean.utils.errors import InputError, notify
+from gpboolean.utils.errors import InputError, notify, unknown
 from gpboolean.utils.files import PathLike
 
 Paths = PathLike | Iterable[PathLike]
 
-_OLD_OFFICE = b"\xd0\xcf\x11\xe0"
-_MARKUP = ("<?xml", "<!doctype", "<html", "{\\rtf", "ty  - ", "pmid- ", "@article{")
-_LARGE_FILE_POINTER = "version https://git-lfs"
+
+class Format(NamedTuple):
+    """A row of the table of formats.
+
+    Attributes
+    ----------
+    names : tuple of str
+        The values of the ``format`` option that select it.
+    suffixes : tuple of str
+        The extensions that mark a file in a folder as a table, and not as one document.
+    read : callable
+        The reader.
+    recognise : callable or None
+        Tells whether a file is in this format. None for a format that is never detected.
+    is_binary : bool
+        Whether it is recognised by its bytes, and so even where the user gave a delimiter.
+    """
+
+    names: tuple[str, ...]
+    suffixes: tuple[str, ...]
+    read: Callable[[File], Table]
+    recognise: Callable[[File], bool] | None = None
+    is_binary: bool = False
+
+
+# A file that none recognises is delimited text, of one column if need be.
+FORMATS = (
+    Format(("csv", "tsv"), delimited.SUFFIXES, delimited.read_delimited),
+    Format(("xlsx", "xls", "ods"), workbook.SUFFIXES, workbook.read_workbook, workbook.is_workbook, is_binary=True),
+    Format(("parquet",), (".parquet",), records.read_parquet, records.is_parquet, is_binary=True),
+    Format(("json", "jsonl"), records.JSON_SUFFIXES, records.read_json, records.is_json),
+    Format(("arff",), (".arff",), arff.read_arff, arff.is_arff),
+    Format(("fasttext",), (), lines.read_fasttext, lines.is_fasttext),
+    Format(("lines",), (), lines.read_lines),
+)
+FORMATS_BY_NAME = {name: row for row in FORMATS for name in row.names}
+
+_TABLE_SUFFIXES = frozenset(suffix for row in FORMATS for suffix in row.suffixes)
+
+# How files start that would otherwise pass for a document on each line, and what to tell the user.
+_NOT_READ = {
+    r"version https://git-lfs": "is a Git LFS pointer, not the data itself. Fetch the data with: git lfs pull",
+    r"[\s\[]*\{\s*'[^']*'\s*:": "holds Python's dictionaries, not JSON. Write the records with json.dumps.",
+    r"%PDF-": "is a binary file, not text. Save the data as CSV, JSON Lines or xlsx.",
+    r"(?i)\s*(<\?xml|<!doctype|<html|\{\\rtf|ty  - |pmid- |@article\{)": (
+        "is markup or a list of citations, which gpboolean does not read. Export it as CSV, "
+        "or set `format` if it only starts that way."
+    ),
+}
 
 
 def open_tables(paths: Paths, options: Options) -> Generator[Table, None, None]:
     """Open each input in turn. A table is closed when the next is asked for."""
-    names = [os.fspath(path) for path in ([paths] if isinstance(paths, str | os.PathLike) else paths)]
+    if options.format is not None and options.format not in FORMATS_BY_NAME:
+        raise unknown("format", options.format, FORMATS_BY_NAME)
+    if isinstance(paths, str | os.PathLike):
+        paths = [paths]
+    names = [os.fspath(path) for path in paths]
     if not names or not all(names):
         raise InputError("No data was named. Give a file, a folder or movie-reviews.")
     for name in names:
+        path = Path(name)
         if name == folder.BUNDLED:
-            if Path(name).exists():
+            if path.exists():
                 notify(f"Read the bundled corpus. For your own data of that name, write ./{name}.")
             yield folder.read_bundled()
-        elif not Path(name).is_dir():
-            with ExitStack() as stack:
-                yield _open_file(name, options, stack)
-        elif tables := folder.tables_in(Path(name)):
+        elif not path.is_dir():
+            with open_file(name, options) as file:
+                yield _format_of(file).read(file)
+        elif tables := folder.list_tables(path, _TABLE_SUFFIXES):
             yield from open_tables(tables, options)
         else:
-            yield folder.read_folder(Path(name), options)
+            yield folder.read_folder(path, options, _TABLE_SUFFIXES)
 
 
-def _open_file(path: str, options: Options, stack: ExitStack) -> Table:
-    file, suffix = open_bytes(path, stack)
-    source, head = Source(shown_name(path), ""), peek(file, 8192)
-    if not head:
-        raise _empty(source.name)
-    if options.format == "xlsx" or (suffix == ".xlsx" and head.startswith(b"PK")):
-        return read_workbook(source, file, options, stack)
-    if options.format == "parquet" or head.startswith(b"PAR1\x15") or (head[:4], suffix) == (b"PAR1", ".parquet"):
-        return read_parquet(source, file, options)
-    if head.startswith(_OLD_OFFICE):
-        raise InputError(f"{source.name} is an old or password-protected Office file. Save it as plain xlsx or CSV.")
-    if head[257:262] == b"ustar":
-        raise InputError(f"{source.name} is a tar archive. Unpack it, and name the file or folder inside.")
-    if options.encoding is None and is_binary(head):
-        raise InputError(f"{source.name} is a binary file, not text. Save the data as CSV, JSON Lines or xlsx.")
-    encoding = find_encoding(source.name, file, options.encoding)
-    if encoding.doubt:
-        notify(f"{source.name} {encoding.doubt}. If letters look wrong, name the right one with {option('encoding')}.")
-    text = open_text(source.name, file, encoding)
-    stack.enter_context(text.stream)
-    return _open_text(text, encoding.name, suffix, options)
+def _format_of(file: File) -> Format:
+    given = FORMATS_BY_NAME.get(file.options.format or "")
+    if given and given.is_binary:
+        return given
+    detect_text = given is None and file.options.delimiter is None
+    for row in FORMATS:
+        if row.recognise and (row.is_binary or detect_text) and row.recognise(file):
+            return row
+    start = file.start  # Refuses a file of nothing but white space.
+    for pattern, message in _NOT_READ.items():
+        if detect_text and re.match(pattern, start):
+            raise InputError(f"{file.name} {message}")
+    return given or FORMATS_BY_NAME["csv"]
 
 
-def _open_text(text: Text, encoding: str, suffix: str, options: Options) -> Table:
-    name, source = text.name, Source(text.name, "", encoding)
-    if options.format in ("json", "jsonl"):
-        return json_files.read_json(source, text, options)
-    # A JSON array may be one line of any length, so it is recognised before any line is read.
-    start = text.rewind().read(2**16)
-    if not start.strip("\0 \t\r\n"):
-        raise _empty(name)
-    if options.format is None and options.delimiter is None:
-        if json_files.is_json(start) or suffix in json_files.JSON_SUFFIXES:
-            return json_files.read_json(source, text, options)
-        _refuse_other_formats(name, start)
-    return _open_by_lines(source, text, suffix, options)
-
-
-def _open_by_lines(source: Source, text: Text, suffix: str, options: Options) -> Table:
-    sample = sample_lines(text.lines())
-    guess = options.format is None and options.delimiter is None
-    if options.format == "arff" or (guess and (arff.is_arff(sample) or suffix == ".arff")):
-        return arff.read_arff(source, text)
-    marked = guess and lines.is_fasttext(sample)
-    # An unmarked first line may be the header of a table whose label column holds such marks, so tables go first.
-    if options.format == "fasttext" or (marked and lines.is_fasttext([next(filter(str.strip, sample))])):
-        return lines.read_fasttext(source, text)
-    if options.format != "lines" and (trial := find_dialect(sample, suffix, options)):
-        return read_delimited(source, text, trial, options)
-    if marked:
-        return lines.read_fasttext(source, text)
-    quoted = options.format == "csv" or (options.format is None and suffix in DELIMITED_SUFFIXES)
-    return lines.read_lines(source, text, options, quoted=quoted)
-
-
-def _refuse_other_formats(name: str, start: str) -> None:
-    """These would pass for a document on each line."""
-    if start.startswith(_LARGE_FILE_POINTER):
-        raise InputError(f"{name} is a Git LFS pointer, not the data itself. Fetch the data with: git lfs pull")
-    if re.match(r"[\s\[]*\{\s*'[^']*'\s*:", start):
-        raise InputError(f"{name} holds Python's dictionaries, not JSON. Write the records with json.dumps.")
-    if start.lstrip().lower().startswith(_MARKUP):
-        raise InputError(
-            f"{name} is markup or a list of citations, which gpboolean does not read. Export it as CSV, "
-            f"or set {option('format')} if it only starts that way."
-        )
-
-
-def _empty(name: str) -> InputError:
-    return InputError(f"{name} is empty. Export the data again, or name another file.")
+def file_stem(name: str) -> str:
+    """Return ``spam`` for ``spam.txt.gz``, and all of ``reviews.pos``, whose extension is no format."""
+    path = PurePath(name)
+    while path.suffix.lower() in {".txt", *_TABLE_SUFFIXES, *COMPRESSED_SUFFIXES}:
+        path = path.with_suffix("")
+    return path.name

@@ -1,72 +1,63 @@
-"""Formats with a document on each line: plain text, a CSV of one column, and fastText."""
+"""Formats with a document on each line: plain text and fastText."""
 
-import csv
 import re
 from collections.abc import Iterator
-from dataclasses import replace
-from itertools import chain
+from itertools import chain, islice
 
 from gpboolean.corpus.corpus import Source
-from gpboolean.corpus.decoding import Text
-from gpboolean.corpus.dialect import Dialect
-from gpboolean.corpus.layout import header_guess
-from gpboolean.corpus.names import column_names, is_known
-from gpboolean.corpus.options import Options, option
+from gpboolean.corpus.files import File
+from gpboolean.corpus.header import column_names, is_familiar_name, report_header_guess
 from gpboolean.corpus.table import Row, Table
-from gpboolean.utils.errors import notify
 
 # fastText's own converters leave a comma after the label.
 _FASTTEXT_LABEL = re.compile(r"(?<!\S)__label__([^\s,]*)(?: ?,)?\s*")
+_LINES_TO_JUDGE = 100
 
 
-def read_lines(source: Source, text: Text, options: Options, *, quoted: bool) -> Table:
-    """Read a document from each line, blank ones too, or from each row of a one-column CSV if `quoted`."""
-    quoted = quoted and options.quote != "" and _quotes_balance(text)
-    rows = _quoted_rows(text) if quoted else ((n, [line.rstrip("\r\n")]) for n, line in enumerate(text.lines(), 1))
-    first = next(rows)
-    header = options.header
-    if header is None:
-        header = options.format != "lines" and is_known(first[1][0], options.names)
-        if header and not quoted:
-            fix = f"If it is a document, add {option('header', False)}."
-            notify(f"{source.name}: took line 1 for the column's name. {fix}")
-        elif quoted and not header and len(first[1][0].split()) <= 3:
-            notify(f"{source.name}: took line 1 for {header_guess(False)}.")
-    columns = column_names(first[1]) if header else ("text",)
-    source = replace(source, format="csv" if quoted else "lines", header=header, columns=columns)
-    return Table(source, rows if header else chain([first], rows))
+def read_lines(file: File) -> Table:
+    """Read a document from each line, blank ones too."""
+    rows = ((number, [line.rstrip("\r\n")]) for number, line in enumerate(file.lines(), 1))
+    return one_column_table(file, rows, "lines")
 
 
-def _quotes_balance(text: Text) -> bool:
-    try:
-        for _ in _quoted_rows(text):
-            pass
-    except csv.Error:
+def one_column_table(file: File, rows: Iterator[Row], format: str) -> Table:
+    """Make a table of rows of one cell. The first is a header if it is a familiar name."""
+    line, (first_cell,) = next(rows)
+    has_header = file.options.header
+    if has_header is None:
+        has_header = file.options.format != "lines" and is_familiar_name(first_cell, file.options.expected_names)
+        # Plain text seldom has a header, and a CSV file usually does.
+        is_short = len(first_cell.split()) <= 3
+        if (format == "lines" and has_header) or (format == "csv" and is_short and not has_header):
+            report_header_guess(file.name, f"line {line}", has_header)
+    columns = column_names([first_cell]) if has_header else ("text",)
+    source = Source(file.name, format, file.encoding, header=has_header, columns=columns)
+    return Table(source, rows if has_header else chain([(line, [first_cell])], rows))
+
+
+def is_fasttext(file: File) -> bool:
+    """Tell whether most of the first lines carry a fastText label, and are not the rows of a table."""
+    if "__label__" not in file.start:
         return False
-    return True
+    lines = list(islice(filter(str.strip, file.lines()), _LINES_TO_JUDGE))
+    marked = [line for line in lines if _FASTTEXT_LABEL.search(line)]
+    if 2 * len(marked) <= len(lines):
+        return False
+    # An unmarked first line is a title, unless it is the header of a table whose label column holds such marks.
+    is_delimited = any(all(delimiter in line for line in lines) for delimiter in ",\t;|")
+    return lines[0] == marked[0] or not is_delimited
 
 
-def _quoted_rows(text: Text) -> Iterator[Row]:
-    line = 1
-    for cells in Dialect(",").reader(text.lines()):
-        cell = ",".join(cells)
-        yield line, [cell]
-        line += 1 + max(cell.count("\n"), cell.count("\r"))
-
-
-def is_fasttext(sample: list[str]) -> bool:
-    """Whether most of the lines carry a fastText label."""
-    marked = [bool(_FASTTEXT_LABEL.search(line)) for line in sample[:100] if line.strip()]
-    return 2 * sum(marked) > len(marked)
-
-
-def read_fasttext(source: Source, text: Text) -> Table:
+def read_fasttext(file: File) -> Table:
     """Read lines in which the words that start with ``__label__`` are labels."""
+    source = Source(file.name, "fasttext", file.encoding, columns=("text", "label"))
+    return Table(source, _fasttext_rows(file), label=1)
 
-    def rows() -> Iterator[Row]:
-        for number, line in enumerate(text.lines(), 1):
-            if line.strip():
-                parts = _FASTTEXT_LABEL.split(line)
-                yield number, ["".join(parts[::2]).strip(), parts[1::2] or None]
 
-    return Table(replace(source, format="fasttext", columns=("text", "label")), rows(), label=1)
+def _fasttext_rows(file: File) -> Iterator[Row]:
+    for number, line in enumerate(file.lines(), 1):
+        if line.strip():
+            parts = _FASTTEXT_LABEL.split(line)
+            text = "".join(parts[::2]).strip()
+            labels = parts[1::2]
+            yield number, [text, labels or None]

@@ -1,28 +1,46 @@
 """What every reader returns: named columns and a stream of rows."""
 
 import json
-from collections.abc import Callable, Iterable, Iterator, Sequence
+import re
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import chain
-from typing import Any
+from typing import Any, TypeVar
 
 from gpboolean.corpus.corpus import Source
 from gpboolean.utils.errors import counted, notify
 
-# The number of the line on which a row starts, and its cells.
+#: The number of the line on which a row starts, and its cells.
 Row = tuple[int, list[Any]]
 
-SAMPLE_ROWS = 2_000
-_SAMPLE_CHARACTERS = 4_000_000
+NUMBER = re.compile(r"[-+]?(\d+([.,]\d*)?|\.\d+)([eE][-+]?\d+)?")
+
+_MIN_SAMPLE_ROWS = 50
+_MAX_SAMPLE_ROWS = 2_000
+_MAX_SAMPLE_CHARACTERS = 4_000_000
 _LINES_SHOWN = 5
+
+_Cells = TypeVar("_Cells", list[Any], dict[str, Any])
 
 
 @dataclass
 class Table:
-    """An open file. `rows` can be read once, and each has a cell for every column.
+    """An open file.
 
-    `sample` is a copy of the first rows, from which the columns are chosen; `whole` says that there are no more.
-    `label` is the column that the format itself marks as the label, and `unit` is what its row numbers count.
+    Attributes
+    ----------
+    source : Source
+        How the file was understood.
+    rows : iterator of Row
+        Each has a cell for every column. They can be read once.
+    label : int or None
+        The position of the column that the format itself marks as the label.
+    unit : str
+        What the row numbers count.
+    sample : list of list
+        The cells of the first rows, from which the columns are chosen.
+    sample_is_whole : bool
+        Whether there are no more rows than those.
     """
 
     source: Source
@@ -30,10 +48,10 @@ class Table:
     label: int | None = None
     unit: str = "line"
     sample: list[list[Any]] = field(init=False)
-    whole: bool = field(init=False)
+    sample_is_whole: bool = field(init=False)
 
     def __post_init__(self) -> None:
-        head, self.whole = take_sample(self.rows, lambda row: row[1])
+        head, self.sample_is_whole = take_sample(self.rows)
         self.sample = [cells for _, cells in head]
         self.rows = chain(head, self.rows)
 
@@ -42,11 +60,27 @@ class Table:
         """The names of the columns. One with no name goes by its number from 1."""
         return self.source.columns
 
+    def documents(self, positions: Sequence[int]) -> Iterator[tuple[int, list[Any], str]]:
+        """Yield each row's line, its cells and its document: the columns at `positions`, joined by a line break."""
+        undecoded = RowTally(self.source.name, self.unit)
+        for line, cells in self.rows:
+            if len(positions) == 1:
+                text = document(cells[positions[0]])
+            else:
+                parts = (document(cells[position]) for position in positions)
+                text = "\n".join(filter(None, parts))
+            if "\ufffd" in text and self.source.encoding:
+                undecoded.add(line)
+            yield line, cells, text
+        undecoded.report("found unreadable characters in {rows}. If letters are missing, set `encoding`.")
+
 
 @dataclass
-class Tally:
-    """Rows that share a fault: how many, and where the first are."""
+class RowTally:
+    """The rows of a file that share a fault: how many, and where the first are."""
 
+    name: str
+    unit: str = "line"
     count: int = 0
     lines: list[int] = field(default_factory=list)
 
@@ -56,46 +90,48 @@ class Tally:
         if self.count <= _LINES_SHOWN:
             self.lines.append(line)
 
-    def report(self, name: str, message: str, unit: str = "line") -> None:
+    def report(self, message: str) -> None:
         """Give a notice if any row was counted. `message` has ``{rows}`` where their number and places go."""
-        if self.count:
-            places = ", ".join(map(str, self.lines)) + (", ..." if self.count > len(self.lines) else "")
-            rows = f"{counted(self.count, 'row')} ({unit}{'s' * (self.count > 1)} {places})"
-            notify(f"{name}: {message.replace('{rows}', rows, 1)}")
+        if not self.count:
+            return
+        places = ", ".join(map(str, self.lines))
+        if self.count > len(self.lines):
+            places += ", ..."
+        unit = self.unit if self.count == 1 else f"{self.unit}s"
+        rows = f"{counted(self.count, 'row')} ({unit} {places})"
+        notify(f"{self.name}: {message.replace('{rows}', rows, 1)}")
 
 
-def take_sample(items: Iterator[Any], cells: Callable[[Any], Iterable[Any]]) -> tuple[list[Any], bool]:
-    """The first items, fewer where they are long, and whether that is all of them."""
-    head, size = [], 0
-    for item in items:
-        head.append(item)
-        size += sum(len(cell) if isinstance(cell, str) else 1 for cell in cells(item))
-        if len(head) >= SAMPLE_ROWS or (size > _SAMPLE_CHARACTERS and len(head) >= 50):
+def take_sample(rows: Iterator[tuple[int, _Cells]]) -> tuple[list[tuple[int, _Cells]], bool]:
+    """Consume the first rows or records, fewer where they are long. Return them, and whether they are all."""
+    head = []
+    size = 0
+    for line, cells in rows:
+        head.append((line, cells))
+        values = cells.values() if isinstance(cells, dict) else cells
+        size += sum(len(value) if isinstance(value, str) else 1 for value in values)
+        if len(head) >= _MAX_SAMPLE_ROWS or (size > _MAX_SAMPLE_CHARACTERS and len(head) >= _MIN_SAMPLE_ROWS):
             return head, False
     return head, True
 
 
 def cell_text(cell: Any) -> str:
-    """A cell of any type as text. Null and not-a-number are empty."""
+    """Return a cell of any type as text. Null and not-a-number are empty."""
     if isinstance(cell, str):
         return cell
     if cell is None or cell != cell:
         return ""
     if isinstance(cell, list | tuple | dict):
         return json.dumps(cell, ensure_ascii=False, default=str)
-    return cell.decode(errors="replace") if isinstance(cell, bytes) else str(cell)
+    if isinstance(cell, bytes):
+        return cell.decode(errors="replace")
+    return str(cell)
 
 
 def document(cell: Any) -> str:
-    """A cell as a document, without the space around it. A list of tokens or sentences is joined."""
+    """Return a cell as a document, without the space around it. A list of tokens or sentences is joined."""
     if isinstance(cell, str):
         return cell.strip()
-    return " ".join(map(document, cell)).strip() if isinstance(cell, list) else cell_text(cell).strip()
-
-
-def text_getter(positions: Sequence[int]) -> Callable[[list[Any]], str]:
-    """A function from a row's cells to its document: the chosen columns, joined by a line break."""
-    if len(positions) == 1:
-        only = positions[0]
-        return lambda cells: cell.strip() if type(cell := cells[only]) is str else document(cell)
-    return lambda cells: "\n".join(filter(None, [document(cells[position]) for position in positions]))
+    if isinstance(cell, list):
+        return " ".join(map(document, cell)).strip()
+    return cell_text(cell).strip()

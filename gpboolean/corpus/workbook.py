@@ -2,28 +2,37 @@
 
 import warnings
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from dataclasses import replace
 from itertools import islice
-from typing import IO, Any
+from typing import Any
 
 from gpboolean.corpus.corpus import Source
-from gpboolean.corpus.layout import as_strings, grid_table, named_header
-from gpboolean.corpus.names import name_key
-from gpboolean.corpus.options import Options, option
+from gpboolean.corpus.files import File
+from gpboolean.corpus.header import as_grid, find_named_header, grid_table, name_key
+from gpboolean.corpus.options import Options
 from gpboolean.corpus.table import Row, Table
 from gpboolean.utils.errors import InputError, listing, notify, unknown
 
 _ROWS_TO_JUDGE = 100
 
 
-def read_workbook(source: Source, file: IO[bytes], options: Options, stack: ExitStack) -> Table:
+SUFFIXES = (".xlsx",)
+
+
+def is_workbook(file: File) -> bool:
+    """Tell whether a file is a workbook."""
+    return file.head.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0"))
+
+
+def read_workbook(file: File) -> Table:
     """Read the sheet that the user named, or else the first that looks most like data."""
     from openpyxl import load_workbook
 
+    source = Source(file.name, "xlsx")
+    options = file.options
     with _guarded(source.name):
-        book = load_workbook(file, read_only=True, data_only=True, keep_links=False)
-    stack.callback(book.close)
+        book = load_workbook(file.stream, read_only=True, data_only=True, keep_links=False)
     sheets = book.worksheets
     sheet = _likeliest(source.name, sheets, options) if options.sheet is None else _named(sheets, options.sheet)
     return grid_table(replace(source, format="xlsx", sheet=sheet.title), _rows(source.name, sheet), options, "row")
@@ -37,7 +46,9 @@ def _guarded(name: str) -> Iterator[None]:
             warnings.simplefilter("ignore")
             yield
     except Exception as error:
-        raise InputError(f"{name} is not a sound xlsx workbook ({error}). Save it again, as xlsx or CSV.") from error
+        raise InputError(
+            f"{name} is not a sound xlsx workbook ({error}). Save it again, as plain xlsx or CSV."
+        ) from error
 
 
 def _named(sheets: list[Any], wanted: str | int) -> Any:
@@ -52,15 +63,15 @@ def _named(sheets: list[Any], wanted: str | int) -> Any:
 def _likeliest(name: str, sheets: list[Any], options: Options) -> Any:
     merits = {}
     for sheet in sheets:
-        rows = as_strings([cells for _, cells in islice(_rows(name, sheet), _ROWS_TO_JUDGE)])
+        rows = as_grid(islice(_rows(name, sheet), _ROWS_TO_JUDGE))
         if filled := sum(map(any, rows)):
-            named = filled > 1 and named_header(rows, options.names) is not None
+            named = filled > 1 and find_named_header(rows, options.expected_names) is not None
             merits[sheet] = (sheet.sheet_state == "visible", filled * (3 if named else 1))
     if not merits:
         raise InputError(f"{name} is empty: no sheet holds a value. Export the data again.")
     chosen = max(merits, key=merits.__getitem__)
     if others := [sheet.title for sheet in merits if sheet is not chosen]:
-        fix = f"To read another, add {option('sheet')}."
+        fix = "To read another, add `sheet`."
         notify(f"{name}: read the sheet {chosen.title!r}, and not {listing(others)}. {fix}")
     return chosen
 

@@ -7,7 +7,7 @@ from rich.console import Group
 from rich.table import Table
 
 from gpboolean.corpus.corpus import Corpus
-from gpboolean.corpus.options import spoken
+from gpboolean.corpus.options import mark_name
 from gpboolean.report.terminal import percent, plain, table
 
 _FIRST_ROWS = 5
@@ -16,7 +16,7 @@ _EXCERPT = 120
 
 
 def describe(corpus: Corpus) -> dict[str, Any]:
-    """The facts about a corpus, ready for JSON. The top-level format, encoding and columns are the first file's."""
+    """Return the facts about a corpus, ready for JSON. The format, encoding and columns are the first file's."""
     files = [asdict(source) for source in corpus.sources]
     return {
         "documents": len(corpus),
@@ -28,7 +28,9 @@ def describe(corpus: Corpus) -> dict[str, Any]:
         "skipped": corpus.skipped,
         "repeated": len(corpus) - len(set(corpus.texts)),
         "incomplete": sum(corpus.incomplete),
-        **{key: files[0][key] for key in ("format", "encoding", "columns")},
+        "format": files[0]["format"],
+        "encoding": files[0]["encoding"],
+        "columns": files[0]["columns"],
         "files": files,
         "first_rows": [
             {"text": text, "label": label}
@@ -38,18 +40,21 @@ def describe(corpus: Corpus) -> dict[str, Any]:
 
 
 def inspection_report(facts: dict[str, Any]) -> Group:
-    """What `describe` found, as tables."""
-    labels = (_labels(facts), "") if facts["labels"] else ()
-    return Group(_summary(facts), "", *labels, _first_rows(facts))
+    """Lay out what `describe` found as tables."""
+    if not facts["labels"]:
+        return Group(_summary(facts), "", _first_rows(facts))
+    return Group(_summary(facts), "", _labels(facts), "", _first_rows(facts))
 
 
 def _summary(facts: dict[str, Any]) -> Table:
-    lines = [("File", f"{file['name']}: {_manner(file)}") for file in facts["files"]]
+    label_origin = "the file's name" if facts["labels"] else "none found"
+    multi_label = ", some with several labels" if facts["multi_label"] else ""
+    lines = [("File", f"{file['name']}: {_file_settings(file)}") for file in facts["files"]]
     lines += [
         ("Columns", ", ".join(facts["columns"])),
         ("Text", " + ".join(facts["text_columns"])),
-        ("Label", facts["label_column"] or ("the file's name" if facts["labels"] else "none found")),
-        ("Documents", f"{facts['documents']:,}" + (", some with several labels" if facts["multi_label"] else "")),
+        ("Label", facts["label_column"] or label_origin),
+        ("Documents", f"{facts['documents']:,}{multi_label}"),
     ]
     counts = [
         ("Groups", facts["groups"], ""),
@@ -66,13 +71,13 @@ def _summary(facts: dict[str, Any]) -> Table:
     return grid
 
 
-def _manner(file: dict[str, Any]) -> str:
+def _file_settings(file: dict[str, Any]) -> str:
     parts = [file["format"], file["encoding"]]
     if file["sheet"] is not None:
         parts.append(f"sheet {file['sheet']}")
     if file["delimiter"] is not None:
-        parts.append(f"{spoken(file['delimiter'])} delimiter")
-        parts.append(f"{spoken(file['quote'])} quotes" if file["quote"] else "quotes as text")
+        parts.append(f"{mark_name(file['delimiter'])} delimiter")
+        parts.append(f"{mark_name(file['quote'])} quotes" if file["quote"] else "quotes as text")
     if file["header"] is not None:
         parts.append("header" if file["header"] else "no header")
     return ", ".join(filter(None, parts))

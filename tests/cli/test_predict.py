@@ -11,7 +11,7 @@ from openpyxl import load_workbook
 from openpyxl.utils.escape import unescape
 
 from gpboolean.cli.main import main
-from gpboolean.corpus import batches, spreadsheet
+from gpboolean.corpus import batches, writers
 from gpboolean.model.base import Model
 from gpboolean.model.records import ModelRule, Training, WordWeights
 from gpboolean.rules.rule import Rule
@@ -214,7 +214,7 @@ def test_a_workbook_holds_every_cell_as_the_same_text(predict):
 
 
 def test_a_workbook_keeps_to_excels_limits(predict, tmp_path, monkeypatch):
-    monkeypatch.setattr(spreadsheet, "_MAX_ROWS", 3)
+    monkeypatch.setattr(writers, "_MAX_ROWS", 3)
     assert "cut cells in 1 row (row 3)" in predict(f"body\ncold\nkind {'😀' * 20_000}\n", "-o", "out.xlsx").err
     assert "at most 3 rows" in predict("body\ncold\nkind\nlate\n", "-o", "out.xlsx", status=2).err
     assert "cannot hold JSON" in predict("body\ncold\n", "-o", "out.xlsx", "--json", status=2).err

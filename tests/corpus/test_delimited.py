@@ -3,7 +3,7 @@ import csv
 import pytest
 
 from gpboolean import InputError
-from gpboolean.corpus import limits
+from gpboolean.corpus import files
 from tests.corpus.samples import BODY, CSV, HEADER, LABELS, ROWS, TEXTS, delimited, joined
 
 # Longer than the samples from which the dialect and the columns are guessed.
@@ -173,7 +173,7 @@ def test_a_first_text_of_more_lines_than_the_sample(read, write, lines):
 
 
 def test_a_record_past_the_limit(read, write, monkeypatch):
-    monkeypatch.setattr(limits, "RECORD_CHARACTERS", 1000)
+    monkeypatch.setattr(files, "MAX_RECORD_CHARACTERS", 1000)
     with pytest.raises(InputError, match="line 10: a record is longer than the limit of 1,000"):
         read(write(CSV + "x" * 2000 + ",pos\n"))
 

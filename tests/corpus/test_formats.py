@@ -11,7 +11,7 @@ import openpyxl
 import pytest
 
 from gpboolean import InputError
-from gpboolean.corpus import limits
+from gpboolean.corpus import files
 from tests.corpus.samples import CSV, HEADER, LABELS, ROWS, TEXTS
 
 RECORDS = [{"text": text, "label": label} for text, label in ROWS]
@@ -87,7 +87,7 @@ REFUSED = {
     "header.csv": ("text,label\n", "no rows of data"),
     "noise.csv": (random.Random(0).randbytes(4000), "binary"),
     "paper.pdf": (b"%PDF-1.7\n", "binary"),
-    "old.xls": (b"\xd0\xcf\x11\xe0" + bytes(100), "Save it as plain xlsx"),
+    "old.xls": (b"\xd0\xcf\x11\xe0" + bytes(100), "as plain xlsx"),
     "cut.csv.gz": (SAVED["data.csv.gz"][:-20], "cut off"),
     "bad.csv.bz2": (SAVED["data.csv.bz2"][:30] + bytes(200), "damaged"),
     "cut.xlsx": (SAVED["book.xlsx"][:-200], "cut off"),
@@ -123,13 +123,13 @@ def test_a_missing_file(read, tmp_path):
 
 @pytest.mark.parametrize("pack", [gzip.compress, lambda content: zipped({"data.csv": content})])
 def test_the_limit_on_unpacked_size(read, write, monkeypatch, pack):
-    monkeypatch.setattr(limits, "UNPACKED_BYTES", 2**20)
+    monkeypatch.setattr(files, "MAX_UNPACKED_BYTES", 2**20)
     with pytest.raises(InputError, match="limit of 1 MiB and 100 times"):
         read(write(pack(b"a" * 2**21)))
 
 
 def test_the_limit_on_a_record_is_not_a_limit_on_an_array(read, write, monkeypatch):
-    monkeypatch.setattr(limits, "RECORD_CHARACTERS", 200)
+    monkeypatch.setattr(files, "MAX_RECORD_CHARACTERS", 200)
     assert read(write(json.dumps(RECORDS), "data.json"))[0].texts == TEXTS
     with pytest.raises(InputError, match="limit of 200 characters"):
         read(write(json.dumps([{"text": "a" * 500}]), "data.json"))
@@ -188,8 +188,9 @@ def test_parquet(read, write, tmp_path):
 
 
 def test_a_folder_for_each_class(read, write, tmp_path):
-    files = {"neg/1.txt": "Cold", "pos/deep/2": "Un café très bon".encode("cp1252"), "pos/3.png": b"\x89PNG"}
-    for name, content in {**files, "pos/.DS_Store": "x", "README": "About"}.items():
+    picture = b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR"
+    contents = {"neg/1.txt": "Cold", "pos/deep/2": "Un café très bon".encode("cp1252"), "pos/3.png": picture}
+    for name, content in {**contents, "pos/.DS_Store": "x", "README": "About"}.items():
         write(content, name)
     corpus, notices = read(tmp_path)
     assert (corpus.texts, corpus.labels) == (["Cold", "Un café très bon"], ["neg", "pos"])

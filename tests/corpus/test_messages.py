@@ -9,38 +9,21 @@ from sklearn.pipeline import make_pipeline
 
 from gpboolean import InputError, Notice, RuleClassifier, corpus, read_corpus
 from gpboolean.cli.main import main
-from gpboolean.corpus.options import naming_options, option
-
-
-@pytest.mark.parametrize(
-    ("arguments", "flag", "keyword"),
-    [
-        (("label",), "--label", "label="),
-        (("header", False), "--no-header", "header=False"),
-        (("label_by_file", True), "--label-by-file", "label_by_file=True"),
-        (("label_separator", ";"), "--label-separator ';'", "label_separator=';'"),
-    ],
-)
-def test_an_option_is_spelled_for_its_user(arguments, flag, keyword):
-    with naming_options(as_keywords=True):
-        assert option(*arguments) == f"`{keyword}`"
-    assert option(*arguments) == flag
 
 
 def test_no_message_of_the_readers_spells_a_flag_itself():
     for path in Path(corpus.__file__).parent.glob("*.py"):
         nodes = ast.walk(ast.parse(path.read_text(encoding="utf-8")))
         strings = (node.value for node in nodes if isinstance(node, ast.Constant) and isinstance(node.value, str))
-        # The one exception chooses between its two forms itself.
-        assert {text for text in strings if re.search(r" --[a-z]", text)} <= {"add --text "}, path
+        assert not [text for text in strings if re.search(r" --[a-z]", text)], path
 
 
 def test_the_same_mistake_in_python_and_on_the_command_line(write, capsys):
     path = write("text,topic,sentiment\n" + "The soup was cold,food,bad\nThe staff were kind,staff,good\n" * 9)
-    with pytest.raises(InputError, match="Name it with `label=`"):
+    with pytest.raises(InputError, match="Name it with `label`"):
         read_corpus(path)
     assert main(["inspect", str(path)]) == 2
-    assert "Name it with --label COL." in capsys.readouterr().err
+    assert "Name it with --label." in capsys.readouterr().err
 
 
 def test_notices_point_at_the_callers_line(write):

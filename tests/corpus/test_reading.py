@@ -47,11 +47,11 @@ def test_evident_columns(read, write, header, kinds):
 @pytest.mark.parametrize(
     ("header", "kinds", "listed"),
     [
-        ("region,vote,text", "cLT", ["label=", "region", "vote"]),
-        ("text,topic,sentiment", "TcL", ["label=", "topic", "sentiment"]),
-        ("Target,Tweet,Stance", "cTL", ["label=", "Target", "Stance"]),
-        ("text,score,forum", "TcL", ["label=", "score", "forum"]),
-        ("title,abstract,label", "tTL", ["text=", "title", "abstract"]),
+        ("region,vote,text", "cLT", ["`label`", "region", "vote"]),
+        ("text,topic,sentiment", "TcL", ["`label`", "topic", "sentiment"]),
+        ("Target,Tweet,Stance", "cTL", ["`label`", "Target", "Stance"]),
+        ("text,score,forum", "TcL", ["`label`", "score", "forum"]),
+        ("title,abstract,label", "tTL", ["`text`", "title", "abstract"]),
     ],
 )
 def test_a_choice_that_is_not_evident_lists_the_candidates(read, write, header, kinds, listed):
@@ -90,7 +90,10 @@ def test_text_columns_are_joined_and_gaps_are_marked(read, write):
 
 
 def test_text_that_runs_into_an_unnamed_column_is_reported(read, write):
-    assert "text=[2, 3]" in read(write("label,text,\nneg,The soup was cold, and late\npos,We liked it all,\n"))[1]
+    assert (
+        "columns 2 and 3 with `text`"
+        in read(write("label,text,\nneg,The soup was cold, and late\npos,We liked it all,\n"))[1]
+    )
 
 
 def test_trained_columns_are_used_where_the_file_has_them(read, write):

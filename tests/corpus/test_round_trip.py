@@ -8,7 +8,8 @@ import pytest
 from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
-from gpboolean.corpus import json_files
+from gpboolean import InputError
+from gpboolean.corpus import records
 from gpboolean.corpus.formats import open_tables
 from gpboolean.corpus.options import Options
 from tests.corpus.samples import ROWS, delimited, joined
@@ -105,12 +106,12 @@ def test_every_cell_is_exact_when_the_dialect_is_given(folder, cells, delimiter,
     window=st.integers(1, 40),
 )
 def test_json_wherever_the_window_ends(read, folder, rows, array, indent, escape, window):
-    records = [{"text": text, "label": label, "seen": [True, None, -1.5e10]} for text, label in rows]
-    values = [records] if array else records
+    objects = [{"text": text, "label": label, "seen": [True, None, -1.5e10]} for text, label in rows]
+    values = [objects] if array else objects
     content = "\n".join(json.dumps(value, indent=indent, ensure_ascii=escape) for value in values)
     (folder / "data.json").write_bytes(content.encode())
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(json_files, "_CHUNK", window)
+        patch.setattr(records, "_WINDOW_CHARACTERS", window)
         assert pairs(read(folder / "data.json")[0]) == rows
 
 
@@ -131,8 +132,6 @@ def test_arff(read, folder, rows):
     suffix=st.sampled_from(["csv", "txt", "json", "arff", "xlsx"]),
 )
 def test_any_text_is_read_or_refused_with_a_message(read, folder, content, suffix):
-    from gpboolean import InputError
-
     path = folder / f"data.{suffix}"
     path.write_bytes("".join(content).encode())
     try:

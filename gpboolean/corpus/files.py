@@ -1,0 +1,270 @@
+"""From a path to bytes and to text: pipes, compression, encodings, and the limits on size."""
+
+import bz2
+import codecs
+import gzip
+import io
+import lzma
+import re
+import shutil
+import sys
+import tempfile
+import zipfile
+import zlib
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from functools import cached_property, partial
+from pathlib import PurePath
+from typing import IO, Any
+
+from gpboolean.corpus.options import Options
+from gpboolean.utils.errors import InputError, listing, notify
+
+COMPRESSED_SUFFIXES = {".gz", ".gzip", ".bz2", ".xz", ".zip"}
+
+# The limits are far above any real file, so that a damaged one is refused before it fills the memory or the disk.
+MAX_RECORD_CHARACTERS = 50_000_000
+# Text compresses to about a quarter of its size. A file must exceed both of these to be refused.
+MAX_UNPACKED_BYTES = 256 * 2**20
+MAX_UNPACKED_RATIO = 100
+
+# Given all that it knows, chardet picks a rare code page whenever a file has few accents.
+_ENCODINGS = (
+    *("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "utf-32-le", "utf-32-be"),
+    *("cp1250", "cp1251", "cp1252", "cp1253", "cp1254", "cp1255", "cp1256", "cp1257"),
+    *("cp874", "gb18030", "big5", "cp932", "cp949"),
+)
+_BLOCK_BYTES = 2**13
+_ENCODING_SAMPLE_BYTES = 200_000
+_START_CHARACTERS = 2**16
+_DECOMPRESSORS: dict[bytes, Any] = {rb"\x1f\x8b": gzip.open, rb"BZh\d(1AY|\x17rE)": bz2.open, rb"\xfd7zXZ": lzma.open}
+
+#: What the standard library raises on a damaged archive.
+ARCHIVE_ERRORS = (EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile, OSError, RuntimeError)
+
+
+def decode(data: bytes, name: str) -> str:
+    """Turn the bytes of a small file into text, with a notice if they are not UTF-8.
+
+    Parameters
+    ----------
+    data : bytes
+    name : str
+        What messages call the file.
+
+    Returns
+    -------
+    str
+        The text, without a byte-order mark. Stray bytes become U+FFFD.
+
+    Raises
+    ------
+    InputError
+        If the bytes are not text.
+    """
+    encoding = detect_encoding(io.BytesIO(data))
+    if encoding is None:
+        raise InputError(f"{name} is binary data, not text. Save it as UTF-8 text.")
+    if encoding != "utf-8":
+        notify(f"{name} is not UTF-8, and was read as {encoding}. If letters look wrong, save it as UTF-8.")
+    return data.decode(encoding, errors="replace").removeprefix("\ufeff")
+
+
+def detect_encoding(stream: IO[bytes], given: str | None = None) -> str | None:
+    """Return the encoding of a stream unless it is `given`, or None if the stream is not text."""
+    # Python reads these two only after a byte-order mark, so their byte order is still to be detected.
+    if given and codecs.lookup(given).name not in ("utf-16", "utf-32"):
+        return given
+    sample = _from_first_accent(stream)
+    if sample.isascii() and b"\0" not in sample:
+        return "utf-8"  # chardet would name the superset cp1252.
+    import chardet
+
+    encoding = chardet.detect(
+        sample, max_bytes=_ENCODING_SAMPLE_BYTES, prefer_superset=True, compat_names=False, include_encodings=_ENCODINGS
+    )["encoding"]
+    return encoding and encoding.removesuffix("-sig")
+
+
+def _from_first_accent(stream: IO[bytes]) -> bytes:
+    """Return a bounded sample that starts near the first byte beyond ASCII, or at the start if there is none."""
+    stream.seek(0)
+    for block in iter(partial(stream.read, _BLOCK_BYTES), b""):
+        if not block.isascii():
+            return block + stream.read(_ENCODING_SAMPLE_BYTES)
+    return _peek(stream, _BLOCK_BYTES)
+
+
+@dataclass
+class File:
+    """An unpacked input that can be read from its start any number of times, by one reader at a time.
+
+    Attributes
+    ----------
+    name : str
+        What messages call it.
+    suffix : str
+        The extension of the unpacked file, in lower case.
+    stream : binary file
+    options : Options
+    """
+
+    name: str
+    suffix: str
+    stream: IO[bytes]
+    options: Options
+
+    @cached_property
+    def head(self) -> bytes:
+        """The first bytes."""
+        return _peek(self.stream, _BLOCK_BYTES)
+
+    @cached_property
+    def encoding(self) -> str:
+        """The encoding. Asking for it refuses a file that is not text."""
+        encoding = detect_encoding(self.stream, self.options.encoding)
+        if encoding is None:
+            raise InputError(
+                f"{self.name} is a binary file, not text. Save the data as CSV, JSON Lines or xlsx, "
+                "or set `encoding` if it is text."
+            )
+        if encoding != "utf-8" and self.options.encoding is None:
+            fix = "If letters look wrong, name the right one with `encoding`."
+            notify(f"{self.name} is not UTF-8, and was read as {encoding}. {fix}")
+        return encoding
+
+    @cached_property
+    def start(self) -> str:
+        """The first characters. They are not whole lines, since a JSON array may be one line of any length."""
+        start = self.text().read(_START_CHARACTERS)
+        if not start.strip("\0 \t\r\n"):
+            raise _empty(self.name)
+        return start
+
+    def text(self) -> IO[str]:
+        """Return the text from its first character after any byte-order mark, with its line ends as they are."""
+        self._text.seek(0)
+        if self._text.read(1) != "\ufeff":
+            self._text.seek(0)
+        return self._text
+
+    def lines(self) -> Iterator[str]:
+        """Yield the lines with their ends. Only CR and LF end a line, unlike in ``str.splitlines``."""
+        read_line = partial(self.text().readline, MAX_RECORD_CHARACTERS + 1)
+        for number, line in enumerate(iter(read_line, ""), 1):
+            if len(line) > MAX_RECORD_CHARACTERS:
+                raise too_long(f"{self.name}, line {number}")
+            yield line
+
+    @cached_property
+    def _text(self) -> IO[str]:
+        return io.TextIOWrapper(self.stream, self.encoding, errors="replace", newline="")
+
+
+@contextmanager
+def open_file(path: str, options: Options) -> Iterator[File]:
+    """Open a file, or standard input for ``-``, and unpack it.
+
+    Pipes and compressed files go through a temporary file, so that they can be read twice in flat memory.
+    """
+    name = "standard input" if path == "-" else path
+    with ExitStack() as stack:
+        stream = sys.stdin.buffer if path == "-" else stack.enter_context(_open_path(path))
+        if path == "-" or not stream.seekable():
+            copy = stack.enter_context(tempfile.TemporaryFile())
+            shutil.copyfileobj(stream, copy)
+            stream = copy
+        try:
+            stream, suffix = _unpack(name, stream, stack)
+        except ARCHIVE_ERRORS as error:
+            raise InputError(f"Cannot unpack {name}: {error}. If it is cut off or damaged, fetch it again.") from error
+        file = File(name, suffix, stream, options)
+        if not file.head:
+            raise _empty(name)
+        if file.head[257:262] == b"ustar":
+            raise InputError(f"{name} is a tar archive. Unpack it, and name the file or folder inside.")
+        yield file
+
+
+def _open_path(path: str) -> IO[bytes]:
+    try:
+        return open(path, "rb")
+    except FileNotFoundError:
+        raise InputError(f"There is no file {path}. Give a file, a folder or movie-reviews.") from None
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror}.") from error
+
+
+def _unpack(name: str, stream: IO[bytes], stack: ExitStack) -> tuple[IO[bytes], str]:
+    """Return the unpacked bytes and their extension. A workbook is a zip archive too, and stays as it is."""
+    packed_size = size_of(stream)
+    magic = _peek(stream, 8)
+    for pattern, decompressor in _DECOMPRESSORS.items():
+        if re.match(pattern, magic):
+            return _copy_unpacked(name, decompressor(stream), packed_size, stack), suffix_of(name)
+    if not magic.startswith(b"PK\x03\x04"):
+        return stream, suffix_of(name)
+
+    archive = stack.enter_context(zipfile.ZipFile(stream))
+    check_unpacked_size(name, packed_size, sum(member.file_size for member in archive.infolist()))
+    members = [member for member in archive.namelist() if not member.endswith("/") and "__MACOSX" not in member]
+    if "xl/workbook.xml" in members:
+        return stream, ".xlsx"
+    if "mimetype" in members and b"opendocument.spreadsheet" in archive.read("mimetype"):
+        return stream, ".ods"
+    if "[Content_Types].xml" in members or "mimetype" in members:
+        raise InputError(f"{name} is an office document, but not an xlsx or ods workbook. Save it as xlsx or CSV.")
+    if len(members) != 1:
+        raise InputError(f"{name} is an archive of several files ({listing(members)}). Unpack it and name the data.")
+    return _copy_unpacked(name, archive.open(members[0]), packed_size, stack), suffix_of(members[0])
+
+
+def _copy_unpacked(name: str, stream: IO[bytes], packed_size: int, stack: ExitStack) -> IO[bytes]:
+    copy = stack.enter_context(tempfile.TemporaryFile())  # noqa: SIM115
+    with stream:
+        while block := stream.read(8 * _BLOCK_BYTES):
+            copy.write(block)
+            check_unpacked_size(name, packed_size, copy.tell())
+    return copy
+
+
+def _peek(stream: IO[bytes], size: int) -> bytes:
+    stream.seek(0)
+    head = stream.read(size)
+    stream.seek(0)
+    return head
+
+
+def size_of(stream: IO[bytes]) -> int:
+    """Return the number of bytes in a stream, and rewind it."""
+    size = stream.seek(0, io.SEEK_END)
+    stream.seek(0)
+    return size
+
+
+def suffix_of(name: str) -> str:
+    """Return the extension that tells the format: ``.csv`` for ``Reviews.CSV.gz``."""
+    path = PurePath(name.lower())
+    return path.with_suffix("").suffix if path.suffix in COMPRESSED_SUFFIXES else path.suffix
+
+
+def check_unpacked_size(name: str, packed: int, unpacked: int) -> None:
+    """Refuse a file that unpacks past the limit."""
+    if unpacked > max(MAX_UNPACKED_BYTES, MAX_UNPACKED_RATIO * packed):
+        raise InputError(
+            f"{name} unpacks to more than the limit of {MAX_UNPACKED_BYTES // 2**20} MiB and {MAX_UNPACKED_RATIO} "
+            "times its own size. If you trust it, unpack it yourself, or save it as plain CSV."
+        )
+
+
+def too_long(place: str) -> InputError:
+    """Return the error for a record past the limit."""
+    return InputError(
+        f"{place}: a record is longer than the limit of {MAX_RECORD_CHARACTERS:,} characters. "
+        "Look there for a quote that is never closed, or save the data with one record on each line."
+    )
+
+
+def _empty(name: str) -> InputError:
+    return InputError(f"{name} is empty. Export the data again, or name another file.")
