@@ -7,8 +7,7 @@ import argparse
 import json
 from typing import TYPE_CHECKING, Any
 
-from gpboolean.cli.opening import open_model
-from gpboolean.export.engines import FORMATS
+from gpboolean.export.engines import ENGINES, TARGETS
 from gpboolean.utils.printable import printable
 
 if TYPE_CHECKING:
@@ -18,7 +17,7 @@ if TYPE_CHECKING:
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     """Add the command's arguments."""
     parser.add_argument("model", metavar="MODEL", help="a model file from fit or query")
-    parser.add_argument("--to", required=True, metavar="ENGINE", help=f"one of {', '.join(FORMATS)}")
+    parser.add_argument("--to", required=True, metavar="ENGINE", help=f"one of {', '.join(TARGETS)}")
     parser.add_argument("--field", metavar="NAME", help="the field or column to search (for elasticsearch: text)")
     parser.add_argument("--labels", action="store_true", help="give each query's label too, before it and a tab")
     parser.add_argument("--skip-refused", action="store_true", help="leave out the rules that it cannot express")
@@ -27,22 +26,28 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> None:
     """Print the queries."""
-    from gpboolean.export.dot import model_graph
-    from gpboolean.export.rules import export_rules
+    from gpboolean.export.rules import export_rules, write_model
+    from gpboolean.model.file import load
 
-    model = open_model(arguments.model)
+    model = load(arguments.model)
     exported = export_rules(model, arguments.to, field=arguments.field, skip_refused=arguments.skip_refused)
     if arguments.json:
-        print(json.dumps([_record(entry, arguments.labels) for entry in exported]))
-    elif arguments.to == "dot":
-        print(model_graph(model))
+        print(json.dumps([_as_record(entry, with_label=arguments.labels) for entry in exported]))
+    elif arguments.to in ENGINES:
+        for entry in exported:
+            if entry.query is not None:
+                print(_as_line(entry, with_label=arguments.labels))
     else:
-        for _, label, query in exported:
-            if query is not None:
-                line = query if isinstance(query, str) else json.dumps(query, ensure_ascii=False)
-                print(f"{printable(label)}\t{line}" if arguments.labels else line)
+        print(write_model(model, arguments.to))
 
 
-def _record(entry: "ExportedRule", with_label: bool) -> dict[str, Any]:
+def _as_record(entry: "ExportedRule", with_label: bool) -> dict[str, Any]:
     record: dict[str, Any] = {"rule": str(entry.rule), "query": entry.query}
-    return {**record, "label": entry.label} if with_label else record
+    if with_label:
+        record["label"] = entry.label
+    return record
+
+
+def _as_line(entry: "ExportedRule", with_label: bool) -> str:
+    query = entry.query if isinstance(entry.query, str) else json.dumps(entry.query, ensure_ascii=False)
+    return f"{printable(entry.label)}\t{query}" if with_label else query

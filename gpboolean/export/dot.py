@@ -1,4 +1,4 @@
-"""Rules as trees in Graphviz's language."""
+"""Rules as trees in Graphviz's DOT language."""
 
 from collections.abc import Iterable, Iterator
 from itertools import count
@@ -9,41 +9,61 @@ from gpboolean.utils.printable import printable
 
 # Graphviz reads backslashes and HTML entities even inside quotes, and no quoted string beyond 16 kB.
 _ESCAPES = str.maketrans({"\\": "\\\\", '"': '\\"', "&": "&amp;"})
-_LONGEST_STRING = 2000
+_MAX_STRING_LENGTH = 2000
 
 
 def rule_graph(rule: Rule) -> str:
-    """One rule as a graph."""
-    return "\n".join(_block("digraph rule", _tree(rule, count())))
+    """Write one rule as a graph."""
+    return "\n".join(_block("digraph rule", _tree(rule, node_ids=count())))
 
 
 def model_graph(model: Model) -> str:
-    """All of a model's rules as one graph, each in a box that gives its number, label and weight."""
-    numbers = count()
-    measure = "precision" if model.kind == "query" else "weight"
-    lines: list[str] = []
-    for position, entry in enumerate(model.rules, 1):
-        title = f"{position}. {entry.label} ({measure} {entry.weights.get(entry.label, 0.0):.2f})"
-        lines += _block(f"subgraph cluster_{position}", [f"label={_quote(title)};", *_tree(entry.rule, numbers)])
+    """Write all of a model's rules as one graph.
+
+    Parameters
+    ----------
+    model : Model
+        A model from `gpboolean.load`, or a fitted classifier's ``model_``.
+
+    Returns
+    -------
+    str
+        The graph in DOT. Each rule is in a box that gives its number, label and weight.
+    """
+    node_ids = count()
     # Side by side, the trees of a whole model would make a strip too wide to read.
-    return "\n".join(_block("digraph rules", ["rankdir=LR;", *lines]))
+    lines = ["rankdir=LR;"]
+    for number, entry in enumerate(model.rules, start=1):
+        weight = entry.weights.get(entry.label, 0.0)
+        title = f"{number}. {entry.label} ({model.weight_name} {weight:.2f})"
+        lines += _block(f"subgraph cluster_{number}", [f"label={_quote(title)};", *_tree(entry.rule, node_ids)])
+    return "\n".join(_block("digraph rules", lines))
+
+
+# The names that every target's module has.
+write_rule = rule_graph
+write_model = model_graph
 
 
 def _block(head: str, lines: Iterable[str]) -> list[str]:
-    return [f"{head} {{", *(f"  {line}" for line in lines), "}"]
+    indented = [f"  {line}" for line in lines]
+    return [head + " {", *indented, "}"]
 
 
-def _tree(rule: Rule, numbers: Iterator[int], parent: str | None = None) -> Iterator[str]:
-    node = f"n{next(numbers)}"
-    name, shape = (rule.operator, "ellipse") if rule.operands else (rule, "box")
-    yield f"{node} [label={_quote(name)}, shape={shape}];"
+def _tree(rule: Rule, node_ids: Iterator[int], parent: str | None = None) -> Iterator[str]:
+    """Yield the statements for the rule's nodes and edges, depth first."""
+    node = f"n{next(node_ids)}"
+    if rule.operands:
+        yield f"{node} [label={_quote(rule.operator)}, shape=ellipse];"
+    else:
+        yield f"{node} [label={_quote(rule)}, shape=box];"
     if parent:
         yield f"{parent} -> {node};"
     for operand in rule.operands:
-        yield from _tree(operand, numbers, node)
+        yield from _tree(operand, node_ids, parent=node)
 
 
-def _quote(name: object) -> str:
-    text = printable(name)
-    parts = (text[start : start + _LONGEST_STRING] for start in range(0, len(text), _LONGEST_STRING))
+def _quote(label: object) -> str:
+    text = printable(label)
+    parts = [text[start : start + _MAX_STRING_LENGTH] for start in range(0, len(text), _MAX_STRING_LENGTH)]
     return " + ".join(f'"{part.translate(_ESCAPES)}"' for part in parts)

@@ -10,26 +10,31 @@ Json = dict[str, Any]
 
 
 def write(selection: Selection, field: str | None) -> Json:
-    """The value of a search request's ``query``."""
-    field = DEFAULT_FIELD if field is None else field
+    """Write the value of a search request's ``query``."""
+    if field is None:
+        field = DEFAULT_FIELD
     if not selection.negated:
-        return _clause(selection.clause, field)
-    unwanted = _members(selection.clause, Kind.ANY, field)
-    return {"bool": {"must_not": unwanted}} if unwanted else {"match_all": {}}
+        return _write_clause(selection.clause, field)
+    excluded = _write_operands(selection.clause, Kind.ANY, field)
+    return {"bool": {"must_not": excluded}} if excluded else {"match_all": {}}
 
 
-def _clause(clause: Clause, field: str) -> Json:
+def _write_clause(clause: Clause, field: str) -> Json:
     if clause.tokens:
-        return {"prefix" if clause.kind is Kind.PREFIX else "match_phrase": {field: " ".join(clause.tokens)}}
+        query_type = "prefix" if clause.kind is Kind.PREFIX else "match_phrase"
+        return {query_type: {field: " ".join(clause.tokens)}}
     if clause.kind is Kind.WITHOUT:
-        kept, dropped = clause.parts
-        return {"bool": {"must": _members(kept, Kind.ALL, field), "must_not": _members(dropped, Kind.ANY, field)}}
-    parts = _members(clause, clause.kind, field)
+        required = _write_operands(clause.parts[0], Kind.ALL, field)
+        excluded = _write_operands(clause.parts[1], Kind.ANY, field)
+        return {"bool": {"must": required, "must_not": excluded}}
+    parts = _write_operands(clause, clause.kind, field)
     if clause.kind is Kind.ALL:
         return {"bool": {"must": parts}}
-    # Stated, so that the alternatives stay required if the user adds a filter beside them.
-    return {"bool": {"should": parts, "minimum_should_match": 1}} if parts else {"match_none": {}}
+    if not parts:
+        return {"match_none": {}}
+    # The minimum is stated so that the alternatives stay required if the user adds a filter beside them.
+    return {"bool": {"should": parts, "minimum_should_match": 1}}
 
 
-def _members(clause: Clause, kind: Kind, field: str) -> list[Json]:
-    return [_clause(part, field) for part in clause.members(kind)]
+def _write_operands(clause: Clause, kind: Kind, field: str) -> list[Json]:
+    return [_write_clause(operand, field) for operand in clause.operands(kind)]

@@ -1,57 +1,72 @@
-"""The search engines, and what each can express. Importing this costs nothing, so ``--help`` may."""
+"""The table of export targets, and what each search engine can express.
+
+To add a target, write a module in this package and give it a row, under the module's name.
+
+- A search engine's module has ``write(selection, field)``, which returns one query. The engine also needs a tokeniser
+  of the same name.
+- Any other target's module has ``write_rule(rule)`` and ``write_model(model)``, which return text.
+
+This module imports none of them, nor any scientific library, because ``--help`` reads it.
+"""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 from gpboolean.utils.checks import check_choice
 from gpboolean.utils.errors import InputError
 
-if TYPE_CHECKING:
-    pass
-
 
 @dataclass(frozen=True)
-class Engine:
-    """What a search must know of an engine before it learns rules for it.
+class Target:
+    """A language that rules can be written in.
 
     Attributes
     ----------
     name : str
-        Its name in ``--to`` and ``--for``, and that of its tokeniser and of its module in this package.
+        Its name as a value of `to`, and that of its module in this package.
     title : str
         Its name in messages.
-    most_terms, most_levels : int
-        The largest and the deepest query that we write for it, after XOR and stems are expanded.
-    matches_empty : bool
-        Whether a rule may be true of an empty document, as ``NOT bad`` is.
-    fields : bool
-        Whether a query can name the field that it searches.
+    why_no_field : str or None
+        Why `field` has no meaning for it, or None if it takes one.
     """
 
     name: str
     title: str
-    most_terms: int
-    most_levels: int
+    why_no_field: str | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Engine(Target):
+    """A search engine, with the limits that a search must respect when it learns rules for it.
+
+    Attributes
+    ----------
+    max_terms, max_depth : int
+        The largest and the deepest query that we write for it, after XOR and stems are expanded.
+    matches_empty : bool
+        Whether a rule may be true of an empty document, as ``NOT bad`` is.
+    """
+
+    max_terms: int
+    max_depth: int
     matches_empty: bool = True
-    fields: bool = True
 
 
-_ENGINES = {
-    engine.name: engine
-    for engine in (
-        # The parser's stack holds 100 symbols, and a level of parentheses takes three.
-        Engine("fts5", "SQLite FTS5", most_terms=4096, most_levels=30, matches_empty=False),
-        Engine("postgres", "PostgreSQL", most_terms=4096, most_levels=64, fields=False),
-        # Both allow 1,024 clauses unless set otherwise, and Elasticsearch 7 allows 20 levels of them.
-        Engine("lucene", "Lucene", most_terms=1024, most_levels=64),
-        Engine("elasticsearch", "Elasticsearch", most_terms=1024, most_levels=20),
-    )
-}
+_TABLE = (
+    # The parser's stack holds 100 symbols, and a level of parentheses takes three.
+    Engine("fts5", "SQLite FTS5", max_terms=4096, max_depth=30, matches_empty=False),
+    Engine(
+        "postgres", "PostgreSQL", max_terms=4096, max_depth=64, why_no_field="The SQL around a tsquery names the column"
+    ),
+    # Both allow 1,024 clauses unless set otherwise, and Elasticsearch 7 allows 20 levels of them.
+    Engine("lucene", "Lucene", max_terms=1024, max_depth=64),
+    Engine("elasticsearch", "Elasticsearch", max_terms=1024, max_depth=20),
+    Target("dot", "Graphviz", why_no_field="A graph has no fields"),
+)
 
-#: The choices of ``--for``.
+TARGETS = {target.name: target for target in _TABLE}
+_ENGINES = {target.name: target for target in _TABLE if isinstance(target, Engine)}
+#: The names of the targets that are search engines.
 ENGINES = tuple(_ENGINES)
-#: The choices of ``--to``.
-FORMATS = (*ENGINES, "dot")
 
 
 class Inexpressible(InputError):
@@ -62,7 +77,13 @@ class Inexpressible(InputError):
         self.remedy = remedy
 
 
+def get_target(name: str) -> Target:
+    """Return the target of that name."""
+    check_choice("format", name, TARGETS)
+    return TARGETS[name]
+
+
 def get_engine(name: str) -> Engine:
-    """The engine of that name."""
+    """Return the search engine of that name."""
     check_choice("engine", name, ENGINES)
     return _ENGINES[name]

@@ -1,19 +1,22 @@
 """Queries for PostgreSQL, to be cast to ``tsquery``."""
 
-from gpboolean.export.clauses import Clause, Kind, Selection
-from gpboolean.export.infix import infix
+from gpboolean.export.clauses import Clause, Kind, Selection, write_infix
 
 _OPERATORS = {Kind.ALL: " & ", Kind.ANY: " | ", Kind.WITHOUT: " & !"}
 
 
 def write(selection: Selection, field: None) -> str:
-    """The query. The column is named by the SQL around it."""
-    query = infix(selection.clause, _term, _OPERATORS, enclosed=selection.negated)
+    """Write the query. The SQL around it names the column."""
+    query = write_infix(selection.clause, _write_leaf, _OPERATORS, is_operand=selection.negated)
     return f"!{query}" if selection.negated else query
 
 
-def _term(clause: Clause) -> str:
-    lexemes = ["'" + token.replace("\\", "\\\\").replace("'", "''") + "'" for token in clause.tokens]
-    if len(lexemes) > 1:
-        return f"({' <-> '.join(lexemes)})"
-    return lexemes[0] + (":*" if clause.kind is Kind.PREFIX else "")
+def _write_leaf(clause: Clause) -> str:
+    phrase = " <-> ".join(map(_quote, clause.tokens))
+    if len(clause.tokens) > 1:
+        return f"({phrase})"
+    return f"{phrase}:*" if clause.kind is Kind.PREFIX else phrase
+
+
+def _quote(token: str) -> str:
+    return "'" + token.replace("\\", "\\\\").replace("'", "''") + "'"

@@ -1,26 +1,35 @@
-"""Exporting a model's rules, with what the user should know about the result."""
+"""`export_rules`, which writes a model's rules for any target, and its errors and notices."""
 
 from collections.abc import Sequence
 from importlib import import_module
+from types import ModuleType
 from typing import Any, NamedTuple
 
-from gpboolean.export.dot import rule_graph
-from gpboolean.export.engines import FORMATS, Inexpressible, get_engine
+from gpboolean.export.engines import Engine, Inexpressible, Target, get_target
 from gpboolean.export.translator import Translator
 from gpboolean.model.base import Model
 from gpboolean.rules.rule import Rule
 from gpboolean.text.analyzer import Analyzer
-from gpboolean.utils.checks import check_choice
-from gpboolean.utils.errors import InputError, notify
+from gpboolean.utils.errors import InputError, notify, parameter
 from gpboolean.utils.labels import Label
 from gpboolean.utils.printable import printable
 
-_MAX_NAMED = 8
-_LONGEST_NAME = 70
+_MAX_LISTED = 8
+_MAX_RULE_CHARACTERS = 70
 
 
 class ExportedRule(NamedTuple):
-    """A rule, the label that it was learned for, and its query: text, a dict for Elasticsearch, None if skipped."""
+    """One rule with its query.
+
+    Attributes
+    ----------
+    rule : Rule
+        The rule.
+    label : label or None
+        The label that it was learned for, or None if it came from no model.
+    query : str, dict or None
+        Its query: a dict for Elasticsearch, and None if the rule was refused and skipped.
+    """
 
     rule: Rule
     label: Label | None
@@ -57,96 +66,126 @@ def export_rules(source: Any, to: str, *, field: str | None = None, skip_refused
     >>> export_rules("good AND NOT bad", "postgres")[0].query
     "'good' & !'bad'"
     """
-    check_choice("format", to, FORMATS)
-    _check_field(field, to)
-    model, entries = _open(source)
+    target = get_target(to)
+    _check_field(field, target)
+    model, entries = _read_source(source)
     if model is not None:
-        _tell_of_model(model, to)
-    if to == "dot":
-        return [entry._replace(query=rule_graph(entry.rule)) for entry in entries]
-    analyzer, word_forms = (Analyzer(), {}) if model is None else (model.analyzer, model.word_forms)
-    translator = Translator(get_engine(to), analyzer, word_forms)
-    write = import_module(f"gpboolean.export.{to}").write
-    refused: dict[int, Inexpressible] = {}
+        _notify_about_model(model, target)
+    if not isinstance(target, Engine):
+        write_rule = _module_of(target).write_rule
+        return [entry._replace(query=write_rule(entry.rule)) for entry in entries]
+
+    if model is None:
+        translator = Translator(target, Analyzer())
+    else:
+        translator = Translator(target, model.analyzer, model.word_forms)
+    write = _module_of(target).write
+    refusals: dict[int, Inexpressible] = {}
     for index, entry in enumerate(entries):
         try:
-            entries[index] = entry._replace(query=write(translator.translate(entry.rule), field))
+            selection = translator.translate(entry.rule)
         except Inexpressible as refusal:
-            refused[index] = refusal
-    if refused:
-        message = _refusal(translator, entries, refused)
+            refusals[index] = refusal
+        else:
+            entries[index] = entry._replace(query=write(selection, field))
+    if refusals:
+        message = _describe_refusals(target, entries, refusals)
         if not skip_refused:
-            others = "\nTo export just the other rules, add --skip-refused." if len(refused) < len(entries) else ""
-            raise InputError(message + others)
+            if len(refusals) < len(entries):
+                message += "\nTo export just the other rules, add `skip_refused=True`."
+            raise InputError(message)
         notify(message)
-    _tell_of_reading(translator)
+    _notify_about_tokens(translator)
     return entries
 
 
-def _check_field(field: str | None, to: str) -> None:
+def write_model(model: Model, to: str) -> str:
+    """Write a whole model as one text, for a target that is not a search engine."""
+    return _module_of(get_target(to)).write_model(model)
+
+
+def _module_of(target: Target) -> ModuleType:
+    return import_module(f"gpboolean.export.{target.name}")
+
+
+def _check_field(field: str | None, target: Target) -> None:
     if field is None:
         return
-    if to == "dot" or not get_engine(to).fields:
-        reason = "A graph has no fields" if to == "dot" else "The SQL around a tsquery names the column"
-        raise InputError(f"{reason}, so --field has no meaning with --to {to}. Leave it out.")
+    if target.why_no_field:
+        to = parameter("to", target.name)
+        raise InputError(f"{target.why_no_field}, so `field` has no meaning with {to}. Leave it out.")
     if not isinstance(field, str) or not field.strip() or printable(field) != field:
-        raise InputError(f"--field must be the name of a field, such as body, not {field!r}.")
+        raise InputError(f"`field` must be the name of a field, such as body, not {field!r}.")
 
 
-def _open(source: Any) -> tuple[Model | None, list[ExportedRule]]:
-    if isinstance(source, str | Rule):
-        return None, [ExportedRule(Rule.parse(source) if isinstance(source, str) else source, None, None)]
+def _read_source(source: Any) -> tuple[Model | None, list[ExportedRule]]:
+    """Return the source's model, if it has one, and its rules with no queries yet."""
+    if isinstance(source, str):
+        source = Rule.parse(source)
+    if isinstance(source, Rule):
+        return None, [ExportedRule(source, label=None, query=None)]
     model = getattr(source, "model_", source)
     if not isinstance(model, Model):
         raise InputError(
             f"Cannot export this {type(source).__name__}. Give a rule, a classifier that has been fitted, "
             "or a model from gpboolean.load(path)."
         )
-    return model, [ExportedRule(entry.rule, entry.label, None) for entry in model.rules]
+    return model, [ExportedRule(entry.rule, entry.label, query=None) for entry in model.rules]
 
 
-def _refusal(translator: Translator, entries: Sequence[ExportedRule], refused: dict[int, Inexpressible]) -> str:
-    engine = translator.engine
-    share = "this rule" if len(entries) == 1 else f"{len(refused)} of the {len(entries)} rules"
-    lines = [f"{engine.title} cannot express {share}:"]
-    for index, refusal in list(refused.items())[:_MAX_NAMED]:
+def _describe_refusals(engine: Engine, entries: Sequence[ExportedRule], refusals: dict[int, Inexpressible]) -> str:
+    """Write one message with the rules, the causes and the remedies. `refusals` is keyed by index in `entries`."""
+    which = "this rule" if len(entries) == 1 else f"{len(refusals)} of the {len(entries)} rules"
+    lines = [f"{engine.title} cannot express {which}:"]
+    indices = list(refusals)
+    for index in indices[:_MAX_LISTED]:
         text = str(entries[index].rule)
-        name = text if len(text) <= _LONGEST_NAME else f"{text[:_LONGEST_NAME]} ..."
-        lines.append(f"  rule {index + 1}, {name}: {refusal}.")
-    if others := [str(index + 1) for index in refused][_MAX_NAMED:]:
-        lines.append(f"  Also refused: rule {', '.join(others)}.")
-    lines.append(f"Run fit or query with --for {engine.name}, which learns only rules that it can express.")
-    lines += dict.fromkeys(refusal.remedy for refusal in refused.values() if refusal.remedy)
+        if len(text) > _MAX_RULE_CHARACTERS:
+            text = f"{text[:_MAX_RULE_CHARACTERS]} ..."
+        lines.append(f"  rule {index + 1}, {text}: {refusals[index]}.")
+    if len(indices) > _MAX_LISTED:
+        numbers = ", ".join(str(index + 1) for index in indices[_MAX_LISTED:])
+        lines.append(f"  Also refused: rule {numbers}.")
+    lines.append(f"Learn the model with {parameter('tokenizer', engine.name)} to get only rules that it can express.")
+    remedies = [refusal.remedy for refusal in refusals.values() if refusal.remedy]
+    lines.extend(dict.fromkeys(remedies))
     return "\n".join(map(printable, lines))
 
 
-def _tell_of_model(model: Model, to: str) -> None:
+def _notify_about_model(model: Model, target: Target) -> None:
+    """Say what the model does that its exported rules do not."""
     if not model.rules:
         notify("The model has no rules, so there is nothing to export.")
-    elif model.kind == "vote":
+    elif not model.rules_stand_alone:
         notify(
             "This model's rules vote by weight and are not meant to stand alone. "
             "For a rule that does, use 'gpboolean query'."
         )
-    elif len(model.rules) > 1 and to != "dot":
+    elif len(model.rules) > 1 and isinstance(target, Engine):
         notify("A document may match several of these queries; the model gives it the label of the most precise.")
     if model.words is not None:
         notify(f"The {len(model.words.words):,} single words that vote beside the rules are not exported.")
 
 
-def _tell_of_reading(translator: Translator) -> None:
-    engine, analyzer = translator.engine, translator.analyzer
-    remedy = f"For the same documents there as here, run fit or query with --for {engine.name}."
-    if not translator.reads_alike:
-        changes = [f"{word!r} as {tokens!r}" for word, tokens in translator.respelled.items()]
-        more = f" and {len(changes) - _MAX_NAMED} more" if len(changes) > _MAX_NAMED else ""
-        examples = f" It reads {', '.join(changes[:_MAX_NAMED])}{more}." if changes else ""
+def _notify_about_tokens(translator: Translator) -> None:
+    """Say where the engine reads text otherwise than the model, and so may select other documents."""
+    engine = translator.engine
+    remedy = f"For the same documents there as here, learn the model with {parameter('tokenizer', engine.name)}."
+    if not translator.same_tokenizer:
         notify(
-            f"The rules read text with the {analyzer.tokenizer!r} tokenizer, which differs from {engine.title}'s, "
-            f"so it may select other documents.{examples} {remedy}"
+            f"The rules read text with the {translator.analyzer.tokenizer!r} tokenizer, which differs from "
+            f"{engine.title}'s, so it may select other documents.{_describe_respelled(translator.respelled)} {remedy}"
         )
-    if analyzer.stem:
+    if translator.analyzer.stem:
         notify(
             "Each stem is written as the forms of it that the training texts had; "
             f"{engine.title} will miss any other form. {remedy}"
         )
+
+
+def _describe_respelled(respelled: dict[str, str]) -> str:
+    if not respelled:
+        return ""
+    changes = [f"{word!r} as {tokens!r}" for word, tokens in respelled.items()]
+    more = f" and {len(changes) - _MAX_LISTED} more" if len(changes) > _MAX_LISTED else ""
+    return f" It reads {', '.join(changes[:_MAX_LISTED])}{more}."

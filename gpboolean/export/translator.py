@@ -1,29 +1,36 @@
-"""A model's rules in an engine's tokens, or the reason why the engine cannot express them."""
+"""Translating a model's rules into clauses over an engine's own tokens, or saying why that cannot be done."""
 
 import unicodedata
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
-from itertools import product
+from itertools import chain, product
 from math import prod
 
-from gpboolean.export.clauses import Clause, Kind, Selection, any_of, arrange
+from gpboolean.export.clauses import Clause, Kind, Selection, any_of, normal_form
 from gpboolean.export.engines import Engine, Inexpressible, get_engine
 from gpboolean.rules.rule import Rule
 from gpboolean.rules.term import Term, TermKind
 from gpboolean.text.analyzer import NEGATION_MARK, Analyzer, get_tokenizer
 from gpboolean.text.shapes import is_unspaced
-from gpboolean.text.tokenizers.base import Tokenizer
 from gpboolean.utils.errors import InputError
 from gpboolean.utils.printable import printable
 
-_SMALLER = "Learn smaller rules (--max-terms)."
-_COMPLEMENT = (
+_SIZE_REMEDY = "Learn smaller rules (`max_terms`)."
+_COMPLEMENT_REMEDY = (
     "For a rule that is true of an empty document, you can export its opposite, NOT (rule), from Python and select "
     "WHERE rowid NOT IN (SELECT rowid FROM documents WHERE documents MATCH ?)."
 )
 
 
-@dataclass
+def expressible(rule: Rule, engine: str) -> bool:
+    """Tell whether a rule, read with the engine's own tokeniser, can be exported to it."""
+    translator = Translator(get_engine(engine), Analyzer(tokenizer=engine))
+    try:
+        translator.translate(rule)
+    except Inexpressible:
+        return False
+    return True
+
+
 class Translator:
     """Turns rules into selections that one engine can make.
 
@@ -33,81 +40,92 @@ class Translator:
         Where the queries will run.
     analyzer : Analyzer
         How the model reads its terms.
-    word_forms : mapping
+    word_forms : mapping, optional
         With a stemmer, the words behind each stem.
 
     Attributes
     ----------
+    same_tokenizer : bool
+        Whether the model splits text into the same tokens as the engine.
     respelled : dict
         The words met so far that the engine reads as something else, such as ``don't`` as ``don t``.
     """
 
-    engine: Engine
-    analyzer: Analyzer
-    word_forms: Mapping[str, Sequence[str]] = field(default_factory=dict)
-    respelled: dict[str, str] = field(default_factory=dict, init=False)
-
-    @property
-    def reads_alike(self) -> bool:
-        """Whether the model cuts text into the same tokens as the engine."""
-        return type(get_tokenizer(self.analyzer.tokenizer)) is type(self._tokenizer)
-
-    @property
-    def _tokenizer(self) -> Tokenizer:
-        return get_tokenizer(self.engine.name)
+    def __init__(
+        self, engine: Engine, analyzer: Analyzer, word_forms: Mapping[str, Sequence[str]] | None = None
+    ) -> None:
+        self.engine = engine
+        self.analyzer = analyzer
+        self._word_forms = word_forms or {}
+        self._engine_tokenizer = get_tokenizer(engine.name)
+        self.same_tokenizer = type(get_tokenizer(analyzer.tokenizer)) is type(self._engine_tokenizer)
+        self.respelled: dict[str, str] = {}
 
     def translate(self, rule: Rule) -> Selection:
-        """The selection that the rule makes; raises `Inexpressible` if the engine cannot make it."""
+        """Return the selection that the rule makes; raise `Inexpressible` if the engine cannot make it."""
         engine = self.engine
-        selection = arrange(rule, {term: self._spell(term) for term in rule.terms}.__getitem__)
+        selection = normal_form(rule, {term: self._term_clause(term) for term in rule.terms})
         if selection.negated and not engine.matches_empty:
             cause = f"it is true of an empty document, and {engine.title} can only select by words that are there"
-            raise Inexpressible(cause, _COMPLEMENT)
-        # A negation at the top costs a level, and a clause that matches everything.
-        self._check_size(selection.clause.size + selection.negated)
-        if (levels := selection.clause.depth + selection.negated) > engine.most_levels:
-            cause = f"it is too large: its query nests {levels} levels deep, and the limit is {engine.most_levels}"
-            raise Inexpressible(cause, _SMALLER)
+            raise Inexpressible(cause, _COMPLEMENT_REMEDY)
+        # A negation at the root costs a level, and a clause that matches everything.
+        negation_cost = 1 if selection.negated else 0
+        self._check_size(selection.clause.size + negation_cost)
+        depth = selection.clause.depth + negation_cost
+        if depth > engine.max_depth:
+            cause = f"it is too large: its query nests {depth} levels deep, and the limit is {engine.max_depth}"
+            raise Inexpressible(cause, _SIZE_REMEDY)
         return selection
 
     def _check_size(self, size: int) -> None:
-        if size > self.engine.most_terms:
-            cause = f"it is too large: its query would have {size:,} terms, and the limit is {self.engine.most_terms:,}"
-            raise Inexpressible(cause, _SMALLER)
+        if size > self.engine.max_terms:
+            cause = f"it is too large: its query would have {size:,} terms, and the limit is {self.engine.max_terms:,}"
+            raise Inexpressible(cause, _SIZE_REMEDY)
 
-    def _spell(self, term: Term) -> Clause:
-        if term.kind is TermKind.SHAPE:
-            raise Inexpressible(f"{term} is a shape, and {self.engine.title} can only search for words")
-        if self.analyzer.negation:
-            marked = (
-                "carries a negation mark" if NEGATION_MARK in term.text else "counts only where no negation marks it"
-            )
-            raise Inexpressible(f"{term} {marked}, and {self.engine.title} does not mark negation")
-        try:
-            words = self.analyzer.term_tokens(term)
-        except InputError as error:
-            several = term.kind is TermKind.PREFIX and self.analyzer.tokens(term.text)
-            raise (self._split_prefix(term) if several else self._punctuation(term)) from error
+    def _term_clause(self, term: Term) -> Clause:
+        words = self._model_tokens(term)
         if term.kind is TermKind.PREFIX:
-            if len(tokens := self._read(words[0], term)) > 1:
-                raise self._split_prefix(term)
+            tokens = self._engine_tokens(words[0], term)
+            if len(tokens) > 1:
+                raise self._split_prefix_error(term)
             return Clause(Kind.PREFIX, tokens=tokens)
-        choices = [dict.fromkeys(self._read(form, term) for form in self._forms(word)) for word in words]
-        self._check_size(prod(map(len, choices)))
-        return any_of(Clause(Kind.WORDS, tokens=sum(choice, ())) for choice in product(*choices))
+        # The engine does not stem, so a phrase becomes every combination of its words' forms.
+        spellings = [self._spellings(word, term) for word in words]
+        self._check_size(prod(map(len, spellings)))
+        return any_of(Clause(Kind.WORDS, tokens=tuple(chain(*combination))) for combination in product(*spellings))
 
-    def _forms(self, word: str) -> list[str]:
-        return [word, *self.word_forms.get(self.analyzer.stem_of(word), ())] if self.analyzer.stem else [word]
+    def _model_tokens(self, term: Term) -> tuple[str, ...]:
+        """Return the term's tokens as the model reads them, refusing the kinds of term that no engine has."""
+        title = self.engine.title
+        if term.kind is TermKind.SHAPE:
+            raise Inexpressible(f"{term} is a shape, and {title} can only search for words")
+        if self.analyzer.negation:
+            is_marked = NEGATION_MARK in term.text
+            problem = "carries a negation mark" if is_marked else "counts only where no negation marks it"
+            raise Inexpressible(f"{term} {problem}, and {title} does not mark negation")
+        try:
+            return self.analyzer.term_tokens(term)
+        except InputError as error:
+            if term.kind is TermKind.PREFIX and self.analyzer.tokens(term.text):
+                raise self._split_prefix_error(term) from error
+            raise self._punctuation_error(term) from error
 
-    def _read(self, word: str, term: Term) -> tuple[str, ...]:
-        """The engine's tokens for one of the model's."""
+    def _spellings(self, word: str, term: Term) -> list[tuple[str, ...]]:
+        """Return the engine's tokens for each form of the word, without repeats."""
+        forms = [word]
+        if self.analyzer.stem:
+            forms += self._word_forms.get(self.analyzer.stem_of(word), ())
+        return list(dict.fromkeys(self._engine_tokens(form, term) for form in forms))
+
+    def _engine_tokens(self, word: str, term: Term) -> tuple[str, ...]:
+        """Return the engine's tokens for one of the model's."""
         if printable(word) != word:
             raise Inexpressible(f"{term} holds a control character, which no query should carry")
-        if self.reads_alike:
+        if self.same_tokenizer:
             return (word,)
-        tokens = tuple(self._tokenizer(word))
-        if not tokens or self._loses_characters(word, "".join(tokens)):
-            raise self._punctuation(term)
+        tokens = tuple(self._engine_tokenizer(word))
+        if not tokens or self._loses_characters(word, kept="".join(tokens)):
+            raise self._punctuation_error(term)
         if self._is_fragment(word):
             raise Inexpressible(f"{term} is only a part of what {self.engine.title} reads as one word")
         if word not in tokens:
@@ -115,35 +133,27 @@ class Translator:
         return tokens
 
     def _loses_characters(self, word: str, kept: str) -> bool:
-        """Punctuation inside a word makes it a phrase, and accents may be folded. Any other loss changes the term."""
-        for place, character in enumerate(word):
+        """Tell whether the engine drops a character that matters. Inner punctuation and folded accents do not."""
+        for index, character in enumerate(word):
             if character.isalnum() or character in kept:
                 continue
             category = unicodedata.category(character)[0]
-            inner = category == "P" and any(map(str.isalnum, word[:place])) and any(map(str.isalnum, word[place:]))
-            folded = category == "M" and len(self._tokenizer(f"a{character}a")) == 1
-            if not (inner or folded):
+            is_inside = any(map(str.isalnum, word[:index])) and any(map(str.isalnum, word[index:]))
+            is_inner_punctuation = category == "P" and is_inside
+            is_folded_accent = category == "M" and len(self._engine_tokenizer(f"a{character}a")) == 1
+            if not (is_inner_punctuation or is_folded_accent):
                 return True
         return False
 
     def _is_fragment(self, word: str) -> bool:
+        """Tell whether the model splits off this token where the engine would keep it inside a longer word."""
         if is_unspaced(word):
-            return len(self._tokenizer(word * 2)) < len(self.analyzer.tokens(word * 2))
+            doubled = word + word
+            return len(self._engine_tokenizer(doubled)) < len(self.analyzer.tokens(doubled))
         return self.analyzer.tokenizer == "treebank" and word == "n't"
 
-    def _punctuation(self, term: Term) -> Inexpressible:
+    def _punctuation_error(self, term: Term) -> Inexpressible:
         return Inexpressible(f"{term} holds punctuation or a symbol that {self.engine.title} does not index")
 
-    def _split_prefix(self, term: Term) -> Inexpressible:
+    def _split_prefix_error(self, term: Term) -> Inexpressible:
         return Inexpressible(f"the prefix {term} is several words to {self.engine.title}")
-
-
-def expressible(rule: Rule, engine: str) -> bool:
-    """Whether a rule, read with the engine's own tokeniser, can be exported to it."""
-
-    translator = Translator(get_engine(engine), Analyzer(engine))
-    try:
-        translator.translate(rule)
-    except Inexpressible:
-        return False
-    return True

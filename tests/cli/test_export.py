@@ -5,7 +5,7 @@ import sys
 import pytest
 
 from gpboolean.cli.main import main
-from gpboolean.export.engines import FORMATS
+from gpboolean.export.engines import TARGETS
 from tests.export.models import model_of
 
 
@@ -43,6 +43,7 @@ def test_a_refusal_prints_no_query_unless_asked_to_skip(export):
     model = model_of(["a", 'b OR "?"'])
     status, out, err = export(model, "--to", "lucene")
     assert (status, out) == (2, "") and 'rule 2, b OR "?"' in err and "--for lucene" in err
+    assert "add --skip-refused." in err
     status, out, err = export(model, "--to", "lucene", "--skip-refused")
     assert (status, out) == (0, '"a"\n') and 'rule 2, b OR "?"' in err
 
@@ -54,7 +55,7 @@ def test_dot_is_one_graph_or_one_for_each_rule(export):
     assert [record["query"].count("digraph") for record in records] == [1, 1]
 
 
-@pytest.mark.parametrize("to", FORMATS)
+@pytest.mark.parametrize("to", TARGETS)
 @pytest.mark.parametrize("options", [[], ["--skip-refused", "--labels"], ["--skip-refused", "--labels", "--json"]])
 def test_no_control_code_reaches_the_terminal(export, to, options):
     rules = ['"\x1b[31mred"', '"a\u202eb"', '"a\u2066b"', '"a\x9bb" AND <url>', '"a\nb"']
@@ -63,7 +64,19 @@ def test_no_control_code_reaches_the_terminal(export, to, options):
     assert out + err and not set(out + err) & set("\x1b\x07\x9b\u202e\u2066")
 
 
-@pytest.mark.parametrize(("options", "hint"), [([], "--to"), (["--to", "sqlite"], "'fts5'")])
+def test_a_notice_that_quotes_words_names_the_flag(export):
+    _, _, err = export(model_of(["don't"]), "--to", "fts5")
+    assert "--for fts5" in " ".join(err.split())
+
+
+@pytest.mark.parametrize(
+    ("options", "hint"),
+    [
+        ([], "--to"),
+        (["--to", "sqlite"], "'fts5'"),
+        (["--to", "postgres", "--field", "body"], "--field has no meaning with --to postgres"),
+    ],
+)
 def test_mistakes(export, options, hint):
     status, out, err = export(model_of(["a"]), *options)
     assert (status, out) == (2, "") and hint in err
@@ -74,7 +87,7 @@ def test_export_imports_nothing_heavy(tmp_path, tokenizer):
     model_of(["a XOR b"], tokenizer).save(tmp_path / "model.json")
     script = (
         "import sys; from gpboolean.cli.main import main\n"
-        f"assert not any(main(['export', 'model.json', '--to', to]) for to in {FORMATS})\n"
+        f"assert not any(main(['export', 'model.json', '--to', to]) for to in {list(TARGETS)})\n"
         "assert not {'gplearn', 'numba', 'scipy', 'sklearn'} & set(sys.modules)"
     )
     done = subprocess.run([sys.executable, "-c", script], cwd=tmp_path, capture_output=True, text=True)

@@ -4,13 +4,13 @@ from itertools import product
 import pytest
 
 from gpboolean import Rule
-from gpboolean.export.clauses import Clause, Kind, arrange
+from gpboolean.export.clauses import Clause, Kind, normal_form
 from gpboolean.rules.term import Term
 from tests.export.models import chain, random_rule
 
 
 def arranged(rule):
-    return arrange(rule, lambda term: Clause(Kind.WORDS, tokens=(term.text,)))
+    return normal_form(rule, {term: Clause(Kind.WORDS, tokens=(term.text,)) for term in rule.terms})
 
 
 def holds(clause, words):

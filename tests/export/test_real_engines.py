@@ -89,7 +89,7 @@ def test_random_rules_with_awkward_terms(index, engine, with_field):
     rules = [*map(Rule, terms), *(random_rule(generator, terms, generator.randint(2, 12)) for _ in range(150))]
     rules = [rule if expressible(rule, engine) else ~rule for rule in rules]
     assert len(terms) > 150
-    field = "text" if with_field and get_engine(engine).fields else None
+    field = "text" if with_field and not get_engine(engine).why_no_field else None
     assert_agrees(index, engine, model_of(rules, engine), texts, field=field)
 
 
@@ -104,10 +104,10 @@ def test_the_largest_and_deepest_queries_run(index, engine):
     facts, generator = get_engine(engine), random.Random(0)
     words = [f"w{number}" for number in range(101)]
     texts = [" ".join(generator.sample(words, generator.randint(0, 101))) for _ in range(60)]
-    rules = [chain("XOR", int(facts.most_terms**0.5)), chain("OR", facts.most_terms), ladder(facts.most_levels)]
+    rules = [chain("XOR", int(facts.max_terms**0.5)), chain("OR", facts.max_terms), ladder(facts.max_depth)]
     if facts.matches_empty:
-        rules += [~chain("OR", facts.most_terms - 1), ~ladder(facts.most_levels - 1)]
-    assert_agrees(index, engine, model_of(rules, engine), texts, field="text" if facts.fields else None)
+        rules += [~chain("OR", facts.max_terms - 1), ~ladder(facts.max_depth - 1)]
+    assert_agrees(index, engine, model_of(rules, engine), texts, field=None if facts.why_no_field else "text")
 
 
 def test_a_stem_finds_each_of_its_training_words(index, engine):
@@ -119,7 +119,7 @@ def test_a_stem_finds_each_of_its_training_words(index, engine):
 
 def test_the_set_up_matches_what_queries_assume(index, engine):
     index.fill(["a b", "a", "b"])
-    if get_engine(engine).fields:
+    if not get_engine(engine).why_no_field:
         assert index.search([export_rules("a", engine, field="other")[0].query]) == [set()]
     if engine == "lucene":
         queries = [export_rules(rule, engine)[0].query for rule in ("a OR b", "a XOR b", "NOT a")]

@@ -5,7 +5,8 @@ from types import SimpleNamespace
 import pytest
 
 from gpboolean import InputError, Notice, Rule, export_rules
-from gpboolean.export.engines import ENGINES, get_engine
+from gpboolean.export.engines import ENGINES, TARGETS, get_engine
+from gpboolean.export.rules import write_model
 from gpboolean.export.translator import expressible
 from gpboolean.model.records import WordWeights
 from gpboolean.rules.term import Term
@@ -45,6 +46,13 @@ def test_queries(rule, engine, expected):
     assert query(model_of([rule], engine), engine) == expected
 
 
+@pytest.mark.parametrize("to", TARGETS)
+def test_every_row_of_the_table_has_its_writers(to):
+    assert "refund" in str(query("refund", to))
+    if to not in ENGINES:
+        assert "refund" in write_model(model_of(["refund"]), to)
+
+
 def test_fields_are_quoted():
     assert query("a OR b", "fts5", field='my "body"') == '"my ""body""" : ("a" OR "b")'
     assert query("a OR b*", "lucene", field="my body") == r'my\ body:"a" OR my\ body:b*'
@@ -53,7 +61,7 @@ def test_fields_are_quoted():
 
 @pytest.mark.parametrize(("to", "field"), [("postgres", "a"), ("dot", "a"), ("fts5", " "), ("lucene", "\x1b[2J")])
 def test_bad_fields(to, field):
-    with pytest.raises(InputError, match="--field"):
+    with pytest.raises(InputError, match="`field`"):
         export_rules("a", to, field=field)
 
 
@@ -75,7 +83,7 @@ def test_bad_fields(to, field):
 def test_refusals_name_the_rule_the_cause_and_the_remedy(engine, rule, analyzer, cause):
     with pytest.raises(InputError) as caught:
         export_rules(model_of(["FALSE", rule], analyzer), engine)
-    for part in (f"rule 2, {str(rule)[:20]}", cause, f"--for {engine}", "--skip-refused"):
+    for part in (f"rule 2, {str(rule)[:20]}", cause, f"`tokenizer={engine!r}`", "`skip_refused=True`"):
         assert part in str(caught.value)
 
 
@@ -104,10 +112,10 @@ def test_expressible_keeps_to_the_engines_facts(engine):
     facts = get_engine(engine)
     assert expressible(Rule.parse("NOT a"), engine) == facts.matches_empty
     assert expressible(Rule.parse("a*"), engine)
-    assert expressible(chain("OR", facts.most_terms), engine)
-    assert not expressible(chain("OR", facts.most_terms + 1), engine)
-    assert expressible(ladder(facts.most_levels), engine)
-    assert not expressible(ladder(facts.most_levels + 1), engine)
+    assert expressible(chain("OR", facts.max_terms), engine)
+    assert not expressible(chain("OR", facts.max_terms + 1), engine)
+    assert expressible(ladder(facts.max_depth), engine)
+    assert not expressible(ladder(facts.max_depth + 1), engine)
     assert not any(expressible(Rule.parse(rule), engine) for rule in ('"?"', "<url>", '"a b"*'))
 
 
@@ -139,7 +147,7 @@ def test_notices():
     (vote,) = notices(model_of(["a"], "fts5", kind="vote"), "fts5")
     assert "not meant to stand alone" in vote
     (reading,) = notices(model_of(["don't OR café OR plain"]), "fts5")
-    assert re.search(r"""differs.*"don't" as 'don t', 'café' as 'cafe'\..*--for fts5""", reading)
+    assert re.search(r"""differs.*"don't" as 'don t', 'café' as 'cafe'\..*`tokenizer='fts5'`""", reading)
     words = WordWeights((Term("a"), Term("b")), ("yes",), ((1.0, 2.0),))
     assert "2 single words" in notices(model_of(["a"], "fts5", kind="vote", words=words), "fts5")[1]
     assert "no rules" in notices(model_of([], "fts5"), "fts5")[0]
