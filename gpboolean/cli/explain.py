@@ -4,7 +4,6 @@ import argparse
 import os
 import sys
 
-from gpboolean.cli.opening import open_model
 from gpboolean.cli.values import decoded, share
 from gpboolean.utils.errors import InputError, notify
 
@@ -19,18 +18,22 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> None:
     """Run the command."""
+    from gpboolean.model.file import load
     from gpboolean.report.explanation import explanation_report
     from gpboolean.report.terminal import show, show_json
 
-    explanation = open_model(arguments.model).explain(_text(arguments.text), arguments.min_confidence)
+    model = load(arguments.model)
+    explanation = model.explain(_read_text(arguments.text), arguments.min_confidence)
     if arguments.json:
         show_json(explanation)
     else:
-        show(explanation_report(explanation))
+        show(explanation_report(model, explanation))
 
 
-def _text(argument: str) -> str:
-    text = decoded(sys.stdin.buffer.read(), "Standard input").rstrip("\r\n") if argument == "-" else argument
+def _read_text(argument: str) -> str:
+    text = argument
+    if argument == "-":
+        text = decoded(sys.stdin.buffer.read(), "Standard input").rstrip("\r\n")
     if not text.strip():
         raise InputError("The text is empty. Give it in quotes, or give - and send it to standard input.")
     if os.path.isfile(argument):

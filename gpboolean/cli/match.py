@@ -7,7 +7,6 @@ import argparse
 from typing import TYPE_CHECKING
 
 from gpboolean.cli.data import add_data_arguments, read_data
-from gpboolean.cli.opening import open_model
 from gpboolean.export.engines import ENGINES, Inexpressible, get_engine
 from gpboolean.utils.checks import check_integer
 from gpboolean.utils.errors import notify
@@ -19,19 +18,27 @@ if TYPE_CHECKING:
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     """Add the command's options."""
-    add = parser.add_argument
-    add("rule", metavar="RULE", help="in quotes, such as 'refund* AND NOT \"thank you\"'")
-    add("--target", metavar="LABEL", help="the label to find (default: the model's, or the one that fits best)")
-    add("--examples", type=int, default=5, metavar="N", help="documents to show of each mistake (default: 5)")
-    add("--json", action="store_true", help="print the figures, and the index of every mistake, as JSON")
-    add = parser.add_mutually_exclusive_group().add_argument
-    add("--model", metavar="MODEL", help="read text as this model does, from the columns that it was trained on")
-    add("--for", dest="for_engine", choices=ENGINES, help="read text as this search engine does")
+    parser.add_argument("rule", metavar="RULE", help="in quotes, such as 'refund* AND NOT \"thank you\"'")
+    parser.add_argument(
+        "--target", metavar="LABEL", help="the label to find (default: the model's, or the one that fits best)"
+    )
+    parser.add_argument(
+        "--examples", type=int, default=5, metavar="N", help="documents to show of each mistake (default: 5)"
+    )
+    parser.add_argument(
+        "--json", action="store_true", help="print the metrics, and the index of every mistake, as JSON"
+    )
+    tokenizer = parser.add_mutually_exclusive_group()
+    tokenizer.add_argument(
+        "--model", metavar="MODEL", help="read text as this model does, from the columns that it was trained on"
+    )
+    tokenizer.add_argument("--for", dest="for_engine", choices=ENGINES, help="read text as this search engine does")
     add_data_arguments(parser)
 
 
 def run(arguments: argparse.Namespace) -> None:
     """Run the command."""
+    from gpboolean.model.file import load
     from gpboolean.model.matching import match_rule
     from gpboolean.report.matching import match_as_json, match_report
     from gpboolean.report.progress import progress_bars
@@ -40,24 +47,28 @@ def run(arguments: argparse.Namespace) -> None:
     from gpboolean.text.analyzer import Analyzer
 
     check_integer("examples", arguments.examples, 0)
-    rule, target = Rule.parse(arguments.rule), arguments.target
+    rule = Rule.parse(arguments.rule)
+    target = arguments.target
     if arguments.model is None:
-        analyzer, corpus = Analyzer(arguments.for_engine or "default"), read_data(arguments)
+        analyzer = Analyzer(arguments.for_engine or "default")
+        corpus = read_data(arguments)
     else:
-        model = open_model(arguments.model)
-        analyzer, target = model.analyzer, model.target if target is None else target
+        model = load(arguments.model)
+        analyzer = model.analyzer
+        if target is None:
+            target = model.target
         corpus = read_data(arguments, text_columns=model.text_columns, label_column=model.label_column)
     with progress_bars():
         match = match_rule(rule, analyzer, corpus.texts, corpus.labels, target, corpus.incomplete)
     if analyzer.tokenizer in ENGINES:
-        _tell_if_inexpressible(rule, analyzer)
+        _notify_if_inexpressible(rule, analyzer)
     if arguments.json:
         show_json(match_as_json(match, corpus, arguments.examples))
     else:
         show(match_report(match, corpus, arguments.examples))
 
 
-def _tell_if_inexpressible(rule: "Rule", analyzer: "Analyzer") -> None:
+def _notify_if_inexpressible(rule: "Rule", analyzer: "Analyzer") -> None:
     from gpboolean.export.translator import Translator
 
     engine = get_engine(analyzer.tokenizer)

@@ -1,6 +1,6 @@
 """Print a saved model's feature report, or write it as a page to share.
 
-With DATA, the figures are taken on those documents in place of the training ones, and the page quotes some of them.
+With DATA, the statistics are from those documents in place of the training ones, and the page quotes some of them.
 With --group, terms that come almost wholly from one group are flagged.
 """
 
@@ -11,7 +11,6 @@ from typing import TYPE_CHECKING
 
 from gpboolean.cli.data import add_data_arguments, read_data
 from gpboolean.cli.notices import tell
-from gpboolean.cli.opening import open_model
 from gpboolean.utils.errors import InputError, counted, notify
 from gpboolean.utils.files import atomic_writer, check_output
 from gpboolean.utils.printable import printable
@@ -43,25 +42,26 @@ def add_tree_argument(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> None:
     """Run the command."""
+    from gpboolean.model.file import load
 
     if arguments.html not in (None, "-"):
         check_output(arguments.html, [arguments.model, *arguments.data])
     if (arguments.group or arguments.group_by_file) and not arguments.data:
         raise InputError("Groups come from documents, and a model holds none. Give DATA after MODEL.")
-    model = open_model(arguments.model)
+    model = load(arguments.model)
     if missing := _missing_trees(model, arguments):
         raise InputError(f"There is no rule {missing[0]}. Give --tree a number from 1 to {len(model.rules)}.")
     if arguments.plain:
         for entry in model.rules:
             print(printable(entry.rule))
         return
-    found = audit_data(model, arguments) if arguments.data else None
+    audit = audit_data(model, arguments) if arguments.data else None
     if arguments.html is not None:
-        _write_page(found or model, arguments)
-    elif found is None:
+        _write_page(audit or model, arguments)
+    elif audit is None:
         print_report(model, None, arguments)
     else:
-        _print_audit(found, arguments)
+        _print_audit(audit, arguments)
 
 
 def print_report(model: "Model", scores: "Scores | None", arguments: argparse.Namespace) -> None:
@@ -72,14 +72,13 @@ def print_report(model: "Model", scores: "Scores | None", arguments: argparse.Na
     if arguments.json:
         show_json(report_as_json(model, scores))
         return
-    trees = arguments.tree or ()
-    if missing := _missing_trees(model, arguments):  # A search cannot know beforehand how many rules it will find.
+    # After a search this is only a notice: nobody could know beforehand how many rules it would find.
+    if missing := _missing_trees(model, arguments):
         notify(f"There is no rule {missing[0]} to draw.")
-    show(feature_report(model, scores, range(1, len(model.rules) + 1) if _EVERY_RULE in trees else trees))
-
-
-def _missing_trees(model: "Model", arguments: argparse.Namespace) -> list[int]:
-    return [number for number in arguments.tree or () if not _EVERY_RULE <= number <= len(model.rules)]
+    trees = arguments.tree or ()
+    if _EVERY_RULE in trees:
+        trees = range(1, len(model.rules) + 1)
+    show(feature_report(model, scores, trees))
 
 
 def audit_data(model: "Model", arguments: argparse.Namespace) -> "Audit":
@@ -92,37 +91,49 @@ def audit_data(model: "Model", arguments: argparse.Namespace) -> "Audit":
         return audit(model, corpus.texts, corpus.labels, corpus.groups)
 
 
-def warn_of_training_data(found: "Audit") -> None:
-    """Say so if a model was measured on the documents that it was fitted to."""
-    if found.on_training_data:
+def warn_of_training_data(audit: "Audit") -> None:
+    """Give a notice if a model was measured on the documents that it was fitted to."""
+    if audit.on_training_data:
         notify("These are the training documents, so the figures flatter the model.")
 
 
-def _print_audit(found: "Audit", arguments: argparse.Namespace) -> None:
-    from gpboolean.report.features import report_as_json
-    from gpboolean.report.groups import groups_as_json, groups_report
+def _missing_trees(model: "Model", arguments: argparse.Namespace) -> list[int]:
+    return [number for number in arguments.tree or () if not _EVERY_RULE <= number <= len(model.rules)]
+
+
+def _print_audit(audit: "Audit", arguments: argparse.Namespace) -> None:
+    from gpboolean.model.serialization import to_plain
+    from gpboolean.report.features import group_terms_report, report_as_json
     from gpboolean.report.terminal import show, show_json
 
-    warn_of_training_data(found)
-    if found.groups is not None and arguments.json:
-        show_json(report_as_json(found.model, found.outcomes.scores) | groups_as_json(found.group_terms))
-        return
-    print_report(found.model, found.outcomes.scores, arguments)
-    if found.groups is not None:
-        show(" ", *groups_report(found.group_terms))
+    warn_of_training_data(audit)
+    scores = audit.outcomes.scores
+    if audit.groups is None:
+        print_report(audit.model, scores, arguments)
+    elif arguments.json:
+        show_json(report_as_json(audit.model, scores) | {"group_terms": to_plain(audit.group_terms)})
+    else:
+        print_report(audit.model, scores, arguments)
+        show(" ", group_terms_report(audit.group_terms))
 
 
 def _write_page(subject: "Model | Audit", arguments: argparse.Namespace) -> None:
     from gpboolean.report.page import render_page
 
-    # Only the last part of each path, since the page is for handing on.
-    names = ["standard input" if path == "-" else Path(path).absolute().name for path in arguments.data]
-    data_name = f"{names[0]} and {counted(len(names) - 1, 'other file')}" if names[1:] else "".join(names)
-    page = render_page(subject, Path(arguments.model).stem, data_name)
+    page = render_page(subject, name=Path(arguments.model).stem, data_name=_data_name(arguments.data))
     if arguments.html == "-":
         sys.stdout.buffer.write(page.encode())
         return
     with atomic_writer(arguments.html) as file:
         file.write(page)
-    advice = "It quotes some of the documents." if names else "Give DATA too, for passages and errors."
+    advice = "It quotes some of the documents." if arguments.data else "Give DATA too, for passages and errors."
     tell(f"Wrote {arguments.html}. {advice}")
+
+
+def _data_name(paths: list[str]) -> str:
+    """Name the data without its folders, since the page is for handing on."""
+    if not paths:
+        return ""
+    first, *others = paths
+    name = "standard input" if first == "-" else Path(first).absolute().name
+    return f"{name} and {counted(len(others), 'other file')}" if others else name

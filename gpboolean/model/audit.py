@@ -1,17 +1,17 @@
-"""Accuracy against the number of rules."""
+"""Auditing a model on labelled texts: examples, confident errors, the accuracy curve and terms tied to a group."""
 
-from collections.abc import Hashable, Iterable, Iterator, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import islice
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from gpboolean.model.base import Model
+from gpboolean.model.base import Model, RuleValues
+from gpboolean.model.explanation import deciding_terms
 from gpboolean.model.outcomes import Outcomes, predict_outcomes
-from gpboolean.model.reasons import deciding_terms
 from gpboolean.model.records import ModelRule
 from gpboolean.model.statistics import with_statistics
 from gpboolean.rules.term import Term
@@ -20,9 +20,12 @@ from gpboolean.text.spans import Span, locate
 from gpboolean.text.stream import BATCH_DOCUMENTS
 from gpboolean.utils.arrays import Floats
 from gpboolean.utils.errors import InputError
+from gpboolean.utils.labels import Label
 from gpboolean.validation.metrics import share, wilson_interval
 
-_MAX_POINTS = 41
+_MAX_CURVE_POINTS = 41
+_MIN_GROUP_TERM_SHARE = 0.9
+_MIN_GROUP_TERM_DOCUMENTS = 5
 
 
 class CurvePoint(NamedTuple):
@@ -32,54 +35,11 @@ class CurvePoint(NamedTuple):
     accuracy: float
 
 
-def accuracy_by_rules(model: Model, outcomes: Outcomes) -> list[CurvePoint]:
-    """The accuracy as rules are added, the strongest first.
+class Example(NamedTuple):
+    """A document that a rule matches: its index in the data, and where its deciding terms are."""
 
-    Nothing is fitted again, and the order comes from the training figures alone. In a vote, a rule that is left out
-    adds its mean contribution, so that the balance between the labels stays as it was.
-    """
-    coverage = _coverage(model, outcomes)
-    order = np.argsort([-_strength(entry) for entry in model.rules], kind="stable")
-    counts = np.unique(np.linspace(0, len(order), _MAX_POINTS).round().astype(int)).tolist()
-    hits = np.zeros(len(counts))
-    for start in range(0, len(outcomes.texts), BATCH_DOCUMENTS):
-        rows = slice(start, start + BATCH_DOCUMENTS)
-        fired, truth = outcomes.fired[rows], _truth(model, outcomes, rows)
-        scores = model.word_scores(outcomes.texts[rows]) + model.intercepts
-        for point, (before, count) in enumerate(zip([0, *counts], counts, strict=False)):
-            for rule in order[before:count]:
-                model.combine(scores, fired[:, [rule]] * model.weights[rule], out=scores)
-            chosen = _choose(model, scores, coverage[order[count:]] @ model.weights[order[count:]])
-            hits[point] += truth[np.arange(len(chosen)), chosen].sum()
-    return [CurvePoint(count, hit / len(outcomes.texts)) for count, hit in zip(counts, hits.tolist(), strict=True)]
-
-
-def _coverage(model: Model, outcomes: Outcomes) -> Floats:
-    here = outcomes.fired.mean(axis=0)
-    return np.array([entry.figures.coverage if entry.figures else here[at] for at, entry in enumerate(model.rules)])
-
-
-def _strength(entry: ModelRule) -> float:
-    """A rule's weight times the training documents that it gets right beyond chance; 0 if that is not known."""
-    figures = entry.figures
-    if figures is None or not figures.recall:
-        return 0.0
-    return entry.weight * figures.hits * (1 - figures.coverage / figures.recall)
-
-
-def _truth(model: Model, outcomes: Outcomes, rows: slice) -> NDArray[np.bool_]:
-    """Documents by labels, with a last column for no label: whether that answer is right."""
-    options = [*model.labels, model.unmatched_label]
-    known = {labels: [option in labels for option in options] for labels in set(outcomes.sets[rows])}
-    return np.array([known[labels] for labels in outcomes.sets[rows]])
-
-
-def _choose(model: Model, scores: Floats, left_out: Floats) -> NDArray[np.intp]:
-    return model.best_labels(scores if model.rules_stand_alone else scores + left_out)[0]
-
-
-MIN_SHARE = 0.9
-MIN_DOCUMENTS = 5
+    row: int
+    spans: dict[Term, list[Span]]
 
 
 @dataclass(frozen=True)
@@ -93,7 +53,7 @@ class GroupTerm:
     share, group_share : float
         The group's share of those, and of all documents.
     rules : tuple of int
-        The rules that use the term, from 0.
+        The indices of the rules that use the term.
     """
 
     term: Term
@@ -104,47 +64,14 @@ class GroupTerm:
     rules: tuple[int, ...]
 
 
-def group_terms(model: Model, presence: Presence, groups: Sequence[Hashable]) -> list[GroupTerm]:
-    """The model's terms that one group all but owns, the commonest first."""
-    if len(groups) != presence.documents:
-        raise InputError(f"There are {presence.documents:,} texts but {len(groups):,} groups. Give one for each text.")
-    numbers = {group: number for number, group in enumerate(dict.fromkeys(groups))}
-    names, members = list(numbers), np.array([numbers[group] for group in groups])
-    sizes = np.bincount(members) / len(members)
-    flagged = []
-    for term, bits in presence.bits.items():
-        counts = np.bincount(members[presence.flags(bits)], minlength=1)
-        top, documents = int(counts.argmax()), int(counts.sum())
-        if _stands_out(int(counts[top]), documents, sizes[top]):
-            rules = tuple(index for index, entry in enumerate(model.rules) if term in entry.rule.terms)
-            flagged.append(
-                GroupTerm(term, names[top], documents, counts[top].item() / documents, sizes[top].item(), rules)
-            )
-    return sorted(flagged, key=lambda found: -found.documents)
-
-
-def _stands_out(inside: int, documents: int, group_share: float) -> bool:
-    """A large group has most of every term, so the share must also be surely past halfway from its size to all."""
-    if documents < MIN_DOCUMENTS or inside < MIN_SHARE * documents:
-        return False
-    return wilson_interval(inside, documents)[0] > (1 + group_share) / 2
-
-
-class Example(NamedTuple):
-    """A document that a rule matches: its place in the data from 0, and where its deciding terms are."""
-
-    row: int
-    spans: dict[Term, list[Span]]
-
-
 @dataclass(frozen=True, eq=False)
 class Audit:
-    """A model and what it did with some labelled texts. Each finding is worked out when it is first asked for.
+    """A model and its predictions on labelled texts. Each finding is worked out when it is first asked for.
 
     Attributes
     ----------
     saved : Model
-        The model, with its training figures.
+        The model, with its training statistics.
     groups : list or None
         Each document's group.
     """
@@ -155,12 +82,12 @@ class Audit:
 
     @cached_property
     def model(self) -> Model:
-        """The model with its rules' figures taken on these documents."""
+        """The model with its rules' statistics taken on these documents."""
         return with_statistics(self.saved, self.outcomes)
 
     @property
     def on_training_data(self) -> bool | None:
-        """Whether these are the training documents; None if the model has no figures to tell by.
+        """Whether these are the training documents; None if the model has no statistics to tell by.
 
         A model keeps no documents, so this goes by their number and by each rule's matches. It cannot see an overlap.
         """
@@ -173,46 +100,132 @@ class Audit:
     @cached_property
     def curve(self) -> list[CurvePoint]:
         """Accuracy against the number of rules."""
-        return accuracy_by_rules(self.saved, self.outcomes)
+        return _accuracy_curve(self.saved, self.outcomes)
 
     @cached_property
     def group_terms(self) -> list[GroupTerm]:
-        """The terms that come almost wholly from one group."""
-        return [] if self.groups is None else group_terms(self.saved, self.outcomes.presence, self.groups)
+        """The terms that come almost wholly from one group, the commonest first."""
+        if self.groups is None:
+            return []
+        return _find_group_terms(self.saved, self.outcomes.presence, self.groups)
 
     def term_precisions(self, index: int) -> dict[Term, float | None]:
-        """For each term of a rule, the share of the rule's matches with that term that have the rule's label."""
-        entry, presence = self.saved.rules[index], self.outcomes.presence
+        """Return a rule's precision on the documents that have each of its terms."""
+        entry = self.saved.rules[index]
+        presence = self.outcomes.presence
         matched = presence.matches(entry.rule)
-        hits = matched & self.outcomes.members.get(entry.label, 0)
-        having = ((term, presence.bits[term]) for term in entry.rule.terms)
-        return {term: share((bits & hits).bit_count(), (bits & matched).bit_count()) for term, bits in having}
+        hits = matched & self.outcomes.positives.get(entry.label, 0)
+        return {
+            term: share((presence.bits[term] & hits).bit_count(), (presence.bits[term] & matched).bit_count())
+            for term in entry.rule.terms
+        }
 
     def examples(self, index: int, *, right: bool, most: int) -> list[Example]:
-        """Documents that a rule matches, with or without its label. They are drawn at random, so as not to flatter."""
-        entry, presence = self.saved.rules[index], self.outcomes.presence
-        members = self.outcomes.members.get(entry.label, 0)
-        rows = np.flatnonzero(presence.flags(presence.matches(entry.rule) & (members if right else ~members)))
+        """Draw some of a rule's true or false positives, at random so that they are typical."""
+        entry = self.saved.rules[index]
+        presence = self.outcomes.presence
+        positives = self.outcomes.positives.get(entry.label, 0)
+        wanted = presence.matches(entry.rule) & (positives if right else ~positives)
+        shuffled = np.random.default_rng(index).permutation(np.flatnonzero(presence.flags(wanted)))
         examples = []
-        for row in islice(self._distinct(np.random.default_rng(index).permutation(rows)), most):
-            found = locate(self.saved.analyzer, entry.rule.terms, self.outcomes.texts[row])
-            examples.append(Example(row, {term: found[term] for term in deciding_terms(entry.rule, found)}))
+        for row in self._first_distinct(shuffled, most):
+            spans = locate(self.saved.analyzer, entry.rule.terms, self.outcomes.texts[row])
+            examples.append(Example(row, {term: spans[term] for term in deciding_terms(entry.rule, spans)}))
         return examples
 
     def confident_errors(self, most: int) -> list[int]:
-        """The rows of the wrong answers that the model was surest of."""
-        sureness = self.outcomes.sureness
-        rows = np.flatnonzero(~self.outcomes.right & (sureness > 0))
-        return list(islice(self._distinct(rows[np.argsort(-sureness[rows], kind="stable")]), most))
+        """Return the rows of the wrong predictions with the highest confidence."""
+        confidences = self.outcomes.confidence_array
+        errors = np.flatnonzero(~self.outcomes.correct & (confidences > 0))
+        return self._first_distinct(errors[np.argsort(-confidences[errors], kind="stable")], most)
 
-    def _distinct(self, rows: Iterable[int]) -> Iterator[int]:
-        seen = set()
+    def _first_distinct(self, rows: Iterable[int], most: int) -> list[int]:
+        row_of_text: dict[str, int] = {}
         for row in rows:
-            if (text := self.outcomes.texts[row]) not in seen:
-                seen.add(text)
-                yield int(row)
+            if len(row_of_text) == most:
+                break
+            row_of_text.setdefault(self.outcomes.texts[row], int(row))
+        return list(row_of_text.values())
 
 
 def audit(model: Model, texts: Iterable[str], labels: Sequence[Any], groups: Sequence[Hashable] | None = None) -> Audit:
     """Apply a model to labelled texts, and keep what is needed to look into it."""
     return Audit(model, predict_outcomes(model, texts, labels), groups)
+
+
+def _accuracy_curve(model: Model, outcomes: Outcomes) -> list[CurvePoint]:
+    """Measure the accuracy as rules are added, the strongest first.
+
+    Nothing is fitted again, and the order comes from the training statistics alone. Unless rules stand alone, one that
+    is left out adds its mean contribution, so that the balance between the labels stays as it was.
+    """
+    order = np.argsort([-_strength(entry) for entry in model.rules], kind="stable")
+    sizes = np.unique(np.linspace(0, len(order), _MAX_CURVE_POINTS).round().astype(int)).tolist()
+    imputed = np.zeros(len(order)) if model.rules_stand_alone else _mean_values(model, outcomes.fired)
+    hits = dict.fromkeys(sizes, 0)
+    for start in range(0, len(outcomes.texts), BATCH_DOCUMENTS):
+        batch = slice(start, start + BATCH_DOCUMENTS)
+        values = outcomes.fired[batch]
+        is_true_label = _truth_table(model, outcomes.sets[batch])
+        scores = model.word_scores(outcomes.texts[batch]) + model.intercepts
+        for previous_size, size in pairwise([0, *sizes]):
+            for rule in order[previous_size:size]:
+                rows = np.flatnonzero(values[:, rule])
+                scores[rows] = model.combine(scores[rows], np.outer(values[rows, rule], model.weights[rule]))
+            left_out = order[size:]
+            predicted = model.best_labels(scores + imputed[left_out] @ model.weights[left_out])
+            hits[size] += int(is_true_label[np.arange(len(predicted)), predicted].sum())
+    return [CurvePoint(size, hits[size] / len(outcomes.texts)) for size in sizes]
+
+
+def _strength(entry: ModelRule) -> float:
+    """Return a rule's weight times the training documents that it gets right beyond chance; 0 if that is unknown."""
+    statistics = entry.figures
+    if statistics is None or not statistics.recall:
+        return 0.0
+    return entry.weight * statistics.hits * (1 - statistics.coverage / statistics.recall)
+
+
+def _mean_values(model: Model, values: RuleValues) -> Floats:
+    """Estimate each rule's mean value: its coverage in training, if known, times its mean value where it fires."""
+    means = []
+    for entry, column in zip(model.rules, values.T, strict=True):
+        matches = np.count_nonzero(column)
+        coverage = entry.figures.coverage if entry.figures else matches / len(column)
+        mean_where_fired = column.sum() / matches if matches else 1.0
+        means.append(coverage * mean_where_fired)
+    return np.array(means)
+
+
+def _truth_table(model: Model, sets: list[tuple[Label, ...]]) -> NDArray[np.bool_]:
+    """Mark the right predictions, as documents by labels, with a last column for no label."""
+    options = [*model.labels, model.unmatched_label]
+    rows = {labels: [option in labels for option in options] for labels in set(sets)}
+    return np.array([rows[labels] for labels in sets])
+
+
+def _find_group_terms(model: Model, presence: Presence, groups: Sequence[Hashable]) -> list[GroupTerm]:
+    if len(groups) != presence.documents:
+        raise InputError(f"There are {presence.documents:,} texts but {len(groups):,} groups. Give one for each text.")
+    names = list(dict.fromkeys(groups))
+    code_of = {name: code for code, name in enumerate(names)}
+    codes = np.array([code_of[group] for group in groups])
+    group_shares = (np.bincount(codes) / len(codes)).tolist()
+    flagged = []
+    for term, bits in presence.bits.items():
+        counts = np.bincount(codes[presence.flags(bits)], minlength=1)
+        top = int(counts.argmax())
+        in_group = int(counts[top])
+        documents = int(counts.sum())
+        if _is_concentrated(in_group, documents, group_shares[top]):
+            rules = tuple(index for index, entry in enumerate(model.rules) if term in entry.rule.terms)
+            flagged.append(GroupTerm(term, names[top], documents, in_group / documents, group_shares[top], rules))
+    return sorted(flagged, key=lambda found: -found.documents)
+
+
+def _is_concentrated(in_group: int, documents: int, group_share: float) -> bool:
+    if documents < _MIN_GROUP_TERM_DOCUMENTS or in_group < _MIN_GROUP_TERM_SHARE * documents:
+        return False
+    # A large group has most of every term, so the share must also be surely past halfway from the group's size to all.
+    lower_end, _ = wilson_interval(in_group, documents)
+    return lower_end > (1 + group_share) / 2

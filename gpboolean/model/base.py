@@ -3,15 +3,16 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, fields
 from functools import cached_property
-from importlib import import_module
 from itertools import pairwise
 from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from gpboolean.model.explanation import Evidence
 from gpboolean.model.records import ModelRule, Training, WordWeights
-from gpboolean.model.schema import to_plain
+from gpboolean.model.serialization import StoredDict, to_plain, write_model
+from gpboolean.model.summary import Summary, rules_with_most_hits, summarise
 from gpboolean.rules.rule import Rule
 from gpboolean.text.analyzer import Analyzer
 from gpboolean.text.presence import Presence, Scanner
@@ -21,6 +22,9 @@ from gpboolean.utils.checks import as_texts, check_choice, check_number
 from gpboolean.utils.errors import InputError
 from gpboolean.utils.files import PathLike
 from gpboolean.utils.labels import Label, rest_label
+from gpboolean.utils.templates import render
+
+_MAX_RULES_IN_NOTEBOOK = 30
 
 #: Documents by rules. A value is true or false, or a count; a rule *fires* where its value is not zero.
 RuleValues = NDArray[Any]
@@ -77,8 +81,11 @@ class Model:
     min_confidence: float | None = None
     text_columns: tuple[str, ...] = ()
     label_column: str | None = None
-    word_forms: dict[str, tuple[str, ...]] = field(default_factory=dict)
+    word_forms: StoredDict[str, tuple[str, ...]] = field(default_factory=dict)
 
+    #: What the reports call the rules, and how they say that a label is chosen.
+    rules_name: ClassVar[str]
+    decision_sentence: ClassVar[str]
     #: What a rule's weight is called.
     weight_name: ClassVar[str]
     #: Whether a rule that fires gives its label by itself, so that it can be used without the others.
@@ -103,7 +110,7 @@ class Model:
         return f"<Model: {len(self.rules)} rules for {len(self.labels)} labels>"
 
     def _repr_html_(self) -> str:
-        return import_module("gpboolean.report.notebook").short_report(self)
+        return render("model/notebook.html", model=self, shown=rules_with_most_hits(self.rules, _MAX_RULES_IN_NOTEBOOK))
 
     @property
     def classes_(self) -> NDArray[Any]:
@@ -132,6 +139,16 @@ class Model:
         table = [[entry.weights.get(label, 0.0) for label in self.labels] for entry in self.rules]
         return np.array(table, dtype=float).reshape(len(self.rules), len(self.labels))
 
+    @cached_property
+    def summary(self) -> Summary:
+        """The warnings and sentences that every report of this model shows."""
+        return summarise(self.training, self.labels, self.labels_without_query, self.words)
+
+    @property
+    def label_intercepts(self) -> dict[Label, float]:
+        """Each label's intercept; empty if this kind of model has no use for them."""
+        return {}
+
     @property
     def labels_without_query(self) -> list[Label]:
         """The labels that were to get a query, and for which none was found."""
@@ -141,7 +158,8 @@ class Model:
     @property
     def starts_without_rule(self) -> dict[Label, float]:
         """The intercept of each label that can be predicted although it has no rule of its own."""
-        return {}
+        with_rule = {entry.label for entry in self.rules}
+        return {label: intercept for label, intercept in self.label_intercepts.items() if label not in with_rule}
 
     @property
     def starting_answer(self) -> tuple[Label, float]:
@@ -207,15 +225,38 @@ class Model:
             ``rules`` that fired. ``blocked`` has the rules that a word kept from firing, ``words`` the unigrams that
             voted, and ``labels`` every label's sum, the highest first. Each term comes with its ``spans`` in the text.
         """
-        from gpboolean.model.explanation import explain
-
-        return explain(self, text, min_confidence)
+        if not isinstance(text, str):
+            raise InputError(f"explain takes one text, not {text!r:.40}. For several, call it on each.")
+        threshold = self.threshold(min_confidence)
+        values = self.transform([text])
+        [predicted], [confidence] = self.answers([text], values, threshold)
+        labels = self._score_records(text, values)
+        best = labels[0]
+        likeliest = None if confidence is None else best["label"]
+        evidence = Evidence(text, self.analyzer, self.rules, self.words, likeliest)
+        votes = self.contributions(values[0]).tolist()
+        return {
+            "text": text,
+            "kind": self.kind,
+            "predicted": predicted,
+            "confidence": confidence,
+            "min_confidence": threshold,
+            "likeliest": likeliest,
+            "score": best["score"],
+            "intercept": best["intercept"],
+            "words_total": best["words_total"],
+            "rules": [
+                evidence.fired_rule(index, zip(self.labels, votes[index], strict=True))
+                for index in np.flatnonzero(values[0]).tolist()
+            ],
+            "blocked": evidence.blocked_rules(),
+            "words": evidence.words(),
+            "labels": labels,
+        }
 
     def save(self, path: PathLike) -> None:
         """Write the model as JSON. A failure leaves any earlier file whole."""
-        from gpboolean.model.file import save
-
-        save(self, path)
+        write_model(to_plain(self), path)
 
     # The steps of a prediction, in order.
 
@@ -257,8 +298,12 @@ class Model:
         """Turn `scores` into probabilities, if this kind of model has any."""
         return None
 
-    def best_labels(self, scores: Floats) -> tuple[NDArray[np.intp], Floats]:
-        """Return each document's likeliest label as an index, and the confidence in it; -1 and 0 if it has none."""
+    def best_labels(self, scores: Floats) -> NDArray[np.intp]:
+        """Return the index of each document's likeliest label, or -1 if it has none."""
+        raise NotImplementedError
+
+    def confidences(self, scores: Floats) -> Floats:
+        """Return the confidence in each document's likeliest label, or 0 if it has none."""
         raise NotImplementedError
 
     def threshold(self, override: float | None = None) -> float | None:
@@ -276,10 +321,30 @@ class Model:
         confidences: list[float | None] = []
         for start in range(0, len(texts), BATCH_DOCUMENTS):
             rows = slice(start, start + BATCH_DOCUMENTS)
-            best, confidence = self.best_labels(self.scores(texts[rows], fired[rows]))
-            labels += options[np.where(confidence >= threshold, best, -1)].tolist()
+            scores = self.scores(texts[rows], fired[rows])
+            confidence = self.confidences(scores)
+            labels += options[np.where(confidence >= threshold, self.best_labels(scores), -1)].tolist()
             confidences += [value or None for value in confidence.tolist()]
         return labels, confidences
+
+    def _score_records(self, text: str, values: RuleValues) -> list[dict[str, Any]]:
+        """Split each label's score of one text into its parts, the highest score first."""
+        scores = self.scores([text], values)
+        probabilities = self.probabilities(scores)
+        votes = self.contributions(values[0])
+        word_scores = self.word_scores([text])
+        records = [
+            {
+                "label": label,
+                "probability": None if probabilities is None else float(probabilities[0, column]),
+                "score": float(scores[0, column]),
+                "intercept": self.intercepts[column],
+                "rules_total": float(votes[:, column].sum()),
+                "words_total": float(word_scores[0, column]),
+            }
+            for column, label in enumerate(self.labels)
+        ]
+        return [records[column] for column in np.argsort(-scores[0], kind="stable")]
 
     @cached_property
     def _rule_scanner(self) -> Scanner:
@@ -301,15 +366,15 @@ class VoteModel(Model):
 
     kind: str = field(default="vote", kw_only=True)
 
+    rules_name = "Weighted word rules"
+    decision_sentence = "Each rule that matches a text adds its weight to a label's score, and the highest score wins."
     weight_name = "weight"
     rules_stand_alone = False
     combine = np.add
 
     @property
-    def starts_without_rule(self) -> dict[Label, float]:
-        with_rule = {entry.label for entry in self.rules}
-        intercepts = zip(self.labels, self.intercepts, strict=True)
-        return {label: intercept for label, intercept in intercepts if label not in with_rule}
+    def label_intercepts(self) -> dict[Label, float]:
+        return dict(zip(self.labels, self.intercepts, strict=True))
 
     def predict_proba(self, texts: Iterable[str]) -> Floats:
         texts = as_texts(texts)
@@ -318,8 +383,11 @@ class VoteModel(Model):
     def probabilities(self, scores: Floats) -> Floats:
         return softmax(scores)
 
-    def best_labels(self, scores: Floats) -> tuple[NDArray[np.intp], Floats]:
-        return scores.argmax(axis=1), self.probabilities(scores).max(axis=1)
+    def best_labels(self, scores: Floats) -> NDArray[np.intp]:
+        return scores.argmax(axis=1)
+
+    def confidences(self, scores: Floats) -> Floats:
+        return self.probabilities(scores).max(axis=1)
 
 
 @dataclass(frozen=True, repr=False)
@@ -332,6 +400,8 @@ class QueryModel(Model):
 
     kind: str = field(default="query", kw_only=True)
 
+    rules_name = "Stand-alone word rules"
+    decision_sentence = "Of the rules that match a text, the one that was most precise in training gives the label."
     weight_name = "precision"
     rules_stand_alone = True
     combine = np.maximum
@@ -347,9 +417,11 @@ class QueryModel(Model):
         is_most_precise = np.arange(len(votes))[:, None] == votes.argmax(axis=0)
         return votes * is_most_precise
 
-    def best_labels(self, scores: Floats) -> tuple[NDArray[np.intp], Floats]:
-        precision = scores.max(axis=1)
-        return np.where(precision > 0, scores.argmax(axis=1), -1), precision
+    def best_labels(self, scores: Floats) -> NDArray[np.intp]:
+        return np.where(self.confidences(scores) > 0, scores.argmax(axis=1), -1)
+
+    def confidences(self, scores: Floats) -> Floats:
+        return scores.max(axis=1)
 
 
 #: The class of each `Model.kind`.

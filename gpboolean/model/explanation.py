@@ -1,106 +1,131 @@
-"""Why a model gave one text its label, as plain data."""
+"""The evidence in one text: which terms make a rule true, which block it, and where they are."""
 
-from collections.abc import Iterable
+from collections.abc import Container, Iterable, Iterator, Sequence
 from typing import Any
 
-import numpy as np
-
-from gpboolean.model.base import Model
-from gpboolean.model.reasons import blocking_terms, deciding_terms
+from gpboolean.model.records import ModelRule, WordWeights
+from gpboolean.rules.rule import Operator, Rule
 from gpboolean.rules.term import Term
-from gpboolean.text.spans import Span, locate
-from gpboolean.utils.arrays import Floats
-from gpboolean.utils.errors import InputError
+from gpboolean.text.analyzer import Analyzer
+from gpboolean.text.spans import locate
 from gpboolean.utils.labels import Label
 
 Record = dict[str, Any]
-Found = dict[Term, list[Span]]
 
 
-def explain(model: Model, text: str, min_confidence: float | None = None) -> Record:
-    """The explanation that `Model.explain` describes."""
-    if not isinstance(text, str):
-        raise InputError(f"explain takes one text, not {text!r:.40}. For several, call it on each.")
-    threshold = model.threshold(min_confidence)
-    fired = model.transform([text])
-    (predicted,), (confidence,) = model.answers([text], fired, threshold)
-    scores, votes = model.scores([text], fired)[0], model.contributions(fired[0])
-    labels = _labels(model, text, scores, votes)
-    best = labels[0]
-    likeliest = None if confidence is None else best["label"]
-    terms = [term for entry in model.rules for term in entry.rule.terms]
-    found = locate(model.analyzer, [*terms, *(model.words.words if model.words else ())], text)
-    return {
-        "text": text,
-        "kind": model.kind,
-        "predicted": predicted,
-        "confidence": confidence,
-        "min_confidence": threshold,
-        "likeliest": likeliest,
-        **{name: best[name] for name in ("score", "intercept", "words_total")},
-        "rules": [_fired(model, index, votes[index], likeliest, found) for index in np.flatnonzero(fired).tolist()],
-        "blocked": [record for index in range(len(model.rules)) if (record := _blocked(model, index, found))],
-        "words": _words(model, likeliest, found),
-        "labels": labels,
-    }
+class Evidence:
+    """The terms of a model that one text has, as the records of `Model.explain`.
 
+    Parameters
+    ----------
+    text : str
+    analyzer, rules, words
+        The model's.
+    likeliest : label or None
+        The label whose part of each record's ``contributions`` is its ``contribution``.
+    """
 
-def _labels(model: Model, text: str, scores: Floats, votes: Floats) -> list[Record]:
-    probabilities = model.probabilities(scores[None])
-    words = model.word_scores([text])[0]
-    return [
-        {
-            "label": model.labels[column],
-            "probability": None if probabilities is None else float(probabilities[0, column]),
-            "score": float(scores[column]),
-            "intercept": model.intercepts[column],
-            "rules_total": float(votes[:, column].sum()),
-            "words_total": float(words[column]),
+    def __init__(
+        self,
+        text: str,
+        analyzer: Analyzer,
+        rules: Sequence[ModelRule],
+        words: WordWeights | None,
+        likeliest: Label | None,
+    ) -> None:
+        self._rules = rules
+        self._words = words or WordWeights(words=(), labels=(), weights=())
+        self._likeliest = likeliest
+        terms = [term for entry in rules for term in entry.rule.terms]
+        self._spans = locate(analyzer, [*terms, *self._words.words], text)
+
+    def fired_rule(self, index: int, votes: Iterable[tuple[Label, float]]) -> Record:
+        """Describe a rule that fired, given what it adds to each label's score."""
+        return self._rule(index, present=self._spans) | self._contributions(votes)
+
+    def blocked_rules(self) -> list[Record]:
+        """Describe the rules that would have fired but for some of the text's terms."""
+        records = []
+        for index, entry in enumerate(self._rules):
+            blockers = blocking_terms(entry.rule, self._spans)
+            if blockers:
+                record = self._rule(index, present=self._spans.keys() - blockers)
+                records.append(record | {"blocked_by": [self._term(term) for term in blockers]})
+        return records
+
+    def words(self) -> list[Record]:
+        """Describe the unigrams that voted."""
+        records = []
+        for column, word in enumerate(self._words.words):
+            if word in self._spans:
+                weights = [row[column] for row in self._words.weights]
+                records.append(self._term(word) | self._contributions(zip(self._words.labels, weights, strict=True)))
+        return records
+
+    def _rule(self, index: int, present: Container[Term]) -> Record:
+        entry = self._rules[index]
+        return {
+            "index": index,
+            "rule": str(entry.rule),
+            "label": entry.label,
+            "weights": dict(entry.weights),
+            "terms": [self._term(term) for term in deciding_terms(entry.rule, present)],
         }
-        for column in np.argsort(-scores, kind="stable").tolist()
-    ]
+
+    def _term(self, term: Term) -> Record:
+        return {"term": str(term), "spans": [list(span) for span in self._spans[term]]}
+
+    def _contributions(self, votes: Iterable[tuple[Label, float]]) -> Record:
+        by_label: dict[Label | None, float] = {label: vote for label, vote in votes if vote}
+        return {"contribution": by_label.get(self._likeliest, 0.0), "contributions": by_label}
 
 
-def _rule(model: Model, index: int, terms: Iterable[Term], found: Found) -> Record:
-    entry = model.rules[index]
-    return {
-        "index": index,
-        "rule": str(entry.rule),
-        "label": entry.label,
-        "weights": dict(entry.weights),
-        "terms": [_term(term, found[term]) for term in terms],
-    }
+def deciding_terms(rule: Rule, present: Container[Term]) -> list[Term]:
+    """Return the present terms that a rule's value rests on. In ``a OR (b AND c)``, a lone ``b`` is not one."""
+    return list(dict.fromkeys(_deciding_occurrences(rule, present)))
 
 
-def _fired(model: Model, index: int, votes: Floats, likeliest: Label | None, found: Found) -> Record:
-    contributions = {label: vote for label, vote in zip(model.labels, votes.tolist(), strict=True) if vote}
-    record = _rule(model, index, deciding_terms(model.rules[index].rule, found), found)
-    return record | _contributions(contributions, likeliest)
-
-
-def _blocked(model: Model, index: int, found: Found) -> Record | None:
-    rule = model.rules[index].rule
-    if not (blockers := blocking_terms(rule, found)):
-        return None
-    record = _rule(model, index, deciding_terms(rule, set(rule.terms).intersection(found) - set(blockers)), found)
-    return record | {"blocked_by": [_term(term, found[term]) for term in blockers]}
-
-
-def _words(model: Model, likeliest: Label | None, found: Found) -> list[Record]:
-    if model.words is None:
+def blocking_terms(rule: Rule, present: Container[Term]) -> list[Term]:
+    """Return present terms without which a false rule would be true; none if it is true, or lacks a term as well."""
+    if _is_true(rule, present):
         return []
-    rows = list(zip(model.words.labels, model.words.weights, strict=True))
-    return [
-        _term(word, found[word]) | _contributions({label: row[column] for label, row in rows if row[column]}, likeliest)
-        for column, word in enumerate(model.words.words)
-        if word in found
-    ]
+    terms = [term for term in rule.terms if term in present]
+    candidates = [{term} for term in reversed(terms)]
+    # The walk of the tree takes each occurrence by itself, so a term that is written twice can mislead it.
+    candidates.append(_fewest_removals(rule, True, present) or set())
+    for removed in candidates:
+        if _is_true(rule, set(terms) - removed):
+            return [term for term in terms if term in removed]
+    return []
 
 
-def _term(term: Term, spans: list[Span]) -> Record:
-    return {"term": str(term), "spans": [list(span) for span in spans]}
+def _is_true(rule: Rule, present: Container[Term]) -> bool:
+    return rule.evaluate(present.__contains__)
 
 
-def _contributions(contributions: dict[Label, float], likeliest: Label | None) -> Record:
-    own = 0.0 if likeliest is None else contributions.get(likeliest, 0.0)
-    return {"contribution": own, "contributions": contributions}
+def _deciding_occurrences(rule: Rule, present: Container[Term]) -> Iterator[Term]:
+    if rule.term and rule.term in present:
+        yield rule.term
+    value = _is_true(rule, present)
+    for operand in rule.operands:
+        if rule.operator in (Operator.NOT, Operator.XOR) or _is_true(operand, present) == value:
+            yield from _deciding_occurrences(operand, present)
+
+
+def _fewest_removals(rule: Rule, wanted: bool, present: Container[Term]) -> set[Term] | None:
+    """Find the fewest terms to take out of the text to give a rule the wanted value, or None if none can."""
+    if _is_true(rule, present) == wanted:
+        return set()
+    if rule.term:
+        return None if wanted else {rule.term}
+    if rule.operator is Operator.NOT:
+        return _fewest_removals(rule.operands[0], not wanted, present)
+    if rule.operator is Operator.XOR:
+        by_operand = [_fewest_removals(part, not _is_true(part, present), present) for part in rule.operands]
+    else:
+        by_operand = [_fewest_removals(part, wanted, present) for part in rule.operands]
+    possible = [removals for removals in by_operand if removals is not None]
+    needs_every_operand = rule.operator is (Operator.AND if wanted else Operator.OR)
+    if needs_every_operand:
+        return set().union(*possible) if len(possible) == len(by_operand) else None
+    return min(possible, key=len, default=None)

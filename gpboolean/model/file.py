@@ -1,28 +1,17 @@
-"""The model file: versioned JSON."""
+"""Opening a model file, and refusing one that is damaged."""
 
 import json
 from pathlib import Path
 from typing import Any
 
-from gpboolean.model.base import Model
-from gpboolean.model.records import Training
-from gpboolean.model.schema import from_plain, to_plain
-from gpboolean.utils.errors import InputError
-from gpboolean.utils.files import PathLike, atomic_writer
+from gpboolean.model.base import KINDS, Model
+from gpboolean.model.records import Training, WordWeights
+from gpboolean.model.serialization import FORMAT, VERSION, from_plain
+from gpboolean.utils.errors import InputError, listing
+from gpboolean.utils.files import PathLike
 
-FORMAT = "gpboolean-model"
-VERSION = 1
-
+# Enough to tell a data file, which may be huge, from a model without reading it all.
 _HEAD_BYTES = 4096
-
-
-def save(model: Model, path: PathLike) -> None:
-    """Write a model, one entry or rule to a line so that files can be compared."""
-    content = {"format": FORMAT, "version": VERSION, **to_plain(model)}
-    lines = {name: _dump(value) for name, value in content.items()}
-    lines["rules"] = "[" + ",".join(f"\n  {_dump(rule)}" for rule in content["rules"]) + "\n ]"
-    with atomic_writer(path) as file:
-        file.write("{" + ",".join(f'\n "{name}": {line}' for name, line in lines.items()) + "\n}\n")
 
 
 def load(path: PathLike) -> Model:
@@ -38,35 +27,37 @@ def load(path: PathLike) -> Model:
     Model
         It has ``predict``, ``predict_proba``, ``explain`` and ``rules_``, and needs neither gplearn nor numba.
     """
-    content = _read(path)
+    content = _read_json(path)
     version = content.pop("version", None)
     if type(version) is int and version > VERSION:
         raise InputError(
             f"{path} has model format {version}, which is newer than this gpboolean reads ({VERSION}). "
             "Upgrade gpboolean."
         )
+    if version != VERSION:
+        raise _damaged(path, "Its format version is missing or wrong.")
+    kind = content.get("kind")
+    if not isinstance(kind, str) or kind not in KINDS:
+        raise _damaged(path, f"'model.kind' is missing, or is none of {listing(KINDS)}.")
     try:
-        if version != VERSION:
-            raise InputError("Its format version is missing or wrong.")
-        model = from_plain(Model, content, "model")
-        _check_parts_agree(model)
+        model = from_plain(KINDS[kind], content, "model")
+        _check_labels(model)
+        _check_word_weights(model.words)
         _check_counts(model.training)
+        model.decide([""])  # Tokenises every term, and checks the threshold.
     except InputError as error:
         raise _damaged(path, str(error)) from error
     return model
 
 
-def _dump(value: Any) -> str:
-    return json.dumps(value, ensure_ascii=False, allow_nan=False)
-
-
-def _read(path: PathLike) -> dict[str, Any]:
-    stranger = InputError(f"{path} is not a gpboolean model. Give the file that 'gpboolean fit DATA -o MODEL' wrote.")
+def _read_json(path: PathLike) -> dict[str, Any]:
     try:
         with Path(path).open("rb") as file:
             head = file.read(_HEAD_BYTES)
+            if not head.strip():
+                raise _damaged(path, "It is empty.")
             if b"{" not in head[:16]:
-                raise stranger if head.strip() else _damaged(path, "It is empty.")
+                raise _not_a_model(path)
             data = head + file.read()
     except OSError as error:
         fix = "Check the path; 'gpboolean fit DATA -o MODEL' makes one."
@@ -74,42 +65,53 @@ def _read(path: PathLike) -> dict[str, Any]:
     try:
         content = json.loads(data)
     except (ValueError, RecursionError) as error:
-        raise (
-            _damaged(path, "It is cut off or is not valid JSON.") if FORMAT.encode() in head else stranger
-        ) from error
+        if FORMAT.encode() in head:
+            raise _damaged(path, "It is cut off or is not valid JSON.") from error
+        raise _not_a_model(path) from error
     if not isinstance(content, dict) or content.pop("format", None) != FORMAT:
-        raise stranger
+        raise _not_a_model(path)
     return content
+
+
+def _not_a_model(path: PathLike) -> InputError:
+    return InputError(f"{path} is not a gpboolean model. Give the file that 'gpboolean fit DATA -o MODEL' wrote.")
 
 
 def _damaged(path: PathLike, cause: str) -> InputError:
     return InputError(f"The model {path} is damaged. {cause} Restore it from a copy, or fit it again.")
 
 
-def _check_parts_agree(model: Model) -> None:
-    labels, words = set(model.labels), model.words
+def _check_labels(model: Model) -> None:
+    labels = set(model.labels)
     if not labels or not len(labels) == len(model.labels) == len(model.intercepts):
         raise InputError("It needs distinct labels with one intercept each.")
-    used = {label for entry in model.rules for label in (entry.label, *entry.weights)}
-    if not labels.issuperset([*used, *(words.labels if words else ())]):
+    weighted = {label for entry in model.rules for label in (entry.label, *entry.weights)}
+    if model.words:
+        weighted.update(model.words.labels)
+    if not weighted <= labels:
         raise InputError("A weight belongs to a label that the model lacks.")
     if model.target is not None and (model.target not in labels or len(labels) != 2):
         raise InputError("Its target is not one of two labels.")
-    if words and (
-        len(words.weights) != len(words.labels) or {len(row) for row in words.weights} != {len(set(words.words))}
-    ):
+
+
+def _check_word_weights(words: WordWeights | None) -> None:
+    if words is None:
+        return
+    row_lengths = {len(row) for row in words.weights}
+    if len(words.weights) != len(words.labels) or row_lengths != {len(set(words.words))}:
         raise InputError("Its word weights do not fit its words.")
-    model.decide([""])  # Reads every term, and checks the threshold.
 
 
 def _check_counts(training: Training) -> None:
-    """The reports work out shares and intervals from these counts."""
+    """Check the counts from which the reports work out shares and intervals."""
     for scores in filter(None, (training.scores, training.held_out)):
-        sizes = {row.label: row.documents for row in scores.labels}
-        columns = {*sizes, *([None] if scores.answered < 1 else [])}
-        if not all(0 < count <= sizes.get(truth, 0) and guess in columns for truth, guess, count in scores.confusion):
-            raise InputError("Its confusion matrix does not fit its labels.")
+        support = {row.label: row.documents for row in scores.labels}
+        for truth, predicted, count in scores.confusion:
+            has_column = scores.answered < 1 if predicted is None else predicted in support
+            if not has_column or not 0 < count <= support.get(truth, 0):
+                raise InputError("Its confusion matrix does not fit its labels.")
     for query in training.queries:
-        every = query.trained, query.held_out, query.incomplete, *(size.held_out for size in query.sizes)
-        if not all(0 <= one.hits <= min(one.matches, one.positives) for one in filter(None, every)):
-            raise InputError("A query's counts contradict each other.")
+        by_size = [size.held_out for size in query.sizes]
+        for counts in filter(None, (query.trained, query.held_out, query.incomplete, *by_size)):
+            if not 0 <= counts.hits <= min(counts.matches, counts.positives):
+                raise InputError("A query's counts contradict each other.")

@@ -1,8 +1,8 @@
-"""Trying a rule that a user wrote on labelled texts."""
+"""Scoring a rule that a user wrote, as a query for one label."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -27,26 +27,26 @@ class TermEffect:
     wrong: int
 
 
+class LabelMatches(NamedTuple):
+    """How many of a label's `documents` the rule matches."""
+
+    label: Label
+    matches: int
+    documents: int
+
+
 @dataclass(frozen=True, eq=False)
 class Match:
-    """How a rule does at finding one label.
-
-    Attributes
-    ----------
-    wrongly_taken, missed : array
-        The documents of each kind of mistake, by index.
-    taken : dict
-        For every label, how many of its documents the rule takes, and how many there are.
-    """
+    """How a rule does at finding the label `target`. Mistakes are given as the documents' indices."""
 
     rule: Rule
     analyzer: Analyzer
     target: Label
-    figures: Retrieval
+    metrics: Retrieval
     terms: tuple[TermEffect, ...]
-    wrongly_taken: NDArray[np.intp]
-    missed: NDArray[np.intp]
-    taken: dict[Label, tuple[int, int]]
+    false_positives: NDArray[np.intp]
+    false_negatives: NDArray[np.intp]
+    labels: list[LabelMatches]
 
 
 def match_rule(
@@ -57,38 +57,68 @@ def match_rule(
     target: Label | None = None,
     incomplete: ArrayLike | None = None,
 ) -> Match:
-    """Score a rule at finding the `target`; by default, the label that it is most correlated with."""
-    rows = rows_by_label(dict.fromkeys(labels_of(entry)) for entry in labels)
-    target = None if target is None else find_label(target, rows)
+    """Score a rule on labelled texts.
+
+    Parameters
+    ----------
+    rule : Rule
+    analyzer : Analyzer
+    texts : list of str
+    labels : sequence
+        Each text's label, or its labels.
+    target : label, optional
+        The label to find. The default is the one that the rule is most correlated with.
+    incomplete : array of bool, optional
+        The documents with an empty text column, for a notice if those are missed more often.
+
+    Returns
+    -------
+    Match
+    """
+    label_rows = rows_by_label(dict.fromkeys(labels_of(entry)) for entry in labels)
+    if target is not None:
+        target = find_label(target, label_rows)
     presence = Scanner(analyzer, rule.terms).scan(texts, "Applying the rule")
     matched = presence.flags(presence.matches(rule))
-    taken = {label: (int(matched[some].sum()), len(some)) for label, some in rows.items()}
+    by_label = [LabelMatches(label, int(matched[rows].sum()), len(rows)) for label, rows in label_rows.items()]
     if target is None:
-        matches = int(matched.sum())
-        target = max(taken, key=lambda label: correlation(taken[label][0], matches, taken[label][1], len(texts)))
-        notify(f"Scored for {target!r}, the label that the rule fits best. Name another with --target LABEL.")
-    wanted = np.bincount(rows[target], minlength=len(texts)) > 0
-    figures = Retrieval.of(matched, wanted)
-    if absent := [str(term) for term in rule.terms if not presence.bits[term]]:
+        n_matches = int(matched.sum())
+        target = max(by_label, key=lambda row: correlation(row.matches, n_matches, row.documents, len(texts))).label
+        notify(f"Scored for {target!r}, the label that the rule fits best. Name another with `target`.")
+    positive = np.zeros(len(texts), dtype=bool)
+    positive[label_rows[target]] = True
+    metrics = Retrieval.of(matched, positive)
+
+    absent = [str(term) for term in rule.terms if not presence.bits[term]]
+    if absent:
         notify(f"No document has {listing(absent)}. Check the spelling, or end a word in * to match its forms.")
     if incomplete is not None:
-        partial = np.asarray(incomplete, dtype=bool)
-        if warning := incomplete_warning(figures, Retrieval.of(matched[partial], wanted[partial])):
+        subset = np.asarray(incomplete, dtype=bool)
+        warning = incomplete_warning(metrics, Retrieval.of(matched[subset], positive[subset]))
+        if warning:
             notify(warning)
-    mistakes = np.flatnonzero(matched & ~wanted), np.flatnonzero(wanted & ~matched)
-    return Match(rule, analyzer, target, figures, _effects(rule, presence, to_bits(wanted)), *mistakes, taken)
+    return Match(
+        rule=rule,
+        analyzer=analyzer,
+        target=target,
+        metrics=metrics,
+        terms=_term_effects(rule, presence, to_bits(positive)),
+        false_positives=np.flatnonzero(matched & ~positive),
+        false_negatives=np.flatnonzero(positive & ~matched),
+        labels=by_label,
+    )
 
 
-def _effects(rule: Rule, presence: Presence, positives: int) -> tuple[TermEffect, ...]:
-    """Each term's effect, against the same rule on documents from which that term has been struck."""
+def _term_effects(rule: Rule, presence: Presence, positives: int) -> tuple[TermEffect, ...]:
+    """Compare the rule with itself on documents from which one term has been struck, for each term."""
 
-    def outcome(bits: dict[Term, int]) -> tuple[int, int]:
+    def count_hits_and_wrong(bits: dict[Term, int]) -> tuple[int, int]:
         matched = Presence(presence.documents, bits).matches(rule)
         return (matched & positives).bit_count(), (matched & ~positives).bit_count()
 
-    hits, wrong = outcome(presence.bits)
-    without = {term: outcome(presence.bits | {term: 0}) for term in rule.terms}
-    return tuple(
-        TermEffect(term, presence.bits[term].bit_count(), hits - other_hits, wrong - other_wrong)
-        for term, (other_hits, other_wrong) in without.items()
-    )
+    hits, wrong = count_hits_and_wrong(presence.bits)
+    effects = []
+    for term in rule.terms:
+        hits_without, wrong_without = count_hits_and_wrong(presence.bits | {term: 0})
+        effects.append(TermEffect(term, presence.bits[term].bit_count(), hits - hits_without, wrong - wrong_without))
+    return tuple(effects)

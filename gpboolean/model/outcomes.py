@@ -1,4 +1,4 @@
-"""A data set's labels in a model's terms."""
+"""A model's predictions on labelled texts, beside the true labels."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from gpboolean.model.base import Model
+from gpboolean.model.base import Model, RuleValues
 from gpboolean.text.presence import Presence, to_bits
 from gpboolean.utils.arrays import Floats
 from gpboolean.utils.checks import as_texts
@@ -18,56 +18,22 @@ from gpboolean.validation.metrics import Scores, score, share, wilson_interval
 
 #: What a document with an empty list of labels is scored as.
 UNLABELLED = "(no label)"
-
-
-def label_sets(model: Model, labels: Sequence[Any]) -> list[tuple[Label, ...]]:
-    """Each document's labels, spelled as the model spells them. With a target, that is the target or the rest."""
-    if not len(labels):
-        raise InputError("There are no labelled documents to measure on. Give data with at least one.")
-    spelling = {label_key(label): label for label in model.labels}
-    own = set(model.labels)
-    entries = [labels_of(entry) for entry in labels]
-    known = {
-        entry: tuple(label if label in own else spelling.get(label_key(label), label) for label in entry)
-        for entry in set(entries)
-    }
-    found = {label for entry in known.values() for label in entry}
-    if model.target is not None:
-        if model.target not in found:
-            notify(f"No document here has the model's target label, {model.target!r}.")
-        rest = rest_label(model.labels, model.target)
-        known = {entry: (model.target if model.target in spelled else rest,) for entry, spelled in known.items()}
-    elif found.isdisjoint(own):
-        raise InputError(
-            f"The data's labels ({listing(sorted(found, key=str))}) are none of the model's "
-            f"({listing(model.labels)}). Name the right column with --label."
-        )
-    elif strangers := found - own:
-        notify(f"The model cannot predict {listing(sorted(strangers, key=str))}; those documents count as errors.")
-    return [known[entry] for entry in entries]
-
-
-def single_truth(sets: Sequence[tuple[Label, ...]], predicted: Sequence[Label | None]) -> list[Label]:
-    """One true label a document: of several, the predicted one if it is among them, and otherwise the first."""
-    return [
-        guess if guess is not None and guess in labels else (*labels, UNLABELLED)[0]
-        for labels, guess in zip(sets, predicted, strict=True)
-    ]
-
-
+#: The confidence thresholds of the table of coverage against accuracy.
 THRESHOLDS = (0.0, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.99)
 
 
 @dataclass(frozen=True)
 class Answered:
-    """The documents that get a label at one threshold. Those that a target's query skips get the rest's at any.
+    """Coverage and accuracy at one confidence threshold.
+
+    A document that a target's query does not match gets the rest's label at any threshold.
 
     Attributes
     ----------
     documents, errors : int
-        How many get a label, and how many of those get a wrong one.
+        How many documents get a label, and how many of those get a wrong one.
     answered : float
-        Their share of all the documents.
+        The coverage: their share of all the documents.
     accuracy : float or None
         The share of them that are right.
     """
@@ -82,58 +48,65 @@ class Answered:
 
 @dataclass(frozen=True, eq=False)
 class Outcomes:
-    """A model's answers to labelled texts, with no confidence threshold.
+    """A model's predictions on labelled texts, with no confidence threshold.
 
     Attributes
     ----------
     sets : list of tuple
-        Each document's labels, as the model spells them.
-    fired : array
-        Documents by rules: where each rule is true.
+        Each document's true labels, as the model spells them.
+    presence, fired
+        The texts' `Model.scan` and `Model.transform`.
     """
 
     texts: list[str]
     sets: list[tuple[Label, ...]]
     presence: Presence
-    fired: NDArray[np.bool_]
+    fired: RuleValues
     predicted: list[Label | None]
     confidences: list[float | None]
 
     @cached_property
     def scores(self) -> Scores:
-        """Accuracy, each label's figures and the confusion matrix."""
+        """Accuracy, each label's metrics and the confusion matrix."""
         return score(single_truth(self.sets, self.predicted), self.predicted, self.confidences)
 
     @cached_property
-    def members(self) -> dict[Label, int]:
-        """The set of documents that have each label. A label that none has is left out."""
+    def positives(self) -> dict[Label, int]:
+        """The bit set of the documents that have each label. A label that none has is left out."""
         return {label: to_bits(np.bincount(rows)) for label, rows in rows_by_label(self.sets).items()}
 
     @cached_property
-    def right(self) -> NDArray[np.bool_]:
+    def correct(self) -> NDArray[np.bool_]:
         """Whether each document got one of its labels."""
-        return np.array([guess in labels for guess, labels in zip(self.predicted, self.sets, strict=True)])
+        return np.array([label in truth for label, truth in zip(self.predicted, self.sets, strict=True)])
 
     @cached_property
-    def sureness(self) -> Floats:
+    def confidence_array(self) -> Floats:
         """The confidences, with 0 where no query matches."""
         return np.array([confidence or 0.0 for confidence in self.confidences])
 
     def at(self, min_confidence: float) -> Answered:
-        """What is left of the answers with this threshold."""
-        unsure = (self.sureness > 0) & (self.sureness < min_confidence)
-        chosen = self._labelled & ~unsure
-        count, hits = int(chosen.sum()), int(self.right[chosen].sum())
-        interval = wilson_interval(hits, count)
-        return Answered(min_confidence, count, count - hits, count / len(chosen), share(hits, count), interval)
+        """Measure coverage and accuracy when the model abstains below this threshold."""
+        abstains = (self.confidence_array > 0) & (self.confidence_array < min_confidence)
+        covered = self._has_label & ~abstains
+        documents = int(covered.sum())
+        hits = int(self.correct[covered].sum())
+        return Answered(
+            min_confidence=min_confidence,
+            documents=documents,
+            errors=documents - hits,
+            answered=documents / len(covered),
+            accuracy=share(hits, documents),
+            accuracy_interval=wilson_interval(hits, documents),
+        )
 
     def by_confidence(self, also: float | None = None) -> list[Answered]:
-        """The same for the usual thresholds, and `also` for one more."""
+        """Measure coverage and accuracy at the `THRESHOLDS`, and `also` at one more."""
         return [self.at(threshold) for threshold in sorted({*THRESHOLDS, also or 0.0})]
 
     @cached_property
-    def _labelled(self) -> NDArray[np.bool_]:
-        return np.array([guess is not None for guess in self.predicted])
+    def _has_label(self) -> NDArray[np.bool_]:
+        return np.array([label is not None for label in self.predicted])
 
 
 def predict_outcomes(
@@ -145,13 +118,53 @@ def predict_outcomes(
         raise InputError(f"There are {len(texts):,} texts but {len(labels):,} labels. Give one label for each text.")
     sets = label_sets(model, labels)
     presence = presence or model.scan(texts, "Applying rules")
-    fired = model.fired(presence)
-    predicted, confidences = model.answers(texts, fired, None)
-    otherwise = model.unmatched_label
-    predicted = [otherwise if label is None else label for label in predicted]
-    return Outcomes(texts, sets, presence, fired, predicted, confidences)
+    values = model.fired(presence)
+    predicted, confidences = model.answers(texts, values, min_confidence=None)
+    unmatched = model.unmatched_label
+    predicted = [unmatched if label is None else label for label in predicted]
+    return Outcomes(texts, sets, presence, values, predicted, confidences)
+
+
+def label_sets(model: Model, labels: Sequence[Any]) -> list[tuple[Label, ...]]:
+    """Return each document's labels as the model spells them. With a target, that is the target or the rest."""
+    if not len(labels):
+        raise InputError("There are no labelled documents to measure on. Give data with at least one.")
+    known = set(model.labels)
+    by_key = {label_key(label): label for label in model.labels}
+
+    def respell(label: Label) -> Label:
+        return label if label in known else by_key.get(label_key(label), label)
+
+    entries = [labels_of(entry) for entry in labels]
+    respelled = {entry: tuple(map(respell, entry)) for entry in set(entries)}
+    found = {label for entry in respelled.values() for label in entry}
+    if model.target is not None:
+        if model.target not in found:
+            notify(f"No document here has the model's target label, {model.target!r}.")
+        rest = rest_label(model.labels, model.target)
+        for entry, spelling in respelled.items():
+            respelled[entry] = (model.target,) if model.target in spelling else (rest,)
+    elif found.isdisjoint(known):
+        raise InputError(
+            f"The data's labels ({listing(sorted(found, key=str))}) are none of the model's "
+            f"({listing(model.labels)}). Name the right column with `label`."
+        )
+    elif found - known:
+        notify(f"The model cannot predict {listing(sorted(found - known, key=str))}; those documents count as errors.")
+    return [respelled[entry] for entry in entries]
+
+
+def single_truth(sets: Sequence[tuple[Label, ...]], predicted: Sequence[Label | None]) -> list[Label]:
+    """Choose one true label a document: the predicted one if it is among its labels, and otherwise the first."""
+    truth = []
+    for labels, label in zip(sets, predicted, strict=True):
+        if label is not None and label in labels:
+            truth.append(label)
+        else:
+            truth.append(labels[0] if labels else UNLABELLED)
+    return truth
 
 
 def unmatched_label(model: Model) -> Label | None:
-    """What a document that no query matches is scored as: the rest, if there is a target."""
+    """Return `Model.unmatched_label`."""
     return model.unmatched_label

@@ -2,8 +2,7 @@
 
 from dataclasses import dataclass
 
-from gpboolean.rules.rule import Rule
-from gpboolean.rules.term import Term
+from gpboolean.model.serialization import StoredDict, StoredRule, StoredTerm
 from gpboolean.utils.labels import Label
 from gpboolean.validation.metrics import Scores
 from gpboolean.validation.operating_point import Constraint
@@ -19,10 +18,10 @@ class TermStatistics:
     share : float
         The share of the rule's matches that have the term.
     decides : int
-        The documents on which the rule would change its answer without the term.
+        The documents on which the rule would have another value without the term.
     """
 
-    term: Term
+    term: StoredTerm
     share: float
     decides: int
 
@@ -33,12 +32,14 @@ class RuleStatistics:
 
     Attributes
     ----------
+    matches, hits : int
+        The documents on which it fires, and those of them that have its label.
     coverage : float
         The share of all documents that it matches.
     correlation : float
         Its highest Pearson correlation, in absolute value, with one of its own terms.
     best_term, best_term_f_beta
-        The one of its terms with the highest F-beta alone, and that figure.
+        The one of its terms with the highest F-beta alone, and that score.
     """
 
     matches: int
@@ -48,34 +49,39 @@ class RuleStatistics:
     recall: float | None
     f_beta: float
     correlation: float
-    best_term: Term | None
+    best_term: StoredTerm | None
     best_term_f_beta: float
     terms: tuple[TermStatistics, ...]
 
 
 @dataclass(frozen=True)
 class ModelRule:
-    """A rule, the label that it was learned for, and what it adds to each label's score when it is true.
+    """A rule, the label that it was learned for, its weight for each label, and its statistics in `figures`.
 
     In a query model the one weight is the rule's precision.
     """
 
-    rule: Rule
+    rule: StoredRule
     label: Label
-    weights: dict[Label, float]
+    weights: StoredDict[Label, float]
     figures: RuleStatistics | None = None
 
     @property
     def weight(self) -> float:
-        """What it adds to the score of its own label."""
+        """Its weight for its own label."""
         return self.weights.get(self.label, 0.0)
+
+    @property
+    def other_weights(self) -> dict[Label, float]:
+        """Its weights for other labels."""
+        return {label: weight for label, weight in self.weights.items() if label != self.label}
 
 
 @dataclass(frozen=True)
 class WordWeights:
     """The unigrams of a model that has them: `weights[i][j]` is what word `j` adds to the score of `labels[i]`."""
 
-    words: tuple[Term, ...]
+    words: tuple[StoredTerm, ...]
     labels: tuple[Label, ...]
     weights: tuple[tuple[float, ...], ...]
 
@@ -96,11 +102,11 @@ class QueryStatistics:
     Attributes
     ----------
     beta : float
-        The beta that it was evolved for. Under a promise, cross-validation chose it.
+        The beta that it was evolved for. Under a constraint, cross-validation chose it.
     trained : Retrieval or None
-        The figures on the training documents. What they have above a promise is its margin.
+        The metrics on the training documents. What they have above a constraint is its margin.
     held_out, incomplete : Retrieval or None
-        The figures on the unseen documents, and on those of them that have an empty text column.
+        The metrics on the unseen documents, and on those of them that have an empty text column.
     sizes : tuple of SizeStatistics
         The table of size against quality, the smallest first.
     """
@@ -115,24 +121,24 @@ class QueryStatistics:
 
 @dataclass(frozen=True)
 class Training:
-    """How a model came to be, and how it did.
+    """How a model was fitted, and how it did.
 
     Attributes
     ----------
     search : str
         "boosted", "paper", "given" or "query".
     beta : float
-        The beta of the rules' F-beta figures.
+        The beta of the rules' F-beta scores.
     generation : int or None
         The published search's tuned generation.
     cut_short : bool
         Whether a time limit or an interruption ended the search.
     scores, held_out : Scores or None
-        The figures on the training documents, and on unseen ones.
+        The metrics on the training documents, and on unseen ones.
     held_out_on : str or None
         What the unseen documents were.
     promise, queries
-        For a query model: what was promised, if anything, and the figures of each label that was to get a query.
+        For a query model: its recall or precision constraint, if any, and the statistics of each label's query.
     """
 
     search: str

@@ -1,67 +1,104 @@
-"""Measuring a model and its rules on labelled texts."""
+"""Measuring a model and each of its rules on labelled texts."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from math import sqrt
 from typing import Any
 
-from gpboolean.model.base import Model
+import numpy as np
+from numpy.typing import NDArray
+
+from gpboolean.model.base import Model, RuleValues
 from gpboolean.model.outcomes import Outcomes, predict_outcomes
 from gpboolean.model.records import RuleStatistics, TermStatistics
 from gpboolean.rules.rule import Rule
-from gpboolean.rules.term import Term
-from gpboolean.text.presence import Presence
-from gpboolean.validation.metrics import Scores, correlation, f_beta, share
+from gpboolean.text.presence import Presence, to_bits
+from gpboolean.validation.metrics import Scores, f_beta, share
 
 
 def measure(
     model: Model, texts: Iterable[str], labels: Sequence[Any], presence: Presence | None = None
 ) -> tuple[Model, Scores]:
-    """The model with its rules' figures taken on these documents, and its scores there with no confidence threshold.
+    """Measure a model on labelled texts.
 
-    `presence` is the texts' `Model.scan`, if it is at hand.
+    Parameters
+    ----------
+    model : Model
+    texts : iterable of str
+    labels : sequence
+        Each text's label, or its labels.
+    presence : Presence, optional
+        The texts' `Model.scan`, if it is at hand.
+
+    Returns
+    -------
+    model : Model
+        A copy whose rules' statistics are from these texts.
+    scores : Scores
+        Its metrics on them, with no confidence threshold.
     """
     outcomes = predict_outcomes(model, texts, labels, presence)
     return with_statistics(model, outcomes), outcomes.scores
 
 
 def with_statistics(model: Model, outcomes: Outcomes) -> Model:
-    """The model with its rules' figures taken from these outcomes."""
-    members, beta = outcomes.members, model.training.beta
-    rules = tuple(
-        replace(entry, figures=_rule_figures(entry.rule, outcomes.presence, members.get(entry.label, 0), beta))
-        for entry in model.rules
-    )
-    return replace(model, rules=rules)
+    """Return a copy of the model whose rules' statistics are from these outcomes."""
+    rules = []
+    for entry, values in zip(model.rules, outcomes.fired.T, strict=True):
+        positives = outcomes.positives.get(entry.label, 0)
+        statistics = _rule_statistics(model, entry.rule, values, outcomes.presence, positives)
+        rules.append(replace(entry, figures=statistics))
+    return replace(model, rules=tuple(rules))
 
 
-def _rule_figures(rule: Rule, presence: Presence, positives: int, beta: float) -> RuleStatistics:
-    """How well a rule finds the set of documents `positives`."""
-    matched, wanted = presence.matches(rule), positives.bit_count()
-    matches, hits = matched.bit_count(), (matched & positives).bit_count()
-    having = {term: presence.bits[term] for term in rule.terms}
-    alone = {
-        term: f_beta((bits & positives).bit_count(), bits.bit_count(), wanted, beta) for term, bits in having.items()
-    }
-    correlations = [
-        abs(correlation((bits & matched).bit_count(), matches, bits.bit_count(), presence.documents))
-        for bits in having.values()
-    ]
+def _rule_statistics(
+    model: Model, rule: Rule, values: RuleValues, presence: Presence, positives: int
+) -> RuleStatistics:
+    """Measure how well a rule, which has these `values`, finds the bit set of documents `positives`."""
+    n_positives = positives.bit_count()
 
-    def term_figures(term: Term) -> TermStatistics:
-        without = Presence(presence.documents, {**having, term: 0}).matches(rule)
-        return TermStatistics(
-            term, (having[term] & matched).bit_count() / max(matches, 1), (without ^ matched).bit_count()
-        )
+    def f_score(matched: int) -> float:
+        return f_beta((matched & positives).bit_count(), matched.bit_count(), n_positives, model.training.beta)
 
+    matched = to_bits(values)
+    matches = matched.bit_count()
+    hits = (matched & positives).bit_count()
+    term_bits = {term: presence.bits[term] for term in rule.terms}
+    term_scores = {term: f_score(bits) for term, bits in term_bits.items()}
+    terms = []
+    for term, bits in term_bits.items():
+        without_term = Presence(presence.documents, term_bits | {term: 0})
+        changed = model.rule_values([rule], without_term)[:, 0] != values
+        share_of_matches = (bits & matched).bit_count() / max(matches, 1)
+        terms.append(TermStatistics(term, share=share_of_matches, decides=int(np.count_nonzero(changed))))
     return RuleStatistics(
         matches=matches,
         hits=hits,
         coverage=matches / presence.documents,
         precision=share(hits, matches),
-        recall=share(hits, wanted),
-        f_beta=f_beta(hits, matches, wanted, beta),
-        correlation=max(correlations, default=0.0),
-        best_term=max(alone, key=alone.__getitem__, default=None),
-        best_term_f_beta=max(alone.values(), default=0.0),
-        terms=tuple(map(term_figures, having)),
+        recall=share(hits, n_positives),
+        f_beta=f_score(matched),
+        correlation=_highest_correlation(values, map(presence.flags, term_bits.values())),
+        best_term=max(term_scores, key=term_scores.__getitem__, default=None),
+        best_term_f_beta=max(term_scores.values(), default=0.0),
+        terms=tuple(terms),
     )
+
+
+def _highest_correlation(values: RuleValues, terms: Iterable[NDArray[np.bool_]]) -> float:
+    """Return the highest absolute Pearson correlation of a rule's values with any of the terms' flags.
+
+    The sums are integers, so that the result is the same on every machine.
+    """
+    n = len(values)
+    rows = np.flatnonzero(values)
+    counts = values[rows].astype(np.int64)
+    total = int(counts.sum())
+    variance = n * int(counts @ counts) - total**2
+    highest = 0.0
+    for has_term in terms:
+        frequency = int(np.count_nonzero(has_term))
+        covariance = n * int(counts @ has_term[rows]) - total * frequency
+        if covariance:
+            highest = max(highest, abs(covariance) / sqrt(variance * frequency * (n - frequency)))
+    return highest

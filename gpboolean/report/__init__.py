@@ -1,1 +1,1 @@
-"""What people look at: terminal tables and trees, the HTML page and plots."""
+"""What people look at: the terminal reports and the HTML page."""

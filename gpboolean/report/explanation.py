@@ -1,165 +1,177 @@
-"""An explanation on the terminal."""
+"""The result of `Model.explain` on the terminal."""
 
 from collections.abc import Iterator
-from typing import Any
 
 from rich.console import Group, RenderableType
 from rich.padding import Padding
 from rich.table import Table
 from rich.text import Text
 
-from gpboolean.report.passages import Mark, Part, explanation_marks, lead, passage
-from gpboolean.report.rules import rule_text
-from gpboolean.report.terminal import percent, plain, table
+from gpboolean.model.base import Model
+from gpboolean.model.explanation import Record
+from gpboolean.report.passages import Part, by_margin, explanation_marks, margin, passage, term_marks
+from gpboolean.report.terminal import plain, rule_text, table
 from gpboolean.rules.rule import Rule
 from gpboolean.utils.errors import counted
+from gpboolean.utils.labels import Label
 from gpboolean.utils.printable import printable
+from gpboolean.utils.templates import percent, signed
 
-Record = dict[str, Any]
-
-_LONGEST_TEXT = 6000
-_STRONGEST_WORDS = 6
-_WIDEST_HEADING = 12
-_ABSENCE = "what the text lacks"
+_MAX_TEXT_LENGTH = 6000
+_MAX_WORDS = 6
+_MAX_HEADING_WIDTH = 12
 # The signs carry the meaning where there is no colour, or no eye for it.
 _SIGNS = {"for": "+", "against": "-", "other": "", "blocks": "!"}
 _STYLES = {"for": "bold green", "against": "bold red", "other": "bold", "blocks": "bold yellow"}
 
 
-def explanation_report(explanation: Record) -> RenderableType:
-    """The verdict, the text with its deciding words marked, and the sum behind the two likeliest labels."""
-    shown = explanation["labels"][:2]
-    rival = shown[1]["label"] if len(shown) > 1 else None
-    words = sorted(explanation["words"], key=lambda word: -abs(lead(word, shown[0]["label"], rival)))
-    marks = explanation_marks(explanation, rival) + _word_marks(words[:_STRONGEST_WORDS], shown[0]["label"], rival)
-    text = passage(explanation["text"], marks, _LONGEST_TEXT)
-    parts: list[RenderableType] = [_verdict(explanation), Text(), _text(text)]
-    parts += [_key(explanation, rival, text)] if marks else []
-    if explanation["kind"] == "vote":
-        others = [
-            rule for rule in explanation["rules"] if not any(row["label"] in rule["contributions"] for row in shown)
-        ]
-        parts += [Text(), _sum([rule for rule in explanation["rules"] if rule not in others], shown, words)]
-        parts += [Text(), _elsewhere(others)] if others else []
-    elif explanation["rules"]:
-        parts += [Text(), _matches(explanation)]
+def explanation_report(model: Model, explanation: Record) -> RenderableType:
+    """Lay out the prediction, the text with its deciding words marked, and the rules behind the likeliest labels."""
+    tables = list(_query_tables(explanation) if model.rules_stand_alone else _vote_tables(explanation))
     if explanation["blocked"]:
-        parts += [Text(), _blocked(explanation)]
+        tables.append(_blocked_table(model, explanation["blocked"]))
+    parts: list[RenderableType] = [_prediction(model, explanation), Text(), *_marked_text(explanation)]
+    for part in tables:
+        parts += [Text(), part]
     return Group(*parts)
 
 
-def _verdict(explanation: Record) -> Text:
+def _prediction(model: Model, explanation: Record) -> Text:
     if explanation["likeliest"] is None:
         return Text.assemble(("No label", "bold"), ": no rule matches.")
-    label, confidence = plain(explanation["likeliest"], "bold"), percent(explanation["confidence"])
+    label = plain(explanation["likeliest"], "bold")
+    confidence = percent(explanation["confidence"])
     if explanation["predicted"] is None:
         below = f" at {confidence}, below the threshold of {explanation['min_confidence']:g}."
         return Text.assemble(("Unsure, so no label", "bold yellow"), ": the likeliest is ", label, below)
-    if explanation["kind"] == "query":
+    if model.rules_stand_alone:
         return Text.assemble(label, f", by a rule that was {confidence} precise in training")
     return Text.assemble(label, f", with confidence {confidence}", "" if explanation["rules"] else "; no rule fired")
 
 
-def _word_marks(words: list[Record], label: Any, rival: Any) -> list[Mark]:
-    return [
-        Mark(start, end, "for" if amount > 0 else "against", word["term"])
-        for word in words
-        if (amount := lead(word, label, rival))
-        for start, end in word["spans"]
-    ]
+def _marked_text(explanation: Record) -> Iterator[Text]:
+    labels = [row["label"] for row in explanation["labels"]]
+    best = labels[0]
+    runner_up = labels[1] if len(labels) > 1 else None
+    marks = explanation_marks(explanation, runner_up)
+    for word in by_margin(explanation["words"], best, runner_up)[:_MAX_WORDS]:
+        if amount := margin(word, best, runner_up):
+            marks += term_marks([word], "for" if amount > 0 else "against")
+    parts = passage(explanation["text"], marks, _MAX_TEXT_LENGTH)
+    text = Text()
+    for part in parts:
+        lines = "\n".join(map(printable, part.text.split("\n")))
+        if part.role:
+            text.append(f"[{_SIGNS[part.role]}{lines}]", _STYLES[part.role])
+        else:
+            text.append(lines)
+    yield text
+    if marks:
+        yield _legend(parts, explanation["likeliest"], runner_up)
 
 
-def _text(text: list[Part]) -> Text:
-    shown = Text()
-    for part, role in text:
-        lines = "\n".join(map(printable, part.split("\n")))
-        shown.append(f"[{_SIGNS[role]}{lines}]" if role else lines, _STYLES[role] if role else None)
-    return shown
-
-
-def _key(explanation: Record, rival: Any, text: list[Part]) -> Text:
+def _legend(parts: list[Part], likeliest: Label | None, runner_up: Label | None) -> Text:
     meanings = {
-        "for": f"favours {explanation['likeliest']}",
-        "against": f"favours {rival}",
+        "for": f"favours {likeliest}",
+        "against": f"favours {runner_up}",
         "other": "fires another rule",
         "blocks": "blocks a rule",
     }
-    used = {part.role for part in text}
-    return plain("  ".join(f"[{_SIGNS[role]}word] {words}" for role, words in meanings.items() if role in used), "dim")
+    used = {part.role for part in parts}
+    entries = [f"[{_SIGNS[role]}word] {meaning}" for role, meaning in meanings.items() if role in used]
+    return plain("  ".join(entries), "dim")
 
 
-def _sum(rules: list[Record], shown: list[Record], words: list[Record]) -> Group:
-    labels = [row["label"] for row in shown]
-    headings, key = labels, []
-    if any(len(str(label)) > _WIDEST_HEADING for label in labels):
+def _vote_tables(explanation: Record) -> Iterator[RenderableType]:
+    """Yield the sums behind the two highest scores, and then the rules that fired only for other labels."""
+    top_two = explanation["labels"][:2]
+    relevant = []
+    others = []
+    for rule in explanation["rules"]:
+        if any(row["label"] in rule["contributions"] for row in top_two):
+            relevant.append(rule)
+        else:
+            others.append(rule)
+    yield _score_table(top_two, relevant, explanation["words"])
+    if others:
+        grid = table("#", "other rules, fired by", "label", "weight", left=3)
+        for rule in sorted(others, key=_weight, reverse=True):
+            grid.add_row(_number(rule), plain(_cause(rule)), plain(rule["label"]), signed(_weight(rule)))
+        yield grid
+
+
+def _score_table(columns: list[Record], rules: list[Record], words: list[Record]) -> Group:
+    labels = [column["label"] for column in columns]
+    best, runner_up = labels[0], labels[-1]
+    headings = labels
+    legend = []
+    if any(len(str(label)) > _MAX_HEADING_WIDTH for label in labels):
         headings = ["first", "second"][: len(labels)]
-        key = [plain(f"{heading}: {label}") for heading, label in zip(headings, labels, strict=True)]
+        legend = [plain(f"{heading}: {label}") for heading, label in zip(headings, labels, strict=True)]
     grid = table("#", "what adds to the score", *headings, left=2)
-    grid.add_row("", "intercept", *(_signed(row["intercept"]) for row in shown))
-    for rule in sorted(rules, key=lambda rule: -abs(lead(rule, labels[0], labels[-1]))):
-        votes = (_signed(rule["contributions"][label]) if label in rule["contributions"] else "" for label in labels)
-        elsewhere = "" if rule["label"] in labels else f"; gives {_own_weight(rule)}"
-        grid.add_row(str(rule["index"] + 1), _rule(rule, _cause(rule) + elsewhere), *votes)
+    grid.add_row("", "intercept", *(signed(column["intercept"]) for column in columns))
+    for rule in by_margin(rules, best, runner_up):
+        remark = f"fired by {_cause(rule)}"
+        if rule["label"] not in labels:
+            remark += f"; gives {_own_vote(rule)}"
+        votes = rule["contributions"]
+        cells = [signed(votes[label]) if label in votes else "" for label in labels]
+        grid.add_row(_number(rule), _rule_cell(rule, remark), *cells)
     if words:
-        grid.add_row("", Group(*_words(words, labels)), *(_signed(row["words_total"]) for row in shown))
-    grid.add_row("", "score", *(_signed(row["score"]) for row in shown), style="bold")
-    grid.add_row("", "probability", *(percent(row["probability"]) for row in shown))
-    return Group(*key, grid)
+        grid.add_row("", _words_cell(words, best, runner_up), *(signed(column["words_total"]) for column in columns))
+    grid.add_row("", "score", *(signed(column["score"]) for column in columns), style="bold")
+    grid.add_row("", "probability", *(percent(column["probability"]) for column in columns))
+    return Group(*legend, grid)
 
 
-def _words(words: list[Record], labels: list[Any]) -> Iterator[RenderableType]:
-    yield Text(counted(len(words), "single word"))
-    strongest = (f"{word['term']} {_signed(lead(word, labels[0], labels[-1]))}" for word in words[:_STRONGEST_WORDS])
-    yield _remark(f"strongest, for {labels[0]} over {labels[-1]}: {', '.join(strongest)}")
-
-
-def _elsewhere(rules: list[Record]) -> Table:
-    grid = table("#", "other rules, fired by", "label", "weight", left=3)
-    for rule in sorted(rules, key=_weight, reverse=True):
-        cause, weight = _names(rule["terms"]) or _ABSENCE, _signed(_weight(rule))
-        grid.add_row(str(rule["index"] + 1), plain(cause), plain(rule["label"]), weight)
-    return grid
-
-
-def _matches(explanation: Record) -> Table:
+def _query_tables(explanation: Record) -> Iterator[RenderableType]:
+    if not explanation["rules"]:
+        return
     grid = table("#", "rules that match; the most precise wins", "label", "precision", left=3)
     for rule in sorted(explanation["rules"], key=_weight, reverse=True):
-        grid.add_row(str(rule["index"] + 1), _rule(rule, _cause(rule)), plain(rule["label"]), percent(_weight(rule)))
-    return grid
+        cell = _rule_cell(rule, f"fired by {_cause(rule)}")
+        grid.add_row(_number(rule), cell, plain(rule["label"]), percent(_weight(rule)))
+    yield grid
 
 
-def _blocked(explanation: Record) -> Table:
+def _blocked_table(model: Model, rules: list[Record]) -> Table:
     grid = table("#", "rules that a word blocked", left=2)
-    for rule in explanation["blocked"]:
-        lost = _own_weight(rule) if explanation["kind"] == "vote" else rule["label"]
-        remark = f"blocked by {_names(rule['blocked_by'])}; would have given {lost}"
-        grid.add_row(str(rule["index"] + 1), _rule(rule, remark))
+    for rule in rules:
+        lost = rule["label"] if model.rules_stand_alone else _own_vote(rule)
+        remark = f"blocked by {_term_names(rule['blocked_by'])}; would have given {lost}"
+        grid.add_row(_number(rule), _rule_cell(rule, remark))
     return grid
 
 
-def _rule(rule: Record, remark: str) -> Group:
-    return Group(rule_text(Rule.parse(rule["rule"])), _remark(remark))
+def _rule_cell(rule: Record, remark: str) -> Group:
+    return _with_remark(rule_text(Rule.parse(rule["rule"])), remark)
 
 
-def _remark(remark: str) -> Padding:
-    return Padding(plain(remark, "dim"), (0, 0, 0, 2), expand=False)
+def _words_cell(words: list[Record], best: Label, runner_up: Label) -> Group:
+    strongest = by_margin(words, best, runner_up)[:_MAX_WORDS]
+    listed = ", ".join(f"{word['term']} {signed(margin(word, best, runner_up))}" for word in strongest)
+    return _with_remark(Text(counted(len(words), "single word")), f"strongest, for {best} over {runner_up}: {listed}")
+
+
+def _with_remark(line: Text, remark: str) -> Group:
+    return Group(line, Padding.indent(plain(remark, "dim"), 2))
+
+
+def _number(rule: Record) -> str:
+    return str(rule["index"] + 1)
 
 
 def _cause(rule: Record) -> str:
-    return f"fired by {_names(rule['terms']) or _ABSENCE}"
+    return _term_names(rule["terms"]) or "what the text lacks"
 
 
-def _own_weight(rule: Record) -> str:
-    return f"{rule['label']} {_signed(_weight(rule))}"
+def _term_names(terms: list[Record]) -> str:
+    return ", ".join(term["term"] for term in terms)
 
 
 def _weight(rule: Record) -> float:
     return rule["weights"].get(rule["label"], 0.0)
 
 
-def _names(terms: list[Record]) -> str:
-    return ", ".join(term["term"] for term in terms)
-
-
-def _signed(amount: float) -> str:
-    return f"{amount:+.2f}"
+def _own_vote(rule: Record) -> str:
+    return f"{rule['label']} {signed(_weight(rule))}"

@@ -1,6 +1,6 @@
-"""The feature report: the whole model, rule by rule."""
+"""The feature report: the whole model on the terminal, rule by rule, and as JSON."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from fractions import Fraction
 from itertools import groupby
 from typing import Any
@@ -10,25 +10,37 @@ from rich.padding import Padding
 from rich.table import Table
 from rich.text import Text
 
+from gpboolean.model.audit import GroupTerm
 from gpboolean.model.base import Model
 from gpboolean.model.records import ModelRule, RuleStatistics
-from gpboolean.model.schema import to_plain
-from gpboolean.report.doubts import doubts
-from gpboolean.report.queries import held_out_section, label_remarks, promise_sentence
-from gpboolean.report.rules import rule_text, rule_tree
-from gpboolean.report.scores import NOT_HELD_OUT, cautions, headline, label_table, remarks, scores_as_json
-from gpboolean.report.terminal import percent, plain
+from gpboolean.model.serialization import to_plain
+from gpboolean.model.summary import Summary
+from gpboolean.report.metrics import (
+    accuracy_line,
+    detail_lines,
+    imbalance_warnings,
+    label_table,
+    query_metric_lines,
+    scores_as_json,
+)
+from gpboolean.report.terminal import plain, rule_text, rule_tree, table
 from gpboolean.rules.rule import Operator, Rule
 from gpboolean.rules.term import Term
 from gpboolean.utils.errors import counted
+from gpboolean.utils.labels import Label
+from gpboolean.utils.templates import percent, signed
 from gpboolean.validation.metrics import Scores
 
-_WIDTHS = (3, 7, 8, 10, 7, 6, 6)
-_INDENT = (0, 0, 0, _WIDTHS[0] + 2)
-_BEST_WORD_WIDTH = 80 - sum(_WIDTHS) - len(_WIDTHS)
-_WEAKEST_LABELS = 8
-_MAX_CARRIERS = 3
-_SEARCHES = {
+GROUP_TERMS_TITLE = "Terms that come almost wholly from one group"
+NO_GROUP_TERMS = "No term comes almost wholly from one group."
+
+_NOT_HELD_OUT = "No held-out figure was taken; 'gpboolean evaluate MODEL DATA' gives one on new data."
+_COLUMN_WIDTHS = (3, 7, 8, 10, 7, 6, 6)
+_BEST_WORD_WIDTH = 80 - sum(_COLUMN_WIDTHS) - len(_COLUMN_WIDTHS)
+_RULE_INDENT = _COLUMN_WIDTHS[0] + 2
+_MAX_LABELS = 8
+_MAX_LEADING_TERMS = 3
+_SEARCH_NAMES = {
     "boosted": "boosted search",
     "paper": "the published search",
     "given": "weights fitted to given rules",
@@ -37,166 +49,242 @@ _SEARCHES = {
 
 
 def feature_report(model: Model, measured: Scores | None = None, trees: Collection[int] = ()) -> RenderableType:
-    """The report.
+    """Lay out a model's rules, their statistics and its metrics.
 
     Parameters
     ----------
     model : Model
-        The model, with the figures to show on its rules.
+        The model, with the statistics to show on its rules.
     measured : Scores, optional
-        Its scores on the data that those figures come from, if that is not the training data.
+        Its metrics on the data that those statistics come from, if that is not the training data.
     trees : collection of int
         The rules to draw as trees, numbered from 1.
+
+    Returns
+    -------
+    rich renderable
+        To print with `gpboolean.report.terminal.show`.
     """
-    source = "the training documents, so they flatter"
-    if measured is not None:
-        source = f"the {counted(measured.documents, 'document')} given"
-    parts: list[RenderableType] = [*_title(model), Text()]
-    for label, entries in groupby(enumerate(model.rules, 1), key=lambda numbered: numbered[1].label):
-        parts += [_heading(model, label), Text(_columns(model), "dim")]
-        for number, entry in entries:
-            parts += [*_rule(model, number, entry, number in trees), Text()]
-    parts += _without_rule(model)
-    parts += [Text(f"The rules' figures are from {source}. {_legend(model)}", "dim"), Text()]
-    warnings = (Padding(plain(doubt, "yellow"), (1, 0, 0, 0)) for doubt in doubts(model))
-    return Group(*parts, *_accuracy(model, measured), *warnings)
+    return Group(
+        *_header(model),
+        Text(),
+        *_rules(model, trees),
+        _legend(model, measured),
+        Text(),
+        *_metrics(model, measured),
+        *_warnings(model.summary.warnings),
+    )
 
 
 def report_as_json(model: Model, measured: Scores | None = None) -> dict[str, Any]:
-    """The report as ``--json`` gives it."""
+    """Return `feature_report` as data."""
     training = model.training
+    scores = measured or training.scores
     return to_plain(training) | {
         "rules": model.rules_,
         "labels": list(model.labels),
         "intercepts": dict(zip(model.labels, model.intercepts, strict=True)),
         "words": len(model.words.words) if model.words else 0,
         "figures_from": "training" if measured is None else "data",
-        "scores": scores_as_json(measured or training.scores),
-        "held_out": scores_as_json(training.held_out),
+        "scores": scores_as_json(scores) if scores else None,
+        "held_out": scores_as_json(training.held_out) if training.held_out else None,
     }
 
 
-def _title(model: Model) -> Iterator[Text]:
+def group_terms_report(flagged: Sequence[GroupTerm]) -> RenderableType:
+    """Tabulate the terms that come almost wholly from one group."""
+    if not flagged:
+        return Text(NO_GROUP_TERMS)
+    grid = table("term", "group", "rules", "documents", "in the group", "group's size", left=3)
+    for found in flagged:
+        grid.add_row(
+            plain(found.term),
+            plain(found.group),
+            " ".join(f"#{index + 1}" for index in found.rules),
+            f"{found.documents:,}",
+            percent(found.share, digits=0),
+            percent(found.group_share, digits=0),
+        )
+    advice = "They may name a source rather than a subject, and fail on new groups. fit --ban TERM leaves one out."
+    return Group(Text(GROUP_TERMS_TITLE, "bold yellow"), grid, Text(advice, "dim"))
+
+
+def _header(model: Model) -> Iterator[Text]:
     training = model.training
-    terms = sum(entry.rule.size for entry in model.rules)
-    weights = sum(len(entry.weights) for entry in model.rules)
-    size = f"{counted(len(model.rules), 'rule')}, {counted(terms, 'term')}"
-    size += f", {counted(weights, 'weight')}" if not model.rules_stand_alone else ""
-    yield Text(f"{size}, from {counted(training.documents, 'document')}", "bold")
-    details = [_SEARCHES.get(training.search, training.search)]
-    details += [f"generation {training.generation}"] if training.generation is not None else []
-    details += [f"seed {training.seed}"] if training.seed is not None else []
-    details += [f"{model.analyzer.stem} stems"] if model.analyzer.stem else []
-    details += [f"{model.analyzer.tokenizer} tokenizer"] if model.analyzer.tokenizer != "default" else []
-    details += [f"no label below a confidence of {model.min_confidence:g}"] if model.min_confidence else []
-    yield plain(", ".join(details), "dim")
-    if training.held_out and training.search in ("boosted", "paper"):
-        yield Text.assemble("held-out ", headline(training.held_out))
-    if training.promise:
-        yield Text(promise_sentence(training.promise))
-    if model.words:
-        yield Text(f"{counted(len(model.words.words), 'single word')} vote as well, and are not shown.")
-    if training.cut_short:
-        yield Text("The search was cut short: these are the best rules found by then.", "yellow")
-
-
-def _heading(model: Model, label: Any) -> Text:
-    heading = Text.assemble(
-        "Rules for " if not model.rules_stand_alone else "Query for ", plain(label, "bold underline")
-    )
+    summary = model.summary
+    sizes = [counted(len(model.rules), "rule"), counted(sum(entry.rule.size for entry in model.rules), "term")]
     if not model.rules_stand_alone:
-        heading.append(f" (its score starts at {model.intercepts[model.labels.index(label)]:+.2f})", "dim")
-    return heading
+        sizes.append(counted(sum(len(entry.weights) for entry in model.rules), model.weight_name))
+    yield Text(f"{', '.join(sizes)}, from {counted(training.documents, 'document')}", "bold")
+    yield plain(", ".join(_settings(model)), "dim")
+    if training.held_out and training.search in ("boosted", "paper"):
+        yield Text.assemble("held-out ", accuracy_line(training.held_out))
+    if summary.constraint:
+        yield Text(summary.constraint)
+    if summary.words:
+        yield Text(summary.words)
+    if summary.cut_short:
+        yield Text(summary.cut_short, "yellow")
 
 
-def _without_rule(model: Model) -> list[Text]:
-    starts = ", ".join(f"{label} ({start:+.2f})" for label, start in model.starts_without_rule.items())
-    return [plain(f"Labels with no rule of their own, and where their scores start: {starts}."), Text()] * bool(starts)
+def _settings(model: Model) -> Iterator[str]:
+    training = model.training
+    yield _SEARCH_NAMES.get(training.search, training.search)
+    if training.generation is not None:
+        yield f"generation {training.generation}"
+    if training.seed is not None:
+        yield f"seed {training.seed}"
+    if model.analyzer.stem:
+        yield f"{model.analyzer.stem} stems"
+    if model.analyzer.tokenizer != "default":
+        yield f"{model.analyzer.tokenizer} tokenizer"
+    if model.min_confidence:
+        yield f"no label below a confidence of {model.min_confidence:g}"
 
 
-def _cells(*cells: str) -> str:
-    return "".join(cell.rjust(width) + " " for cell, width in zip(cells, _WIDTHS, strict=False))
+def _rules(model: Model, trees: Collection[int]) -> Iterator[RenderableType]:
+    # The weight of a rule that stands alone is its precision, which has a column already.
+    weighted = not model.rules_stand_alone
+    headings = _columns("#", model.weight_name if weighted else "", "coverage", "precision", "recall", "corr.", "F")
+    for label, entries in groupby(enumerate(model.rules, 1), key=lambda numbered: numbered[1].label):
+        yield _label_heading(model, label)
+        yield Text(f"{headings} best word's F", "dim")
+        for number, entry in entries:
+            yield _statistics_row(number, signed(entry.weight) if weighted else "", entry.figures)
+            drawn = rule_tree(entry.rule) if number in trees else rule_text(entry.rule)
+            for line in (drawn, *_rule_remarks(entry, model.summary)):
+                yield Padding.indent(line, _RULE_INDENT)
+            yield Text()
+    if model.starts_without_rule:
+        intercepts = (f"{label} ({signed(intercept)})" for label, intercept in model.starts_without_rule.items())
+        yield plain(f"{Summary.without_rule_title}: {', '.join(intercepts)}.")
+        yield Text()
 
 
-def _columns(model: Model) -> str:
-    weight = "weight" if not model.rules_stand_alone else ""
-    return _cells("#", weight, "coverage", "precision", "recall", "corr.", "F") + " best word's F"
+def _label_heading(model: Model, label: Label) -> Text:
+    name = plain(label, "bold underline")
+    if model.rules_stand_alone:
+        return Text.assemble("Query for ", name)
+    return Text.assemble("Rules for ", name, (f" (its score starts at {signed(model.label_intercepts[label])})", "dim"))
 
 
-def _legend(model: Model) -> str:
-    beta = Fraction(model.training.beta).limit_denominator(100)
-    name = "F1" if beta == 1 else f"F-beta with beta {beta}"
-    return (
-        f"F is {name}, for the rule and for the best of its words alone. Corr. is its highest correlation with one of "
-        "its words. 'Carried by' gives the share of its matches that have the term."
+def _columns(*cells: str) -> str:
+    return "".join(cell.rjust(width) + " " for cell, width in zip(cells, _COLUMN_WIDTHS, strict=False))
+
+
+def _statistics_row(number: int, weight: str, statistics: RuleStatistics | None) -> RenderableType:
+    if statistics is None:
+        return Text(_columns(str(number), weight))
+    numbers = _columns(
+        str(number),
+        weight,
+        percent(statistics.coverage),
+        percent(statistics.precision),
+        percent(statistics.recall),
+        f"{statistics.correlation:.2f}",
+        f"{statistics.f_beta:.2f}",
     )
-
-
-def _rule(model: Model, number: int, entry: ModelRule, as_tree: bool) -> Iterator[RenderableType]:
-    weight = f"{entry.weight:+.2f}" if not model.rules_stand_alone else ""
-    yield _figures(str(number), weight, entry.figures)
-    yield Padding(rule_tree(entry.rule) if as_tree else rule_text(entry.rule), _INDENT, expand=False)
-    yield from (Padding(line, _INDENT, expand=False) for line in _rule_remarks(model, entry))
-
-
-def _rule_remarks(model: Model, entry: ModelRule) -> Iterator[Text]:
-    if entry.figures and (carriers := _carriers(entry.rule, entry.figures)):
-        yield plain(f"carried by {carriers}", "dim")
-    yield from map(Text, label_remarks(model.training, entry.label))
-    others = sorted((pair for pair in entry.weights.items() if pair[0] != entry.label), key=lambda pair: -pair[1])
-    if others:
-        yield plain(f"also {', '.join(f'{label} {weight:+.2f}' for label, weight in others)}", "dim")
-
-
-def _figures(number: str, weight: str, figures: RuleStatistics | None) -> RenderableType:
-    if figures is None:
-        return Text(_cells(number, weight))
-    shares = map(percent, (figures.coverage, figures.precision, figures.recall))
     row = Table.grid(padding=0)
     row.add_column(no_wrap=True)
     row.add_column(no_wrap=True, max_width=_BEST_WORD_WIDTH)
-    numbers = _cells(number, weight, *shares, f"{figures.correlation:.2f}", f"{figures.f_beta:.2f}")
-    row.add_row(numbers, plain(f" {figures.best_term_f_beta:.2f} {figures.best_term or ''}"))
+    row.add_row(numbers, plain(f" {statistics.best_term_f_beta:.2f} {statistics.best_term or ''}"))
     return row
 
 
-def _carriers(rule: Rule, figures: RuleStatistics) -> str:
-    if len(figures.terms) < 2:
-        return ""
-    sought = set(_sought(rule))
-    strongest = sorted((one for one in figures.terms if one.share and one.term in sought), key=lambda one: -one.share)
-    return ", ".join(f"{term.term} {percent(term.share, 0)}" for term in strongest[:_MAX_CARRIERS])
+def _rule_remarks(entry: ModelRule, summary: Summary) -> Iterator[Text]:
+    if leading := _leading_terms(entry):
+        yield plain(f"carried by {', '.join(leading)}", "dim")
+    for remark in summary.query_remarks.get(entry.label, ()):
+        yield Text(remark)
+    others = sorted(entry.other_weights.items(), key=lambda pair: -pair[1])
+    if others:
+        yield plain(f"also {', '.join(f'{label} {signed(weight)}' for label, weight in others)}", "dim")
 
 
-def _sought(rule: Rule) -> Iterator[Term]:
-    """The terms outside any NOT. Of an AND only the first part counts: it is the strongest, and the rest narrow it."""
+def _leading_terms(entry: ModelRule) -> list[str]:
+    """Name the terms that are in most of a rule's matches, with their shares."""
+    if entry.figures is None or len(entry.figures.terms) < 2:
+        return []
+    positive = set(_positive_terms(entry.rule))
+    candidates = [row for row in entry.figures.terms if row.share and row.term in positive]
+    candidates.sort(key=lambda row: -row.share)
+    return [f"{row.term} {percent(row.share, digits=0)}" for row in candidates[:_MAX_LEADING_TERMS]]
+
+
+def _positive_terms(rule: Rule) -> Iterator[Term]:
+    """Yield the terms outside any NOT. Only an AND's first part counts: it is the strongest, and the rest narrow it."""
     if rule.term:
         yield rule.term
     if rule.operator is Operator.NOT:
         return
-    wanted = [part for part in rule.operands if part.operator is not Operator.NOT]
-    for operand in wanted[:1] if rule.operator is Operator.AND else wanted:
-        yield from _sought(operand)
+    operands = [operand for operand in rule.operands if operand.operator is not Operator.NOT]
+    if rule.operator is Operator.AND:
+        operands = operands[:1]
+    for operand in operands:
+        yield from _positive_terms(operand)
 
 
-def _accuracy(model: Model, measured: Scores | None) -> Iterator[RenderableType]:
-    training = model.training
-    if training.queries:
-        yield from held_out_section(model)
+def _legend(model: Model, measured: Scores | None) -> Text:
+    if measured is None:
+        source = "the training documents, so they flatter"
+    else:
+        source = f"the {counted(measured.documents, 'document')} given"
+    beta = Fraction(model.training.beta).limit_denominator(100)
+    f_name = "F1" if beta == 1 else f"F-beta with beta {beta}"
+    return Text(
+        f"The rules' figures are from {source}. F is {f_name}, for the rule and for the best of its words alone. "
+        "Corr. is its highest correlation with one of its words. "
+        "'Carried by' gives the share of its matches that have the term.",
+        "dim",
+    )
+
+
+def _metrics(model: Model, measured: Scores | None) -> Iterator[RenderableType]:
+    if model.training.queries:
+        yield from _held_out_queries(model.summary)
+    elif measured is None:
+        yield from _saved_metrics(model)
     if measured is not None:
-        yield from _section(f"On the {counted(measured.documents, 'document')} given", measured)
-    if training.queries or measured is not None:
-        return
+        yield from _scores_section(f"On the {counted(measured.documents, 'document')} given", measured)
+
+
+def _saved_metrics(model: Model) -> Iterator[RenderableType]:
+    training = model.training
     if training.scores:
         yield Text(f"Training accuracy {percent(training.scores.accuracy)}: not a forecast for new texts.", "dim")
-    if training.held_out:
-        title = f"Held out: {counted(training.held_out.documents, 'document')}, {training.held_out_on}"
-        yield from _section(title, training.held_out)
-        yield from (Padding(Text(caution, "yellow"), (1, 0, 0, 0)) for caution in cautions(training.held_out))
-    else:
-        yield Text(NOT_HELD_OUT)
+    if training.held_out is None:
+        yield Text(_NOT_HELD_OUT)
+        return
+    title = f"Held out: {counted(training.held_out.documents, 'document')}, {training.held_out_on}"
+    yield from _scores_section(title, training.held_out)
+    yield from _warnings(imbalance_warnings(training.held_out))
 
 
-def _section(title: str, scores: Scores) -> Iterator[RenderableType]:
-    yield from (Text(), plain(title, "bold"), headline(scores), *remarks(scores), Text())
-    yield label_table(scores, _WEAKEST_LABELS)
+def _held_out_queries(summary: Summary) -> Iterator[RenderableType]:
+    if summary.missing_queries:
+        yield plain(summary.missing_queries, "yellow")
+    held_out = summary.held_out_queries
+    if held_out is None:
+        yield Text(_NOT_HELD_OUT)
+        return
+    yield plain(held_out.title, "bold")
+    yield from map(Text, held_out.preamble)
+    yield from query_metric_lines(held_out.rows)
+    for remark in held_out.remarks:
+        yield Text(remark.text, "yellow" if remark.warning else "")
+    if summary.size_rows:
+        grid = table(*summary.size_columns, left=0)
+        for row in summary.size_rows:
+            grid.add_row(*row)
+        yield from (Text(), Text(summary.size_title, "bold"), grid)
+
+
+def _scores_section(title: str, scores: Scores) -> list[RenderableType]:
+    weakest_labels = label_table(scores, weakest=_MAX_LABELS)
+    return [Text(), plain(title, "bold"), accuracy_line(scores), *detail_lines(scores), Text(), weakest_labels]
+
+
+def _warnings(warnings: list[str]) -> Iterator[Text]:
+    for warning in warnings:
+        yield Text()
+        yield plain(warning, "yellow")

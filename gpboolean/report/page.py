@@ -1,154 +1,199 @@
-"""The report as one self-contained HTML page."""
+"""The report as one self-contained HTML page. This module gathers what ``templates/`` lays out."""
 
+import re
 from base64 import b64encode
-from collections.abc import Iterator
+from dataclasses import dataclass
 from hashlib import sha256
-from importlib.resources import files
-from xml.etree.ElementTree import Element
+from math import ceil, floor, sqrt
+from typing import NamedTuple
 
-from gpboolean.model.audit import Audit
+from gpboolean.model.audit import Audit, CurvePoint
 from gpboolean.model.base import Model
-from gpboolean.report.answered import outcome_phrase
-from gpboolean.report.doubts import doubts
-from gpboolean.report.markup import Child, joined, note, own_words, tag, to_html
-from gpboolean.report.page_evidence import errors_section, groups_section, trade_offs_section
-from gpboolean.report.page_queries import queries_section
-from gpboolean.report.page_rules import rules_section
-from gpboolean.report.page_scores import scores_section
-from gpboolean.report.terminal import interval, percent
-from gpboolean.utils.errors import counted
+from gpboolean.model.outcomes import UNLABELLED
+from gpboolean.model.records import ModelRule
+from gpboolean.model.summary import coverage_phrase
+from gpboolean.report import features, metrics
+from gpboolean.report.passages import GAP, Mark, Part, by_margin, explanation_marks, passage, span_marks
+from gpboolean.utils.labels import Label
+from gpboolean.utils.templates import read_template, render
 from gpboolean.validation.metrics import Scores
+
+_MAX_EXAMPLES = 3
+_EXAMPLE_LENGTH = 220
+_MAX_ERRORS = 12
+_ERROR_LENGTH = 320
+_MAX_RULES_PER_ERROR = 6
+_MAX_TICKS = 6
+# The classes s1 to s5 of page.css.
+_SHADES = 5
+# In characters: what a count in the confusion matrix takes up anyway, and what a phone has room for.
+_COUNT_WIDTH = 4
+_PHONE_WIDTH = 40
 
 
 def render_page(subject: Model | Audit, name: str = "model", data_name: str = "the data given") -> str:
-    """The page, which loads nothing and runs no script but its own.
+    """Render the page, which loads nothing and runs no script but its own.
 
     Parameters
     ----------
     subject : Model or Audit
-        A model alone gives its saved figures. An audit gives those of its documents, and quotes some of them.
+        A model alone gives its saved metrics. An audit gives those of its documents, and quotes some of them.
     name, data_name : str
         What to call the model and the documents.
+
+    Returns
+    -------
+    str
     """
-    audit, model = (subject, subject.model) if isinstance(subject, Audit) else (None, subject)
-    scores = audit.outcomes.scores if audit else model.training.held_out or model.training.scores
-    sections = list(_sections(model, audit, scores))
-    header = tag(
-        "header",
-        tag("p", "gpboolean model report", class_="kicker"),
-        tag("h1", own_words(name)),
-        tag("p", _description(model), class_="lede"),
-        tag("dl", _tiles(model, scores), class_="tiles"),
-        _provenance(model, audit, data_name),
-        (tag("p", doubt, class_="callout warning doubt") for doubt in doubts(model)),
-        _threshold(model, audit),
-    )
-    links = tag("nav", (tag("a", title, href=f"#{key}") for key, title, _ in sections), aria_label="Sections")
-    main = tag("main", (tag("section", tag("h2", title), content, id=key) for key, title, content in sections))
-    style, script = _asset("style", "page.css"), _asset("script", "page.js")
-    page = tag("html", _head(name, style, script), tag("body", header, links, main, script), lang="en")
-    return f"<!doctype html>\n{to_html(page)}\n"
-
-
-def _asset(kind: str, name: str) -> Element:
-    element = Element(kind)
-    element.text = files(__package__).joinpath(name).read_text(encoding="utf-8")
-    return element
-
-
-def _head(name: str, style: Element, script: Element) -> Element:
-    style_hash, script_hash = (b64encode(sha256((a.text or "").encode()).digest()).decode() for a in (style, script))
-    policy = (
-        f"default-src 'none'; style-src 'sha256-{style_hash}'; script-src 'sha256-{script_hash}'; "
-        "base-uri 'none'; form-action 'none'"
-    )
-    return tag(
-        "head",
-        tag("meta", charset="utf-8"),
-        tag("meta", http_equiv="Content-Security-Policy", content=policy),
-        tag("meta", name="viewport", content="width=device-width, initial-scale=1"),
-        tag("title", f"{name}: model report"),
-        style,
+    scores: Scores | None
+    if isinstance(subject, Audit):
+        audit = subject
+        model = subject.model
+        scores = subject.outcomes.scores
+    else:
+        audit = None
+        model = subject
+        scores = model.training.held_out or model.training.scores
+    return render(
+        "report/page.html",
+        name=name,
+        data_name=data_name,
+        model=model,
+        audit=audit,
+        scores=scores,
+        matrix=_ConfusionMatrix(scores) if scores else None,
+        chart=_Chart.fitting(audit.curve) if audit else None,
+        errors=_confident_errors(audit) if audit else [],
+        style=_Asset.read("report/page.css"),
+        script=_Asset.read("report/page.js"),
+        # What the templates call or quote.
+        rule_examples=_rule_examples,
+        other_weights=_other_weights,
+        coverage_phrase=coverage_phrase,
+        features=features,
+        metrics=metrics,
+        GAP=GAP,
     )
 
 
-def _sections(model: Model, audit: Audit | None, scores: Scores | None) -> Iterator[tuple[str, str, Child]]:
-    if scores:
-        yield "results", "Results", scores_section(scores)
-    if model.training.queries:
-        yield "forecast", "Forecast", queries_section(model)
-    if audit and audit.groups is not None:
-        yield "groups", "Groups", groups_section(audit)
-    yield "rules", "Rules", rules_section(model, audit)
-    if audit:
-        yield "errors", "Confident errors", errors_section(audit)
-        yield "trade-offs", "Trade-offs", trade_offs_section(audit)
+class _Asset(NamedTuple):
+    """A style sheet or a script, with the hash by which the content security policy allows it."""
+
+    source: str
+    digest: str
+
+    @classmethod
+    def read(cls, name: str) -> "_Asset":
+        source = read_template(name)
+        return cls(source, "sha256-" + b64encode(sha256(source.encode()).digest()).decode())
 
 
-def _description(model: Model) -> list[Child]:
-    job: Child = f"choose among {counted(len(model.labels), 'label')}"
-    if model.target is not None:
-        job = ["find ", own_words(model.target, "label")]
-    elif len(model.labels) == 2:
-        job = ["tell ", joined((own_words(label, "label") for label in model.labels), " from ")]
-    analyzer, words = model.analyzer, len(model.words.words) if model.words else 0
-    remarks = {
-        f" Beside them vote {counted(words, 'single word')}, which are not listed.": words,
-        f" A term also matches other forms of its word ({analyzer.stem} stems).": analyzer.stem,
-        " A term that ends in _NEG matches only after a negation.": analyzer.negation,
-        " The search for the rules was cut short.": model.training.cut_short,
-    }
-    kind = "Stand-alone word rules" if model.rules_stand_alone else "Weighted word rules"
-    source = f", from {counted(model.training.documents, 'training document')}."
-    return [f"{kind} that ", job, source, [remark for remark, applies in remarks.items() if applies]]
+class _Quote(NamedTuple):
+    """A passage from a document, with the document's number from 1 and its true labels."""
+
+    number: int
+    labels: tuple[Label, ...]
+    parts: list[Part]
 
 
-def _tiles(model: Model, scores: Scores | None) -> Iterator[Element]:
-    tiles = []
-    if scores:
-        documents = counted(len(scores.labels), "label")
-        if scores.answered < 1:
-            documents = f"{percent(1 - scores.answered)} match no rule, and count as wrong"
-        tiles += [
-            ("Accuracy", percent(scores.accuracy), f"95% interval {interval(scores.accuracy_interval)}"),
-            ("Macro-F1", percent(scores.macro_f1), "each label counts alike"),
-            ("Documents", f"{scores.documents:,}", documents),
-        ]
-    terms = counted(sum(entry.rule.size for entry in model.rules), "term")
-    for title, figure, remark in [*tiles, ("Rules", f"{len(model.rules):,}", f"{terms} in all")]:
-        yield tag("div", tag("dt", title), tag("dd", figure, class_="figure"), tag("dd", remark))
+class _Error(NamedTuple):
+    """A wrong prediction, with the indices of the rules that weighed most in it."""
+
+    quote: _Quote
+    predicted: Label
+    confidence: float
+    rules: list[int]
 
 
-def _provenance(model: Model, audit: Audit | None, data_name: str) -> Element:
-    training, data = model.training, own_words(data_name)
-    flatter = "They flatter the model, and are no forecast for new texts."
-    held_out = (
-        f" On held-out documents its accuracy was {percent(training.held_out.accuracy)}." if training.held_out else ""
-    )
-    if audit is None and training.held_out:
-        source: Child = ["The results are from documents unseen in training (", own_words(training.held_out_on), ")."]
-        return _callout(
-            "Held-out figures.", [source, " The rules' own figures are from the training data, and flatter."]
-        )
-    if audit is None:
-        return _callout("Figures from the training data.", flatter, warning=True)
-    if audit.on_training_data:
-        same: Child = ["The documents in ", data, " give the same counts as those that the model learned from. "]
-        return _callout("Figures from the training data.", [same, flatter, held_out], warning=True)
-    doubt = "The model keeps no documents, so it cannot tell whether some of these were among those it learned from."
-    other = "" if audit.on_training_data is None else "This is not the training set itself. "
-    return _callout(["Figures from ", data, "."], other + doubt)
+def _true_labels(audit: Audit, row: int) -> tuple[Label, ...]:
+    return audit.outcomes.sets[row] or (UNLABELLED,)
 
 
-def _callout(title: Child, text: Child, *, warning: bool = False) -> Element:
-    return tag("p", tag("strong", title), " ", text, class_="callout warning" if warning else "callout", id="source")
+def _quote(audit: Audit, row: int, marks: list[Mark], length: int) -> _Quote:
+    return _Quote(row + 1, _true_labels(audit, row), passage(audit.outcomes.texts[row], marks, length))
 
 
-def _threshold(model: Model, audit: Audit | None) -> Element | None:
-    if not model.min_confidence:
-        return None
-    effect = f": {outcome_phrase(audit.outcomes.at(model.min_confidence))}" if audit else ""
-    return note(
-        f"In use, the model gives no label below a confidence of {model.min_confidence:g}{effect}. "
-        "The other figures here count every document."
-    )
+def _rule_examples(audit: Audit, index: int, right: bool) -> list[_Quote]:
+    examples = audit.examples(index, right=right, most=_MAX_EXAMPLES)
+    return [_quote(audit, example.row, span_marks(example.spans, "for"), _EXAMPLE_LENGTH) for example in examples]
+
+
+def _other_weights(entry: ModelRule) -> list[tuple[Label, float]]:
+    return sorted(entry.other_weights.items(), key=lambda pair: -abs(pair[1]))
+
+
+def _confident_errors(audit: Audit) -> list[_Error]:
+    errors = []
+    for row in audit.confident_errors(_MAX_ERRORS):
+        explanation = audit.saved.explain(audit.outcomes.texts[row])
+        predicted = explanation["likeliest"]
+        truth = _true_labels(audit, row)[0]
+        marks = [mark for mark in explanation_marks(explanation, truth) if mark.role != "other"]
+        rules = by_margin(explanation["rules"], predicted, truth)[:_MAX_RULES_PER_ERROR]
+        quote = _quote(audit, row, marks, _ERROR_LENGTH)
+        errors.append(_Error(quote, predicted, explanation["confidence"], [rule["index"] for rule in rules]))
+    return errors
+
+
+class _ConfusionMatrix:
+    """The names, counts and shades of a confusion matrix."""
+
+    def __init__(self, scores: Scores) -> None:
+        self.names = {
+            label: "(no match)" if label is None else str(label) for label in metrics.predicted_labels(scores)
+        }
+        self.counts = {(truth, predicted): count for truth, predicted, count in scores.confusion}
+        self._support = {row.label: row.documents for row in scores.labels}
+
+    def shade(self, truth: Label, predicted: Label | None) -> str:
+        """Return a cell's CSS classes. The square root keeps a few errors visible beside a full diagonal."""
+        share = self.counts.get((truth, predicted), 0) / max(self._support[truth], 1)
+        hue = "hit" if truth == predicted else "miss"
+        return f"{hue} s{ceil(_SHADES * sqrt(share))}"
+
+    @property
+    def crowded(self) -> bool:
+        """Whether the names, wrapped between their words, are too wide to stand side by side over the columns."""
+        widths = [max(map(len, re.split(r"(?<=[_\s-])", name))) for name in self.names.values()]
+        widest = max(widths, default=0)
+        return widest > _COUNT_WIDTH and widest + sum(width + 1 for width in widths) > _PHONE_WIDTH
+
+
+@dataclass(frozen=True)
+class _Chart:
+    """The scales of the chart of accuracy against the number of rules, in the units of its SVG."""
+
+    max_rules: int
+    min_percent: int
+    width = 460
+    height = 270
+    left = 44
+    right = 446
+    top = 12
+    bottom = 230
+
+    @classmethod
+    def fitting(cls, points: list[CurvePoint]) -> "_Chart":
+        lowest = min(point.accuracy for point in points)
+        return cls(max_rules=max(points[-1].rules, 1), min_percent=min(10 * floor(10 * lowest), 90))
+
+    def x(self, rules: int) -> float:
+        return round(self.left + (self.right - self.left) * rules / self.max_rules, 1)
+
+    def y(self, accuracy: float) -> float:
+        height = (self.bottom - self.top) * (100 * accuracy - self.min_percent) / (100 - self.min_percent)
+        return round(self.bottom - height, 1)
+
+    @property
+    def rule_ticks(self) -> range:
+        return range(0, self.max_rules + 1, _tick_step(self.max_rules))
+
+    @property
+    def percent_ticks(self) -> range:
+        return range(100, self.min_percent - 1, -_tick_step(100 - self.min_percent))
+
+
+def _tick_step(span: int) -> int:
+    """Return the smallest round step that gives few enough ticks."""
+    steps = (digit * 10**power for power in range(len(str(span)) + 1) for digit in (1, 2, 5))
+    return next(step for step in steps if span / step <= _MAX_TICKS)

@@ -1,13 +1,20 @@
-"""A text cut into highlighted and plain parts, and shortened around the highlights."""
+"""Highlighting terms in a text, and shortening it around the highlights."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from itertools import groupby
-from typing import Any, Literal, NamedTuple
+from typing import Literal, NamedTuple
+
+from gpboolean.model.explanation import Record
+from gpboolean.rules.term import Term
+from gpboolean.text.spans import Span
+from gpboolean.utils.labels import Label
 
 Role = Literal["for", "against", "other", "blocks"]
 
-_MAX_WINDOWS = 4
-_LONGEST_WORD = 15
+# A passage has room for one window in so many characters, and always for a few.
+_WINDOW_LENGTH = 100
+_MIN_WINDOW_LIMIT = 4
+_MAX_WORD_LENGTH = 15
 
 
 class Mark(NamedTuple):
@@ -30,36 +37,70 @@ class Part(NamedTuple):
 GAP = Part(" … ")
 
 
-def passage(text: str, marks: Iterable[Mark], length: int) -> list[Part]:
-    """The text in parts. One longer than `length` is cut down to the surroundings of the first few terms."""
-    marks = list(marks)
-    roles = _roles(len(text), marks)
-    parts, done = [], 0
-    for start, end in _windows(text, marks, length):
-        parts += [GAP] * (start > done)
-        for role, places in groupby(range(start, end), key=roles.__getitem__):
-            parts += _trimmed("".join(text[place] for place in places), role)
-        done = end
-    return parts + [GAP] * (done < len(text))
-
-
-def explanation_marks(explanation: dict[str, Any], rival: Any) -> list[Mark]:
-    """The deciding terms of an explanation, the weightiest first, as they bear on its label against `rival`."""
-    leads = [(lead(rule, explanation["likeliest"], rival), rule["terms"]) for rule in explanation["rules"]]
-    marks = []
-    for amount, terms in sorted(leads, key=lambda pair: -abs(pair[0])):
-        marks += _marks(terms, "for" if amount > 0 else "against" if amount < 0 else "other")
-    return marks + [mark for rule in explanation["blocked"] for mark in _marks(rule["blocked_by"], "blocks")]
-
-
-def lead(record: dict[str, Any], label: Any, rival: Any) -> float:
-    """How much more a rule or a word of an explanation gives to `label` than to `rival`."""
+def margin(record: Record, label: Label | None, rival: Label | None) -> float:
+    """Return how much more a rule or a word of an explanation gives to `label` than to `rival`."""
     votes = record["contributions"]
     return votes.get(label, 0.0) - votes.get(rival, 0.0)
 
 
-def _trimmed(text: str, role: Role | None) -> list[Part]:
-    """What is left of a phrase that another mark overlaps may start or end in a space, which is not highlighted."""
+def by_margin(records: Iterable[Record], label: Label | None, rival: Label | None) -> list[Record]:
+    """Sort an explanation's rules or words by the size of their `margin`, the largest first."""
+    return sorted(records, key=lambda record: -abs(margin(record, label, rival)))
+
+
+def explanation_marks(explanation: Record, rival: Label | None) -> list[Mark]:
+    """Mark an explanation's deciding terms, the weightiest first, as they bear on its label against `rival`."""
+    likeliest = explanation["likeliest"]
+    marks = []
+    for rule in by_margin(explanation["rules"], likeliest, rival):
+        amount = margin(rule, likeliest, rival)
+        if amount:
+            marks += term_marks(rule["terms"], "for" if amount > 0 else "against")
+        else:
+            marks += term_marks(rule["terms"], "other")
+    for rule in explanation["blocked"]:
+        marks += term_marks(rule["blocked_by"], "blocks")
+    return marks
+
+
+def term_marks(terms: Iterable[Record], role: Role) -> list[Mark]:
+    """Mark each occurrence of some of an explanation's terms."""
+    return [Mark(start, end, role, term["term"]) for term in terms for start, end in term["spans"]]
+
+
+def span_marks(spans: Mapping[Term, list[Span]], role: Role) -> list[Mark]:
+    """Mark each occurrence of some located terms."""
+    return [Mark(start, end, role, str(term)) for term in spans for start, end in spans[term]]
+
+
+def passage(text: str, marks: Iterable[Mark], length: int) -> list[Part]:
+    """Cut a text into parts. One longer than `length` keeps only the surroundings of the first few terms."""
+    marks = list(marks)
+    roles = _character_roles(len(text), marks)
+    parts = []
+    previous_end = 0
+    for start, end in _windows(text, marks, length):
+        if start > previous_end:
+            parts.append(GAP)
+        for role, positions in groupby(range(start, end), key=roles.__getitem__):
+            parts += _split_outer_spaces("".join(text[position] for position in positions), role)
+        previous_end = end
+    if previous_end < len(text):
+        parts.append(GAP)
+    return parts
+
+
+def _character_roles(length: int, marks: list[Mark]) -> list[Role | None]:
+    """Give each character a role. Where marks overlap the first wins, except that "other" yields to any."""
+    roles: list[Role | None] = [None] * length
+    by_priority = sorted(marks, key=lambda mark: mark.role == "other")
+    for mark in reversed(by_priority):
+        roles[mark.start : mark.end] = [mark.role] * (mark.end - mark.start)
+    return roles
+
+
+def _split_outer_spaces(text: str, role: Role | None) -> list[Part]:
+    """Leave unmarked the space at either end of what is left of a phrase that another mark overlaps."""
     words = text.strip()
     if role is None or not words:
         return [Part(text)]
@@ -67,44 +108,37 @@ def _trimmed(text: str, role: Role | None) -> list[Part]:
     return [part for part in (Part(before), Part(words, role), Part(after)) if part.text]
 
 
-def _marks(terms: list[dict[str, Any]], role: Role) -> list[Mark]:
-    return [Mark(start, end, role, term["term"]) for term in terms for start, end in term["spans"]]
-
-
-def _roles(length: int, marks: list[Mark]) -> list[Role | None]:
-    """Each character's role. Where marks overlap the first given wins, except that "other" yields to any."""
-    roles: list[Role | None] = [None] * length
-    for mark in sorted(marks, key=lambda mark: mark.role == "other")[::-1]:
-        roles[mark.start : mark.end] = [mark.role] * (mark.end - mark.start)
-    return roles
-
-
-def _windows(text: str, marks: list[Mark], length: int) -> list[tuple[int, int]]:
+def _windows(text: str, marks: list[Mark], length: int) -> list[Span]:
+    """Choose the stretches to keep: around the first occurrence of each of the first few terms."""
     if len(text) <= length or not marks:
         return [(0, _word_end(text, length))]
-    firsts: dict[str, Mark] = {}
+    first_of_term: dict[str, Mark] = {}
     for mark in marks:
-        firsts.setdefault(mark.term, mark)
-    chosen = sorted(list(firsts.values())[: max(_MAX_WINDOWS, length // 100)])
-    reach = length // len(chosen) // 2
-    windows: list[tuple[int, int]] = []
+        first_of_term.setdefault(mark.term, mark)
+    limit = max(_MIN_WINDOW_LIMIT, length // _WINDOW_LENGTH)
+    chosen = sorted(list(first_of_term.values())[:limit])
+    context = length // len(chosen) // 2
+    windows: list[Span] = []
     for mark in chosen:
-        start = _word_start(text, mark.start - reach)
-        end = _word_end(text, min(mark.end, mark.start + length) + reach)
-        if windows and start <= windows[-1][1] + _LONGEST_WORD:
-            start, end = windows[-1][0], max(end, windows.pop()[1])
+        start = _word_start(text, mark.start - context)
+        end = _word_end(text, min(mark.end, mark.start + length) + context)
+        if windows and start <= windows[-1][1] + _MAX_WORD_LENGTH:
+            start, previous_end = windows.pop()
+            end = max(end, previous_end)
         windows.append((start, end))
     return windows
 
 
-def _word_start(text: str, place: int) -> int:
-    """The start of the word at `place`; where there are no spaces near, `place` itself."""
-    if place <= _LONGEST_WORD:
+def _word_start(text: str, position: int) -> int:
+    """Find the start of the word at `position`; where there are no spaces near, `position` itself."""
+    if position <= _MAX_WORD_LENGTH:
         return 0
-    return text.rfind(" ", place - _LONGEST_WORD, place) + 1 or place
+    space = text.rfind(" ", position - _MAX_WORD_LENGTH, position)
+    return position if space < 0 else space + 1
 
 
-def _word_end(text: str, place: int) -> int:
-    if place + _LONGEST_WORD >= len(text):
+def _word_end(text: str, position: int) -> int:
+    if position + _MAX_WORD_LENGTH >= len(text):
         return len(text)
-    return max(place, text.find(" ", place, place + _LONGEST_WORD))
+    space = text.find(" ", position, position + _MAX_WORD_LENGTH)
+    return position if space < 0 else space

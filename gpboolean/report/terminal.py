@@ -9,31 +9,50 @@ from rich.console import Console, RenderableType
 from rich.segment import Segment, Segments
 from rich.table import Table
 from rich.text import Text
+from rich.tree import Tree
 
+from gpboolean.rules.rule import Operator, Rule
 from gpboolean.utils.printable import printable
+from gpboolean.utils.templates import percent as percent
+
+_OPERATOR_STYLE = "cyan"
 
 
 class _Console(Console):
     def on_broken_pipe(self) -> None:
+        # rich would end the process here.
         raise BrokenPipeError(errno.EPIPE, "Broken pipe")
 
 
 def console(*, stderr: bool = False) -> Console:
-    """A console that reads no markup or emoji codes, and is 80 columns wide off a terminal."""
-    on_terminal = (sys.stderr if stderr else sys.stdout).isatty()
-    return _Console(stderr=stderr, markup=False, emoji=False, highlight=False, width=None if on_terminal else 80)
+    """Make a console that reads no markup or emoji codes, and is 80 columns wide off a terminal."""
+    stream = sys.stderr if stderr else sys.stdout
+    return _Console(stderr=stderr, markup=False, emoji=False, highlight=False, width=None if stream.isatty() else 80)
 
 
 def show(*parts: RenderableType) -> None:
-    """Print results on standard output, with no spaces left at the ends of lines."""
-    out = console()
+    """Print results on standard output, with no spaces left at the ends of lines.
+
+    Parameters
+    ----------
+    *parts : str or rich renderable
+        What to print, such as a `gpboolean.report.features.feature_report`.
+    """
+    output = console()
     for part in parts:
         segments = []
-        for line in out.render_lines(part, pad=False):
-            while line and not line[-1].text.strip():
-                line.pop()
-            segments += [*line[:-1], *(Segment(last.text.rstrip(), last.style) for last in line[-1:]), Segment.line()]
-        out.print(Segments(segments), end="")
+        for line in output.render_lines(part, pad=False):
+            segments += _strip_end(line)
+            segments.append(Segment.line())
+        output.print(Segments(segments), end="")
+
+
+def _strip_end(line: list[Segment]) -> list[Segment]:
+    while line:
+        last = line.pop()
+        if last.text.strip():
+            return [*line, Segment(last.text.rstrip(), last.style)]
+    return []
 
 
 def show_json(value: object) -> None:
@@ -42,23 +61,35 @@ def show_json(value: object) -> None:
 
 
 def plain(value: object, style: str = "") -> Text:
-    """Any value as one line of literal text."""
+    """Return any value as one line of literal text."""
     return Text(printable(value), style=style)
 
 
 def table(*headers: object, left: int = 1) -> Table:
-    """A table in the house style: the first `left` columns hold text, and the rest numbers."""
+    """Make a table whose first `left` columns hold text, and the rest numbers."""
     grid = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
     for position, header in enumerate(headers):
         grid.add_column(plain(header), justify="left" if position < left else "right", overflow="fold")
     return grid
 
 
-def percent(share: float | None, digits: int = 1) -> str:
-    """A share as a percentage, or a dash where it is undefined."""
-    return "-" if share is None else f"{100 * share:.{digits}f}%"
+def rule_text(rule: Rule) -> Text:
+    """Return ``str(rule)`` with the terms in bold and the operators in colour."""
+    if not rule.operands:
+        return plain(rule, "bold")
+    parts = [
+        Text.assemble("(", rule_text(operand), ")") if len(operand.operands) > 1 else rule_text(operand)
+        for operand in rule.operands
+    ]
+    if rule.operator is Operator.NOT:
+        return Text.assemble(("NOT ", _OPERATOR_STYLE), parts[0])
+    return Text.assemble((f" {rule.operator} ", _OPERATOR_STYLE)).join(parts)
 
 
-def interval(ends: tuple[float, float], digits: int = 1) -> str:
-    """The ends of an interval of shares, in percent."""
-    return " to ".join(f"{100 * end:.{digits}f}" for end in ends)
+def rule_tree(rule: Rule) -> Tree:
+    """Draw a rule as a tree."""
+    if not rule.operands:
+        return Tree(rule_text(rule))
+    tree = Tree(Text(str(rule.operator), _OPERATOR_STYLE))
+    tree.children = [rule_tree(operand) for operand in rule.operands]
+    return tree

@@ -35,7 +35,7 @@ def test_the_figures_are_those_of_the_feature_report(case):
 def test_each_threshold_answers_what_decide_does(case):
     model, texts, labels = case()
     outcomes = audit(model, texts, labels).outcomes
-    rows = outcomes.by_confidence(max(outcomes.sureness))
+    rows = outcomes.by_confidence(max(outcomes.confidence_array))
     for row in rows:
         decided, _, fired = model.decide(texts, row.min_confidence)
         skipped = "neg" if model.target else None

@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from gpboolean import InputError, Rule, RuleClassifier
-from gpboolean.model.reasons import blocking_terms, deciding_terms
+from gpboolean.model.explanation import blocking_terms, deciding_terms
 from gpboolean.model.records import WordWeights
 from gpboolean.rules.term import Term
 from tests.model.made_up import model_of, reviews

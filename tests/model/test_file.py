@@ -1,6 +1,9 @@
 import json
 import os
 import random
+import re
+from functools import reduce
+from operator import getitem
 from pathlib import Path
 
 import pytest
@@ -9,7 +12,7 @@ from gpboolean import InputError, load
 from gpboolean.report.features import feature_report
 from gpboolean.report.page import render_page
 from gpboolean.report.terminal import show
-from tests.model.made_up import promising
+from tests.model.made_up import model_of, promising
 
 SAVED = Path(__file__).parents[1] / "released/version1/columns.json"
 
@@ -41,6 +44,53 @@ def test_damage_is_named(tmp_path, change, cause):
     (tmp_path / "m").write_text(change(SAVED.read_text()))
     with pytest.raises(InputError, match=cause):
         load(tmp_path / "m")
+
+
+@pytest.mark.parametrize(
+    ("path", "value", "cause"),
+    [
+        (["rules", 1, "weights", 0, 1], "0.5", "'model.rules[1].weights[0][1]' holds '0.5'"),
+        (["rules", 0, "weights"], {"billing": 1.0}, "'model.rules[0].weights' holds {"),
+        (["rules", 0, "weights", 0], ["billing"], "'model.rules[0].weights[0]' holds ['billing']"),
+        (
+            ["rules", 0, "figures", "best_term"],
+            "a OR b",
+            "'model.rules[0].figures.best_term' is wrong. 'a OR b' is not",
+        ),
+        (["labels", 2], [], "'model.labels[2]' holds []"),
+        (["intercepts", 0], 1e308, "'model.intercepts[0]' holds 1e+308"),
+        (["intercepts", 0], float("nan"), "'model.intercepts[0]' holds nan"),
+        (["training", "held_out", "documents"], 10**400, "'model.training.held_out.documents' holds 1000"),
+        (["training", "documents"], True, "'model.training.documents' holds True"),
+        (["training", "cut_short"], "no", "'model.training.cut_short' holds 'no'"),
+        (["training"], {"search": "given"}, "'model.training' has no 'documents'"),
+        (["training", "held_out", "auc"], 1, "'model.training.held_out' has an unknown entry, 'auc'"),
+        (["colour"], 1, "'model' has an unknown entry, 'colour'"),
+        (["analyzer", "tokenizer"], "mine", "'model.analyzer' is wrong. Unknown"),
+        (["kind"], "forest", "'model.kind' is missing, or is none of 'vote', 'query'"),
+    ],
+)
+def test_the_place_of_a_fault_is_given(tmp_path, path, value, cause):
+    content = json.loads(SAVED.read_text())
+    reduce(getitem, path[:-1], content)[path[-1]] = value
+    (tmp_path / "m").write_text(json.dumps(content))
+    with pytest.raises(InputError, match=re.escape(f"is damaged. {cause}")):
+        load(tmp_path / "m")
+
+
+@pytest.mark.parametrize("name", ["columns", "stems", "paper", "target-query"])
+def test_a_file_is_saved_again_byte_for_byte(tmp_path, name):
+    stored = SAVED.with_stem(name)
+    load(stored).save(tmp_path / "m")
+    assert (tmp_path / "m").read_bytes() == stored.read_bytes()
+
+
+def test_labels_and_numbers_keep_their_types(tmp_path):
+    labels = ("1", True, 2, 3.0, "caf\udce9")
+    model = model_of({"a": dict(zip(labels, [1, 2.0, 3, 4.5, 5], strict=True))})
+    model.save(tmp_path / "m")
+    again = load(tmp_path / "m")
+    assert repr((again.labels, again.rules[0].weights)) == repr((labels, model.rules[0].weights))
 
 
 def places(value):

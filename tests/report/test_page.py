@@ -8,6 +8,7 @@ import pytest
 
 from gpboolean.model.audit import audit
 from gpboolean.report.page import render_page
+from gpboolean.rules.rule import MAX_DEPTH
 from gpboolean.utils.printable import printable
 from tests.model.made_up import (
     AWKWARD_LABELS,
@@ -220,6 +221,13 @@ def test_the_size_does_not_grow_with_the_documents():
     assert large < 1.1 * small < 500_000
 
 
+def test_the_deepest_rule_can_be_drawn():
+    rule = "a"
+    for depth in range(MAX_DEPTH):
+        rule = f"w{depth} {'AND' if depth % 2 else 'OR'} ({rule})"
+    assert render_page(model_of({rule: {"x": 1.0}})).count("<small>all of") == MAX_DEPTH // 2
+
+
 def test_the_notebook_form_is_short():
     html = many_labels()[0]._repr_html_()
     assert "77 rules for 77 labels" in html
@@ -240,7 +248,7 @@ BROKEN_WORDS = """names => names.flatMap(name => [...name.childNodes]).filter(no
 }).map(node => node.data)"""
 
 
-@pytest.mark.parametrize("width", [360, 800, 1200])
+@pytest.mark.parametrize("width", [360, 761, 800, 901, 1200])
 @pytest.mark.parametrize("count", [2, 4, 8])
 def test_the_matrix_fits_with_its_words_whole(visit, count, width):
     labels = ["exchange_rate", "transaction_charged_twice", "card_arrival", "change_pin", "lost_or_stolen_card"]

@@ -1,13 +1,11 @@
 """What the report says of a saved model that is weaker than its held-out figure, or that leaves labels out."""
 
+import html
 import re
 from dataclasses import replace
 
 import pytest
 
-from gpboolean.model.audit import audit
-from gpboolean.report.answered import NO_TRADE_OFF, answered_report, telling_rows
-from gpboolean.report.doubts import doubts
 from gpboolean.report.features import feature_report
 from gpboolean.report.page import render_page
 from gpboolean.report.terminal import show
@@ -19,7 +17,7 @@ from tests.model.made_up import model_of, promising, reviews, trained_on
 def report(request, capsys):
     def words(model):
         if request.param == "page":
-            return re.sub("<[^>]*>", "", render_page(model))
+            return " ".join(html.unescape(re.sub("<[^>]*>", "", render_page(model))).split())
         show(feature_report(model))
         return " ".join(capsys.readouterr().out.split())
 
@@ -45,20 +43,15 @@ def test_labels_that_are_never_given_or_have_no_rule(report):
     assert "no rule of their own" not in report(reviews()[0])
 
 
-def test_a_query_has_no_starting_scores_and_gives_the_rest(report):
-    assert doubts(promising()[0]) == []
+def test_a_query_has_no_intercepts_and_gives_the_rest(report):
+    assert promising()[0].summary.warnings == []
     assert "no rule of their own" not in report(promising()[0])
 
 
-def test_thresholds_that_change_nothing_are_left_out():
-    outcomes = audit(*reviews()).outcomes
-    assert [row.min_confidence for row in telling_rows(outcomes, None)] == [0, 0.6, 0.9, 0.95, 0.99]
-    assert [row.min_confidence for row in telling_rows(outcomes, 0.7)] == [0, 0.6, 0.7, 0.9, 0.95, 0.99]
-
-
-def test_a_table_of_one_row_is_a_sentence(capsys):
-    found = audit(model_of({"good": {"pos": 1.0}}, ["neg", "pos"], "query", target="pos"), *reviews()[1:])
-    show(*answered_report(found.saved, found.outcomes, 0.5))
-    shown = capsys.readouterr().out
-    assert NO_TRADE_OFF in shown and "\nThe threshold given" in shown and "errors" not in shown
-    assert NO_TRADE_OFF in render_page(found)
+def test_every_form_shows_the_same_warnings(report):
+    model = held_out_on(reviews()[0], 100)
+    model = replace(model, training=replace(model.training, cut_short=True))
+    (warning,) = model.summary.warnings
+    for shown in (report(model), html.unescape(model._repr_html_())):
+        assert warning in shown
+        assert model.summary.cut_short in shown

@@ -1,0 +1,147 @@
+"""Records to JSON and back. Reading is pydantic's work, and imports it only then."""
+
+import json
+import reprlib
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, fields, is_dataclass
+from typing import Annotated, Any, TypeVar, get_args
+
+from gpboolean.rules.rule import Rule
+from gpboolean.rules.term import Term
+from gpboolean.utils.errors import InputError
+from gpboolean.utils.files import PathLike, atomic_writer
+
+FORMAT = "gpboolean-model"
+VERSION = 1
+
+# Far above any real weight or count, and small enough that sums stay finite.
+_MAX_NUMBER = 10**100
+
+Record = TypeVar("Record")
+Key = TypeVar("Key")
+Value = TypeVar("Value")
+
+
+@dataclass(frozen=True)
+class _FromText:
+    """Tells pydantic that a field is stored as text, which `parse` reads."""
+
+    parse: Callable[[str], Any]
+
+    def __get_pydantic_core_schema__(self, source: Any, handler: Any) -> Any:
+        from pydantic_core import core_schema
+
+        return core_schema.no_info_after_validator_function(self.parse, core_schema.str_schema())
+
+
+class _FromPairs:
+    """Tells pydantic that a dict is stored as a list of pairs."""
+
+    def __get_pydantic_core_schema__(self, source: Any, handler: Any) -> Any:
+        from pydantic_core import core_schema
+
+        pair = core_schema.tuple_schema([handler.generate_schema(part) for part in get_args(source)])
+        return core_schema.no_info_after_validator_function(dict, core_schema.list_schema(pair))
+
+
+def _parse_term(text: str) -> Term:
+    term = Rule.parse(text).term
+    if term is None:
+        raise InputError(f"{text!r:.40} is not a single term.")
+    return term
+
+
+# The annotations for a record's rules, terms and dicts. Pairs, unlike a JSON object, keep the types of their keys.
+StoredRule = Annotated[Rule, _FromText(Rule.parse)]
+StoredTerm = Annotated[Term, _FromText(_parse_term)]
+StoredDict = Annotated[dict[Key, Value], _FromPairs()]
+
+
+def to_plain(value: Any) -> Any:
+    """Convert records to dicts, lists and scalars, as the model file and ``--json`` hold them."""
+    if isinstance(value, Rule | Term):
+        return str(value)
+    if is_dataclass(value):
+        return {field.name: to_plain(getattr(value, field.name)) for field in fields(value)}
+    if isinstance(value, dict):
+        return [[key, to_plain(item)] for key, item in value.items()]
+    if isinstance(value, tuple | list):
+        return [to_plain(item) for item in value]
+    return value
+
+
+def write_model(content: dict[str, Any], path: PathLike) -> None:
+    """Write a model's `to_plain` form, one entry or rule to a line so that files can be compared."""
+    entries = {"format": FORMAT, "version": VERSION, **content}
+    lines = {name: _dump(value) for name, value in entries.items()}
+    lines["rules"] = "[" + ",".join(f"\n  {_dump(rule)}" for rule in content["rules"]) + "\n ]"
+    with atomic_writer(path) as file:
+        file.write("{" + ",".join(f'\n "{name}": {line}' for name, line in lines.items()) + "\n}\n")
+
+
+def _dump(value: Any) -> str:
+    return json.dumps(value, ensure_ascii=False, allow_nan=False)
+
+
+def from_plain(record_class: type[Record], content: Any, name: str) -> Record:
+    """Build a record from its `to_plain` form, or raise an `InputError` with the place of the fault under `name`."""
+    from pydantic import ValidationError
+
+    try:
+        return _validator(record_class).validate_python(content)
+    except ValidationError as error:
+        raise InputError(_describe_fault(error.errors()[0], content, name)) from None
+
+
+def _validator(record_class: Any) -> Any:
+    """Build pydantic's validator for a record, with strict and bounded numbers.
+
+    pydantic's own strict mode takes dicts for dataclasses only from its JSON parser, and that refuses the lone
+    surrogates which a label or a file name may hold.
+    """
+    from pydantic import TypeAdapter
+    from pydantic_core import SchemaValidator, core_schema
+
+    integer = core_schema.int_schema(strict=True, ge=-_MAX_NUMBER, le=_MAX_NUMBER)
+    real = core_schema.float_schema(strict=True, ge=-_MAX_NUMBER, le=_MAX_NUMBER)
+    scalars = {
+        "int": integer,
+        "float": core_schema.union_schema([integer, real]),  # So that 2 is not saved again as 2.0.
+        "bool": core_schema.bool_schema(strict=True),
+    }
+    # A bare dataclass takes no config, but one inside another type inherits it.
+    adapter = TypeAdapter(record_class | None, config={"extra": "forbid"})
+    return SchemaValidator(_substitute(adapter.core_schema, scalars))
+
+
+def _substitute(schema: Any, by_type: Mapping[str, Any]) -> Any:
+    if isinstance(schema, list):
+        return [_substitute(part, by_type) for part in schema]
+    if not isinstance(schema, dict):
+        return schema
+    if schema.get("type") in by_type:
+        return by_type[schema["type"]]
+    return {key: _substitute(part, by_type) for key, part in schema.items()}
+
+
+def _describe_fault(fault: Mapping[str, Any], content: Any, place: str) -> str:
+    path = list(fault["loc"])
+    if fault["type"] == "unexpected_keyword_argument":
+        entry = path.pop()
+        problem = f"has an unknown entry, {entry!r}."
+    elif fault["type"] == "missing" and isinstance(path[-1], str):
+        problem = f"has no {path[-1]!r}."
+    elif fault["type"] == "value_error":
+        problem = f"is wrong. {fault['ctx']['error']}"
+    else:
+        problem = f"holds {reprlib.repr(fault['input']):.40}, which does not belong there."
+    # pydantic's path goes on past the data, to a missing entry or to the member of a union that it tried.
+    for step in path:
+        if isinstance(content, dict) and step in content:
+            place += f".{step}"
+        elif isinstance(content, list) and step in range(len(content)):
+            place += f"[{step}]"
+        else:
+            break
+        content = content[step]
+    return f"{place!r} {problem}"

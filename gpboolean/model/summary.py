@@ -1,0 +1,219 @@
+"""The warnings and sentences about a model that the terminal, the page and the notebook share, as plain strings."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from statistics import fmean
+from typing import ClassVar, NamedTuple
+
+from gpboolean.model.records import ModelRule, QueryStatistics, Training, WordWeights
+from gpboolean.utils.errors import counted, listing
+from gpboolean.utils.labels import Label
+from gpboolean.utils.templates import interval, percent
+from gpboolean.validation.metrics import Scores, share
+from gpboolean.validation.operating_point import Constraint
+from gpboolean.validation.retrieval import Retrieval, pooled
+
+
+class Remark(NamedTuple):
+    """A sentence, and whether it is bad news."""
+
+    text: str
+    warning: bool = False
+
+
+class MetricRow(NamedTuple):
+    """One metric of a query, ready to print."""
+
+    name: str
+    value: str
+    details: str = ""
+
+
+class HeldOutQueries(NamedTuple):
+    """How the queries did on unseen documents: the metrics, with the lines that go before and after them."""
+
+    title: str
+    preamble: list[str]
+    rows: list[MetricRow]
+    remarks: list[Remark]
+
+
+@dataclass(frozen=True)
+class Summary:
+    """What every report says of a model. A part that does not apply is None or empty.
+
+    Attributes
+    ----------
+    warnings : list of str
+        What the training metrics say against the saved model.
+    words, cut_short : str or None
+        That unigrams vote beside the rules, and that the search ended early.
+    constraint, missing_queries : str or None
+        The recall or precision constraint, and the labels that got no query.
+    held_out_queries : HeldOutQueries or None
+    query_remarks : dict
+        For each label, what to say beside its query.
+    size_rows : list of list of str
+        The cells under `size_columns`, pooled over the labels.
+    """
+
+    warnings: list[str]
+    words: str | None
+    cut_short: str | None
+    constraint: str | None
+    missing_queries: str | None
+    held_out_queries: HeldOutQueries | None
+    query_remarks: dict[Label, list[str]]
+    size_rows: list[list[str]]
+
+    size_title: ClassVar = "Size against quality, by cross-validation"
+    size_columns: ClassVar = ("at most", "terms used", "precision", "recall", "F1", "to read")
+    #: What goes before `Model.starts_without_rule`.
+    without_rule_title: ClassVar = "Labels with no rule of their own, and where their scores start"
+
+
+def summarise(
+    training: Training, labels: Sequence[Label], labels_without_query: Sequence[Label], words: WordWeights | None
+) -> Summary:
+    """Write the `Summary` of a model with these parts."""
+    # A label that has no query is reported with the queries.
+    predictable = [label for label in labels if label not in labels_without_query]
+    cut_short = "The search was cut short: these are the best rules found by then."
+    return Summary(
+        warnings=_warnings(training, predictable),
+        words=f"{counted(len(words.words), 'single word')} vote as well, and are not shown." if words else None,
+        cut_short=cut_short if training.cut_short else None,
+        constraint=_constraint_sentence(training.promise) if training.promise else None,
+        missing_queries=f"No query was found for {listing(labels_without_query)}." if labels_without_query else None,
+        held_out_queries=_held_out_queries(training),
+        query_remarks={query.label: _query_remarks(query, training) for query in training.queries},
+        size_rows=_size_rows(training.queries),
+    )
+
+
+def rules_with_most_hits(rules: Sequence[ModelRule], count: int) -> list[int]:
+    """Return the indices, in order, of the `count` rules that are right most often."""
+    hits = [entry.figures.hits if entry.figures else 0 for entry in rules]
+    ranked = sorted(range(len(rules)), key=lambda index: -hits[index])
+    return sorted(ranked[:count])
+
+
+def coverage_phrase(coverage: float, accuracy: float | None) -> str:
+    """Say what share of the documents get a label, and what share of those are right."""
+    if not coverage:
+        return "no document gets a label"
+    return f"{percent(coverage)} of the documents get a label, and {percent(accuracy)} of those are right"
+
+
+def scores_coverage_phrase(scores: Scores) -> str:
+    """Return `coverage_phrase` for scores, in which a document with no label counts as wrong."""
+    return coverage_phrase(scores.answered, share(scores.accuracy, scores.answered))
+
+
+def metric_rows(metrics: Retrieval, *, with_to_read: bool = True) -> list[MetricRow]:
+    """Format a query's precision, recall and F1, and the share of the documents that it leaves to read."""
+    right = f"{metrics.hits:,} of {metrics.matches:,} matched are right"
+    found = f"{metrics.hits:,} of {metrics.positives:,} wanted are found"
+    precision_details = f"(95% interval {interval(metrics.precision_interval)}): {right}"
+    recall_details = f"(95% interval {interval(metrics.recall_interval)}): {found}"
+    rows = [
+        MetricRow("precision", percent(metrics.precision), precision_details),
+        MetricRow("recall", percent(metrics.recall), recall_details),
+        MetricRow("F1", percent(metrics.f1)),
+    ]
+    if with_to_read:
+        rows.append(MetricRow("to read", percent(metrics.to_read), "of the documents"))
+    return rows
+
+
+def _warnings(training: Training, labels: Sequence[Label]) -> list[str]:
+    """Check the saved model itself, since the held-out metrics usually come from a second fit."""
+    scores = training.scores
+    if scores is None:
+        return []
+    warnings = []
+    if training.held_out and scores.accuracy < training.held_out.accuracy_interval[0]:
+        warnings.append(
+            f"The saved model gets only {percent(scores.accuracy)} of its own training documents right, below the "
+            f"held-out interval of {interval(training.held_out.accuracy_interval)}. "
+            "The held-out figure probably flatters it."
+        )
+    predicted = {label for _, label, _ in scores.confusion}
+    never_predicted = [label for label in labels if label not in predicted]
+    if never_predicted:
+        noun = "label" if len(never_predicted) == 1 else "labels"
+        warnings.append(
+            f"The saved model gives none of its training documents the {noun} {listing(never_predicted)}, "
+            "and will seldom or never do so for new texts."
+        )
+    return warnings
+
+
+def _constraint_sentence(constraint: Constraint) -> str:
+    other = "precision" if constraint.figure == "recall" else "recall"
+    return f"Constraint: the best {other} at {constraint} on unseen documents."
+
+
+def _query_remarks(query: QueryStatistics, training: Training) -> list[str]:
+    remarks = []
+    if training.promise and query.trained:
+        metric = training.promise.figure
+        reached = percent(getattr(query.trained, metric))
+        remarks.append(f"margin: {reached} {metric} in training, from a beta of {query.beta:.3g}")
+    # A single query's held-out metrics are those of the whole model.
+    if query.held_out and len(training.queries) > 1:
+        precision = _with_interval(query.held_out.precision, query.held_out.precision_interval)
+        recall = _with_interval(query.held_out.recall, query.held_out.recall_interval)
+        remarks.append(f"held out: precision {precision}, recall {recall}")
+    return remarks
+
+
+def _held_out_queries(training: Training) -> HeldOutQueries | None:
+    metrics = [query.held_out for query in training.queries if query.held_out]
+    if not metrics:
+        return None
+    preamble = []
+    if len(metrics) > 1 and training.held_out:
+        preamble.append(f"{scores_coverage_phrase(training.held_out).capitalize()}.")
+        preamble.append(f"Of the {len(metrics)} queries, each by itself, taken together:")
+    remarks = []
+    if training.promise:
+        remarks.append(_constraint_verdict(training.promise, metrics))
+    incomplete = training.queries[0].incomplete
+    if len(training.queries) == 1 and incomplete and incomplete.positives:
+        recall = _with_interval(incomplete.recall, incomplete.recall_interval)
+        remarks.append(Remark(f"Where a text column is empty, recall is {recall}."))
+    return HeldOutQueries(
+        title=f"Held out: {counted(metrics[0].documents, 'document')}, {training.held_out_on}",
+        preamble=preamble,
+        rows=metric_rows(pooled(metrics), with_to_read=len(metrics) == 1),
+        remarks=remarks,
+    )
+
+
+def _constraint_verdict(constraint: Constraint, metrics: list[Retrieval]) -> Remark:
+    met = sum(constraint.kept_by(query) for query in metrics)
+    if len(metrics) > 1:
+        text = f"{met} of the {len(metrics)} queries reach {constraint} on the held-out documents."
+        return Remark(text, warning=met < len(metrics))
+    if not met:
+        return Remark(f"That falls short of the promised {constraint}.", warning=True)
+    lower_end, _ = getattr(metrics[0], f"{constraint.figure}_interval")
+    if lower_end < constraint.at_least:
+        return Remark(f"That reaches the promised {constraint}, though the interval allows less.")
+    return Remark(f"That reaches the promised {constraint}, with the whole interval.")
+
+
+def _size_rows(queries: Sequence[QueryStatistics]) -> list[list[str]]:
+    tables = [query.sizes for query in queries if query.sizes]
+    rows = []
+    for by_label in zip(*tables, strict=False):
+        metrics = pooled([size.held_out for size in by_label])
+        mean_terms = fmean(size.terms for size in by_label)
+        shares = (metrics.precision, metrics.recall, metrics.f1, metrics.to_read)
+        rows.append([str(by_label[0].max_terms), f"{mean_terms:.1f}", *map(percent, shares)])
+    return rows
+
+
+def _with_interval(value: float | None, ends: tuple[float, float]) -> str:
+    return "-" if value is None else f"{percent(value)} ({interval(ends, digits=0)})"
