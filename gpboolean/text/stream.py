@@ -14,7 +14,6 @@ Making a Python string for every word of every text would be most of the cost of
 from array import array
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import filterfalse
 
 import numpy as np
 from numpy.typing import NDArray
@@ -152,19 +151,24 @@ class ChunkTable:
         is_hit = is_short & (self._slot_heads.take(slots) == heads) & (self._slot_tails.take(slots) == tails)
 
         misses = np.flatnonzero(~is_hit)
-        bounds = zip(starts[misses].tolist(), ends[misses].tolist(), strict=True)
-        ids[misses] = self._look_up([buffer[start:end] for start, end in bounds], on_new)
+        ids[misses] = self._look_up(buffer, starts[misses], ends[misses], on_new)
         cacheable = misses[is_short[misses]]
         self._grow_cache()
         self._cache(heads[cacheable], tails[cacheable], ids[cacheable])
         return ids
 
-    def _look_up(self, chunks: list[bytes], on_new: Callable[[str], None]) -> list[int]:
-        ids = self._ids
-        for chunk in filterfalse(ids.__contains__, chunks):
-            on_new(chunk.decode("utf-8", "surrogatepass"))
-            ids[chunk] = len(ids)
-        return list(map(ids.__getitem__, chunks))
+    def _look_up(self, buffer: bytes, starts: Indices, ends: Indices, on_new: Callable[[str], None]) -> list[int]:
+        """Return the ids of some chunks from the ``dict``, adding those that are new."""
+        ids = []
+        for start, end in zip(starts.tolist(), ends.tolist(), strict=True):
+            chunk = buffer[start:end]
+            chunk_id = self._ids.get(chunk)
+            if chunk_id is None:
+                on_new(chunk.decode("utf-8", "surrogatepass"))
+                chunk_id = len(self._ids)
+                self._ids[chunk] = chunk_id
+            ids.append(chunk_id)
+        return ids
 
     def _slots(self, heads: _Words, tails: _Words) -> Indices:
         mixed = heads + (heads >> np.uint64(32)) + tails * _TAIL_MULTIPLIER

@@ -54,9 +54,9 @@ def as_texts(texts: Iterable[str]) -> list[str]:
         raise InputError("Expected a list of texts, but got a table. Pass its text column, such as frame['text'].")
     if not isinstance(texts, list):
         texts = list(texts)
-    for index, text in enumerate(texts):
-        if not isinstance(text, str):
-            raise InputError(
-                f"Document {index} is {text!r:.40}, not text. Drop it, or replace it with an empty string."
-            )
-    return texts
+    # Collecting the types first is faster than testing every document.
+    if all(issubclass(kind, str) for kind in set(map(type, texts))):
+        return texts
+    index = next(index for index, text in enumerate(texts) if not isinstance(text, str))
+    value = texts[index]
+    raise InputError(f"Document {index} is {value!r:.40}, not text. Drop it, or replace it with an empty string.")
