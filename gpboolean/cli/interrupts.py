@@ -6,25 +6,38 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, NoReturn
 
 from gpboolean.cli.notices import tell
 from gpboolean.utils.deadline import Deadline, stop_at
 from gpboolean.utils.errors import notify
-from gpboolean.utils.progress import COMPILING, Relay, SearchStage, advance, watch
+from gpboolean.utils.progress import COMPILING, SearchStage, announce_compiling, current_watcher, watch
 
 
 class Interrupts:
-    """Lets the time limit or Ctrl-C end the searches, so that the best model so far can be saved to `output`."""
+    """Lets the time limit or Ctrl-C end the searches, so that the best model so far can be saved.
+
+    Parameters
+    ----------
+    time_limit : float or None
+        Seconds from now.
+    output : str or None
+        Where the model will be saved. A file that is there already is not replaced after a very early Ctrl-C.
+    """
 
     def __init__(self, time_limit: float | None, output: str | None) -> None:
-        self._deadline, self._output = Deadline.after(time_limit), output
-        self._pressed = self._given_up = False
-        self._begun = self._compiled = self._has_rules = self._first_was_late = False
+        self._deadline = Deadline.after(time_limit)
+        self._output = output
+        self._pressed = False
+        self._aborted = False
+        self._had_to_compile = False
+        self._search_started = False
+        self._has_rule = False
+        self._first_rule_was_late = False
 
     @contextmanager
     def heeded(self) -> Iterator[None]:
-        """A block that runs to its end after Ctrl-C, and then raises `KeyboardInterrupt`. A second one cannot wait."""
+        """Let the block finish after Ctrl-C, and then raise `KeyboardInterrupt`. A second Ctrl-C raises at once."""
         in_main_thread = threading.current_thread() is threading.main_thread()
         before = signal.signal(signal.SIGINT, self._on_ctrl_c) if in_main_thread else None
         try:
@@ -35,7 +48,7 @@ class Interrupts:
                 signal.signal(signal.SIGINT, before)
         if self._pressed:
             raise KeyboardInterrupt
-        if self._first_was_late:
+        if self._first_rule_was_late:
             notify(
                 "The time was up before the first rule was finished. Reading the words, and compiling on first use, "
                 "count against the limit. Raise --time-limit."
@@ -43,45 +56,58 @@ class Interrupts:
 
     @contextmanager
     def learning(self) -> Iterator[None]:
-        """The part of that block whose progress shows whether there is anything to keep yet.
+        """Follow the progress of the block, to know whether there is a rule to keep, and announce any compiling.
 
         LLVM calls back into Python as it compiles. A `KeyboardInterrupt` raised there is printed and dropped, and may
         leave an error in its place, so it is raised again here.
         """
-        relay, complain = Relay(), sys.unraisablehook
+        report = current_watcher()
+        previous_hook = sys.unraisablehook
 
         def follow(stage: str, done: int, total: int | None) -> None:
-            self._note(stage, done)
-            relay(advance, stage, done, total)
+            self._note_progress(stage, done)
+            report(stage, done, total)
 
-        def complain_of_others(dropped: Any) -> None:
-            if not self._given_up:
-                complain(dropped)
+        def hook(unraisable: Any) -> None:
+            if not self._aborted:
+                previous_hook(unraisable)
 
-        sys.unraisablehook = complain_of_others
+        sys.unraisablehook = hook
         try:
-            with watch(follow):
+            with watch(follow), announce_compiling():
                 yield
         finally:
-            sys.unraisablehook = complain
-            if self._given_up:
+            sys.unraisablehook = previous_hook
+            if self._aborted:
                 raise KeyboardInterrupt
 
-    def _note(self, stage: str, done: int) -> None:
-        self._compiled |= stage == COMPILING
-        self._begun |= isinstance(stage, SearchStage)
-        if done and isinstance(stage, SearchStage) and not self._has_rules:
-            self._has_rules, self._first_was_late = True, self._deadline.passed
+    def _note_progress(self, stage: str, done: int) -> None:
+        if stage == COMPILING:
+            self._had_to_compile = True
+        if isinstance(stage, SearchStage):
+            self._search_started = True
+            if done and not self._has_rule:
+                self._has_rule = True
+                self._first_rule_was_late = self._deadline.passed
 
     def _on_ctrl_c(self, *_: object) -> None:
-        again, self._pressed = self._pressed, True
         self._deadline.expire()
-        if not again and (self._has_rules or (self._begun and not self._compiled)):
+        if self._pressed:
+            self._abort()
+        self._pressed = True
+        rule_is_near = self._search_started and not self._had_to_compile
+        if self._has_rule or rule_is_near:
             tell("Stopping, to keep the best model so far. Press Ctrl-C again to discard it.")
-        elif not again and self._output is not None and not Path(self._output).exists():
-            tell("Stopping as soon as there is a rule to save. Press Ctrl-C again to stop now, with no model.")
+        elif self._output is None:
+            tell("Stopped before the first rule.")
+            self._abort()
+        elif Path(self._output).exists():
+            # A model of one rule is not worth the file that it would replace.
+            tell(f"Stopped before the first rule. {self._output} is as it was.")
+            self._abort()
         else:
-            if not again:  # A model of one rule is not worth the wait, nor the file that it would replace.
-                tell("Stopped before the first rule." + (f" {self._output} is as it was." if self._output else ""))
-            self._given_up = True
-            raise KeyboardInterrupt
+            tell("Stopping as soon as there is a rule to save. Press Ctrl-C again to stop now, with no model.")
+
+    def _abort(self) -> NoReturn:
+        self._aborted = True
+        raise KeyboardInterrupt

@@ -36,7 +36,9 @@ def on_scheduler(run: Run) -> Run:
 
 
 def _connect(address: str) -> Any:
-    if not (match := _ADDRESS.fullmatch(address)) or not 0 < int(match[1]) < 2**16:
+    """Return a Dask client for the scheduler at `address`."""
+    match = _ADDRESS.fullmatch(address)
+    if match is None or not 0 < int(match[1]) < 2**16:
         raise InputError(f"--scheduler needs a host and a port, such as tcp://10.0.0.5:8786, not {address!r}.")
     import logging
 
@@ -45,7 +47,7 @@ def _connect(address: str) -> Any:
     for name in ("distributed", "distributed.client", "tornado", "asyncio"):
         logging.getLogger(name).setLevel(logging.CRITICAL)
     try:
-        _greet(distributed, address)
+        _check_handshake(distributed, address)
         return distributed.Client(address, timeout=_SECONDS_TO_ANSWER, set_as_default=False)
     except OSError as error:
         raise InputError(
@@ -56,13 +58,14 @@ def _connect(address: str) -> Any:
         raise InputError(f"Cannot use the Dask scheduler at {address}: {error}") from error
 
 
-def _greet(distributed: Any, address: str) -> None:
-    """Dask's client waits for ever on a port that accepts the connection and says nothing, as a web server does."""
+def _check_handshake(distributed: Any, address: str) -> None:
+    """Raise `OSError` unless Dask answers. Its client waits for ever on a silent port, such as a web server's."""
     import asyncio
 
     async def shake_hands() -> None:
         security = distributed.Security().get_connection_args("client")
         async with asyncio.timeout(_SECONDS_TO_ANSWER):
-            await (await distributed.comm.connect(address, **security)).close()
+            connection = await distributed.comm.connect(address, **security)
+            await connection.close()
 
     asyncio.run(shake_hands())

@@ -1,9 +1,13 @@
 """Cross-validation in which a method never holds a test label, and all methods meet the same folds."""
 
+import threading
 import time
 import warnings
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
+from functools import partial
+from itertools import chain
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,12 +15,11 @@ from numpy.typing import ArrayLike, NDArray
 from scipy import sparse
 
 from gpboolean.estimators.task import Task
-from gpboolean.evaluation.catching import Caught, catch_in_thread
 from gpboolean.evaluation.significance import Difference, paired_difference
 from gpboolean.text.vectorizer import TermVectorizer
 from gpboolean.utils.arrays import Floats, Indices
 from gpboolean.utils.checks import check_integer
-from gpboolean.utils.errors import InputError, notify
+from gpboolean.utils.errors import InputError, Notice, notify
 from gpboolean.utils.parallel import Workers
 from gpboolean.utils.progress import tracked
 from gpboolean.validation.metrics import score
@@ -26,9 +29,12 @@ from gpboolean.validation.splits import Split
 PUBLISHED_MIN_DF = 5
 MAX_FOLDS = 1000
 
+#: The category and the message of each warning.
+_Warnings = list[tuple[type[Warning], str]]
+
 
 class Words(NamedTuple):
-    """Both sides of a fold as presence matrices, over the training side's vocabulary."""
+    """A fold's training and test documents as presence matrices, over the training vocabulary."""
 
     train: sparse.csr_matrix
     test: sparse.csr_matrix
@@ -37,7 +43,7 @@ class Words(NamedTuple):
 
 @dataclass
 class Fold:
-    """All that a method may know: the training side, the test side's texts, and a seed."""
+    """All that a method may know: the labelled training set, the test texts, and a seed."""
 
     train: Task
     test_texts: list[str]
@@ -45,10 +51,11 @@ class Fold:
     _words: dict[tuple[int, int], Words] = field(default_factory=dict, repr=False)
 
     def words(self, min_df: int = PUBLISHED_MIN_DF, max_phrase: int = 1) -> Words:
-        """The fold's matrices, made once for all who ask."""
+        """Return the fold's matrices, which are cached for each setting."""
         if (min_df, max_phrase) not in self._words:
             vectorizer = TermVectorizer(min_df=min_df, max_phrase=max_phrase)
-            train, test = vectorizer.fit_transform(self.train.texts), vectorizer.transform(self.test_texts)
+            train = vectorizer.fit_transform(self.train.texts)
+            test = vectorizer.transform(self.test_texts)
             self._words[min_df, max_phrase] = Words(train, test, vectorizer.get_feature_names_out())
         return self._words[min_df, max_phrase]
 
@@ -72,9 +79,10 @@ class Round(NamedTuple):
     split: Split
 
     def fold(self, task: Task) -> Fold:
-        """What a method is given."""
+        """Return what a method is given in this round."""
         seed = int(np.random.default_rng([self.seed, self.number]).integers(2**31))
-        return Fold(task.take(self.split.train), [task.texts[row] for row in self.split.test.tolist()], seed)
+        test_texts = [task.texts[row] for row in self.split.test.tolist()]
+        return Fold(task.take(self.split.train), test_texts, seed)
 
 
 @dataclass(frozen=True)
@@ -87,39 +95,53 @@ class Results:
     seconds: Sequence[float]
 
     def right(self, name: str) -> list[NDArray[np.bool_]]:
-        """For each round, the test documents that the model got right."""
+        """Return, for each round, which test documents the model got right."""
         return [found[name].predicted == truth for found, truth in zip(self.outcomes, self.truths, strict=True)]
 
     def accuracy(self, name: str) -> Floats:
-        """The model's accuracy in each round; for a series, rounds by models."""
+        """Return the model's accuracy in each round; for a series, rounds by models."""
         return np.array([right.mean(axis=-1) for right in self.right(name)])
 
     def macro_f1(self, name: str) -> Floats:
-        """The model's macro-F1 in each round."""
+        """Return the model's macro-F1 in each round."""
         pairs = zip(self.outcomes, self.truths, strict=True)
         return np.array([score(truth.tolist(), found[name].predicted.tolist()).macro_f1 for found, truth in pairs])
 
     def facts(self, name: str, key: str) -> list[Any]:
-        """One of the model's facts from each round."""
+        """Return one of the model's facts from each round."""
         return [found[name].facts[key] for found in self.outcomes]
 
     def by_seed(self, scores: ArrayLike) -> list[Floats]:
-        """A value for each round, divided into the cross-validations that they came from."""
+        """Group a score for each round by the seed of its cross-validation."""
         seeds = np.array([one.seed for one in self.rounds])
         return [np.asarray(scores)[seeds == seed] for seed in dict.fromkeys(seeds.tolist())]
 
     def difference(self, first: ArrayLike, second: ArrayLike) -> Difference:
-        """The `paired_difference` of two scores for each round."""
+        """Return the `paired_difference` of two scores for each round."""
         return paired_difference(first, second, [one.split for one in self.rounds])
 
 
 def plan(task: Task, count: int, seeds: Iterable[int]) -> list[Round]:
-    """Stratified folds for each seed, with repeated texts and groups on one side."""
+    """Make stratified folds for each seed. No repeated text or group is split between training and test.
+
+    Parameters
+    ----------
+    task : Task
+        The labelled texts.
+    count : int
+        The number of folds. A notice says so if the data allows only fewer.
+    seeds : iterable of int
+        One for each repeat of the cross-validation.
+
+    Returns
+    -------
+    list of Round
+    """
     check_integer("folds", count, 2, MAX_FOLDS)
+    unit = "distinct texts" if task.groups is None else "groups"
     rounds = []
     for seed in seeds:
         splits = [split for split in task.folds(count, seed) if len(np.unique(task.y[split.train])) > 1]
-        unit = "distinct texts" if task.groups is None else "groups"
         if len(splits) < 2:
             raise InputError(
                 f"Too few {unit} to cross-validate: two folds must each leave something to test on and two labels "
@@ -147,19 +169,59 @@ def cross_validate(
     n_jobs : int, optional
         Workers, as in joblib. Only the times depend on it.
     stage : str
-        What the progress is called.
+        The name under which progress is reported.
+
+    Returns
+    -------
+    Results
     """
-    with Workers((method,), n_jobs, "processes") as workers:
-        finished = list(tracked(stage, workers.map(_run, ((one.fold(task),) for one in rounds)), len(rounds)))
+    folds = ((one.fold(task),) for one in rounds)
+    with Workers((method,), n_jobs, prefer="processes") as workers:
+        finished = list(tracked(stage, workers.map(_run, folds), len(rounds)))
     outcomes, seconds, warned = zip(*finished, strict=True)
-    for category, message in dict.fromkeys(warning for some in warned for warning in some):
+    for category, message in dict.fromkeys(chain.from_iterable(warned)):
         warnings.warn(message, category, stacklevel=2)
-    return Results(rounds, [task.y[one.split.test] for one in rounds], outcomes, seconds)
+    truths = [task.y[one.split.test] for one in rounds]
+    return Results(rounds, truths, outcomes, seconds)
 
 
-def _run(method: Method, fold: Fold) -> tuple[dict[str, Outcome], float, Caught]:
-    """A worker's warnings are carried home, where the caller's way of showing them applies."""
+def _run(method: Method, fold: Fold) -> tuple[dict[str, Outcome], float, _Warnings]:
+    """Return a fold's outcomes, its CPU seconds, and its warnings, which neither joblib nor Dask would pass on."""
     start = time.thread_time()
-    with catch_in_thread() as caught:
+    with _record_warnings() as warned:
         outcomes = method(fold)
-    return outcomes, time.thread_time() - start, caught
+    return outcomes, time.thread_time() - start, warned
+
+
+_recording_lock = threading.Lock()
+_recording = ExitStack()
+_recorded: dict[int, _Warnings] = {}
+
+
+@contextmanager
+def _record_warnings() -> Iterator[_Warnings]:
+    """Record this thread's warnings in place of showing them.
+
+    `warnings.catch_warnings` changes the whole process, so folds in the threads of one Dask worker would undo each
+    other's. They share one such block, which the first opens and the last closes.
+    """
+    thread = threading.get_ident()
+    with _recording_lock:
+        if not _recorded:
+            _recording.enter_context(warnings.catch_warnings(action="always", category=Notice))
+            warnings.showwarning = partial(_record_or_show, warnings.showwarning)
+        _recorded[thread] = []
+    try:
+        yield _recorded[thread]
+    finally:
+        with _recording_lock:
+            del _recorded[thread]
+            if not _recorded:
+                _recording.close()
+
+
+def _record_or_show(show: Callable[..., None], message: Warning | str, category: type[Warning], *place: Any) -> None:
+    if threading.get_ident() in _recorded:
+        _recorded[threading.get_ident()].append((category, str(message)))
+    else:
+        show(message, category, *place)

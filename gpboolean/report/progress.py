@@ -32,7 +32,7 @@ def progress_bars() -> Iterator[None]:
 
 
 def _columns() -> list[ProgressColumn]:
-    """Where room is short the stage's name wraps, and the rest stays whole."""
+    """Return a bar's columns. Where room is short the stage's name wraps, and the rest stays whole."""
     return [
         TextColumn("{task.description}", markup=False, table_column=Column(overflow="fold")),
         BarColumn(_BAR_WIDTH, table_column=Column(no_wrap=True)),
@@ -59,51 +59,59 @@ class _Bars:
 
 
 class _Lines:
-    """A line now and then during long work, and one at once for a wait of unknown length.
+    """A line now and then during a counted stage, and one at once for a wait.
 
-    A stage that was mentioned gets a last line too, and a quick one gets none at all. A wait is told of once,
-    even if it comes back later, or with a remark in brackets after its name.
+    A stage that was mentioned gets a last line too, and a quick one gets none at all. A wait is mentioned once,
+    even if it comes back later.
     """
 
     def __init__(self) -> None:
-        self._last = time.monotonic()
-        self._counting: list[str] = []
-        # Whether each wait is over. Compiling starts anew for every kernel, so its end waits for the next line.
-        self._waits: dict[str, bool] = {}
-        self._told: set[str] = set()
+        self._last_line_time = time.monotonic()
+        self._open_counts: list[str] = []
+        # Whether each wait is over. Compiling starts anew for every kernel, so its end is held until the next line.
+        self._open_waits: dict[str, bool] = {}
+        self._known_waits: set[str] = set()
         self._lock = Lock()
 
     def __call__(self, stage: str, done: int, total: int | None) -> None:
         with self._lock:
-            wait = stage.partition(" (")[0]
-            if wait in self._waits:
-                self._waits[wait] = done == total
-            elif total is None and wait not in self._told:
-                self._say(f"{wait}...")
-                self._waits[wait] = False
-                self._told.add(wait)
-            elif total is None:
-                return
-            elif done >= total and stage in self._counting:
-                self._counting.remove(stage)
-                self._say(f"{stage}: done")
-            elif 0 < done < total and time.monotonic() - self._last > _SECONDS_BETWEEN_LINES:
-                self._counting += [] if stage in self._counting else [stage]
-                self._say(f"{stage}: {100 * done // total}%")
+            if total is None or stage in self._known_waits:
+                self._on_wait(stage, is_over=done == total)
+            else:
+                self._on_count(stage, done, total)
 
     def close(self) -> None:
-        """End what is still open. A stage that has not come to its end by now was cut short."""
+        """End the stages that are still open. One that has not finished by now was cut short."""
         with self._lock:
             self._end_waits()
-            for stage in [*self._waits, *self._counting]:
+            for stage in [*self._open_waits, *self._open_counts]:
                 self._say(f"{stage}: stopped")
 
+    def _on_wait(self, stage: str, is_over: bool) -> None:
+        if stage not in self._known_waits:
+            self._say(f"{stage}...")
+            self._known_waits.add(stage)
+            self._open_waits[stage] = False
+        elif stage in self._open_waits:
+            self._open_waits[stage] = is_over
+
+    def _on_count(self, stage: str, done: int, total: int) -> None:
+        line_is_due = time.monotonic() - self._last_line_time > _SECONDS_BETWEEN_LINES
+        if done >= total and stage in self._open_counts:
+            self._open_counts.remove(stage)
+            self._say(f"{stage}: done")
+        elif 0 < done < total and line_is_due:
+            if stage not in self._open_counts:
+                self._open_counts.append(stage)
+            self._say(f"{stage}: {100 * done // total}%")
+
     def _end_waits(self) -> None:
-        for stage in [stage for stage, over in self._waits.items() if over]:
-            del self._waits[stage]
-            print(printable(f"{stage}: done"), file=sys.stderr)
+        for stage, is_over in list(self._open_waits.items()):
+            if is_over:
+                del self._open_waits[stage]
+                print(printable(f"{stage}: done"), file=sys.stderr)
 
     def _say(self, line: str) -> None:
         self._end_waits()
-        self._last = time.monotonic()
+        self._last_line_time = time.monotonic()
         print(printable(line), file=sys.stderr)

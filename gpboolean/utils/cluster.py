@@ -1,46 +1,167 @@
-"""Running `Workers` on a Dask cluster. Importing this needs the dask extra."""
+"""Running tasks on a Dask cluster, as plain futures. Importing this needs the dask extra.
 
-import asyncio
-import warnings
+joblib's Dask back end only supplies the client. It waits for ever for a task that Dask has given up on, and it
+scatters large arguments, which are lost with the worker that holds them.
+"""
+
+import pickle
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import CancelledError
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from functools import partial
+from importlib import import_module
+from itertools import islice
 from typing import Any
 from uuid import uuid4
+from weakref import WeakValueDictionary
 
-from distributed import Client, Future, KilledWorker, SchedulerPlugin, WorkerPlugin, get_worker
-from joblib.parallel import ParallelBackendBase, SequentialBackend
+import cloudpickle
+import dask
+from distributed import Future, KilledWorker, Reschedule, get_worker
 
+from gpboolean.utils.deadline import POLL_SECONDS, Deadline, out_of_time, stop_at
 from gpboolean.utils.errors import InputError
-from gpboolean.utils.links import Link, Step
-from gpboolean.utils.parcel import Parcel
+from gpboolean.utils.progress import advance, watch
 
 WAITING = "Waiting for a Dask worker"
 
-_SECONDS_FOR_AN_EXCHANGE = 5
-#: Dask raises many kinds of error once a scheduler is gone, plain `Exception` among them.
-_LOST = Exception
+_POLL_TIMEOUT_SECONDS = 5
+_QUEUED_PER_THREAD = 4
+
+# Dask's own transport can leave arrays read-only or unaligned, and numba would compile every kernel again for those.
+_dumps = partial(cloudpickle.dumps, protocol=4)
 
 
-def join(backend: Any, shared: tuple[Any, ...]) -> tuple[Any, Link, int]:
-    """The back end, link and number of workers with which to use the cluster of joblib's Dask `backend`."""
-    if _on_worker():
-        # Waiting here for other workers, which may all be waiting likewise, could be a deadlock.
-        return SequentialBackend(nesting_level=1), Link(shared), 1
-    client = backend.client
+class DaskPool:
+    """The cluster of joblib's Dask `backend`, with the `shared` first arguments of every task."""
+
+    in_process = False
+
+    def __init__(self, backend: Any, shared: tuple[Any, ...]) -> None:
+        self._client = backend.client
+        self._options = backend.submit_kwargs
+        self._name = uuid4().hex
+        self._addresses: list[str] | None = None  # None until the scheduler has listed its workers.
+        self._turn = 0
+        self._pending: deque[Future] = deque()
+        with _explain_failure():
+            try:
+                self.size = max(1, backend.effective_n_jobs(-1))
+            except TimeoutError as error:
+                address = self._client.scheduler.address
+                raise InputError(f"The Dask scheduler has no workers. Start one with: dask worker {address}") from error
+            self._client.run_on_scheduler(import_module, __name__)
+            for answer in self._ask_workers(import_module, __name__):
+                if isinstance(answer, ImportError):
+                    raise answer
+        # As a task's result, and unlike scattered data, it can be made again after a worker's death.
+        self._job = self._submit(_Job, _dumps(shared))
+
+    def map(self, function: Callable[..., Any], tasks: Iterable[tuple[Any, ...]]) -> Iterator[Any]:
+        """Yield ``function(*shared, *task)`` for each task, in order."""
+        futures = (self._submit(_run, self._name, self._job, _dumps((function, task)), out_of_time()) for task in tasks)
+        self._pending.extend(islice(futures, _QUEUED_PER_THREAD * self.size))
+
+        def results() -> Iterator[Any]:
+            while self._pending:
+                yield self._next_result()
+                self._pending.extend(islice(futures, 1))
+            self._poll()
+
+        return results()
+
+    def close(self) -> None:
+        """Cancel the tasks that are left, and free the shared data."""
+        for future in (*self._pending, self._job):
+            future.release()
+
+    def _submit(self, *call: Any) -> Future:
+        options = self._options
+        if self._addresses and not options:
+            # Deal the tasks out, or Dask would queue them all on the worker that has the shared data.
+            self._turn = (self._turn + 1) % len(self._addresses)
+            options = {"workers": [self._addresses[self._turn]], "allow_other_workers": True}
+        # Dask would advise the user to scatter the data.
+        with _explain_failure(), dask.config.set({"distributed.admin.large-graph-warning-threshold": "1PB"}):
+            return self._client.submit(*call, key=f"gpboolean-{uuid4().hex}", **options)
+
+    def _next_result(self) -> Any:
+        future = self._pending[0]
+        with _explain_failure():
+            while not future.done():
+                self._poll()
+                if self._addresses == [] and out_of_time():
+                    raise CancelledError
+                with suppress(TimeoutError):
+                    future.exception(timeout=POLL_SECONDS)
+            error = future.exception()
+            if error is None or isinstance(error, KilledWorker):
+                pickled = future.result()
+                self._pending.popleft().release()
+                return pickle.loads(pickled)
+        raise error
+
+    def _poll(self) -> None:
+        """Tell the workers whether the time is up, by the caller's clock, and report their progress."""
+        for answer in self._ask_workers(_exchange, self._name, out_of_time()):
+            if isinstance(answer, bytes):
+                for step in pickle.loads(answer):
+                    advance(*step)
+
+    def _ask_workers(self, *call: Any) -> list[Any]:
+        """Return each worker's result or error for a call, and note which workers there are."""
+        ask = partial(self._client.run, *call, on_error="return")
+        try:
+            answers = self._client.sync(ask, callback_timeout=_POLL_TIMEOUT_SECONDS)
+        except Exception:  # If the cluster is really lost, the futures say so.
+            return []
+        if not answers:
+            advance(WAITING, 0, None)
+        elif self._addresses == []:
+            advance(WAITING, 1, 1)
+        self._addresses = list(answers)
+        return list(answers.values())
+
+
+@contextmanager
+def _explain_failure() -> Iterator[None]:
     try:
-        # With one worker joblib would not use the back end at all.
-        count = max(2, backend.effective_n_jobs(-1))
-    except TimeoutError as error:
-        address = client.scheduler.address
-        raise InputError(f"The Dask scheduler has no workers. Start one with: dask worker {address}") from error
-    ours = _Backend(client, count, backend.submit_kwargs)
-    return ours, _ClusterLink(ours, shared), count
+        yield
+    except InputError:
+        raise
+    except ImportError as error:
+        raise InputError(
+            f"The Dask cluster cannot run gpboolean: {error}. Install it on the scheduler and on every worker."
+        ) from error
+    except KilledWorker as error:
+        raise InputError(
+            "One task ended every Dask worker that tried it, most likely for lack of memory. "
+            "See the workers' logs, and raise their memory limit."
+        ) from error
+    except Exception as error:  # Dask raises many kinds once the scheduler is gone, plain `Exception` among them.
+        raise InputError(
+            "The Dask cluster dropped the work: its scheduler or all its workers are gone. Check it, and run again."
+        ) from error
 
 
-def _on_worker() -> bool:
+class _Job:
+    """What a worker holds for one pool: the shared arguments, the stop flag and the progress not yet collected."""
+
+    def __init__(self, pickled: bytes) -> None:
+        self.shared = pickle.loads(pickled)
+        self.stop = False
+        self.steps: deque[tuple[Any, ...]] = deque()
+
+    def __reduce__(self) -> tuple[type, tuple[bytes]]:
+        return _Job, (_dumps(self.shared),)
+
+
+_jobs: WeakValueDictionary[str, _Job] = WeakValueDictionary()
+
+
+def on_dask_worker() -> bool:
+    """Return whether this thread is running a Dask task."""
     try:
         get_worker()
     except ValueError:
@@ -48,156 +169,24 @@ def _on_worker() -> bool:
     return True
 
 
-class _Backend(ParallelBackendBase):
-    """Stands in for joblib's own Dask back end, which waits for ever for a task that Dask has given up on.
+def _run(name: str, job: _Job, pickled_call: bytes, late: bool) -> bytes:
+    job = _jobs.setdefault(name, job)
+    worker = get_worker()
+    task_state = worker.state.tasks[worker.get_current_task()]
 
-    That one also scatters large arguments to single workers, and cannot send them again if such a worker dies.
-    """
+    def is_stopped() -> bool:
+        if task_state.state == "cancelled":  # The caller has left or died, and Dask cannot interrupt a thread.
+            raise Reschedule
+        return late or job.stop
 
-    supports_retrieve_callback = True
-
-    def __init__(self, client: Client, count: int, options: dict[str, Any]) -> None:
-        super().__init__(nesting_level=0)
-        self.client, self._count, self._options = client, count, options
-        self._running: set[Future] = set()
-
-    def effective_n_jobs(self, n_jobs: int | None) -> int:
-        return self._count
-
-    def get_nested_backend(self) -> tuple[Any, None]:
-        return SequentialBackend(nesting_level=1), None
-
-    def submit(self, func: Callable[[], Any], callback: Callable[[Any], None]) -> Future | None:
-        parcel = Parcel(func)
-        try:
-            future = self.client.submit(_run, parcel, key=f"gpboolean-{uuid4().hex}", **self._options)
-        except _LOST:
-            callback(None)
-            return None
-        self._running.add(future)
-        future.add_done_callback(callback)
-        return future
-
-    def retrieve_result_callback(self, future: Future | None) -> Any:
-        self._running.discard(future)
-        try:
-            if future is None:
-                raise CancelledError
-            return future.result().open()
-        except KilledWorker as error:
-            raise InputError(
-                "One task ended every Dask worker that tried it, most likely for lack of memory. "
-                "See the workers' logs, and raise their --memory-limit."
-            ) from error
-        except CancelledError as error:
-            raise InputError(
-                "The Dask cluster dropped the work: its scheduler or all its workers are gone. Check it, and run again."
-            ) from error
-
-    def abort_everything(self, ensure_ready: bool = True) -> None:
-        with suppress(_LOST):
-            self.client.cancel(list(self._running))
+    function, task = pickle.loads(pickled_call)
+    with stop_at(Deadline(is_stopped=is_stopped)), watch(lambda *step: job.steps.append(step)):
+        return _dumps(function(*job.shared, *task))
 
 
-def _run(parcel: Parcel) -> Parcel:
-    return Parcel(parcel.open()())
-
-
-class _Store(WorkerPlugin):
-    """What a worker holds for one `Workers` block.
-
-    The scheduler gives a plugin to each worker once, also to one that joins later or replaces a dead one. As a task's
-    result, the data would be dropped from idle workers and fetched again.
-    """
-
-    def __init__(self, shared: tuple[Any, ...]) -> None:
-        self.parcel, self.stop = Parcel(shared), False
-        self.steps: deque[Step] = deque()
-
-
-class _Sweeper(SchedulerPlugin):
-    """Takes the store off the cluster if its client dies without doing so."""
-
-    def __init__(self, name: str, client: str) -> None:
-        self.name, self._client = name, client
-
-    def remove_client(self, scheduler: Any, client: str) -> None:
-        if client == self._client:
-            scheduler.remove_plugin(self.name)
-            self._sweeping = asyncio.ensure_future(scheduler.unregister_worker_plugin(None, self.name))
-
-
-class _ClusterLink(Link):
-    """The link to Dask workers. Only its name travels with a task, and only the caller's clock counts."""
-
-    def __init__(self, backend: _Backend, shared: tuple[Any, ...]) -> None:
-        self._name, self._backend, self._waiting = f"gpboolean-{uuid4().hex}", backend, False
-        client, store = backend.client, _Store(shared)
-        # Each fold's texts travel with its task, and Dask's advice to scatter them is not for the user.
-        warnings.filterwarnings("ignore", "Sending large graph", UserWarning)
-        try:
-            client.register_plugin(_Sweeper(self._name, client.id), name=self._name)
-            client.register_plugin(store, name=self._name)
-        except BaseException as error:
-            self.close()
-            if isinstance(error, ImportError):
-                raise InputError(
-                    f"The Dask cluster cannot run gpboolean: {error}. Install it on the scheduler and on every worker."
-                ) from error
-            raise
-
-    def __getstate__(self) -> dict[str, str]:
-        return {"_name": self._name}
-
-    def shared(self) -> tuple[Any, ...]:
-        if (store := self._store()) is None:
-            raise CancelledError
-        return store.parcel.open()
-
-    def stopped(self) -> bool:
-        return (store := self._store()) is None or store.stop
-
-    def tell(self, stage: str, done: int, total: int | None) -> None:
-        if (store := self._store()) is not None:
-            store.steps.append((stage, done, total))
-
-    def exchange(self, stop: bool) -> list[Step]:
-        client = self._backend.client
-        try:
-            answers = client.sync(_ask_all, client, self._name, stop, callback_timeout=_SECONDS_FOR_AN_EXCHANGE)
-        except _LOST:
-            return []
-        steps = [tuple(step) for some in answers.values() for step in some]
-        if self._waiting != (not answers):
-            self._waiting = not answers
-            steps.append((WAITING, 0, None) if self._waiting else (WAITING, 1, 1))
-        if stop and self._waiting:
-            self._backend.abort_everything()
-        return steps
-
-    def close(self) -> None:
-        client = self._backend.client
-        # A worker that is just joining can get the order to remove the store before it gets the store.
-        once_more = partial(client.run, _forget, on_error="ignore")
-        for unregister in (client.unregister_worker_plugin, client.unregister_scheduler_plugin, once_more):
-            with suppress(_LOST):
-                if client.status == "running":
-                    unregister(self._name)
-
-    def _store(self) -> Any:
-        return get_worker().plugins.get(self._name)
-
-
-async def _ask_all(client: Client, name: str, stop: bool) -> dict[str, list[Step]]:
-    return await client.run(_answer, name, stop, on_error="ignore")
-
-
-def _answer(name: str, stop: bool, dask_worker: Any) -> list[Step]:
-    if (store := dask_worker.plugins.get(name)) is None:
-        return []
-    store.stop = stop
-    return [store.steps.popleft() for _ in range(len(store.steps))]
-
-
-def _forget(name: str, dask_worker: Any) -> None:
-    dask_worker.plugins.pop(name, None)
+def _exchange(name: str, stop: bool) -> bytes | None:
+    job = _jobs.get(name)
+    if job is None:
+        return None
+    job.stop = stop
+    return _dumps([job.steps.popleft() for _ in range(len(job.steps))])

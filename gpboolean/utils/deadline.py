@@ -5,18 +5,30 @@ picklable. `gpboolean.utils.parallel.Workers` carries it into threads, processes
 """
 
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
 from typing import Self
 
+#: How often a deadline and progress pass between a caller and its tasks in other processes.
+POLL_SECONDS = 0.2
+
 
 @dataclass
 class Deadline:
-    """The moment at which searches hand in the best that they have."""
+    """The moment at which searches stop and return their best result so far.
+
+    Parameters
+    ----------
+    at : float
+        In seconds, as `time.time` gives them.
+    is_stopped : callable, optional
+        Returns True if the search should stop before then.
+    """
 
     at: float = float("inf")
+    is_stopped: Callable[[], bool] | None = None
 
     @classmethod
     def after(cls, seconds: float | None) -> Self:
@@ -30,7 +42,9 @@ class Deadline:
     @property
     def passed(self) -> bool:
         """Whether the time is up."""
-        return time.time() >= self.at
+        if time.time() >= self.at:
+            return True
+        return self.is_stopped is not None and self.is_stopped()
 
 
 _deadline: ContextVar[Deadline | None] = ContextVar("deadline", default=None)

@@ -1,39 +1,37 @@
-"""Spreading tasks over joblib's workers: threads, processes or a Dask cluster."""
+"""Running tasks on joblib's workers: threads, processes or a Dask cluster."""
 
+import pickle
 import signal
 import threading
 import warnings
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, nullcontext, suppress
+from functools import partial
 from itertools import islice
 from multiprocessing import resource_tracker
-from types import GeneratorType
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any, Self
 
 from joblib import Parallel, delayed
-from joblib.parallel import get_active_backend
+from joblib.parallel import SequentialBackend, get_active_backend
 
-from gpboolean.utils.deadline import Deadline, current_deadline, stop_at
+from gpboolean.utils.deadline import POLL_SECONDS, Deadline, current_deadline, stop_at
 from gpboolean.utils.errors import InputError
-from gpboolean.utils.links import FolderLink, Link, LinkedDeadline
-from gpboolean.utils.progress import Callback, Relay, advance, watch
+from gpboolean.utils.progress import Callback, announce_compiling, current_watcher, hide_counts, is_announcing, watch
 
 Task = tuple[Any, ...]
 
-_SECONDS_BETWEEN_EXCHANGES = 0.2
-_STREAMED_TASKS_A_WORKER = 2
-
 
 class Workers:
-    """Calls functions on data that all the tasks share, and gives the results in the order of the tasks.
+    """A context manager that runs tasks in parallel, under the caller's deadline and progress watcher.
 
-    Wherever they run, the tasks heed the caller's deadline and report to the caller's watcher. A `Deadline` among
-    their arguments stands for the one in force. Tasks that are still running when the block ends are told to stop.
+    Tasks that are still running when the block ends are told to stop.
 
     Parameters
     ----------
     shared : tuple
-        The first arguments of every call. A Dask worker is sent them once.
+        The first arguments of every call.
     n_jobs : int or None
         As in joblib; None follows `joblib.parallel_config`. On Dask the cluster decides.
     prefer : {"threads", "processes"}
@@ -42,118 +40,139 @@ class Workers:
 
     def __init__(self, shared: Task, n_jobs: int | None, prefer: str = "threads") -> None:
         if n_jobs == 0:
-            raise InputError("n_jobs (--jobs) cannot be 0. Give a number of workers, or -1 for one on each core.")
-        self._shared, self._n_jobs, self._prefer = shared, n_jobs, prefer
-        self._deadline = current_deadline()
-        self._results: Iterable[Any] = ()
+            raise InputError("`n_jobs` cannot be 0. Give a number of workers, or -1 for one on each core.")
+        self._shared = shared
+        self._n_jobs = n_jobs
+        self._prefer = prefer
 
     def __enter__(self) -> Self:
-        with ExitStack() as stack:
-            backend, self._link, self._count = self._choose()
-            stack.callback(self._link.close)
-            self._parallel = Parallel(
-                n_jobs=self._count,
-                backend=backend,
-                return_as="generator" if self._count == 1 or backend.supports_return_generator else "list",
-                batch_size=1,
-                # To numba a read-only array is another type, for which every kernel would be compiled again.
-                mmap_mode="c",
-            )
-            stack.enter_context(self._parallel)
-            stack.callback(self._drop_results)
-            stack.enter_context(_in_touch(self._link, self._deadline))
-            self._stack = stack.pop_all()
+        backend, configured_jobs = get_active_backend(prefer=self._prefer)
+        if type(backend).__name__ == "DaskDistributedBackend":
+            from gpboolean.utils.cluster import DaskPool, on_dask_worker
+
+            if not on_dask_worker():
+                self._pool: Any = DaskPool(backend, self._shared)
+                return self
+            backend = SequentialBackend(nesting_level=1)  # Workers that all wait for other workers would deadlock.
+        self._pool = _JoblibPool(backend, self._n_jobs or configured_jobs or backend.default_n_jobs, self._shared)
         return self
 
-    def __exit__(self, *error: Any) -> None:
-        self._stack.__exit__(*error)
+    def __exit__(self, *error: object) -> None:
+        self._pool.close()
 
     def map(self, function: Callable[..., Any], tasks: Iterable[Task]) -> Iterator[Any]:
-        """``function(*shared, *task)`` for each task. Read all the results before the next call."""
-        link, deadline, detailed = self._link, self._deadline, self._prefer == "threads" or self._count == 1
-        calls = (delayed(_call)(link, deadline.passed, detailed, function, task) for task in tasks)
-        with _ctrl_c_withheld(isinstance(link, FolderLink) and self._parallel.return_generator):
-            self._results = self._parallel(calls)
-        return iter(self._results)
+        """Yield ``function(*shared, *task)`` for each task, in order. Read all the results before the next call."""
+        if self._prefer == "processes" and self._pool.size > 1:
+            function = partial(_call_in, hide_counts, function)  # Whole fits side by side have the same stage names.
+        if is_announcing() and not self._pool.in_process:
+            function = partial(_call_in, announce_compiling, function)
+        return self._pool.map(function, tasks)
 
     def stream(self, function: Callable[..., Any], tasks: Iterable[Task]) -> Iterator[Any]:
-        """`map` in bounded memory. By itself, joblib keeps taking tasks however slowly the results are read."""
-        remaining, width = iter(tasks), _STREAMED_TASKS_A_WORKER * self._count
-        window = list(islice(remaining, width))
+        """Do as `map`, in bounded memory: joblib alone keeps taking tasks however slowly the results are read."""
+        remaining = iter(tasks)
+        window = list(islice(remaining, 2 * self._pool.size))
         finished: list[Any] = []
         while window:
             running = self.map(function, window)
             yield from finished
-            window, finished = list(islice(remaining, width)), list(running)
+            window = list(islice(remaining, len(window)))
+            finished = list(running)
         yield from finished
 
-    def _choose(self) -> tuple[Any, Link, int]:
-        """The back end, the link that suits it, and the number of workers."""
-        backend, configured = get_active_backend(prefer=self._prefer)
-        if type(backend).__name__ == "DaskDistributedBackend":
-            from gpboolean.utils.cluster import join
 
-            return join(backend, self._shared)
-        count = backend.effective_n_jobs(self._n_jobs or configured or backend.default_n_jobs)
-        here = count == 1 or getattr(backend, "uses_threads", False)
-        return backend, (Link if here else FolderLink)(self._shared), count
+class _JoblibPool:
+    """`joblib.Parallel`, with a way to stop running tasks and to hear of their progress."""
 
-    def _drop_results(self) -> None:
-        if isinstance(self._results, GeneratorType) and self._results.gi_frame:
-            with warnings.catch_warnings(action="ignore"):  # joblib would give advice on the unread results.
-                self._results.close()
+    def __init__(self, backend: Any, n_jobs: int, shared: Task) -> None:
+        self.size = backend.effective_n_jobs(n_jobs)
+        self.in_process = self.size == 1 or getattr(backend, "uses_threads", False)
+        self._shared = shared
+        self._deadline = current_deadline()
+        self._results: Any = None
+        return_as = "generator" if self.size == 1 or backend.supports_return_generator else "list"
+        # Copy-on-write, since to numba a read-only array is another type, for which it would compile again.
+        parallel = Parallel(self.size, backend, return_as=return_as, batch_size=1, mmap_mode="c")
+        with ExitStack() as stack:
+            self._parallel = stack.enter_context(parallel)
+            connect = _connect_threads if self.in_process else _connect_processes
+            self._is_stopped, self._watcher = stack.enter_context(connect(self._deadline, current_watcher()))
+            self._stack = stack.pop_all()
+
+    def map(self, function: Callable[..., Any], tasks: Iterable[Task]) -> Iterator[Any]:
+        call = delayed(partial(_call_task, self._is_stopped, self._watcher, function))
+        starts_processes = not self.in_process and self._parallel.return_generator
+        with _block_ctrl_c() if starts_processes else nullcontext():
+            self._results = self._parallel(call(self._deadline.at, *self._shared, *task) for task in tasks)
+        return iter(self._results)
+
+    def close(self) -> None:
+        with self._stack:
+            if getattr(self._results, "gi_frame", None):
+                with warnings.catch_warnings(action="ignore"):  # joblib would warn of the unread results.
+                    self._results.close()
 
 
-def _call(link: Link, late: bool, detailed: bool, function: Callable[..., Any], task: Task) -> Any:
-    deadline = LinkedDeadline(link, late)
-    arguments = (deadline if isinstance(one, Deadline) else one for one in (*link.shared(), *task))
-    with stop_at(deadline), watch(link.tell if detailed else _only_waits(link.tell)):
+def _call_task(
+    is_stopped: Callable[[], bool], watcher: Callback, function: Callable[..., Any], end: float, *arguments: Any
+) -> Any:
+    with stop_at(Deadline(end, is_stopped)), watch(watcher):
         return function(*arguments)
 
 
-def _only_waits(tell: Callback) -> Callback:
-    """Keep to stages of unknown length, such as compiling: whole fits side by side would muddle each other's counts."""
-    waits = set()
-
-    def filtered(stage: str, done: int, total: int | None) -> None:
-        if total is None:
-            waits.add(stage)
-        if stage in waits:
-            tell(stage, done, total)
-
-    return filtered
+def _call_in(context: Callable[[], Any], function: Callable[..., Any], *arguments: Any) -> Any:
+    with context():
+        return function(*arguments)
 
 
 @contextmanager
-def _in_touch(link: Link, deadline: Deadline) -> Iterator[None]:
-    """Keep up the exchange with the tasks from a thread, since the caller is busy waiting for them."""
-    over = threading.Event()
-
-    def keep_up() -> None:
-        last = False
-        while not last:
-            last = over.wait(_SECONDS_BETWEEN_EXCHANGES)
-            for step in link.exchange(last or deadline.passed):
-                advance(*step)
-
-    thread = threading.Thread(target=Relay(), args=(keep_up,), daemon=True)
-    thread.start()
+def _connect_threads(deadline: Deadline, watcher: Callback) -> Iterator[tuple[Callable[[], bool], Callback]]:
+    """Yield the stop test and the watcher for tasks in this process."""
+    closed = threading.Event()
     try:
-        yield
+        yield (lambda: closed.is_set() or deadline.passed), watcher
     finally:
-        over.set()
-        thread.join()
+        closed.set()
 
 
 @contextmanager
-def _ctrl_c_withheld(wanted: bool) -> Iterator[None]:
-    """Processes that start in the block never get Ctrl-C, which a terminal sends to all: their work would be lost."""
-    if not wanted or not hasattr(signal, "pthread_sigmask"):
+def _connect_processes(deadline: Deadline, watcher: Callback) -> Iterator[tuple[Callable[[], bool], Callback]]:
+    """Yield the same for other processes, through two files. joblib can only kill a task, which loses its work."""
+    closed = threading.Event()
+
+    def poll() -> None:
+        unread = ""
+        last_round = False
+        while not last_round:
+            last_round = closed.wait(POLL_SECONDS)
+            if deadline.passed:
+                stop_file.touch()
+            *lines, unread = (unread + steps.read()).split("\n")
+            for line in lines:
+                watcher(*pickle.loads(bytes.fromhex(line)))
+
+    with TemporaryDirectory(prefix="gpboolean-") as folder, open(Path(folder, "steps"), "w+") as steps:
+        stop_file = Path(folder, "stop")
+        thread = threading.Thread(target=poll, daemon=True)
+        thread.start()
+        try:
+            yield stop_file.exists, partial(_append_step, steps.name)
+        finally:
+            closed.set()
+            thread.join()
+
+
+def _append_step(path: str, *step: Any) -> None:
+    with suppress(OSError), open(path, "a") as steps:
+        steps.write(pickle.dumps(step).hex() + "\n")
+
+
+@contextmanager
+def _block_ctrl_c() -> Iterator[None]:
+    """Keep Ctrl-C, which a terminal sends to every process, from the workers that start in the block."""
+    with ExitStack() as stack:
+        if hasattr(signal, "pthread_sigmask"):
+            resource_tracker.ensure_running()  # Starting it inside the block would lift the mask.
+            before = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
+            stack.callback(signal.pthread_sigmask, signal.SIG_SETMASK, before)
         yield
-        return
-    resource_tracker.ensure_running()  # Starting it inside the block would lift the mask.
-    before = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
-    try:
-        yield
-    finally:
-        signal.pthread_sigmask(signal.SIG_SETMASK, before)

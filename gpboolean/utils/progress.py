@@ -1,9 +1,12 @@
-"""How long work tells of its progress."""
+"""Reporting the progress of long work to a watcher.
+
+Work is reported in named stages. A counted stage has a total. A wait has none, and ends with the step 1 of 1.
+"""
 
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from contextvars import ContextVar
-from typing import TypeVar
+from typing import Any, TypeVar
 
 Callback = Callable[[str, int, int | None], None]
 Item = TypeVar("Item")
@@ -17,6 +20,7 @@ class SearchStage(str):
 
 # Kept in the context and not in the estimators, which must stay cloneable and picklable.
 _callback: ContextVar[Callback | None] = ContextVar("callback", default=None)
+_announcing: ContextVar[bool] = ContextVar("announcing", default=False)
 
 
 @contextmanager
@@ -33,26 +37,6 @@ def watch(callback: Callback | None) -> Iterator[None]:
         yield
     finally:
         _callback.reset(token)
-
-
-@contextmanager
-def annotate_stages(remark: str) -> Iterator[None]:
-    """Report each counted stage of the block to the enclosing watcher as ``"stage (remark)"``.
-
-    A `SearchStage` stays one. A stage of unknown length, such as compiling, keeps its name.
-    """
-    report = current_watcher()
-    uncounted: set[str] = set()
-
-    def annotate(stage: str, done: int, total: int | None) -> None:
-        if total is None:
-            uncounted.add(stage)
-        if stage not in uncounted:
-            stage = type(stage)(f"{stage} ({remark})")
-        report(stage, done, total)
-
-    with watch(annotate):
-        yield
 
 
 def current_watcher() -> Callback:
@@ -80,9 +64,8 @@ class Relay:
 
 
 def advance(stage: str, done: int, total: int | None) -> None:
-    """Tell whoever is watching how far a stage has come."""
-    if (callback := _callback.get()) is not None:
-        callback(stage, done, total)
+    """Tell the watcher how far a stage has come."""
+    current_watcher()(stage, done, total)
 
 
 def tracked(stage: str, items: Iterable[Item], total: int) -> Iterator[Item]:
@@ -91,3 +74,73 @@ def tracked(stage: str, items: Iterable[Item], total: int) -> Iterator[Item]:
     for done, item in enumerate(items, 1):
         yield item
         advance(stage, done, total)
+
+
+def annotate_stages(remark: str) -> AbstractContextManager[None]:
+    """Report each counted stage of the block to the enclosing watcher as ``"stage (remark)"``.
+
+    A `SearchStage` stays one. A wait, such as compiling, keeps its name.
+    """
+    report = current_watcher()
+
+    def annotate(stage: str, done: int, total: int | None) -> None:
+        report(type(stage)(f"{stage} ({remark})"), done, total)
+
+    return _divert_counts(annotate)
+
+
+def hide_counts() -> AbstractContextManager[None]:
+    """Report only the waits of the block to the enclosing watcher."""
+    return _divert_counts(_ignore)
+
+
+def _divert_counts(callback: Callback) -> AbstractContextManager[None]:
+    """Send the counted stages of the block to `callback`, and the waits to the enclosing watcher."""
+    report = current_watcher()
+    waits: set[str] = set()
+
+    def route(stage: str, done: int, total: int | None) -> None:
+        if total is None:
+            waits.add(stage)
+        receiver = report if stage in waits else callback
+        receiver(stage, done, total)
+
+    return watch(route)
+
+
+@contextmanager
+def announce_compiling() -> Iterator[None]:
+    """Report the wait `COMPILING` whenever numba compiles one of this package's kernels during the block.
+
+    This imports numba. `gpboolean.utils.parallel.Workers` does the same in the processes that run the block's tasks.
+    """
+    from numba.core import event
+
+    class Listener(event.Listener):
+        """numba sends these events only when its cache has no answer, and for one thread at a time."""
+
+        outermost = None
+
+        def on_start(self, compiling: Any) -> None:
+            dispatcher = compiling.data["dispatcher"]
+            # A generated function has no module.
+            if self.outermost is None and str(dispatcher.__module__).startswith("gpboolean."):
+                self.outermost = dispatcher
+                advance(COMPILING, 0, None)
+
+        def on_end(self, compiling: Any) -> None:
+            if compiling.data["dispatcher"] is self.outermost:
+                self.outermost = None
+                advance(COMPILING, 1, 1)
+
+    token = _announcing.set(True)
+    try:
+        with event.install_listener("numba:compile", Listener()):
+            yield
+    finally:
+        _announcing.reset(token)
+
+
+def is_announcing() -> bool:
+    """Return whether `announce_compiling` is in force."""
+    return _announcing.get()

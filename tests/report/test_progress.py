@@ -44,10 +44,13 @@ def test_waits_in_a_row_are_one(lines):
     assert lines(*twice, (11, "A", 1, 2), (12, "A", 2, 2)) == ["Wait...", "Wait: done", "A: 50%", "A: done"]
 
 
-@pytest.mark.parametrize("again", ["Wait", "Wait (for the second fit)"])
-def test_a_wait_that_comes_back_is_not_told_of_again(lines, again):
+def test_a_name_is_shown_whole(lines):
+    assert lines((0, "Wait (a)", 0, None), (1, "Wait (a)", 1, 1)) == ["Wait (a)...", "Wait (a): done"]
+
+
+def test_a_wait_that_comes_back_is_not_told_of_again(lines):
     first = (0, "Wait", 0, None), (1, "Wait", 1, 1), (11, "A", 1, 2)
-    second = (12, again, 0, None), (13, again, 1, 1), (14, "A", 2, 2)
+    second = (12, "Wait", 0, None), (13, "Wait", 1, 1), (14, "A", 2, 2)
     assert lines(*first, *second) == ["Wait...", "Wait: done", "A: 50%", "A: done"]
 
 

@@ -4,10 +4,9 @@ import os
 import signal
 import time
 
-from gpboolean.utils.deadline import current_deadline
+from gpboolean.utils.deadline import Deadline, out_of_time
 from gpboolean.utils.errors import InputError
-from gpboolean.utils.links import LinkedDeadline
-from gpboolean.utils.progress import advance
+from gpboolean.utils.progress import SearchStage, advance
 
 #: Only a failing test waits this long.
 PATIENCE = 45
@@ -22,9 +21,33 @@ def eventually(condition):
     return True
 
 
-def wait_for_deadline(deadline):
+def wait_for_deadline():
     advance("Waiting", 0, None)
-    return eventually(lambda: deadline.passed and current_deadline().passed)
+    return eventually(out_of_time)
+
+
+def work_until_stopped(folder):
+    (folder / "started").touch()
+    gave_up = False
+    try:
+        gave_up = not eventually(out_of_time)
+    finally:
+        (folder / ("gave up" if gave_up else "stopped")).touch()
+
+
+def report_stages():
+    advance(SearchStage("Evolving"), 1, 2)
+    advance("Waiting", 0, None)
+    advance("Waiting", 1, 1)
+
+
+def compile_function(module="gpboolean.gp.example"):
+    import numba
+
+    namespace = {"__name__": module}
+    exec("def inner(x): return x\ndef outer(x): return 2 * inner(x)", namespace)
+    namespace["inner"] = numba.njit(namespace["inner"])
+    return numba.njit(namespace["outer"])(21)
 
 
 def refuse():
@@ -42,7 +65,7 @@ def kernel_ready(*arrays):
 
 
 def echo(*arrays):
-    return kernel_ready(*arrays), arrays[0].ctypes.data % 64, arrays[-1]
+    return kernel_ready(*arrays), arrays[-1]
 
 
 def die():
@@ -68,4 +91,4 @@ def slow_pid(*_):
 
 def die_in_next_search():
     """Have this process killed as soon as a search in it looks at its deadline, so that work is surely lost."""
-    LinkedDeadline.passed = property(lambda _: die())
+    Deadline.passed = property(lambda _: die())

@@ -6,20 +6,25 @@ import signal
 import socket
 import subprocess
 import sys
+import warnings
 from contextlib import contextmanager
+from pathlib import Path
 
 import numpy as np
 import pytest
 from joblib import Parallel, delayed, parallel_config
 
-from gpboolean import QueryClassifier, RuleClassifier
+from gpboolean import QueryClassifier, RuleClassifier, load
 from gpboolean.cli import scheduler
 from gpboolean.cli.main import main
 from gpboolean.corpus import batches
+from gpboolean.estimators.task import make_task
+from gpboolean.evaluation.harness import cross_validate, plan
+from gpboolean.report import progress
 from gpboolean.utils.deadline import Deadline, stop_at
-from gpboolean.utils.errors import InputError
+from gpboolean.utils.errors import InputError, Notice, notify
 from gpboolean.utils.parallel import Workers
-from gpboolean.utils.progress import watch
+from gpboolean.utils.progress import COMPILING, SearchStage, announce_compiling, watch
 from tests.samples import tickets, write_csv
 from tests.utils import tasks
 
@@ -58,12 +63,12 @@ def running():
 def client(running):
     running.wait_for_workers(2, timeout=tasks.PATIENCE)
     yield running
-    assert tasks.eventually(lambda: not stores(running))
+    assert tasks.eventually(lambda: not leftovers(running))
 
 
-def stores(client):
-    held = client.run(lambda dask_worker: list(dask_worker.plugins), on_error="ignore").values()
-    held = [*held, client.run_on_scheduler(lambda dask_scheduler: list(dask_scheduler.plugins))]
+def leftovers(client):
+    held = client.run(lambda dask_worker: list(dask_worker.state.tasks), on_error="ignore").values()
+    held = [*held, client.run_on_scheduler(lambda dask_scheduler: list(dask_scheduler.tasks))]
     return [name for names in held for name in names if name.startswith("gpboolean")]
 
 
@@ -129,16 +134,60 @@ def test_fits_inside_the_users_own_tasks_do_not_deadlock(client):
 def test_arrays_arrive_as_the_kernels_like_them(client):
     odd = np.frombuffer(bytearray(800_001), np.uint64, offset=1)
     with on(client), Workers((odd,), None) as workers:
-        for ready, offset, returned in workers.map(tasks.echo, [(np.arange(100_000),)] * 2):
-            assert (ready, offset) == (True, 0)
+        for ready, returned in workers.map(tasks.echo, [(np.arange(100_000),)] * 2):
+            assert ready
             assert tasks.kernel_ready(returned)
             assert returned[-1] == 99_999
 
 
 def test_running_tasks_report_progress_and_hear_of_ctrl_c(client):
     deadline = Deadline()
-    with on(client), stop_at(deadline), watch(lambda *_: deadline.expire()), Workers((deadline,), None) as workers:
+    with on(client), stop_at(deadline), watch(lambda *_: deadline.expire()), Workers((), None) as workers:
         assert list(workers.map(tasks.wait_for_deadline, [()] * 5)) == [True] * 5
+
+
+def test_progress_and_compiling_reach_the_caller(client):
+    stages = []
+    with on(client), watch(lambda stage, *_: stages.append(stage)), announce_compiling(), Workers((), None) as workers:
+        list(workers.map(tasks.report_stages, [()]))
+        list(workers.map(tasks.compile_function, [()]))
+    assert isinstance(stages[0], SearchStage)
+    assert COMPILING in stages
+
+
+@pytest.mark.parametrize("search", ["boosted", "paper"])
+def test_ctrl_c_during_the_search_saves_the_model(client, tmp_path, monkeypatch, search):
+    presses = iter([True])
+
+    def press(stage, done, total):
+        if isinstance(stage, SearchStage) and done and next(presses, False):
+            signal.raise_signal(signal.SIGINT)
+
+    monkeypatch.setattr(progress, "progress_bars", lambda: watch(press))
+    output = tmp_path / "model.json"
+    output.write_text("earlier")
+    arguments = ["fit", write_csv(tmp_path / "a.csv", *noisy_tickets()), "--search", search, "-o", str(output)]
+    assert main([*arguments, "--scheduler", client.scheduler.address]) == 130
+    assert load(output).training.cut_short
+
+
+def test_notices_from_folds_reach_the_caller(client):
+    task = make_task(*tickets(60))
+    with on(client), pytest.warns(Notice, match="From a fold"):
+        cross_validate(task, plan(task, 2, [0]), lambda fold: notify("From a fold."))
+
+
+def test_large_data_gives_no_warning_and_leaves_no_filter(client):
+    with warnings.catch_warnings(action="error", category=UserWarning), on(client):
+        filters = list(warnings.filters)
+        with Workers((np.zeros(2_000_000),), None) as workers:
+            assert list(workers.stream(len, [()] * 20)) == [2_000_000] * 20
+        assert warnings.filters == filters
+
+
+def test_even_quick_tasks_reach_every_worker(client):
+    with on(client), Workers((np.zeros(1_000_000),), None) as workers:
+        assert sorted(set(workers.map(tasks.slow_pid, [()] * 8))) == pids(client)
 
 
 def test_a_time_limit_keeps_the_best_so_far(client):
@@ -153,13 +202,21 @@ def test_a_mistake_in_a_task_reaches_the_caller(client):
         list(workers.map(tasks.refuse, [()] * 3))
 
 
-def test_a_caller_that_dies_leaves_nothing_on_the_cluster(client):
-    code = (
-        "import os, sys, distributed, joblib; from gpboolean.utils.parallel import Workers\n"
-        "with distributed.Client(sys.argv[1]), joblib.parallel_config('dask'), Workers((), None): os._exit(7)"
-    )
-    assert subprocess.run([sys.executable, "-c", code, client.scheduler.address]).returncode == 7
-    assert tasks.eventually(lambda: not stores(client))
+def test_a_caller_that_dies_leaves_nothing_on_the_cluster(client, tmp_path):
+    code = """if True:
+        import os, pathlib, sys, distributed, joblib
+        from gpboolean.utils.parallel import Workers
+        from tests.utils import tasks
+        folder = pathlib.Path(sys.argv[2])
+        with distributed.Client(sys.argv[1]), joblib.parallel_config("dask"), Workers((folder,), None) as workers:
+            workers.map(tasks.work_until_stopped, [()])
+            tasks.eventually((folder / "started").exists)
+            os._exit(7)
+    """
+    root = Path(__file__).parents[2]
+    assert subprocess.run([sys.executable, "-c", code, client.scheduler.address, tmp_path], cwd=root).returncode == 7
+    assert tasks.eventually((tmp_path / "stopped").exists)
+    assert tasks.eventually(lambda: not leftovers(client))
 
 
 @pytest.mark.parametrize("search", SEARCHES)
@@ -197,6 +254,23 @@ def test_a_failing_cluster_ends_the_work_with_its_cause():
             with pytest.raises(InputError, match="dropped the work"):
                 list(workers.map(abs, [(1,)]))
         with pytest.raises(InputError, match="has no workers"), Workers((), None):
+            pass
+
+
+def test_a_worker_without_gpboolean_names_the_fix():
+    with local_cluster(1) as (_, client), on(client):
+        client.run(exec, "import sys; sys.modules['gpboolean.utils.cluster'] = None", {})
+        with pytest.raises(InputError, match="Install it on the scheduler"), Workers((), None):
+            pass
+
+
+def test_a_scheduler_that_dies_ends_the_work_with_its_cause():
+    impatient = dask.config.set({"distributed.comm.timeouts.connect": "3s"})
+    with impatient, local_cluster(1) as (cluster, client), on(client):
+        end_scheduler = lambda *_: cluster.sync(cluster.scheduler.close)  # noqa: E731
+        with pytest.raises(InputError, match="dropped the work"), watch(end_scheduler), Workers((), None) as workers:
+            list(workers.map(tasks.wait_for_deadline, [()] * 2))
+        with pytest.raises(InputError, match="dropped the work"), Workers((), None):
             pass
 
 

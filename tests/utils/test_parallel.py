@@ -10,7 +10,7 @@ from joblib import parallel_config
 from gpboolean.utils.deadline import Deadline, stop_at
 from gpboolean.utils.errors import InputError
 from gpboolean.utils.parallel import Workers
-from gpboolean.utils.progress import watch
+from gpboolean.utils.progress import COMPILING, SearchStage, announce_compiling, watch
 from tests.utils import tasks
 
 LOCAL = [(1, "threads"), (2, "threads"), (2, "processes")]
@@ -27,7 +27,7 @@ def test_results_keep_their_order(jobs, prefer):
 @pytest.mark.parametrize(("jobs", "prefer"), LOCAL)
 def test_running_tasks_hear_that_the_deadline_was_brought_forward(jobs, prefer):
     deadline = Deadline()
-    with stop_at(deadline), watch(lambda *_: deadline.expire()), Workers((deadline,), jobs, prefer) as workers:
+    with stop_at(deadline), watch(lambda *_: deadline.expire()), Workers((), jobs, prefer) as workers:
         assert list(workers.map(tasks.wait_for_deadline, [()] * 3)) == [True] * 3
 
 
@@ -37,15 +37,38 @@ def test_a_mistake_in_a_task_reaches_the_caller(jobs, prefer):
         list(workers.map(tasks.refuse, [()] * 3))
 
 
+@pytest.mark.parametrize("backend", ["threading", "loky"])
+def test_a_search_stage_keeps_its_type_on_the_way_to_the_caller(backend):
+    stages = []
+    with parallel_config(backend), watch(lambda stage, *_: stages.append(stage)), Workers((), 2) as workers:
+        list(workers.map(tasks.report_stages, [()]))
+    assert [type(stage) for stage in stages] == [SearchStage, str, str]
+
+
+def test_whole_fits_side_by_side_report_only_their_waits():
+    steps = []
+    with watch(lambda *step: steps.append(step)), Workers((), 2, "processes") as workers:
+        list(workers.map(tasks.report_stages, [()]))
+    assert steps == [("Waiting", 0, None), ("Waiting", 1, 1)]
+
+
+@pytest.mark.parametrize(("jobs", "prefer"), LOCAL)
+def test_compiling_in_a_task_is_announced(jobs, prefer):
+    steps = []
+    with watch(lambda *step: steps.append(step)), announce_compiling(), Workers((), jobs, prefer) as workers:
+        assert list(workers.map(tasks.compile_function, [()])) == [42]
+    assert set(steps) == {(COMPILING, 0, None), (COMPILING, 1, 1)}
+
+
 def test_threads_stop_when_the_caller_leaves(recwarn):
     started, stopped = threading.Event(), threading.Event()
 
-    def work(deadline):
+    def work():
         started.set()
-        if tasks.wait_for_deadline(deadline):
+        if tasks.wait_for_deadline():
             stopped.set()
 
-    with Workers((Deadline(),), 2) as workers:
+    with Workers((), 2) as workers:
         workers.map(work, [()] * 2)
         started.wait(tasks.PATIENCE)
     assert stopped.wait(tasks.PATIENCE)

@@ -1,6 +1,25 @@
 """Reporting stages to a watcher."""
 
-from gpboolean.utils.progress import SearchStage, advance, annotate_stages, tracked, watch
+from collections import defaultdict
+
+import pytest
+from numba.core import event
+
+from gpboolean.utils.progress import (
+    COMPILING,
+    SearchStage,
+    advance,
+    annotate_stages,
+    announce_compiling,
+    tracked,
+    watch,
+)
+from tests.utils import tasks
+
+
+@pytest.fixture(autouse=True)
+def no_other_listeners(monkeypatch):
+    monkeypatch.setattr(event, "_registered", defaultdict(list))
 
 
 def test_counted_stages_get_the_remark_and_keep_their_type():
@@ -25,3 +44,20 @@ def test_a_stage_of_unknown_length_keeps_its_name_to_its_end():
         advance("Compiling", 0, None)
         advance("Compiling", 1, 1)
     assert steps == [("Compiling", 0, None), ("Compiling", 1, 1)]
+
+
+def test_nested_compiling_is_one_wait_and_is_announced_only_in_the_block():
+    steps = []
+    with watch(lambda *step: steps.append(step)):
+        with announce_compiling():
+            tasks.compile_function()
+        tasks.compile_function()
+    assert steps == [(COMPILING, 0, None), (COMPILING, 1, 1)]
+
+
+@pytest.mark.parametrize("module", ["other", None])
+def test_other_peoples_functions_compile_unannounced(module):
+    steps = []
+    with watch(lambda *step: steps.append(step)), announce_compiling():
+        assert tasks.compile_function(module) == 42
+    assert steps == []
