@@ -1,237 +1,376 @@
-"""How close do a few boosted rules come to a full SVM, and what does each idea add?
+"""How close do a few boosted rules come to a full SVM, and what does each part of the search add?
 
 Each set is NAME.train.jsonl and NAME.test.jsonl in the folder; the movie reviews are the bundled ones, in five folds.
-All sets get the same defaults. With --develop, the test sides are not read into any figure.
+All sets get the same defaults. With --develop, no result depends on the test sets.
 """
 
-import argparse
 import time
-from collections.abc import Callable
+from collections import Counter
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
 from functools import partial
+from math import ceil
 from pathlib import Path
-from statistics import fmean, median
-from typing import Any
+from statistics import median
+from typing import Any, NamedTuple
 
 import numpy as np
-from common.benchmark import Trial, estimate, resampled_scores
-from common.datasets import REVIEWS, Side, quick_sides, read_sides
-from common.options import make_parser, output_path, parse, save_json
-from common.size_plot import draw_sizes
-from sklearn.feature_extraction.text import CountVectorizer
+from common.baselines import bigram_svm
+from common.datasets import (
+    REVIEWS,
+    Dataset,
+    TrainTest,
+    check_folder,
+    quick_split,
+    read_reviews,
+    read_split,
+    standard_review_splits,
+    stratified_splits,
+)
+from common.plots import BLUE, GREY, ORANGE, new_figure, save_figure
+from common.script import Options, ScriptParser, save_json
+from joblib import Parallel, delayed
+from matplotlib.figure import Figure
 from sklearn.pipeline import make_pipeline
 from sklearn.svm import LinearSVC
 
-from gpboolean import RuleClassifier, TermVectorizer, read_corpus, watch
-from gpboolean.evaluation.baselines import BestWords
+from gpboolean import RuleClassifier, TermVectorizer, watch
+from gpboolean.evaluation.baselines import SelectChi2
 from gpboolean.report.progress import progress_bars
 from gpboolean.report.terminal import plain, show, table
 from gpboolean.search.boosted.transformer import default_rule_count
+from gpboolean.utils.arrays import Floats
 from gpboolean.utils.checks import require
-from gpboolean.utils.parallel import Workers
+from gpboolean.utils.printable import printable
 from gpboolean.utils.progress import tracked
-from gpboolean.validation.splits import duplicate_ids, folds
 
 SETS = (REVIEWS, "subjectivity", "trec", "waimai", "screening", "banking77")
-RULES, WITH_WORDS, SVM = "rules", "rules + unigrams", "full SVM"
+RULES = "rules"
+WITH_WORDS = "rules + unigrams"
+SVM = "full SVM"
+
 #: A set whose largest class has more than this share is scored by macro-F1.
-LOPSIDED = 0.8
+IMBALANCED_SHARE = 0.8
+#: Documents with more distinct words than this, on average, get a more strongly regularised SVM.
+LONG_DOCUMENT_WORDS = 200
+FIGS_SPLITS = 30
+FIGS_WORDS = 300
+BOOTSTRAP_RESAMPLES = 1000
 
-Method = Callable[[Side, list[str], int], Trial | None]
-Scores = dict[str, dict[str, Any]]
-
-
-def rules(train: Side, texts: list[str], seed: int, **options: Any) -> Trial:
-    """Our classifier."""
-    model = RuleClassifier(random_state=seed, **options).fit(*train).model_
-    terms = [term for entry in model.rules for term in entry.rule.terms]
-    return Trial(model.predict(texts).tolist(), len(terms), len(set(terms)), int(np.count_nonzero(model.weights)))
+#: For each set and method: its "score" and "against_svm" as `Estimate`, and the fields of its `Size`.
+Summary = dict[str, dict[str, dict[str, Any]]]
 
 
-def fewer_rules(train: Side, texts: list[str], seed: int, share: float) -> Trial:
-    """Our classifier with a share of its usual number of rules."""
-    return rules(train, texts, seed, n_rules=round(share * budget(train)))
+class Size(NamedTuple):
+    """The size of a model."""
+
+    terms: float
+    distinct_terms: float
+    weights: float
 
 
-def budget(train: Side) -> int:
-    """The default number of rules."""
+class Prediction(NamedTuple):
+    """A model's labels for the test documents, and its size."""
+
+    labels: list[Any]
+    size: Size
+
+
+class Result(NamedTuple):
+    """A method's `bootstrap_scores` and its mean size. The mean over the sets has no size."""
+
+    scores: Floats
+    size: Size | None
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """A score in percent, with its 95% bootstrap interval."""
+
+    mean: float
+    low: float
+    high: float
+
+    def __format__(self, sign: str) -> str:
+        return f"{self.mean:{sign}.1f} ({self.low:{sign}.1f} to {self.high:{sign}.1f})"
+
+
+def rule_budget(train: Dataset) -> int:
+    """Return the default number of rules."""
     return default_rule_count(len(set(train.labels)))
 
 
-def svm(train: Side, texts: list[str], seed: int, words_per_rule: float | None = None) -> Trial:
-    """A linear SVM on all the unigrams or the best by χ², with C = 0.1, or 0.003 on all those of long documents."""
+def run_rules(split: TrainTest, seed: int, budget_share: float | None = None, **parameters: Any) -> Prediction:
+    """Fit and apply `RuleClassifier`, with a share of its default number of rules if one is given."""
+    if budget_share is not None:
+        parameters["n_rules"] = round(budget_share * rule_budget(split.train))
+    model = RuleClassifier(random_state=seed, **parameters).fit(*split.train).model_
+    terms = [term for entry in model.rules for term in entry.rule.terms]
+    size = Size(len(terms), len(set(terms)), int(np.count_nonzero(model.weights)))
+    return Prediction(model.predict(split.test.texts).tolist(), size)
+
+
+def run_svm(split: TrainTest, seed: int, words_per_rule: int | None = None) -> Prediction:
+    """Fit and apply a linear SVM on all the unigrams, or on the best by χ²."""
     vectorizer = TermVectorizer(min_df=1)
-    matrix, test = vectorizer.fit_transform(train.texts), vectorizer.transform(texts)
+    X_train = vectorizer.fit_transform(split.train.texts)
+    X_test = vectorizer.transform(split.test.texts)
     if words_per_rule is not None:
-        best = BestWords(round(words_per_rule * budget(train))).fit(matrix, train.labels)
-        matrix, test = best.transform(matrix), best.transform(test)
-    model = LinearSVC(C=0.003 if matrix.nnz > 200 * matrix.shape[0] else 0.1, random_state=0).fit(matrix, train.labels)
-    return Trial(model.predict(test).tolist(), matrix.shape[1], matrix.shape[1], model.coef_.size)
+        selector = SelectChi2(words_per_rule * rule_budget(split.train))
+        X_train = selector.fit_transform(X_train, split.train.labels)
+        X_test = selector.transform(X_test)
+    n_documents, n_words = X_train.shape
+    C = 0.003 if X_train.nnz > LONG_DOCUMENT_WORDS * n_documents else 0.1
+    svm = LinearSVC(C=C, random_state=0).fit(X_train, split.train.labels)
+    return Prediction(svm.predict(X_test).tolist(), Size(n_words, n_words, svm.coef_.size))
 
 
-def figs(train: Side, texts: list[str], seed: int) -> Trial | None:
-    """imodels' sum of trees, with 30 splits on the 300 best words. So few splits cannot serve many classes."""
-    if budget(train) > 30:
-        return None
-    words = make_pipeline(TermVectorizer(min_df=1), BestWords(300)).fit(*train)
-    names, y = np.unique(train.labels, return_inverse=True)
-    model = require("imodels", "experiments", "FIGS").FIGSClassifier(max_rules=30, random_state=0)
-    model.fit(words.transform(train.texts).toarray(), y)
-    return Trial(names[model.predict(words.transform(texts).toarray()).astype(int)].tolist(), 30, 30, 30)
+def run_figs(split: TrainTest, seed: int) -> Prediction:
+    """Fit and apply imodels' sum of trees on the best words by χ²."""
+    selector = make_pipeline(TermVectorizer(min_df=1), SelectChi2(FIGS_WORDS)).fit(*split.train)
+    classes, y = np.unique(split.train.labels, return_inverse=True)
+    figs = require("imodels", "experiments", "FIGS").FIGSClassifier(max_rules=FIGS_SPLITS)
+    np.random.seed(0)  # noqa: NPY002 (FIGS ignores its random_state, and breaks ties by the global generator.)
+    figs.fit(selector.transform(split.train.texts).toarray(), y)
+    predicted = figs.predict(selector.transform(split.test.texts).toarray()).astype(int)
+    return Prediction(classes[predicted].tolist(), Size(FIGS_SPLITS, FIGS_SPLITS, FIGS_SPLITS))
 
 
-def ablation() -> dict[str, Method]:
-    """From greedy lists of words to the default, one idea at a time."""
-    search = {"generations": 0, "passes": 0, "mixed_documents": 0, "validation_documents": 0}
-    terms: dict[str, Any] = {"max_phrase": 1, "prefixes": False}
-    steps = {
-        "greedy lists of words": None,
-        "+ evolution": "generations",
-        "+ evolving again": "passes",
-        "+ teacher": "mixed_documents",
-        "+ phrases": "max_phrase",
-        "+ prefixes": "prefixes",
-    }
-    methods: dict[str, Method] = {}
-    for name, released in steps.items():
-        search, terms = ({key: value for key, value in held.items() if key != released} for held in (search, terms))
-        methods[name] = partial(rules, search_params=search, **terms)
-    return methods | {"+ validation": rules, "all but evolution": partial(rules, generations=0)}
+class Method(NamedTuple):
+    """A row of a table. `run` takes a split and a seed; a method that ignores the seed is run once."""
 
+    run: Callable[[TrainTest, int], Prediction]
+    seeded: bool = False
+
+
+def rules(**parameters: Any) -> Method:
+    """Return the method of `run_rules` with those parameters."""
+    return Method(partial(run_rules, **parameters), seeded=True)
+
+
+def chi2_words(words_per_rule: int) -> Method:
+    """Return the method of the SVM on that many words for each rule allowed."""
+    return Method(partial(run_svm, words_per_rule=words_per_rule))
+
+
+WORDS_ONLY = {"max_phrase": 1, "prefixes": False}
+NO_VALIDATION = {"validation_documents": 0}
+NO_DISTILLATION = NO_VALIDATION | {"mixed_documents": 0}
+NO_BACKFITTING = NO_DISTILLATION | {"passes": 0}
+NO_EVOLUTION = NO_BACKFITTING | {"generations": 0}
 
 PARTS: dict[str, dict[str, Method]] = {
     "main": {
-        "χ², a word a rule": partial(svm, words_per_rule=1),
-        "FIGS": figs,
-        "χ², 12 words a rule": partial(svm, words_per_rule=12),
-        SVM: svm,
-        RULES: rules,
+        "χ², a word a rule": chi2_words(1),
+        "FIGS": Method(run_figs),
+        "χ², 12 words a rule": chi2_words(12),
+        SVM: Method(run_svm),
+        RULES: rules(),
     },
-    "words": {SVM: svm, WITH_WORDS: partial(rules, with_words=True)},
-    "ablation": ablation(),
-    "sizes": {SVM: svm}
-    | {f"rules {share}": partial(fewer_rules, share=share) for share in (0.1, 0.25, 0.5, 1)}
-    | {f"χ² {words}": partial(svm, words_per_rule=words) for words in (1, 3, 6, 12, 24)},
+    "words": {SVM: Method(run_svm), WITH_WORDS: rules(with_words=True)},
+    "ablation": {
+        "greedy lists of words": rules(search_params=NO_EVOLUTION, **WORDS_ONLY),
+        "+ evolution": rules(search_params=NO_BACKFITTING, **WORDS_ONLY),
+        "+ evolving again": rules(search_params=NO_DISTILLATION, **WORDS_ONLY),
+        "+ teacher": rules(search_params=NO_VALIDATION, **WORDS_ONLY),
+        "+ phrases": rules(search_params=NO_VALIDATION, prefixes=False),
+        "+ prefixes": rules(search_params=NO_VALIDATION),
+        "+ validation": rules(),
+        "all but evolution": rules(generations=0),
+    },
+    "sizes": {
+        SVM: Method(run_svm),
+        **{f"rules {share}": rules(budget_share=share) for share in (0.1, 0.25, 0.5, 1)},
+        **{f"χ² {words}": chi2_words(words) for words in (1, 3, 6, 12, 24)},
+    },
 }
 
 
-def sides_of(options: argparse.Namespace, name: str) -> list[tuple[Side, Side]]:
-    """The pairs of sides to score on."""
-    sides = quick_sides() if options.quick else read_sides(options.corpora, name)
-    if not options.develop:
-        return sides
-    train = sides[0][0]
-    return [(train.take(a), train.take(b)) for a, b in folds(train.labels, 5, 0, duplicate_ids(train.texts))]
+def bootstrap_scores(y_true: Sequence[Any], runs: Sequence[Sequence[Any]], *, macro_f1: bool, seed: int) -> Floats:
+    """Return the runs' mean score in percent on the test set, followed by that on each bootstrap resample of it.
+
+    The same `seed` draws the same resamples, so the arrays of two methods can be subtracted for a paired interval.
+    """
+    truth = np.asarray(y_true)
+    n_documents = len(truth)
+    uniform = np.full(n_documents, 1 / n_documents)
+    resamples = np.random.default_rng(seed).multinomial(n_documents, uniform, BOOTSTRAP_RESAMPLES)
+    # Resamples by documents: how many times each document was drawn.
+    counts = np.vstack([np.ones(n_documents), resamples])
+    score = _weighted_macro_f1 if macro_f1 else _weighted_accuracy
+    return 100 * np.mean([score(truth, np.asarray(predicted), counts) for predicted in runs], axis=0)
 
 
-def attempt(sides: list[tuple[Side, Side]], method: Method, seed: int) -> Trial | None:
-    """One method over all of a set's pairs of sides."""
+def _weighted_accuracy(truth: Any, predicted: Any, counts: Floats) -> Floats:
+    return counts @ (truth == predicted) / len(truth)
+
+
+def _weighted_macro_f1(truth: Any, predicted: Any, counts: Floats) -> Floats:
+    classes = np.unique(truth)
+    is_true = truth[:, None] == classes
+    is_predicted = predicted[:, None] == classes
+    true_positives = counts @ (is_true & is_predicted)
+    f1 = 2 * true_positives / np.maximum(counts @ is_true + counts @ is_predicted, 1)
+    return f1.mean(axis=1)
+
+
+def estimate(scores: Floats) -> Estimate:
+    """Turn `bootstrap_scores`, or a difference or a mean of them, into a score with its interval."""
+    low, high = np.percentile(scores[1:], [2.5, 97.5]).tolist()
+    return Estimate(float(scores[0]), low, high)
+
+
+def read_splits(options: Options, name: str) -> list[TrainTest]:
+    """Return the splits that a set is scored on."""
+    if options.quick:
+        splits = [quick_split()]
+    elif name == REVIEWS:
+        splits = standard_review_splits()
+    else:
+        splits = [read_split(options.corpora, name)]
+    return stratified_splits(splits[0].train, n_folds=5, seed=0) if options.develop else splits
+
+
+def predict_splits(method: Method, splits: list[TrainTest], seed: int) -> Prediction:
+    """Run a method on each split, and return all its predictions end to end, with its mean size."""
     with watch(None):
-        trials = [trial for train, test in sides if (trial := method(train, test.texts, seed))]
-    if not trials:
-        return None
-    predicted, *sizes = zip(*trials, strict=True)
-    return Trial([label for some in predicted for label in some], *map(fmean, sizes))
+        predictions = [method.run(split, seed) for split in splits]
+    return Prediction([label for prediction in predictions for label in prediction.labels], _mean_size(predictions))
 
 
-def measure_set(options: argparse.Namespace, name: str, methods: dict[str, Method]) -> Scores:
-    """Each method's resampled scores and mean sizes. Those that use no chance run once."""
-    sides = sides_of(options, name)
-    truth = [label for _, test in sides for label in test.labels]
-    macro_f1 = max(map(truth.count, set(truth))) > LOPSIDED * len(truth)
-    seeded = {title for title, method in methods.items() if getattr(method, "func", method) in (rules, fewer_rules)}
-    jobs = [(title, seed) for title in methods for seed in options.seeds[: None if title in seeded else 1]]
-    with Workers((sides,), options.jobs, "processes") as workers:
-        found = list(tracked(name, workers.map(attempt, ((methods[title], seed) for title, seed in jobs)), len(jobs)))
+def _mean_size(predictions: Sequence[Prediction]) -> Size:
+    return Size(*np.mean([prediction.size for prediction in predictions], axis=0).tolist())
+
+
+def measure_set(options: Options, name: str, methods: dict[str, Method]) -> dict[str, Result]:
+    """Score each method on one set."""
+    splits = read_splits(options, name)
+    if rule_budget(splits[0].train) > FIGS_SPLITS:  # So few splits cannot serve so many classes.
+        methods = {title: method for title, method in methods.items() if method.run is not run_figs}
+    jobs = []
+    for title, method in methods.items():
+        seeds = options.seeds if method.seeded else [options.seed]
+        jobs += [(title, seed) for seed in seeds]
+    calls = (delayed(predict_splits)(methods[title], splits, seed) for title, seed in jobs)
+    finished = tracked(name, Parallel(options.jobs, return_as="generator")(calls), len(jobs))
+    runs: dict[str, list[Prediction]] = {title: [] for title in methods}
+    for (title, _), prediction in zip(jobs, finished, strict=True):
+        runs[title].append(prediction)
+
+    y_true = [label for split in splits for label in split.test.labels]
+    imbalanced = max(Counter(y_true).values()) > IMBALANCED_SHARE * len(y_true)
     results = {}
-    for title in methods:
-        if trials := [trial for (job, _), trial in zip(jobs, found, strict=True) if job == title and trial]:
-            sizes = {field: fmean(getattr(trial, field) for trial in trials) for field in Trial._fields[1:]}
-            results[title] = sizes | {"scores": resampled_scores(truth, trials, macro_f1, len(truth))}
+    for title, predictions in runs.items():
+        labels = [prediction.labels for prediction in predictions]
+        scores = bootstrap_scores(y_true, labels, macro_f1=imbalanced, seed=len(y_true))
+        results[title] = Result(scores, _mean_size(predictions))
     return results
 
 
-def summarise(by_set: dict[str, Scores]) -> dict[str, Scores]:
-    """Add the mean over the sets, and turn the resampled scores into figures, with differences from the full SVM."""
-    everywhere = [title for title in next(iter(by_set.values())) if all(title in some for some in by_set.values())]
-    mean = {title: {"scores": np.mean([s[title]["scores"] for s in by_set.values()], axis=0)} for title in everywhere}
-    summary: dict[str, Scores] = {}
+def summarise(by_set: dict[str, dict[str, Result]]) -> Summary:
+    """Add the mean over the sets, and estimate each score and its difference from the full SVM."""
+    sets = list(by_set.values())
+    mean = {}
+    for title in sets[0]:
+        if all(title in results for results in sets):
+            mean[title] = Result(np.mean([results[title].scores for results in sets], axis=0), size=None)
+    summary: Summary = {}
     for name, results in (by_set | {"mean": mean}).items():
         summary[name] = {}
         for title, result in results.items():
-            figures = {"score": estimate(result["scores"])} | {k: v for k, v in result.items() if k != "scores"}
+            row: dict[str, Any] = {"score": estimate(result.scores)}
+            if result.size is not None:
+                row |= result.size._asdict()
             if SVM in results:
-                figures["against_svm"] = estimate(result["scores"] - results[SVM]["scores"])
-            summary[name][title] = figures
+                row["against_svm"] = estimate(result.scores - results[SVM].scores)
+            summary[name][title] = row
     return summary
 
 
-def print_part(part: str, summary: dict[str, Scores]) -> None:
-    """All the scores in one table, and the intervals and sizes of our rows in another."""
+def print_part(part: str, summary: Summary) -> None:
+    """Print all the scores in one table, and the intervals and sizes of our classifier in another."""
     grid = table(part, *(name[:6] for name in summary))
     for title in PARTS[part]:
-        grid.add_row(title, *(f"{row[title]['score'].mean:.1f}" if title in row else "" for row in summary.values()))
+        scores = [f"{rows[title]['score'].mean:.1f}" if title in rows else "" for rows in summary.values()]
+        grid.add_row(title, *scores)
     show(grid, " ")
-    for title in {RULES, WITH_WORDS}.intersection(PARTS[part]):
+    for title in PARTS[part].keys() & {RULES, WITH_WORDS}:
         grid = table(title, "95% interval", "against the SVM", "terms", "distinct", "weights")
-        for name, row in summary.items():
-            sizes = (f"{row[title][field]:.0f}" if field in row[title] else "" for field in Trial._fields[1:])
-            grid.add_row(plain(name), f"{row[title]['score']}", f"{row[title]['against_svm']:+}", *sizes)
+        for name, rows in summary.items():
+            row = rows[title]
+            sizes = [f"{row[field]:.0f}" for field in Size._fields if field in row]
+            grid.add_row(plain(name), f"{row['score']}", f"{row['against_svm']:+}", *sizes)
         show(grid, " ")
 
 
-def fit_times(options: argparse.Namespace) -> dict[str, float]:
-    """The median seconds of a warm fit on the movie reviews: the peer pipeline's, and ours on one core and on all."""
-    corpus = read_corpus("movie-reviews")
-    data = quick_sides()[0][0] if options.quick else Side(corpus.texts, corpus.labels)
+def plot_sizes(summary: Mapping[str, Mapping[str, Mapping[str, Any]]]) -> Figure:
+    """Plot score against model size, with a panel for each set of the "sizes" part."""
+    n_columns = min(3, len(summary))
+    n_rows = ceil(len(summary) / n_columns)
+    figure, panels = new_figure(3.6 * n_columns, 3 * n_rows, n_panels=len(summary), n_rows=n_rows)
+    round_numbers = [digit * 10**power for power in range(6) for digit in (1, 3)]
+    for axes, (name, rows) in zip(panels, summary.items(), strict=True):
+        axes.set(xscale="log", xlabel="terms", ylabel="score, %")
+        axes.set_title(printable(name), parse_math=False)
+        for prefix, label, colour in (("rules ", "rules", BLUE), ("χ² ", "χ² words", ORANGE)):
+            points = [(row["terms"], row["score"].mean) for title, row in rows.items() if title.startswith(prefix)]
+            terms, scores = zip(*sorted(points), strict=True)
+            axes.plot(terms, scores, "o-", color=colour, label=label)
+        axes.axhline(rows[SVM]["score"].mean, color=GREY, linestyle="--", label=SVM)
+        axes.minorticks_off()
+        low, high = axes.get_xlim()
+        ticks = [tick for tick in round_numbers if low <= tick <= high]
+        axes.set_xticks(ticks, [f"{tick:,}" for tick in ticks])
+    figure.legend(*panels[0].get_legend_handles_labels(), loc="outside lower center", ncols=3, frameon=False)
+    return figure
+
+
+def run_part(options: Options, part: str, names: Sequence[str]) -> None:
+    """Measure, print and save one of the `PARTS`."""
+    with progress_bars():
+        summary = summarise({name: measure_set(options, name, PARTS[part]) for name in names})
+    print_part(part, summary)
+    save_json(options, f"accuracy-{part}", summary)
+    if part == "sizes":
+        save_figure(options, "accuracy-sizes", plot_sizes({name: summary[name] for name in names}))
+
+
+def time_fits(options: Options) -> None:
+    """Print and save the median time of a warm fit on the reviews: the peer's, and ours on one core and on all."""
+    data = quick_split().train if options.quick else read_reviews()
     models = {
-        "peer": make_pipeline(CountVectorizer(binary=True, ngram_range=(1, 2), min_df=2), LinearSVC(C=0.1)),
+        "peer": bigram_svm(),
         "one core": RuleClassifier(random_state=0),
         "all cores": RuleClassifier(random_state=0, n_jobs=-1),
     }
-    seconds: dict[str, list[float]] = {name: [] for name in models}
-    for _ in range(1 + options.repeats):
+    times: dict[str, list[float]] = {name: [] for name in models}
+    for _ in range(1 + options.repeats):  # The first pass is a warm-up.
         for name, model in models.items():
             start = time.perf_counter()
             model.fit(*data)
-            seconds[name].append(time.perf_counter() - start)
-    medians = {name: median(times[1:]) for name, times in seconds.items()}
-    show(*(plain(f"{name}: {s:.1f} s, {s / medians['peer']:.2f} times the peer") for name, s in medians.items()))
-    return medians
+            times[name].append(time.perf_counter() - start)
+    medians = {name: median(seconds[1:]) for name, seconds in times.items()}
+    for name, seconds in medians.items():
+        show(f"{name}: {seconds:.1f} s, {seconds / medians['peer']:.2f} times the peer")
+    save_json(options, "accuracy-time", medians)
 
 
 def main() -> None:
     """Run the experiment."""
-    parser = make_parser(__doc__)
+    parser = ScriptParser(__doc__)
     parser.add_argument("corpora", type=Path, nargs="?", help="the folder of sets")
     parser.add_argument("--sets", nargs="+", default=SETS, metavar="NAME", help=f"default: {' '.join(SETS)}")
     parser.add_argument("--parts", nargs="+", choices=[*PARTS, "time"], default=[*PARTS, "time"], help="default: all")
-    parser.add_argument("--develop", action="store_true", help="cross-validate on the training sides instead")
-    options = parse(parser)
+    parser.add_argument("--develop", action="store_true", help="cross-validate on the training sets instead")
+    options = parser.parse_options()
     names = [REVIEWS] if options.quick else options.sets
-    if options.corpora is None and names != [REVIEWS] and options.parts != ["time"]:
-        parser.error("give the folder of sets, or --quick")
+    if options.parts != ["time"]:
+        check_folder(parser, options.corpora, [name for name in names if name != REVIEWS])
     for part in options.parts:
         if part == "time":
-            save_json(options, "accuracy-time", fit_times(options))
-            continue
-        with progress_bars():
-            summary = summarise({name: measure_set(options, name, PARTS[part]) for name in names})
-        print_part(part, summary)
-        save_json(options, f"accuracy-{part}", summary)
-        if part == "sizes":
-            draw_sizes(curves_of(summary, names), output_path(options, "accuracy-sizes", ".png"))
-
-
-def curves_of(summary: dict[str, Scores], names: list[str]) -> dict[str, dict[str, list[tuple[float, float]]]]:
-    """For each set and kind of model, its (terms, score) points."""
-    kinds = {"rules": "rules ", "χ² words": "χ² ", SVM: SVM}
-    return {
-        name: {
-            kind: [(row["terms"], row["score"].mean) for title, row in summary[name].items() if title.startswith(start)]
-            for kind, start in kinds.items()
-        }
-        for name in names
-    }
+            time_fits(options)
+        else:
+            run_part(options, part, names)
 
 
 if __name__ == "__main__":

@@ -1,68 +1,263 @@
-"""How many trees a second does the compiled engine evaluate, beside stock gplearn and DEAP, on one thread each?"""
+"""How many trees a second does the compiled engine evaluate, beside stock gplearn and DEAP, on one thread each?
 
+Each runs the published search with the plain GP fitness, as fast as its library allows.
+"""
+
+import operator
+import os
+import random
+import subprocess
 import sys
+import tempfile
+import time
+from collections.abc import Callable
 from functools import partial
 from statistics import fmean, median
+from typing import Any, NamedTuple
 
-from common import plots
-from common.options import make_parser, output_path, parse, review_folds, save_json, search_size
-from common.peers import first_fit_seconds, time_compiled, time_deap, time_gplearn
-from common.publication import FEATURES, table_models
+import numpy as np
+from common.datasets import review_folds
+from common.plots import plot_bars, save_figure
+from common.publication import BOOLEAN_PRIMITIVES, N_FEATURES, PUBLISHED_BREEDING, table_models
+from common.script import Options, ScriptParser, exit_if_below_floor, save_json, search_size
+from deap import gp, tools
+from rich.table import Table
+from scipy import sparse
 from threadpoolctl import threadpool_limits
 
+from gpboolean import BooleanTransformer, FBetaFitness
+from gpboolean.evaluation.baselines import fit_gplearn, to_dense
 from gpboolean.evaluation.harness import cross_validate
+from gpboolean.gp.gplearn_adapter import Fitness, latest_population
+from gpboolean.gp.operators import FUNCTION_CUT_SHARE, MUTATION_DEPTH
 from gpboolean.report.comparison import titled
 from gpboolean.report.progress import progress_bars
 from gpboolean.report.terminal import show, table
+from gpboolean.text.presence import to_bits
+from gpboolean.utils.arrays import Flags
 from gpboolean.utils.progress import tracked
+from gpboolean.validation.metrics import f_beta
 
-OURS, GPLEARN, DEAP = "compiled engine", "stock gplearn", "DEAP on bit sets"
-ENGINES = {OURS: time_compiled, DEAP: time_deap, GPLEARN: time_gplearn}
+OURS = "compiled engine"
+DEAP = "DEAP on bit sets"
+GPLEARN = "stock gplearn"
+BOTH_TABLES = "Both tables for one seed"
 #: How many times as fast as each peer the compiled engine must be.
 FLOORS = {DEAP: 15, GPLEARN: 300}
+
+BETA = FBetaFitness.named("gp").penalties().beta
+NODE_PENALTY = FBetaFitness.named("gp").node_penalty
+
+FIRST_FIT = """
+import time, numpy, gpboolean
+transformer = gpboolean.BooleanTransformer(metric="gp", population_size=2, generations=2, n_jobs=1)
+start = time.process_time()
+transformer.fit(numpy.eye(2), [0, 1])
+print(time.process_time() - start)
+"""
+
+
+class Timing(NamedTuple):
+    """The CPU time of some runs. `nodes` is the mean tree size, and `fitness` that of the last generation's best."""
+
+    runs: int
+    trees: int
+    seconds: float
+    nodes: float
+    fitness: float
+
+    @property
+    def rate(self) -> float:
+        """Trees bred and scored a second."""
+        return self.trees / self.seconds
+
+
+def time_compiled(X: sparse.csr_matrix, positive: Flags, seed: int, **size: Any) -> Timing:
+    """Time a whole `BooleanTransformer.fit` of 30 runs, with its input checks, packing and choice of features."""
+    transformer = BooleanTransformer(
+        metric="gp", n_components=N_FEATURES, target=True, n_jobs=1, random_state=seed, **size
+    )
+    start = time.process_time()
+    transformer.fit(X, positive)
+    seconds = time.process_time() - start
+    return Timing(
+        runs=N_FEATURES,
+        trees=N_FEATURES * transformer.population_size * transformer.generations,
+        seconds=seconds,
+        nodes=fmean(transformer.run_details_["average_length"]),
+        fitness=fmean(transformer.best_of_run(run)[-1].fitness_ for run in range(N_FEATURES)),
+    )
+
+
+def time_gplearn(X: sparse.csr_matrix, positive: Flags, seed: int, **size: Any) -> Timing:
+    """Time one stock run, on boolean columns, with bare NumPy functions, a metric of two counts and no history."""
+    columns = to_dense(X, bool)
+    n_positive = int(positive.sum())
+
+    def metric(y: Any, matched: Flags, weights: Any) -> float:
+        return f_beta(int(np.count_nonzero(matched & positive)), int(np.count_nonzero(matched)), n_positive, BETA)
+
+    start = time.process_time()
+    transformer = fit_gplearn(
+        columns,
+        positive,
+        seed,
+        metric=Fitness(metric, greater_is_better=True),
+        parsimony_coefficient=NODE_PENALTY,
+        low_memory=True,
+        hall_of_fame=2,  # gplearn fails on 1.
+        n_components=1,
+        stopping_criteria=np.inf,
+        **(BOOLEAN_PRIMITIVES | PUBLISHED_BREEDING | size),
+    )
+    seconds = time.process_time() - start
+    mean_sizes = transformer.run_details_["average_length"]
+    return Timing(
+        runs=1,
+        trees=transformer.population_size * len(mean_sizes),
+        seconds=seconds,
+        nodes=fmean(mean_sizes),
+        fitness=max(program.fitness_ for program in latest_population(transformer)),
+    )
+
+
+def time_deap(X: sparse.csr_matrix, positive: Flags, seed: int, **size: Any) -> Timing:
+    """Time one DEAP run on integer bitsets, without its two usual costs: `eval` of each tree, and deep copies."""
+    primitives = gp.PrimitiveSet("rule", X.shape[1])
+    primitives.addPrimitive(operator.and_, 2, "AND")
+    primitives.addPrimitive(operator.xor, 2, "XOR")
+    bitsets = [to_bits(column) for column in to_dense(X, bool).T]
+    fitness = bitset_fitness(dict(zip(primitives.arguments, bitsets, strict=True)), to_bits(positive))
+    settings = PUBLISHED_BREEDING | size
+    n_trees = settings["population_size"]
+    mean_sizes = []
+    random.seed(seed)
+
+    start = time.process_time()
+    population = [gp.PrimitiveTree(gp.genHalfAndHalf(primitives, *settings["init_depth"])) for _ in range(n_trees)]
+    for generation in range(settings["generations"]):
+        if generation > 0:
+            parents = tools.selTournament(population, n_trees, settings["tournament_size"], fit_attr="score")
+            population = _breed_with_deap(primitives, parents, settings["p_crossover"])
+        for tree in population:
+            tree.score = fitness(tree)
+        mean_sizes.append(sum(map(len, population)) / n_trees)
+    best = max(tree.score for tree in population)
+    seconds = time.process_time() - start
+    return Timing(runs=1, trees=n_trees * len(mean_sizes), seconds=seconds, nodes=fmean(mean_sizes), fitness=best)
+
+
+def bitset_fitness(columns: dict[str, int], positive: int) -> Callable[[Any], float]:
+    """Return the plain GP fitness function of DEAP trees, given each terminal's documents as an integer bitset."""
+    n_positive = positive.bit_count()
+
+    def fitness(tree: Any) -> float:
+        stack = []
+        for node in reversed(tree):
+            if not node.arity:
+                stack.append(columns[node.name])
+            elif node.name == "AND":
+                stack.append(stack.pop() & stack.pop())
+            else:
+                stack.append(stack.pop() ^ stack.pop())
+        matched = stack[0]
+        score = f_beta((matched & positive).bit_count(), matched.bit_count(), n_positive, BETA)
+        return score - NODE_PENALTY * len(tree)
+
+    return fitness
+
+
+def _breed_with_deap(primitives: Any, parents: list[Any], p_crossover: float) -> list[Any]:
+    """Return the next generation. DEAP's crossover gives two children, and keeping both halves its cost."""
+
+    def grow_subtree(pset: Any, type_: Any) -> Any:
+        return gp.genGrow(pset, 0, MUTATION_DEPTH, type_)
+
+    children = [gp.PrimitiveTree(parent) for parent in parents]
+    for first, second in zip(children[::2], children[1::2], strict=False):
+        if random.random() < p_crossover:
+            gp.cxOnePointLeafBiased(first, second, termpb=1 - FUNCTION_CUT_SHARE)
+        else:
+            gp.mutUniform(first, grow_subtree, primitives)
+            gp.mutUniform(second, grow_subtree, primitives)
+    return children
+
+
+TIMERS = {OURS: time_compiled, DEAP: time_deap, GPLEARN: time_gplearn}
+
+
+def time_engines(X: sparse.csr_matrix, positive: Flags, options: Options) -> dict[str, list[Timing]]:
+    """Time each engine on each seed. They take turns, so that a change in the machine's load falls on all."""
+    time_compiled(X, positive, seed=0, population_size=2, generations=2)  # Loads the kernels.
+    timings: dict[str, list[Timing]] = {name: [] for name in TIMERS}
+    for seed in tracked("Seeds", options.seeds, options.repeats):
+        for name, timer in TIMERS.items():
+            timings[name].append(timer(X, positive, seed, **search_size(options)))
+    return timings
+
+
+def time_first_fit(*, cached: bool) -> float:
+    """Return the CPU seconds of a tiny fit in a new process: loading the kernels or, with no cache, compiling them."""
+    with tempfile.TemporaryDirectory() as empty_folder:
+        environment = dict(os.environ)
+        if not cached:
+            environment["NUMBA_CACHE_DIR"] = empty_folder
+        return float(subprocess.check_output([sys.executable, "-c", FIRST_FIT], env=environment))
+
+
+def speed_table(timings: dict[str, list[Timing]], rates: dict[str, float], ratios: dict[str, float]) -> Table:
+    """Tabulate each engine's speed, and what its searches found."""
+    grid = table("", "trees a second", "s a run", "nodes", "best fitness", "ours is", "floor")
+    for name, seeds in timings.items():
+        cells = [
+            f"{rates[name]:,.0f}",
+            f"{median(timing.seconds / timing.runs for timing in seeds):.3f}",
+            f"{fmean(timing.nodes for timing in seeds):.1f}",
+            f"{fmean(timing.fitness for timing in seeds):.3f}",
+        ]
+        if name in FLOORS:
+            cells += [f"{ratios[name]:,.0f}x", f"{FLOORS[name]}x"]
+        grid.add_row(name, *cells)
+    return grid
 
 
 def main() -> None:
     """Run the benchmark. A full run fails if a floor is missed."""
-    parser = make_parser(__doc__)
+    parser = ScriptParser(__doc__)
     parser.add_argument("--tables", action="store_true", help="also time both tables for one seed, in gplearn's runs")
-    options = parse(parser)
-    size, extras = search_size(options), {}
+    options = parser.parse_options()
+
+    seconds = {}
     with progress_bars(), threadpool_limits(1):
         task, rounds = review_folds(options)
         fold = rounds[0].fold(task)
-        matrix, wanted = fold.words().train, fold.train.y == 1
-        time_compiled(matrix, wanted, 0, population_size=2, generations=2)
-        # Engines take turns, so that a change in the machine's load falls on all of them.
-        seeds = tracked("Seeds", options.seeds, options.repeats)
-        turns = [{name: timed(matrix, wanted, seed, **size) for name, timed in ENGINES.items()} for seed in seeds]
+        X = fold.words().train
+        timings = time_engines(X, fold.train.y == 1, options)
         if not options.quick:
-            extras["Compiling, once for an installation"] = first_fit_seconds(cached=False)
-        extras["Loading the compiled kernels, once for a process"] = first_fit_seconds(cached=True)
+            seconds["Compiling, once for an installation"] = time_first_fit(cached=False)
+        seconds["Loading the compiled kernels, once for a process"] = time_first_fit(cached=True)
         if options.tables:
-            first_seed = [one for one in rounds if one.seed == options.seed]
-            tables = sum(cross_validate(task, first_seed, partial(table_models, **size), n_jobs=1).seconds)
-            extras["Both tables for one seed"] = tables
-    rates = {name: median(turn[name].rate for turn in turns) for name in ENGINES}
+            first_seed = [cv_round for cv_round in rounds if cv_round.seed == options.seed]
+            results = cross_validate(task, first_seed, partial(table_models, **search_size(options)), n_jobs=1)
+            seconds[BOTH_TABLES] = sum(results.seconds)
+
+    rates = {name: median(timing.rate for timing in seeds) for name, seeds in timings.items()}
     ratios = {name: rates[OURS] / rates[name] for name in FLOORS}
     missed = [name for name, floor in FLOORS.items() if ratios[name] < floor]
-    notes = [f"{name}: {seconds:.1f} s." for name, seconds in extras.items()]
+    notes = [f"{name}: {duration:.1f} s." for name, duration in seconds.items()]
     if options.tables:
-        ratios["tables in gplearn's runs"] = runs = tables / median(turn[GPLEARN].seconds for turn in turns)
-        notes.append(f"That is as long as {runs:.1f} of the {FEATURES} runs that stock gplearn needs for one fold.")
-        missed += ["both tables"] if runs >= FEATURES else []
-    timings = {name: [turn[name]._asdict() for turn in turns] for name in ENGINES}
-    save_json(options, "speed", {"timings": timings, "rates": rates, "ratios": ratios, "seconds": extras})
-    plots.save(plots.bars({"trees a second": rates}, "{:,.0f}", "log"), output_path(options, "speed", ".png"))
-    grid = table("", "trees a second", "s a run", "nodes", "best fitness", "ours is", "floor")
-    for name, some in timings.items():
-        seconds = median(one["seconds"] / one["runs"] for one in some)
-        means = f"{fmean(one['nodes'] for one in some):.1f}", f"{fmean(one['fitness'] for one in some):.3f}"
-        against = (f"{ratios[name]:,.0f}x", f"{FLOORS[name]}x") if name in FLOORS else ()
-        grid.add_row(name, f"{rates[name]:,.0f}", f"{seconds:.3f}", *means, *against)
-    show(titled(f"CPU time on {matrix.shape[0]:,} reviews and {matrix.shape[1]:,} words", grid), *notes)
-    if missed and not options.quick:
-        sys.exit(f"Below the floor: {', '.join(missed)}.")
+        runs = seconds[BOTH_TABLES] / median(timing.seconds for timing in timings[GPLEARN])
+        ratios["tables in gplearn's runs"] = runs
+        notes.append(f"That is as long as {runs:.1f} of the {N_FEATURES} runs that stock gplearn needs for one fold.")
+        if runs >= N_FEATURES:
+            missed.append("both tables")
+
+    records = {name: [timing._asdict() for timing in seeds] for name, seeds in timings.items()}
+    save_json(options, "speed", {"timings": records, "rates": rates, "ratios": ratios, "seconds": seconds})
+    save_figure(options, "speed", plot_bars({"trees a second": rates}, value_format="{:,.0f}", scale="log"))
+    title = f"CPU time on {X.shape[0]:,} reviews and {X.shape[1]:,} words"
+    show(titled(title, speed_table(timings, rates, ratios)), *notes)
+    exit_if_below_floor(options, missed)
 
 
 if __name__ == "__main__":

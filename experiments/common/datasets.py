@@ -1,41 +1,105 @@
-"""The benchmark sets: a folder with NAME.train.jsonl and NAME.test.jsonl, and the bundled movie reviews."""
+"""The data sets: the bundled movie reviews, and a folder of NAME.train.jsonl and NAME.test.jsonl files."""
 
+from argparse import ArgumentParser
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import numpy as np
+
+from common.script import Options
 from gpboolean import read_corpus
+from gpboolean.estimators.task import Task, make_task
+from gpboolean.evaluation.harness import Round, plan
+from gpboolean.validation.splits import duplicate_ids, folds
 
+#: The name of the bundled corpus among the sets of a folder.
 REVIEWS = "movie_reviews"
-_REVIEWS_PER_CLASS, _REVIEWS_PER_FOLD = 1000, 200
+
+_REVIEWS_PER_CLASS = 1000
+_REVIEWS_PER_FOLD = 200
+_QUICK_STRIDE = 8
 
 
-class Side(NamedTuple):
+class Dataset(NamedTuple):
     """Texts and their labels."""
 
     texts: list[str]
     labels: list[Any]
 
-    def take(self, rows: Any) -> "Side":
-        """Some of the documents."""
-        return Side([self.texts[row] for row in rows], [self.labels[row] for row in rows])
+    def take(self, rows: Any) -> "Dataset":
+        """Return the documents at those positions."""
+        return Dataset([self.texts[row] for row in rows], [self.labels[row] for row in rows])
+
+    def every(self, stride: int) -> "Dataset":
+        """Return every `stride`-th document."""
+        return Dataset(self.texts[::stride], self.labels[::stride])
 
 
-def read_sides(folder: Path | None, name: str) -> list[tuple[Side, Side]]:
-    """A set's training and test side; for the movie reviews, their five folds by file tag."""
-    if name != REVIEWS:
-        assert folder is not None
-        train, test = (read_corpus(folder / f"{name}.{side}.jsonl") for side in ("train", "test"))
-        return [(Side(train.texts, train.labels), Side(test.texts, test.labels))]
-    corpus = read_corpus("movie-reviews")
-    whole, rows = Side(corpus.texts, corpus.labels), range(len(corpus))
-    tags = [row % _REVIEWS_PER_CLASS // _REVIEWS_PER_FOLD for row in rows]
+class TrainTest(NamedTuple):
+    """A training set and its test set."""
+
+    train: Dataset
+    test: Dataset
+
+
+def read_dataset(path: str | Path) -> Dataset:
+    """Read a labelled file."""
+    corpus = read_corpus(path)
+    return Dataset(corpus.texts, corpus.labels)
+
+
+def read_reviews() -> Dataset:
+    """Read the 2,000 bundled movie reviews."""
+    return read_dataset("movie-reviews")
+
+
+def check_folder(parser: ArgumentParser, folder: Path | None, names: Iterable[str]) -> None:
+    """Exit with a usage error, before any long work, unless the folder holds the named sets."""
+    for name in names:
+        for file_name in _file_names(name):
+            if folder is None or not (folder / file_name).is_file():
+                parser.error(f"give a folder that holds {file_name}, or use --quick")
+
+
+def read_split(folder: Path, name: str) -> TrainTest:
+    """Read one of a folder's sets."""
+    train_file, test_file = _file_names(name)
+    return TrainTest(read_dataset(folder / train_file), read_dataset(folder / test_file))
+
+
+def stratified_splits(data: Dataset, n_folds: int, seed: int) -> list[TrainTest]:
+    """Split the documents into folds, keeping duplicates together."""
+    splits = folds(data.labels, n_folds, seed, duplicate_ids(data.texts))
+    return [TrainTest(data.take(train), data.take(test)) for train, test in splits]
+
+
+def standard_review_splits() -> list[TrainTest]:
+    """Return the movie reviews' five customary folds, by file tag: cv000 to cv199, and so on."""
+    reviews = read_reviews()
+    fold_of = np.arange(len(reviews.texts)) % _REVIEWS_PER_CLASS // _REVIEWS_PER_FOLD
     return [
-        (whole.take([row for row in rows if tags[row] != fold]), whole.take([row for row in rows if tags[row] == fold]))
-        for fold in sorted(set(tags))
+        TrainTest(reviews.take(np.flatnonzero(fold_of != fold)), reviews.take(np.flatnonzero(fold_of == fold)))
+        for fold in np.unique(fold_of)
     ]
 
 
-def quick_sides() -> list[tuple[Side, Side]]:
-    """A little of the movie reviews."""
-    train, test = read_sides(None, REVIEWS)[0]
-    return [(train.take(range(0, len(train.texts), 8)), test.take(range(0, len(test.texts), 4)))]
+def quick_split() -> TrainTest:
+    """Return 200 reviews to train on and 100 to test on, which stand in for any set under --quick."""
+    train, test = standard_review_splits()[0]
+    return TrainTest(train.every(_QUICK_STRIDE), test.every(_QUICK_STRIDE // 2))
+
+
+def review_folds(options: Options) -> tuple[Task, list[Round]]:
+    """Return the movie reviews and five random folds for each seed; with --quick, an eighth of them and two folds."""
+    reviews = read_reviews()
+    n_folds = 5
+    if options.quick:
+        reviews = reviews.every(_QUICK_STRIDE)
+        n_folds = 2
+    task = make_task(reviews.texts, reviews.labels)
+    return task, plan(task, n_folds, options.seeds)
+
+
+def _file_names(name: str) -> tuple[str, str]:
+    return f"{name}.train.jsonl", f"{name}.test.jsonl"

@@ -1,90 +1,153 @@
-"""The models of the publication's two tables, and those that a sceptic would add, fitted on one fold."""
+"""The models of the publication's tables, fitted on one fold, and the ways to choose a generation of features."""
 
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+from scipy import sparse
 
-from gpboolean.estimators.paper import features, tuned_generation
-from gpboolean.evaluation.baselines import LinearSVM, NaiveBayesSVM, best_words, fitted
-from gpboolean.evaluation.harness import Fold, Outcome, Words
-from gpboolean.gp.fitness import PUBLISHED
-from gpboolean.gp.gplearn_adapter import nodes_of
-from gpboolean.gp.trees import OPCODES, arity
-from gpboolean.search.paper import BooleanTransformer
-from gpboolean.utils.arrays import Indices
+from common.baselines import NaiveBayesSVM
+from gpboolean import BooleanTransformer
+from gpboolean.estimators.paper import tuned_generation
+from gpboolean.evaluation.baselines import LinearSVM, chi2_baseline, svm_baseline
+from gpboolean.evaluation.harness import Fold, Outcome, Results
+from gpboolean.gp.gplearn_adapter import AND, XOR
+from gpboolean.utils.arrays import Floats, Indices
+
+#: The publication's fitness configurations, by the names of their rows. `BooleanTransformer` takes each as `metric`.
+FITNESSES = ("GP", "GP+C", "GP+CW", "GP+CH", "GP+CWH")
+#: Its best configuration, which its Figure 3 shows.
+BEST_FITNESS = "GP+CH"
+N_FEATURES = 30
 
 UNIGRAMS = "unigrams"
 BIGRAMS = "unigrams and bigrams"
 NAIVE_BAYES = "NB-weighted SVM"
-BEST_WORDS = "χ², 30 unigrams"
-BEST_BIGRAMS = "χ², 30 uni- and bigrams"
-AS_MANY_WORDS = "χ², as many words as GP+CH"
+CHI2_UNIGRAMS = "χ², 30 unigrams"
+CHI2_BIGRAMS = "χ², 30 uni- and bigrams"
+CHI2_SAME_SIZE = "χ², as many words as GP+CH"
 
-FEATURES = 30
-#: The publication's best configuration, which its Figure 3 shows.
-BEST_FITNESS = "ch"
+_BREEDING_PARAMETERS = (
+    "population_size",
+    "generations",
+    "tournament_size",
+    "init_depth",
+    "p_crossover",
+    "p_subtree_mutation",
+    "p_hoist_mutation",
+    "p_point_mutation",
+)
+#: The published sizes and operator rates, as parameters of stock gplearn.
+PUBLISHED_BREEDING: dict[str, Any] = {name: getattr(BooleanTransformer(), name) for name in _BREEDING_PARAMETERS}
+#: The published functions and terminals, likewise.
+BOOLEAN_PRIMITIVES: dict[str, Any] = {"function_set": (AND, XOR), "const_range": None}
 
-_OPERATOR_NAMES = {opcode: name for name, opcode in OPCODES.items()}
+#: A tree in prefix order, as the name and the arity of each node.
+Tree = list[tuple[str, int]]
 
 
-def row_name(fitness: str) -> str:
-    """A fitness as the publication writes it."""
-    return "GP" if fitness == "gp" else f"GP+{fitness.upper()}"
-
-
-def model_name(features: str, with_words: bool) -> str:
-    """The key of an outcome."""
-    return f"{features} {'with unigrams' if with_words else 'alone'}"
+def model_name(features: str, *, with_words: bool) -> str:
+    """Return the key of the outcome of the SVM on those features."""
+    return f"{features} with unigrams" if with_words else f"{features} alone"
 
 
 def evolve(fold: Fold, **parameters: Any) -> BooleanTransformer:
-    """A `BooleanTransformer` fitted on the fold's training side."""
+    """Fit a `BooleanTransformer` on the fold's training set."""
     return BooleanTransformer(random_state=fold.seed, n_jobs=1, **parameters).fit(fold.words().train, fold.train.y)
 
 
-def predict(transformer: BooleanTransformer, fold: Fold, with_words: bool) -> Indices:
-    """What the SVM on the transformer's features makes of the test texts."""
-    train, test = (features(transformer, matrix, with_words) for matrix in fold.words()[:2])
-    return LinearSVM().fit(train, fold.train.y).predict(test)
+def predict_with_features(transformer: BooleanTransformer, fold: Fold, *, with_words: bool) -> Indices:
+    """Fit the SVM on the transformer's features, alone or with the unigrams, and predict the test documents."""
+
+    def features(X: sparse.csr_matrix) -> sparse.csr_matrix:
+        evolved = sparse.csr_matrix(transformer.transform(X))
+        return sparse.hstack([evolved, X], format="csr") if with_words else evolved
+
+    words = fold.words()
+    return LinearSVM().fit(features(words.train), fold.train.y).predict(features(words.test))
 
 
-def evolved_models(fold: Fold, fitnesses: Sequence[str] = PUBLISHED, **search: Any) -> dict[str, Outcome]:
-    """The unigram SVM and, for each fitness, the series of SVMs on each generation's features, alone and not.
+def evolved_models(fold: Fold, fitnesses: Sequence[str] = FITNESSES, **search: Any) -> dict[str, Outcome]:
+    """Fit the unigram SVM and, for each fitness, an SVM on each generation's features, with unigrams and alone.
 
-    `search` overrides the published parameters of `BooleanTransformer`.
+    Parameters
+    ----------
+    fold : Fold
+        The training set and the test texts.
+    fitnesses : list of str
+        The configurations to run.
+    **search
+        Parameters of `BooleanTransformer` that override the published ones.
+
+    Returns
+    -------
+    dict of Outcome
+        The predictions of a fitness have a row for each generation. Its facts hold the ``"tuned"`` generation, and
+        that generation's ``"rules"``, their number of distinct ``"words"``, and their ``"trees"``, fittest first.
     """
     words = fold.words()
-    outcomes = {UNIGRAMS: fitted(LinearSVM(), words, fold.train.y)}
+    outcomes = {UNIGRAMS: svm_baseline(words, fold.train.y)}
     for fitness in fitnesses:
         transformer = evolve(fold, metric=fitness, **search)
-        series = [transformer.at_generation(number) for number in transformer.run_details_["generation"]]
+        generations = [transformer.at_generation(number) for number in transformer.run_details_["generation"]]
         for with_words in (True, False):
+            predicted = [predict_with_features(generation, fold, with_words=with_words) for generation in generations]
             tuned = tuned_generation(transformer, words.train, fold.train.y, with_words)
-            predicted = np.array([predict(generation, fold, with_words) for generation in series])
-            facts = {"tuned": tuned, **_described(series[tuned], words)}
-            outcomes[model_name(row_name(fitness), with_words)] = Outcome(predicted, facts)
+            facts = {"tuned": tuned} | _describe_features(generations[tuned], words.names)
+            outcomes[model_name(fitness, with_words=with_words)] = Outcome(np.array(predicted), facts)
     return outcomes
 
 
 def table_models(fold: Fold, **search: Any) -> dict[str, Outcome]:
-    """Every model that the tables need."""
+    """Fit the `evolved_models` and every baseline of Tables 1 and 2."""
     outcomes = evolved_models(fold, **search)
-    words, pairs, y = fold.words(), fold.words(min_df=2, max_phrase=2), fold.train.y
+    y = fold.train.y
+    unigrams = fold.words()
+    bigrams = fold.words(min_df=2, max_phrase=2)
+    words_in_rules = outcomes[model_name(BEST_FITNESS, with_words=False)].facts["words"]
     return outcomes | {
-        BIGRAMS: fitted(LinearSVM(), pairs, y),
-        NAIVE_BAYES: fitted(NaiveBayesSVM(), pairs, y),
-        BEST_WORDS: best_words(FEATURES, words, y),
-        BEST_BIGRAMS: best_words(FEATURES, pairs, y),
-        AS_MANY_WORDS: best_words(outcomes[model_name(row_name(BEST_FITNESS), False)].facts["words"], words, y),
+        BIGRAMS: svm_baseline(bigrams, y),
+        NAIVE_BAYES: Outcome(NaiveBayesSVM().fit(bigrams.train, y).predict(bigrams.test), {}),
+        CHI2_UNIGRAMS: chi2_baseline(unigrams, y, k=N_FEATURES),
+        CHI2_BIGRAMS: chi2_baseline(bigrams, y, k=N_FEATURES),
+        CHI2_SAME_SIZE: chi2_baseline(unigrams, y, k=words_in_rules),
     }
 
 
-def _described(transformer: BooleanTransformer, words: Words) -> dict[str, Any]:
-    """The features as rules, and as evolved: fittest first, each a prefix list of (name, number of operands)."""
-    rules = transformer.get_rules(words.names)
-    trees = [
-        [(_OPERATOR_NAMES.get(node) or words.names[node], arity.py_func(node)) for node in nodes_of(program).tolist()]
-        for program in sorted(transformer, key=lambda program: -program.fitness_)
-    ]
-    return {"rules": list(map(str, rules)), "words": len({t for rule in rules for t in rule.terms}), "trees": trees}
+def tuned_accuracy(results: Results, model: str) -> Floats:
+    """Return each fold's accuracy at the generation that is best on its training set."""
+    folds = np.arange(len(results.rounds))
+    return results.accuracy(model)[folds, results.facts(model, "tuned")]
+
+
+def oracle_accuracy(results: Results, model: str) -> Floats:
+    """Return each fold's accuracy at the generation that is best on its test set: an upper bound, not a result."""
+    return results.accuracy(model).max(axis=1)
+
+
+def blind_oracle_accuracy(results: Results, model: str) -> Floats:
+    """Return the oracle without its selection bias: each half of a test set picks the generation for the other."""
+    accuracies = []
+    for correct in results.right(model):
+        n_test = correct.shape[1]
+        even_hits = correct[:, ::2].sum(axis=1)
+        odd_hits = correct[:, 1::2].sum(axis=1)
+        # Generations that tie on one half are averaged on the other.
+        hits = odd_hits[even_hits == even_hits.max()].mean() + even_hits[odd_hits == odd_hits.max()].mean()
+        accuracies.append(hits / n_test)
+    return np.array(accuracies)
+
+
+def _describe_features(transformer: BooleanTransformer, words: Any) -> dict[str, Any]:
+    rules = transformer.get_rules(words)
+    terms = {term for rule in rules for term in rule.terms}
+    programs = sorted(transformer, key=lambda program: -program.fitness_)
+    return {
+        "rules": [str(rule) for rule in rules],
+        "words": len(terms),
+        "trees": [_to_tree(program, words) for program in programs],
+    }
+
+
+def _to_tree(program: Any, words: Any) -> Tree:
+    return [(words[node], 0) if isinstance(node, int) else (node.name, node.arity) for node in program.program]

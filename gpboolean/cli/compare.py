@@ -8,6 +8,7 @@ from gpboolean.cli.scheduler import add_scheduler_argument, on_scheduler
 from gpboolean.utils.checks import check_integer
 
 _MAX_REPEATS = 100
+_MAX_SEED = 2**32 - 1
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -16,11 +17,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--search", choices=("boosted", "paper"), default="boosted", help="paper is the published method")
     add("--rules", type=int, metavar="N", help="the most rules (default: 30, or 3 a class)")
     add("--max-terms", type=int, metavar="N", help="the most terms in a rule (default: 12)")
-    add("--min-df", type=int, metavar="N", help="keep terms that fewer documents have out of the rules")
+    add("--min-df", type=int, metavar="N", help="rules use only terms that at least N documents have")
     add("--target", metavar="LABEL", help="learn this label alone, against the rest")
     add("--metric", choices=("accuracy", "macro-f1"), help="default: accuracy, or macro-f1 if a class is over 75%%")
     add("--no-gplearn", action="store_true", help="leave out stock gplearn, which takes most of the time")
     add("--json", action="store_true", help="print the comparison as JSON")
+
     add = parser.add_argument_group("running").add_argument
     add("--folds", type=int, default=5, metavar="N", help="folds of the cross-validation (default: 5)")
     add("--repeats", type=int, default=1, metavar="N", help="cross-validations; more narrow the intervals (default: 1)")
@@ -32,25 +34,28 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 @on_scheduler
 def run(arguments: argparse.Namespace) -> None:
-    """Run the command."""
-    check_integer("seed", arguments.seed, 0, 2**32 - 1)
+    """Compare the methods on DATA, and print the table or its JSON."""
+    check_integer("seed", arguments.seed, 0, _MAX_SEED)
     check_integer("repeats", arguments.repeats, 1, _MAX_REPEATS)
     corpus = read_data(arguments)
 
+    # Imported here, so that --help and a mistake in the options load no scientific library.
     from gpboolean.estimators.task import make_task
     from gpboolean.evaluation.comparison import compare
     from gpboolean.report.comparison import comparison_report
     from gpboolean.report.progress import progress_bars
     from gpboolean.report.terminal import show, show_json
 
+    task = make_task(corpus.texts, corpus.labels, target=arguments.target, groups=corpus.groups)
+    metric = None if arguments.metric is None else arguments.metric.replace("-", "_")
     with progress_bars():
         comparison = compare(
-            make_task(corpus.texts, corpus.labels, arguments.target, groups=corpus.groups),
+            task,
             folds=arguments.folds,
             seeds=range(arguments.seed, arguments.seed + arguments.repeats),
             n_rules=arguments.rules,
             max_terms=arguments.max_terms,
-            metric=arguments.metric and arguments.metric.replace("-", "_"),
+            metric=metric,
             with_gplearn=not arguments.no_gplearn,
             n_jobs=arguments.jobs,
             search=arguments.search,

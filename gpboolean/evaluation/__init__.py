@@ -1,1 +1,1 @@
-"""Baselines, cross-validated comparison and significance."""
+"""Cross-validation, baselines, significance tests, and the comparison that is built on them."""

@@ -1,4 +1,4 @@
-"""The rules against their rivals, on any labelled texts."""
+"""The cross-validated comparison of the rules with the baselines, on any labelled texts."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -13,8 +13,7 @@ from gplearn.genetic import SymbolicTransformer
 from gpboolean.estimators.paper import published_cut_off
 from gpboolean.estimators.rule_classifier import RuleClassifier
 from gpboolean.estimators.task import Task
-from gpboolean.evaluation import stock
-from gpboolean.evaluation.baselines import LinearSVM, best_words, fitted
+from gpboolean.evaluation import baselines
 from gpboolean.evaluation.harness import Fold, Outcome, Results, cross_validate, plan
 from gpboolean.evaluation.significance import Difference
 from gpboolean.search.base import MAX_COMPONENTS, MAX_TERMS
@@ -26,29 +25,34 @@ from gpboolean.utils.labels import Label
 from gpboolean.utils.progress import advance
 
 RULES = "rules"
+GPLEARN = "gplearn"
 METRICS = ("accuracy", "macro_f1")
 
 #: Past this share of the documents in one class, accuracy hides what happens to the others.
-_LOPSIDED = 0.75
-_STOCK_STAGE = "Running stock gplearn"
+_IMBALANCED_SHARE = 0.75
+_GPLEARN_STAGE = "Running stock gplearn"
 
 
 @dataclass(frozen=True)
 class Entry:
-    """One method's figures, as means over the folds.
+    """One method's results. Each number is a mean over the folds.
 
     Attributes
     ----------
     key, name : str
-        What programs and people call the method.
+        The method's name for programs, and for people.
+    accuracy, macro_f1 : float
+        Its scores, from 0 to 1.
     interval : tuple of float
-        The 95% interval of the comparison's metric.
+        The 95% confidence interval of the comparison's metric.
     lead : Difference or None
-        The rules' score less this method's.
+        The rules' score minus this method's; None for the rules themselves.
     features, terms : float
-        What the model weighs, and the distinct terms in that.
+        The number of features in the model, and of distinct terms in those.
     seconds : float
         CPU time for a fold, from raw texts to predictions.
+    folds : list of float
+        The comparison's metric on each fold.
     """
 
     key: str
@@ -65,10 +69,28 @@ class Entry:
 
 @dataclass(frozen=True)
 class Comparison:
-    """What `compare` found. The rules come first among the `methods`.
+    """The result of `compare`.
 
-    `folds_without_rules` counts the folds, of all the seeds, on which the rules' score is the commonest label's.
-    `gplearn_words` is the size that gplearn's vocabulary was cut to, on the fold where it was cut most.
+    Attributes
+    ----------
+    documents : int
+        The number of documents.
+    labels : tuple
+        The classes.
+    folds : int
+        The number of folds for each seed.
+    seeds : list of int
+        The seed of each cross-validation.
+    grouped : bool
+        Whether the folds hold whole groups.
+    metric : {"accuracy", "macro_f1"}
+        The metric of the intervals and differences.
+    methods : list of Entry
+        The rules, and then the baselines.
+    folds_without_rules : int
+        The folds, of all the seeds, on which no rule was found, so that the rules predict the majority class.
+    gplearn_words : int or None
+        The smallest size that stock gplearn's vocabulary was cut to, if it was cut on any fold.
     """
 
     documents: int
@@ -100,30 +122,47 @@ def compare(
     ----------
     task : Task
         From `make_task`, with its target and groups.
-    folds, seeds
-        A cross-validation of that many folds for each seed.
+    folds : int, default=5
+        The number of folds.
+    seeds : iterable of int, default=(0,)
+        The cross-validation is repeated for each seed.
     n_rules, max_terms : int, optional
         The rules' budget. χ² gets a word for each rule, and then a word for each term; gplearn a feature for each rule.
     metric : {"accuracy", "macro_f1"}, optional
-        What the differences are in. By default accuracy, unless one class has over three quarters of the documents.
+        The metric of the differences. By default accuracy, unless one class has over three quarters of the documents.
     with_gplearn : bool, default=True
-        Include stock gplearn, by far the slowest.
+        Include stock gplearn, which is by far the slowest method.
     n_jobs : int, optional
         Workers for the folds, as in joblib. Only the times depend on it.
     **classifier
         Further parameters of `RuleClassifier`.
+
+    Returns
+    -------
+    Comparison
+        Each method's scores, size and time, and its difference from the rules.
     """
-    n_rules = default_rule_count(len(task.labels)) if n_rules is None else n_rules
-    max_terms = BoostedTransformer().max_terms if max_terms is None else max_terms
+    if n_rules is None:
+        n_rules = default_rule_count(len(task.labels))
+    if max_terms is None:
+        max_terms = BoostedTransformer().max_terms
+    metric = metric or _default_metric(task)
     check_integer("n_rules", n_rules, 1, MAX_COMPONENTS)
     check_integer("max_terms", max_terms, 1, MAX_TERMS)
-    metric = metric or ("macro_f1" if np.bincount(task.y).max() > _LOPSIDED * len(task.y) else "accuracy")
     check_choice("metric", metric, METRICS)
+
     seeds = list(seeds)
     rounds = plan(task, folds, seeds)
-    budget = {"n_rules": n_rules, "max_terms": max_terms}
-    results = cross_validate(task, rounds, partial(_all_models, with_gplearn, budget | classifier), n_jobs)
-    methods = [_entry(results, key, metric) for key in results.outcomes[0]]
+    method = partial(_all_models, n_rules=n_rules, max_terms=max_terms, with_gplearn=with_gplearn, **classifier)
+    results = cross_validate(task, rounds, method, n_jobs)
+
+    folds_without_rules = results.facts(RULES, "features").count(0)
+    if folds_without_rules:
+        notify(
+            f"The search found no rule on {folds_without_rules} of the {len(rounds)} folds. Check the text and label "
+            "columns (`text`, `label`), add documents, or allow rarer words (`min_df=1`)."
+        )
+    gplearn_words = _notify_gplearn_handicaps(results, task) if with_gplearn else None
     return Comparison(
         documents=len(task.y),
         labels=task.labels,
@@ -131,18 +170,19 @@ def compare(
         seeds=seeds,
         grouped=task.groups is not None,
         metric=metric,
-        methods=methods,
-        folds_without_rules=_remark_on_rules(results),
-        gplearn_words=_remark_on_gplearn(results, task) if with_gplearn else None,
+        methods=[_summarise(results, key, metric) for key in results.outcomes[0]],
+        folds_without_rules=folds_without_rules,
+        gplearn_words=gplearn_words,
     )
 
 
 def rule_model(fold: Fold, **parameters: Any) -> dict[str, Outcome]:
-    """A `RuleClassifier` with those parameters, as a method for `cross_validate`.
+    """Fit a `RuleClassifier` with those parameters on a fold, as a method for `cross_validate`.
 
-    Where it finds no rule, it is scored as what a vote of no rules would be: a guess of the commonest label.
+    If the search finds no rule, the prediction is that of an empty vote: the majority class.
     """
-    task, start = fold.train, thread_time()
+    start = thread_time()
+    task = fold.train
     target = None if task.target is None else task.labels[task.target]
     classifier = RuleClassifier(target=target, random_state=fold.seed, n_jobs=1, **parameters)
     try:
@@ -150,93 +190,121 @@ def rule_model(fold: Fold, **parameters: Any) -> dict[str, Outcome]:
     except NothingFoundError:
         if classifier.min_df is not None:
             fold.words(min_df=classifier.min_df)  # A cut-off that leaves no word is the user's mistake, and raises.
-        rules, predicted = [], _commonest(fold)
+        rules = []
+        predicted = _predict_majority(fold)
     else:
-        numbers = {label: number for number, label in enumerate(task.labels)}
         rules = [entry.rule for entry in classifier.model_.rules]
-        predicted = np.array([numbers.get(label, -1) for label in classifier.predict(fold.test_texts).tolist()])
-    facts = _facts("our rules", len(rules), len({term for rule in rules for term in rule.terms}), start)
-    return {RULES: Outcome(predicted, facts | {"rules": list(map(str, rules))})}
+        class_of = {label: number for number, label in enumerate(task.labels)}
+        labels = classifier.predict(fold.test_texts).tolist()
+        predicted = np.array([class_of.get(label, -1) for label in labels])  # An abstention counts as wrong.
+    terms = {term for rule in rules for term in rule.terms}
+    facts = _facts("our rules", features=len(rules), terms=len(terms), seconds=thread_time() - start)
+    facts["rules"] = [str(rule) for rule in rules]
+    return {RULES: Outcome(predicted, facts)}
 
 
-def _commonest(fold: Fold) -> Indices:
+def _default_metric(task: Task) -> str:
+    imbalanced = np.bincount(task.y).max() > _IMBALANCED_SHARE * len(task.y)
+    return "macro_f1" if imbalanced else "accuracy"
+
+
+def _all_models(fold: Fold, n_rules: int, max_terms: int, with_gplearn: bool, **classifier: Any) -> dict[str, Outcome]:
+    """Fit the rules and every baseline on a fold, in the order of the report."""
+    outcomes = rule_model(fold, n_rules=n_rules, max_terms=max_terms, **classifier)
+    outcomes |= _unigram_models(fold, n_rules, max_terms)
+    if with_gplearn:
+        outcomes[GPLEARN] = _gplearn_model(fold, n_rules)
+    facts = _facts("commonest label", features=0, terms=0, seconds=0.0)
+    outcomes["commonest"] = Outcome(_predict_majority(fold), facts)
+    return outcomes
+
+
+def _predict_majority(fold: Fold) -> Indices:
     return np.full(len(fold.test_texts), np.bincount(fold.train.y).argmax())
 
 
-def _all_models(with_gplearn: bool, parameters: dict[str, Any], fold: Fold) -> dict[str, Outcome]:
-    outcomes = rule_model(fold, **parameters) | _word_models(fold, parameters["n_rules"], parameters["max_terms"])
-    if with_gplearn:
-        outcomes["gplearn"] = _stock_model(fold, parameters["n_rules"])
-    return outcomes | {"commonest": Outcome(_commonest(fold), _facts("commonest label", 0, 0, thread_time()))}
-
-
-def _word_models(fold: Fold, n_rules: int, max_terms: int) -> dict[str, Outcome]:
-    """The SVM on the best words and on all of them. They share one reading of the texts, and each is charged for it."""
+def _unigram_models(fold: Fold, n_rules: int, max_terms: int) -> dict[str, Outcome]:
+    """Fit the SVM on the best words by χ², and on all words. Each is charged for the vectorising that they share."""
     start = thread_time()
     words = fold.words(min_df=1)
-    reading, vocabulary = thread_time() - start, len(words.names)
-    budgets = {"chi_squared_rules": n_rules} | ({"chi_squared_terms": n_rules * max_terms} if max_terms > 1 else {})
-    outcomes = {}
-    for key, count in budgets.items():
-        start, kept = thread_time() - reading, min(count, vocabulary)
-        predicted = best_words(count, words, fold.train.y).predicted
-        outcomes[key] = Outcome(predicted, _facts(f"χ², {counted(count, 'word')}", kept, kept, start))
-    start = thread_time() - reading
-    predicted = fitted(LinearSVM(), words, fold.train.y).predicted
-    return outcomes | {"svm": Outcome(predicted, _facts("full SVM", vocabulary, vocabulary, start))}
+    vectorising_seconds = thread_time() - start
+
+    def fit(k: int | None) -> Outcome:
+        start = thread_time()
+        if k is None:
+            name = "full SVM"
+            size = len(words.names)
+            outcome = baselines.svm_baseline(words, fold.train.y)
+        else:
+            name = f"χ², {counted(k, 'word')}"
+            size = min(k, len(words.names))
+            outcome = baselines.chi2_baseline(words, fold.train.y, k)
+        seconds = vectorising_seconds + thread_time() - start
+        return Outcome(outcome.predicted, _facts(name, features=size, terms=size, seconds=seconds))
+
+    outcomes = {"chi_squared_rules": fit(k=n_rules)}
+    if max_terms > 1:
+        outcomes["chi_squared_terms"] = fit(k=n_rules * max_terms)
+    outcomes["svm"] = fit(k=None)
+    return outcomes
 
 
-def _stock_model(fold: Fold, count: int) -> Outcome:
-    """gplearn draws words blindly, so it is spared those that the published search would drop as rare."""
-    advance(_STOCK_STAGE, 0, None)
-    start, y = thread_time(), fold.train.y
-    having = fold.words(min_df=1).train.getnnz(axis=0)
-    whole = fold.words(min_df=min(published_cut_off(len(y)), int(having.max())))
-    words = stock.cut_to_fit(whole, y)
-    cells = stock.dense(words.train)
-    programs = list(stock.fit_stock(cells, y, fold.seed, n_components=min(count, SymbolicTransformer().hall_of_fame)))
-    predicted = stock.classify(stock.outputs(programs, cells), stock.outputs(programs, stock.dense(words.test)), y)
-    advance(_STOCK_STAGE, 1, 1)
-    facts = _facts("gplearn's defaults", len(programs), stock.count_words(programs), start)
-    return Outcome(predicted, facts | {"vocabulary": (len(words.names), len(whole.names))})
+def _gplearn_model(fold: Fold, n_features: int) -> Outcome:
+    """Fit the SVM on stock gplearn's features."""
+    advance(_GPLEARN_STAGE, 0, None)
+    start = thread_time()
+    y = fold.train.y
+    # gplearn draws words uniformly, so it is spared the rare ones, as the published search is.
+    highest_df = int(fold.words(min_df=1).train.getnnz(axis=0).max())
+    frequent_words = fold.words(min_df=min(published_cut_off(len(y)), highest_df))
+    words = baselines.limit_vocabulary(frequent_words, y)
+
+    X_train = baselines.to_dense(words.train)
+    n_components = min(n_features, SymbolicTransformer().hall_of_fame)
+    programs = list(baselines.fit_gplearn(X_train, y, fold.seed, n_components=n_components))
+    train = baselines.execute_programs(programs, X_train)
+    test = baselines.execute_programs(programs, baselines.to_dense(words.test))
+    predicted = baselines.classify_features(train, test, y)
+    advance(_GPLEARN_STAGE, 1, 1)
+
+    n_terms = baselines.count_terminals(programs)
+    facts = _facts("gplearn's defaults", features=len(programs), terms=n_terms, seconds=thread_time() - start)
+    facts["vocabulary"] = (len(words.names), len(frequent_words.names))
+    return Outcome(predicted, facts)
 
 
-def _facts(name: str, features: int, terms: int, start: float) -> dict[str, Any]:
-    return {"name": name, "features": features, "terms": terms, "seconds": thread_time() - start}
+def _facts(name: str, *, features: int, terms: int, seconds: float) -> dict[str, Any]:
+    """Return the facts that `_summarise` needs of every model."""
+    return {"name": name, "features": features, "terms": terms, "seconds": seconds}
 
 
-def _entry(results: Results, key: str, metric: str) -> Entry:
-    scores, ours = (getattr(results, metric)(name) for name in (key, RULES))
-    level = results.difference(scores, np.zeros(len(scores)))
+def _summarise(results: Results, key: str, metric: str) -> Entry:
+    """Average one method's results over the folds, and test it against the rules."""
+    scores_of = results.accuracy if metric == "accuracy" else results.macro_f1
+    scores = scores_of(key)
+    # The interval of a score is that of its difference from zero.
+    estimate = results.difference(scores, np.zeros(len(scores)))
     return Entry(
         key=key,
         name=results.facts(key, "name")[0],
         accuracy=float(results.accuracy(key).mean()),
         macro_f1=float(results.macro_f1(key).mean()),
-        interval=(max(level.low, 0.0), level.high),
-        lead=None if key == RULES else results.difference(ours, scores),
+        interval=(max(estimate.low, 0.0), estimate.high),
+        lead=None if key == RULES else results.difference(scores_of(RULES), scores),
+        features=fmean(results.facts(key, "features")),
+        terms=fmean(results.facts(key, "terms")),
+        seconds=fmean(results.facts(key, "seconds")),
         folds=scores.tolist(),
-        **{fact: fmean(results.facts(key, fact)) for fact in ("features", "terms", "seconds")},
     )
 
 
-def _remark_on_rules(results: Results) -> int:
-    """Tell of the folds on which the search found no rule, and give their number."""
-    if count := results.facts(RULES, "features").count(0):
-        notify(
-            f"The search found no rule on {count} of the {len(results.rounds)} folds. Check the text and label "
-            "columns (--text, --label), add documents, or allow rarer words (--min-df 1)."
-        )
-    return count
-
-
-def _remark_on_gplearn(results: Results, task: Task) -> int | None:
-    """Tell of what handicaps stock gplearn on this data, and give the size that its vocabulary was cut to."""
+def _notify_gplearn_handicaps(results: Results, task: Task) -> int | None:
+    """Say what handicaps stock gplearn on this data, and return the size that its vocabulary was cut to."""
     if len(task.labels) > 2:
-        notify("Stock gplearn fits a number, so it saw the labels as 0, 1, 2 and so on. --target is fairer to it.")
-    cuts = [(kept, whole) for kept, whole in results.facts("gplearn", "vocabulary") if kept < whole]
+        notify("Stock gplearn fits a number, so it saw the labels as 0, 1, 2 and so on. `target` is fairer to it.")
+    cuts = [(kept, total) for kept, total in results.facts(GPLEARN, "vocabulary") if kept < total]
     if not cuts:
         return None
-    kept, whole = min(cuts)
-    notify(f"Stock gplearn needs a dense matrix, so its {whole:,} words were cut to the {kept:,} best by χ².")
+    kept, total = min(cuts)
+    notify(f"Stock gplearn needs a dense matrix, so its {total:,} words were cut to the {kept:,} best by χ².")
     return kept

@@ -1,8 +1,7 @@
-"""Methods side by side."""
-
-from collections.abc import Iterator
+"""The terminal report of `compare`."""
 
 from rich.console import Group, RenderableType
+from rich.table import Table
 
 from gpboolean.evaluation.comparison import Comparison
 from gpboolean.evaluation.significance import Difference
@@ -13,50 +12,69 @@ _METRIC_NAMES = {"accuracy": "accuracy", "macro_f1": "macro-F1"}
 
 
 def comparison_report(comparison: Comparison) -> Group:
-    """The table of `compare`, and what it shows in words."""
-    metric = comparison.metric
-    (other,) = _METRIC_NAMES.keys() - {metric}
-    grid = table("", f"{_METRIC_NAMES[metric]} (95%)", "rules' lead (95%)", _METRIC_NAMES[other], "terms")
-    for entry in comparison.methods:
-        low, high = entry.interval
-        level = f"{100 * getattr(entry, metric):.1f} ({100 * low:.1f}, {100 * high:.1f})"
-        grid.add_row(entry.name, level, points(entry.lead), f"{100 * getattr(entry, other):.1f}", f"{entry.terms:,.0f}")
-    title = f"{comparison.documents:,} documents, {len(comparison.labels):,} labels, {comparison.folds} folds"
-    title += " of whole groups" if comparison.grouped else ""
-    title += f", {len(comparison.seeds)} times over" if len(comparison.seeds) > 1 else ""
-    return Group(titled(title, grid), *map(plain, [*verdict(comparison), *_caveats(comparison)]))
-
-
-def _caveats(comparison: Comparison) -> Iterator[str]:
-    if count := comparison.folds_without_rules:
-        yield f"On {counted(count, 'fold')} no rule was found, so our row guesses the commonest label there."
-    if comparison.gplearn_words is not None:
-        yield f"To fit in memory, gplearn's vocabulary was cut to {comparison.gplearn_words:,} words."
+    """Return the table of methods, followed by the verdict and any caveats."""
+    sentences = verdict(comparison) + _caveats(comparison)
+    return Group(titled(_title(comparison), _methods_table(comparison)), *map(plain, sentences))
 
 
 def verdict(comparison: Comparison) -> list[str]:
-    """Which differences are real, in plain sentences."""
+    """Return sentences that say which of the differences from the rules are significant."""
     leads = {entry.name: entry.lead for entry in comparison.methods if entry.lead is not None}
-    sentences = {
-        "The rules are really better than: {}.": [name for name, lead in leads.items() if lead.low > 0],
-        "The rules are really worse than: {}.": [name for name, lead in leads.items() if lead.high < 0],
-        "Chance could explain the difference from: {}.": [name for name, lead in leads.items() if not lead.real],
+    findings = {
+        "The rules are significantly better than": [name for name, lead in leads.items() if lead.low > 0],
+        "The rules are significantly worse than": [name for name, lead in leads.items() if lead.high < 0],
+        "Chance could explain the difference from": [name for name, lead in leads.items() if not lead.real],
     }
-    return [sentence.format("; ".join(names)) for sentence, names in sentences.items() if names]
+    return [f"{finding}: {'; '.join(names)}." for finding, names in findings.items() if names]
 
 
-def signed(share: float) -> str:
-    """A difference of shares in points."""
+def format_points(share: float) -> str:
+    """Format a difference of shares in percentage points, with its sign."""
     return f"{100 * share:+z.1f}"
 
 
-def points(difference: Difference | None) -> str:
-    """A difference in points, with its interval."""
+def format_difference(difference: Difference | None) -> str:
+    """Format a difference in percentage points, with its confidence interval."""
     if difference is None:
         return ""
-    return f"{signed(difference.mean)} ({signed(difference.low)}, {signed(difference.high)})"
+    return f"{format_points(difference.mean)} ({format_points(difference.low)}, {format_points(difference.high)})"
 
 
 def titled(title: str, *parts: RenderableType) -> Group:
-    """A heading, what it heads, and a blank line."""
+    """Put a heading above the parts, and a blank line below."""
     return Group(plain(title, "bold"), *parts, "")
+
+
+def _title(comparison: Comparison) -> str:
+    title = f"{comparison.documents:,} documents, {len(comparison.labels):,} labels, {comparison.folds} folds"
+    if comparison.grouped:
+        title += " of whole groups"
+    if len(comparison.seeds) > 1:
+        title += f", repeated {len(comparison.seeds)} times"
+    return title
+
+
+def _methods_table(comparison: Comparison) -> Table:
+    metric = comparison.metric
+    other_metric = "macro_f1" if metric == "accuracy" else "accuracy"
+    grid = table("", f"{_METRIC_NAMES[metric]} (95%)", "rules' lead (95%)", _METRIC_NAMES[other_metric], "terms")
+    for entry in comparison.methods:
+        low, high = entry.interval
+        grid.add_row(
+            entry.name,
+            f"{100 * getattr(entry, metric):.1f} ({100 * low:.1f}, {100 * high:.1f})",
+            format_difference(entry.lead),
+            f"{100 * getattr(entry, other_metric):.1f}",
+            f"{entry.terms:,.0f}",
+        )
+    return grid
+
+
+def _caveats(comparison: Comparison) -> list[str]:
+    caveats = []
+    if comparison.folds_without_rules:
+        folds = counted(comparison.folds_without_rules, "fold")
+        caveats.append(f"On {folds} no rule was found, so our row predicts the commonest label there.")
+    if comparison.gplearn_words is not None:
+        caveats.append(f"To fit in memory, gplearn's vocabulary was cut to {comparison.gplearn_words:,} words.")
+    return caveats

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from gpboolean.cli.main import main
-from gpboolean.evaluation import comparison, stock
+from gpboolean.evaluation import baselines, comparison
 from gpboolean.evaluation.significance import Difference
 from gpboolean.report.comparison import verdict
 
@@ -16,7 +16,7 @@ NOISE = [f"w{first}{second}" for first in "abcd" for second in "abcdefghij"]
 
 @pytest.fixture(autouse=True)
 def small_searches(monkeypatch):
-    monkeypatch.setattr(stock, "fit_stock", partial(stock.fit_stock, population_size=100, generations=2))
+    monkeypatch.setattr(baselines, "fit_gplearn", partial(baselines.fit_gplearn, population_size=100, generations=2))
     small = partial(comparison.RuleClassifier, population_size=100, generations=4)
     monkeypatch.setattr(comparison, "RuleClassifier", small)
 
@@ -66,16 +66,16 @@ def test_the_verdict_follows_the_intervals():
     leads = {"ours": None, "a": (0.01, 0.05), "b": (-0.01, 0.2), "c": (-0.05, -0.01), "d": (0.1, 0.3)}
     methods = [SimpleNamespace(name=name, lead=ends and Difference(0, *ends, 0)) for name, ends in leads.items()]
     assert verdict(SimpleNamespace(methods=methods)) == [
-        "The rules are really better than: a; d.",
-        "The rules are really worse than: c.",
+        "The rules are significantly better than: a; d.",
+        "The rules are significantly worse than: c.",
         "Chance could explain the difference from: b.",
     ]
 
 
-def test_a_real_loss_is_called_one(run):
+def test_a_significant_loss_is_called_one(run):
     rows = [(f"{text} {NOISE[row % 20]}x", row % 2) for row, text in enumerate(noise(200))]
     out = run(rows, "--rules=2", "--max-terms=1", "--no-gplearn")[1]
-    assert "The rules are really worse than: full SVM." in out
+    assert "The rules are significantly worse than: full SVM." in out
 
 
 def test_json_holds_the_budget_and_the_paired_leads(scores):
@@ -136,12 +136,13 @@ def test_a_search_that_finds_no_rule_is_reported(run, text, search):
     status, out, err = run(rows, "--folds=2", "--rules=2", f"--search={search}")
     assert status == 0, err
     assert "found no rule on 2 of the 2 folds" in err
+    assert "(--text, --label)" in err and "(--min-df 1)" in err
     assert "On 2 folds no rule was found" in out
     assert out.splitlines()[3].split()[2] == "75.0"
 
 
 def test_what_handicaps_gplearn_is_said(run, monkeypatch):
-    monkeypatch.setattr(stock, "MAX_CELLS", 45 * 7)
+    monkeypatch.setattr(baselines, "MAX_DENSE_CELLS", 45 * 7)
     _, out, err = run(easy(["cats", "dogs", "mice"] * 30), "--folds=2", "--rules=3")
     assert "cut to 7 words" in out
     assert "cut to the 7 best by χ²" in err and "--target is fairer" in err

@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 from gpboolean.estimators.task import make_task
+from gpboolean.evaluation.harness import plan
 
 
 @pytest.fixture(scope="session")
@@ -14,3 +15,8 @@ def task():
     chances[0, :6] = chances[1, 6:12] = 0.5
     texts = [" ".join(words[random.random(len(words)) < chances[label]]) for label in labels]
     return make_task(texts, np.array(["no", "yes"])[labels])
+
+
+@pytest.fixture(scope="session")
+def fold(task):
+    return plan(task, 3, [0])[0].fold(task)

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from gpboolean.evaluation.significance import document_difference, paired_difference, tukey
+from gpboolean.evaluation.significance import Difference, paired_difference
 from gpboolean.utils.errors import InputError
 from gpboolean.validation.splits import folds
 
@@ -29,26 +29,13 @@ def test_tiny_folds_that_agree_by_luck_prove_nothing():
 
 def test_equal_methods_do_not_differ():
     scores = [0.7, 0.8, 0.9, 0.8, 0.7]
-    for difference in (paired_difference(scores, scores, SPLITS), tukey({"a": scores, "b": scores}, "a")["b"]):
-        assert (difference.mean, difference.p_value, difference.real) == (0, 1, False)
+    difference = paired_difference(scores, scores, SPLITS)
+    assert (difference.mean, difference.p_value, difference.real) == (0, 1, False)
 
 
-def test_document_difference_is_the_paired_t_test():
-    first, second = np.random.default_rng(0).random((2, 300)) < [[0.8], [0.7]]
-    expected, difference = stats.ttest_rel(first * 1.0, second * 1.0), document_difference(first, second)
-    assert (difference.low, difference.high) == pytest.approx(tuple(expected.confidence_interval()))
-    assert difference.p_value == pytest.approx(expected.pvalue)
-
-
-def test_unpaired_tukey_is_scipys():
-    table = np.random.default_rng(1).normal([[0.8], [0.82], [0.85]], 0.02, (3, 5))
-    ours, theirs = tukey(dict(zip("abc", table, strict=True)), "a", paired=False)["c"], stats.tukey_hsd(*table)
-    assert (ours.p_value, ours.low) == pytest.approx((theirs.pvalue[2, 0], theirs.confidence_interval().low[2, 0]))
-
-
-def test_paired_tukey_of_two_methods_is_the_paired_t_test():
-    first, second = np.random.default_rng(2).normal(0.8, 0.02, (2, 5))
-    assert tukey({"a": first, "b": second}, "b")["a"].p_value == pytest.approx(stats.ttest_rel(first, second).pvalue)
+def test_a_difference_without_variance_is_certain():
+    assert Difference.from_t_test(0.0, 0.0, 9) == Difference(0, 0, 0, p_value=1)
+    assert Difference.from_t_test(0.5, 0.0, 9) == Difference(0.5, 0.5, 0.5, p_value=0)
 
 
 @pytest.mark.parametrize(("first", "second"), [([0.5], [0.6]), ([0.5, 0.6], [0.5, 0.6, 0.7])])

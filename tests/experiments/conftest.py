@@ -1,3 +1,3 @@
-from tests.evaluation.conftest import task
+from tests.evaluation.conftest import fold, task
 
-__all__ = ["task"]
+__all__ = ["fold", "task"]

@@ -1,32 +1,33 @@
 from functools import partial
 
+import claims
 import numpy as np
 import pytest
-from common import claims
 from sklearn.metrics import fbeta_score
 
 from gpboolean.evaluation.harness import cross_validate, plan
 from gpboolean.rules.rule import Rule
 from gpboolean.rules.term import Term
-from gpboolean.text.presence import Presence, to_bits
+from gpboolean.validation.splits import Split
 
 
-def test_traits_match_plain_numpy():
-    a, b, wanted, train = np.random.default_rng(0).random((4, 200)) < [[0.3], [0.2], [0.5], [0.7]]
-    presence = Presence(200, {Term("a"): to_bits(a), Term("b"): to_bits(b)})
-    found = claims.traits(Rule.parse("a XOR b"), presence, *map(to_bits, (wanted, train, ~train)), 0.5)
+def test_feature_statistics_match_plain_numpy():
+    a, b, positive, train = np.random.default_rng(0).random((4, 200)) < [[0.3], [0.2], [0.5], [0.7]]
+    column_of = {Term("a"): a, Term("b"): b}.__getitem__
+    split = Split(np.flatnonzero(train), np.flatnonzero(~train))
+    found = claims.feature_statistics(Rule.parse("a XOR b"), column_of, positive, split, beta=0.5)
 
     def score(matched, side):
-        return fbeta_score(wanted[side], matched[side], beta=0.5)
+        return fbeta_score(positive[side], matched[side], beta=0.5)
 
-    expected = claims.Traits(
+    expected = claims.FeatureStatistics(
         train=score(a ^ b, train),
         best_word_train=max(score(a, train), score(b, train)),
         test=score(a ^ b, ~train),
         best_word_test=max(score(a, ~train), score(b, ~train)),
         correlation=max(abs(np.corrcoef((a ^ b)[train], word[train])[0, 1]) for word in (a, b)),
         only_xor=True,
-        list_share=(a ^ b).sum() / (a | b).sum(),
+        list_similarity=(a ^ b).sum() / (a | b).sum(),
     )
     assert found == pytest.approx(expected)
 
@@ -34,7 +35,7 @@ def test_traits_match_plain_numpy():
 def test_the_correlation_penalty_shows_in_the_claims(task):
     method = partial(claims.claim_models, population_size=200, generations=4, n_components=4)
     results = cross_validate(task, plan(task, 2, [0]), method)
-    plain, penalised = (claims.feature_claims(task, results, name) for name in ("GP", "GP+C"))
+    plain, penalised = (claims.summarise_features(task, results, name) for name in ("GP", "GP+C"))
     assert plain.features == penalised.features == 8
     assert penalised.mean_correlation < plain.mean_correlation
     published, *others = claims.function_set_rows(results)
@@ -44,5 +45,5 @@ def test_the_correlation_penalty_shows_in_the_claims(task):
 
 
 def test_ngrams_do_not_span_documents():
-    counts = claims.ngram_counts(["a b a b", "c d."])
+    counts = claims.count_ngrams(["a b a b", "c d."])
     assert counts == {"split on spaces": [4, 3, 2, 1], "default tokeniser": [5, 4, 3, 1]}
