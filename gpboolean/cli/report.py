@@ -94,7 +94,7 @@ def audit_data(model: "Model", arguments: argparse.Namespace) -> "Audit":
 def warn_of_training_data(audit: "Audit") -> None:
     """Give a notice if a model was measured on the documents that it was fitted to."""
     if audit.on_training_data:
-        notify("These are the training documents, so the figures flatter the model.")
+        notify("These are the training documents, so the metrics are optimistic.")
 
 
 def _missing_trees(model: "Model", arguments: argparse.Namespace) -> list[int]:

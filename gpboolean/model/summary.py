@@ -69,7 +69,7 @@ class Summary:
     size_title: ClassVar = "Size against quality, by cross-validation"
     size_columns: ClassVar = ("at most", "terms used", "precision", "recall", "F1", "to read")
     #: What goes before `Model.starts_without_rule`.
-    without_rule_title: ClassVar = "Labels with no rule of their own, and where their scores start"
+    without_rule_title: ClassVar = "Labels with no rule of their own, and their intercepts"
 
 
 def summarise(
@@ -136,7 +136,7 @@ def _warnings(training: Training, labels: Sequence[Label]) -> list[str]:
         warnings.append(
             f"The saved model gets only {percent(scores.accuracy)} of its own training documents right, below the "
             f"held-out interval of {interval(training.held_out.accuracy_interval)}. "
-            "The held-out figure probably flatters it."
+            "The held-out accuracy is probably optimistic."
         )
     predicted = {label for _, label, _ in scores.confusion}
     never_predicted = [label for label in labels if label not in predicted]
@@ -197,11 +197,11 @@ def _constraint_verdict(constraint: Constraint, metrics: list[Retrieval]) -> Rem
         text = f"{met} of the {len(metrics)} queries reach {constraint} on the held-out documents."
         return Remark(text, warning=met < len(metrics))
     if not met:
-        return Remark(f"That falls short of the promised {constraint}.", warning=True)
+        return Remark(f"That falls short of the required {constraint}.", warning=True)
     lower_end, _ = getattr(metrics[0], f"{constraint.figure}_interval")
     if lower_end < constraint.at_least:
-        return Remark(f"That reaches the promised {constraint}, though the interval allows less.")
-    return Remark(f"That reaches the promised {constraint}, with the whole interval.")
+        return Remark(f"That reaches the required {constraint}, though the interval allows less.")
+    return Remark(f"That reaches the required {constraint}, with the whole interval.")
 
 
 def _size_rows(queries: Sequence[QueryStatistics]) -> list[list[str]]:

@@ -43,7 +43,7 @@ def _prediction(model: Model, explanation: Record) -> Text:
     confidence = percent(explanation["confidence"])
     if explanation["predicted"] is None:
         below = f" at {confidence}, below the threshold of {explanation['min_confidence']:g}."
-        return Text.assemble(("Unsure, so no label", "bold yellow"), ": the likeliest is ", label, below)
+        return Text.assemble(("The model abstains", "bold yellow"), ": the likeliest is ", label, below)
     if model.rules_stand_alone:
         return Text.assemble(label, f", by a rule that was {confidence} precise in training")
     return Text.assemble(label, f", with confidence {confidence}", "" if explanation["rules"] else "; no rule fired")

@@ -34,7 +34,7 @@ from gpboolean.validation.metrics import Scores
 GROUP_TERMS_TITLE = "Terms that come almost wholly from one group"
 NO_GROUP_TERMS = "No term comes almost wholly from one group."
 
-_NOT_HELD_OUT = "No held-out figure was taken; 'gpboolean evaluate MODEL DATA' gives one on new data."
+_NOT_HELD_OUT = "No held-out metrics were taken; 'gpboolean evaluate MODEL DATA' gives them on new data."
 _COLUMN_WIDTHS = (3, 7, 8, 10, 7, 6, 6)
 _BEST_WORD_WIDTH = 80 - sum(_COLUMN_WIDTHS) - len(_COLUMN_WIDTHS)
 _RULE_INDENT = _COLUMN_WIDTHS[0] + 2
@@ -165,7 +165,7 @@ def _label_heading(model: Model, label: Label) -> Text:
     name = plain(label, "bold underline")
     if model.rules_stand_alone:
         return Text.assemble("Query for ", name)
-    return Text.assemble("Rules for ", name, (f" (its score starts at {signed(model.label_intercepts[label])})", "dim"))
+    return Text.assemble("Rules for ", name, (f" (intercept {signed(model.label_intercepts[label])})", "dim"))
 
 
 def _columns(*cells: str) -> str:
@@ -226,13 +226,13 @@ def _positive_terms(rule: Rule) -> Iterator[Term]:
 
 def _legend(model: Model, measured: Scores | None) -> Text:
     if measured is None:
-        source = "the training documents, so they flatter"
+        source = "the training documents, so they are optimistic"
     else:
         source = f"the {counted(measured.documents, 'document')} given"
     beta = Fraction(model.training.beta).limit_denominator(100)
     f_name = "F1" if beta == 1 else f"F-beta with beta {beta}"
     return Text(
-        f"The rules' figures are from {source}. F is {f_name}, for the rule and for the best of its words alone. "
+        f"The rules' statistics are from {source}. F is {f_name}, for the rule and for the best of its words alone. "
         "Corr. is its highest correlation with one of its words. "
         "'Carried by' gives the share of its matches that have the term.",
         "dim",
@@ -251,7 +251,7 @@ def _metrics(model: Model, measured: Scores | None) -> Iterator[RenderableType]:
 def _saved_metrics(model: Model) -> Iterator[RenderableType]:
     training = model.training
     if training.scores:
-        yield Text(f"Training accuracy {percent(training.scores.accuracy)}: not a forecast for new texts.", "dim")
+        yield Text(f"Training accuracy {percent(training.scores.accuracy)}, which is optimistic for new texts.", "dim")
     if training.held_out is None:
         yield Text(_NOT_HELD_OUT)
         return

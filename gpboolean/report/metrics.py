@@ -17,8 +17,8 @@ from gpboolean.utils.labels import Label
 from gpboolean.utils.templates import interval, percent
 from gpboolean.validation.metrics import Scores
 
-COVERAGE_TITLE = "Share answered against accuracy"
-NO_TRADE_OFF = f"No threshold up to {THRESHOLDS[-1]:g} changes an answer on these documents."
+COVERAGE_TITLE = "Coverage against accuracy"
+NO_TRADE_OFF = f"No threshold up to {THRESHOLDS[-1]:g} changes a prediction on these documents."
 MAX_LABELS_IN_MATRIX = 8
 
 _MAX_MATRIX_WIDTH = 60
@@ -34,7 +34,7 @@ def evaluation_report(model: Model, outcomes: Outcomes, min_confidence: float | 
     threshold = model.threshold(min_confidence)
     parts: list[RenderableType] = [accuracy_line(scores), *detail_lines(scores)]
     if threshold:
-        parts.append(Text(f"These figures count every document; the threshold of {threshold:g} is applied at the end."))
+        parts.append(Text(f"These metrics count every document; the threshold of {threshold:g} is applied at the end."))
     parts += [Text(), label_table(scores), Text(), _confusion_section(scores), Text()]
     parts += _coverage_section(model, outcomes, min_confidence)
     return Group(*parts)
@@ -155,7 +155,7 @@ def unmatched_note(model: Model) -> str | None:
     if not model.rules_stand_alone:
         return None
     if model.unmatched_label is None:
-        return "A query's confidence is its precision in training; a text that none matches is not answered."
+        return "A query's confidence is its precision in training; a text that none matches gets no label."
     return (
         "A query's confidence is its precision in training; a text that it does not match counts as "
         f"{model.unmatched_label!r} at any threshold, though predict leaves it empty."
@@ -184,7 +184,7 @@ def _coverage_section(model: Model, outcomes: Outcomes, override: float | None) 
 
 
 def _coverage_table(rows: list[Answered], threshold: float | None) -> Table:
-    grid = table("min. confidence", "answered", "documents", "accuracy", "95% interval", "errors")
+    grid = table("min. confidence", "coverage", "documents", "accuracy", "95% interval", "errors")
     for row in rows:
         in_force = row.min_confidence == threshold
         grid.add_row(

@@ -60,5 +60,5 @@ def read_template(template: str) -> str:
 
 
 def _read_unindented(template: str) -> str:
-    # Indentation inside loops would be a third of a large page.
+    # Indentation inside loops would be repeated all through the output.
     return re.sub(r"(?m)^ +", "", read_template(template))

@@ -13,7 +13,7 @@ from gpboolean import load
 from gpboolean.cli.main import main
 from gpboolean.model.records import WordWeights
 from gpboolean.rules.term import Term
-from tests.model.made_up import ESCAPES, RICH, SCRIPT, awkward, model_of, promising, reviews
+from tests.model.made_up import ESCAPES, RICH, SCRIPT, awkward, constrained, model_of, reviews
 from tests.samples import write_csv
 
 
@@ -49,7 +49,7 @@ def test_explain_reads_standard_input_and_writes_json(run):
     assert json.loads(shown) == load("model.json").explain("good café")
 
 
-def test_explain_says_when_it_is_unsure(run):
+def test_explain_says_when_it_abstains(run):
     assert "the likeliest is pos at 56.2%, below the threshold of 0.85" in run("explain", "careful.json", "fun")
     assert run("explain", "careful.json", "fun", "--min-confidence", "0").startswith("pos, with confidence")
 
@@ -101,7 +101,7 @@ def test_mistakes(run, arguments, stdin, message):
 
 def test_evaluate_is_clear_about_the_saved_threshold(run):
     shown = run("evaluate", "careful.json", "data.csv")
-    assert shown.startswith("accuracy 75.0%") and "These figures count every document" in shown
+    assert shown.startswith("accuracy 75.0%") and "These metrics count every document" in shown
     assert "saved with the model: 75.0% of the documents get a label, and 66.7% of those are right" in shown
     assert "in place of the saved 0.85: no document" in run(
         "evaluate", "careful.json", "data.csv", "--min-confidence", "1"
@@ -111,19 +111,19 @@ def test_evaluate_is_clear_about_the_saved_threshold(run):
 
 @pytest.mark.parametrize("override", [[], ["--min-confidence", "0.93"], ["--min-confidence", "0"]])
 def test_evaluate_counts_what_predict_answers(run, override):
-    figures = json.loads(run("evaluate", "careful.json", "data.csv", "--json", *override))
+    metrics = json.loads(run("evaluate", "careful.json", "data.csv", "--json", *override))
     run("predict", "careful.json", "data.csv", "--json", *override)
     answered = sum(json.loads(line)["predicted"] is not None for line in run.raw.splitlines())
-    assert figures["at_min_confidence"]["documents"] == answered
-    assert figures["at_min_confidence"] in figures["by_confidence"]
-    assert (figures["accuracy"], figures["saved_min_confidence"]) == (0.75, 0.85)
+    assert metrics["at_min_confidence"]["documents"] == answered
+    assert metrics["at_min_confidence"] in metrics["by_confidence"]
+    assert (metrics["accuracy"], metrics["saved_min_confidence"]) == (0.75, 0.85)
 
 
 def test_what_a_targets_query_skips_is_the_rest_all_through_evaluate(run):
-    promising()[0].save("query.json")
-    figures = json.loads(run("evaluate", "query.json", "data.csv", "--json", "--min-confidence", "70%"))
-    first, strict = figures["by_confidence"][0], figures["at_min_confidence"]
-    assert (first["answered"], first["accuracy"]) == (figures["answered"], figures["accuracy"]) == (1, 0.5)
+    constrained()[0].save("query.json")
+    metrics = json.loads(run("evaluate", "query.json", "data.csv", "--json", "--min-confidence", "70%"))
+    first, strict = metrics["by_confidence"][0], metrics["at_min_confidence"]
+    assert (first["answered"], first["accuracy"]) == (metrics["answered"], metrics["accuracy"]) == (1, 0.5)
     assert (strict["documents"], strict["errors"]) == (4, 2)
     assert "does not match counts as 'neg'" in run("evaluate", "query.json", "data.csv")
 

@@ -42,15 +42,15 @@ def reviews():
     return trained_on(model_of(rules, ["neg", "pos"], intercepts=(0.25, 0.0)), texts, labels), texts, labels
 
 
-def promising(at_least=0.9, held_out_on="in 5 folds"):
+def constrained(at_least=0.9, held_out_on="in 5 folds"):
     """A target's query, which found 19 of 20 unseen documents among 38 matches, and the texts of `reviews`."""
     _, texts, labels = reviews()
     model = model_of({"good OR great": {"pos": 0.6}}, ["neg", "pos"], "query", target="pos")
     small, large = Retrieval.from_counts(100, 20, 10, 8), Retrieval.from_counts(100, 20, 38, 19)
     sizes = SizeStatistics(1, 1.0, small), SizeStatistics(2, 1.8, large)
-    figures = QueryStatistics("pos", 4.0, Retrieval.from_counts(100, 20, 40, 20), large, sizes=sizes)
+    statistics = QueryStatistics("pos", 4.0, Retrieval.from_counts(100, 20, 40, 20), large, sizes=sizes)
     training = replace(
-        model.training, promise=Constraint("recall", at_least), queries=(figures,), held_out_on=held_out_on
+        model.training, promise=Constraint("recall", at_least), queries=(statistics,), held_out_on=held_out_on
     )
     return trained_on(replace(model, training=training), texts, labels), texts, labels
 

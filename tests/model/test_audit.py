@@ -24,7 +24,7 @@ CASES = [reviews, many_labels, queries, lambda: queries("pos"), several_labels]
 
 
 @pytest.mark.parametrize("case", CASES)
-def test_the_figures_are_those_of_the_feature_report(case):
+def test_the_statistics_are_those_of_the_feature_report(case):
     found = audit(*case())
     assert (found.model, found.outcomes.scores) == measure(*case())
     assert found.outcomes.at(0).answered == found.outcomes.scores.answered
@@ -32,7 +32,7 @@ def test_the_figures_are_those_of_the_feature_report(case):
 
 
 @pytest.mark.parametrize("case", CASES)
-def test_each_threshold_answers_what_decide_does(case):
+def test_each_threshold_covers_what_decide_does(case):
     model, texts, labels = case()
     outcomes = audit(model, texts, labels).outcomes
     rows = outcomes.by_confidence(max(outcomes.confidence_array))
@@ -56,7 +56,7 @@ def test_the_curve_adds_the_strongest_rule_first_and_keeps_the_mean_of_the_rest(
     assert audit(trained_on(model, texts, labels), texts, labels).curve == [(0, 0.6), (1, 1.0), (2, 1.0)]
 
 
-def test_examples_are_matches_on_the_side_asked_for():
+def test_examples_are_matches_that_are_right_or_wrong_as_asked():
     found = audit(*reviews())
     assert {example.row for example in found.examples(0, right=True, most=5)} == {0, 1}
     assert found.examples(1, right=False, most=5) == [(6, {Term("bad"): [(4, 7)]})]
@@ -64,7 +64,7 @@ def test_examples_are_matches_on_the_side_asked_for():
     assert found.term_precisions(0) == {Term("good"): 0.5, Term("great"): 1.0, Term("not"): None}
 
 
-def test_errors_come_surest_first_and_a_repeated_text_once():
+def test_errors_come_most_confident_first_and_a_repeated_text_once():
     model, texts, labels = reviews()
     assert audit(model, texts[::-1] * 2, labels[::-1] * 2).confident_errors(5) == [1, 0]
 

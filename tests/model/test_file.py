@@ -12,7 +12,7 @@ from gpboolean import InputError, load
 from gpboolean.report.features import feature_report
 from gpboolean.report.page import render_page
 from gpboolean.report.terminal import show
-from tests.model.made_up import model_of, promising
+from tests.model.made_up import constrained, model_of
 
 SAVED = Path(__file__).parents[1] / "released/version1/columns.json"
 
@@ -101,7 +101,7 @@ def places(value):
 
 @pytest.mark.parametrize("count", [-1, 0, 10**6])
 def test_any_wrong_count_is_refused_or_can_be_reported(tmp_path, count):
-    promising()[0].save(tmp_path / "m")
+    constrained()[0].save(tmp_path / "m")
     content, refused = json.loads((tmp_path / "m").read_text()), 0
     for holder, key in [(holder, key) for holder, key in places(content["training"]) if type(holder[key]) is int]:
         right, holder[key] = holder[key], count

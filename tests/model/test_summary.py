@@ -1,4 +1,4 @@
-"""What the report says of a saved model that is weaker than its held-out figure, or that leaves labels out."""
+"""What the report says of a saved model that is weaker than its held-out accuracy, or that leaves labels out."""
 
 import html
 import re
@@ -10,7 +10,7 @@ from gpboolean.report.features import feature_report
 from gpboolean.report.page import render_page
 from gpboolean.report.terminal import show
 from gpboolean.validation.metrics import score
-from tests.model.made_up import model_of, promising, reviews, trained_on
+from tests.model.made_up import constrained, model_of, reviews, trained_on
 
 
 @pytest.fixture(params=["terminal", "page"])
@@ -25,7 +25,7 @@ def report(request, capsys):
 
 
 def held_out_on(model, documents):
-    """The model with a faultless held-out figure."""
+    """The model with a faultless held-out accuracy."""
     truth = list(model.labels) * (documents // 2)
     return replace(model, training=replace(model.training, held_out=score(truth, truth, [1.0] * documents)))
 
@@ -39,13 +39,13 @@ def test_labels_that_are_never_given_or_have_no_rule(report):
     model = model_of({"twice": {"fee": 4.0}}, ["card", "fee", "lost"], intercepts=(-0.5, 0.0, 0.25))
     shown = report(trained_on(model, ["new card", "paid twice", "lost it"], model.labels))
     assert "none of its training documents the label 'card'," in shown
-    assert re.search(r"where their scores start: card \(?-0.50\)?, lost \(?\+0.25\)?\.", shown)
+    assert re.search(r"their intercepts: card \(?-0.50\)?, lost \(?\+0.25\)?\.", shown)
     assert "no rule of their own" not in report(reviews()[0])
 
 
 def test_a_query_has_no_intercepts_and_gives_the_rest(report):
-    assert promising()[0].summary.warnings == []
-    assert "no rule of their own" not in report(promising()[0])
+    assert constrained()[0].summary.warnings == []
+    assert "no rule of their own" not in report(constrained()[0])
 
 
 def test_every_form_shows_the_same_warnings(report):

@@ -15,9 +15,9 @@ from tests.model.made_up import (
     IMAGE,
     SCRIPT,
     awkward,
+    constrained,
     many_labels,
     model_of,
-    promising,
     reviews,
     trained_on,
 )
@@ -73,9 +73,9 @@ def numbers(page):
     return [int(text) for text in page.locator(f"{SHOWN} .number").all_text_contents()]
 
 
-def test_the_figures_and_the_evidence(visit):
+def test_the_metrics_and_the_evidence(visit):
     page = visit(render_page(audit(*reviews())))
-    assert page.locator(".figure").all_text_contents() == ["75.0%", "75.0%", "8", "3"]
+    assert page.locator(".metric").all_text_contents() == ["75.0%", "75.0%", "8", "3"]
     assert page.locator(".matrix tbody td").all_text_contents() == ["3", "1", "1", "3"]
     assert page.locator("#errors blockquote").all_text_contents() == ["not bad at all", "good grief"]
     assert page.locator(".chart circle").count() == 4
@@ -155,7 +155,7 @@ def test_each_passage_runs_in_its_own_direction(visit):
     assert hebrew < chinese
 
 
-@pytest.mark.parametrize("case", [awkward, many_labels, promising])
+@pytest.mark.parametrize("case", [awkward, many_labels, constrained])
 @pytest.mark.parametrize("width", [340, 800])
 def test_nothing_sticks_out_of_a_narrow_screen(visit, case, width):
     page = visit(render_page(audit(*case()), "x" * 80), width, "#rule-1")
@@ -177,10 +177,10 @@ def test_queries_have_no_weights_and_a_column_for_no_match(visit):
 
 
 @pytest.mark.parametrize("with_data", [False, True])
-def test_a_query_shows_its_promise_and_its_sizes(visit, with_data):
-    model, texts, labels = promising(held_out_on=IMAGE)
+def test_a_query_shows_its_constraint_and_its_sizes(visit, with_data):
+    model, texts, labels = constrained(held_out_on=IMAGE)
     page = visit(render_page(audit(model, texts, labels) if with_data else model))
-    assert page.text_content("#promise") == "Constraint: the best precision at 90% recall on unseen documents."
+    assert page.text_content("#constraint") == "Constraint: the best precision at 90% recall on unseen documents."
     assert page.text_content("#forecast h3") == f"Held out: 100 documents, {IMAGE}"
     assert page.locator("#forecast th + .n").filter(has_text="%").all_text_contents()[:2] == ["50.0%", "95.0%"]
     assert "though the interval allows less" in page.text_content("#forecast .callout:not(.warning)")
@@ -191,8 +191,8 @@ def test_a_query_shows_its_promise_and_its_sizes(visit, with_data):
     assert "Margin: 100.0% recall in training" in page.text_content("#about-1")
 
 
-def test_a_broken_promise_stands_out(visit):
-    assert "falls short of the promised 99%" in visit(render_page(promising(0.99)[0])).text_content(
+def test_an_unmet_constraint_stands_out(visit):
+    assert "falls short of the required 99%" in visit(render_page(constrained(0.99)[0])).text_content(
         "#forecast .warning"
     )
 
@@ -202,12 +202,12 @@ def test_a_model_with_no_rules(visit):
     assert page.locator("#rules [role=status]").text_content() == "Showing 0 of 0 rules"
 
 
-def test_the_page_says_where_its_figures_come_from():
+def test_the_page_says_where_its_metrics_come_from():
     model, texts, labels = reviews()
     tested = replace(model, training=replace(model.training, held_out=model.training.scores, held_out_on="test.csv"))
-    assert "Figures from the training data" in render_page(model)
-    assert "Figures from the training data" in render_page(audit(tested, texts, labels))
-    assert "Held-out figures" in render_page(tested)
+    assert "Metrics from the training data" in render_page(model)
+    assert "Metrics from the training data" in render_page(audit(tested, texts, labels))
+    assert "Held-out metrics" in render_page(tested)
     assert "not the training set" in render_page(audit(model, texts[1:], labels[1:]))
 
 
@@ -234,8 +234,8 @@ def test_the_notebook_form_is_short():
     assert html.count("<code") == 30
 
 
-def test_the_notebook_shows_a_promise_and_the_sizes():
-    html = promising(0.99)[0]._repr_html_()
+def test_the_notebook_shows_a_constraint_and_the_sizes():
+    html = constrained(0.99)[0]._repr_html_()
     for expected in ("at 99% recall", "precision 50.0%, recall 95.0%", "falls short", "Size against", ">53.3%<"):
         assert expected in html
     assert "Size against" not in reviews()[0]._repr_html_()
