@@ -1,15 +1,19 @@
-"""Which delimiter and quote a text file uses, and whether it has columns at all."""
+"""Which delimiter and quote a text file uses, and whether it has columns at all.
+
+A sample that is valid RFC 4180 is taken as that. CleverCSV is asked about the rest. It names some dialect for any
+text, and knows nothing of titles above a table, so each answer is checked by parsing the sample.
+"""
 
 import csv
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from gpboolean.corpus.files import MAX_RECORD_CHARACTERS, File
 from gpboolean.corpus.header import find_named_header, is_certain_name, is_familiar_name
-from gpboolean.corpus.options import Options
+from gpboolean.corpus.options import QUOTES, Options
 from gpboolean.corpus.table import NUMBER
 
 DELIMITER_BY_SUFFIX = {".csv": ",", ".tsv": "\t", ".tab": "\t", ".psv": "|"}
@@ -18,6 +22,8 @@ DELIMITER_BY_SUFFIX = {".csv": ",", ".tsv": "\t", ".tab": "\t", ".psv": "|"}
 _DELIMITERS = "\t;|,"
 _SAMPLE_CHARACTERS = 200_000
 _MIN_SAMPLE_ROWS = 50
+# CleverCSV is slow, so it sees less.
+_CLEVERCSV_CHARACTERS = 20_000
 _EXCEL_HINT = re.compile(r'"?sep=(.)"?\s*')
 
 
@@ -64,6 +70,8 @@ class Parse:
         The row of familiar names, if there is one.
     title_lines : int
         The number of lines above that row.
+    first_misfit : int
+        The index of the line that starts the first row of another width, or else `title_lines`.
     is_spaced : bool
         Whether a space follows every delimiter, as in prose.
     """
@@ -74,6 +82,7 @@ class Parse:
     columns: list[list[str]]
     header: list[str] | None
     title_lines: int
+    first_misfit: int
     is_spaced: bool
 
     def categories(self) -> dict[int, set[str]]:
@@ -111,15 +120,51 @@ def detect_dialect(file: File) -> Parse | None:
     given = options.delimiter or ("\t" if options.format == "tsv" else None)
     if given is None and hint:
         given = hint[1]
-    if given:
-        return _best_quoting(lines, given, options)
-
     text = "".join(lines)
-    parses = [_best_quoting(lines, delimiter, options) for delimiter in _DELIMITERS if delimiter in text]
-    if is_certain_name(lines[0], options.expected_names) and not any(parse.header for parse in parses):
-        return None
-    claims_columns = options.format == "csv" or file.suffix in DELIMITER_BY_SUFFIX
-    return max((parse for parse in parses if _is_table(parse, claims_columns, options)), key=_rank, default=None)
+    delimiters = [given] if given else [delimiter for delimiter in _DELIMITERS if delimiter in text]
+    quote = '"' if options.quote is None else options.quote
+    parses = {delimiter: _parse(lines, Dialect(delimiter, quote), options) for delimiter in delimiters}
+    best = _best_table(file, lines, parses, given)
+    if best is not None and best.score() == 1:
+        return best
+    if best is not None:
+        # The evidence for another dialect starts at the first row that does not fit, which may come late.
+        text = "".join(lines[best.first_misfit :] + lines[best.title_lines : best.first_misfit])
+    for dialect in _other_dialects(text, delimiters, options.quote):
+        parse = _parse(lines, dialect, options)
+        parses[dialect.delimiter] = max(parses[dialect.delimiter], parse, key=Parse.score)
+    return _best_table(file, lines, parses, given)
+
+
+def _other_dialects(text: str, delimiters: list[str], given_quote: str | None) -> Iterator[Dialect]:
+    """Yield the dialect that CleverCSV detects, and those with a space before each quote, which it lacks."""
+    delimiters = [delimiter for delimiter in delimiters if len(delimiter) == 1]
+    # Where no cell starts with a quote, all ways of quoting give the same cells.
+    if not delimiters or not re.search(rf"""(^|[\r\n{re.escape("".join(delimiters))}] *)["']""", text):
+        return
+    import clevercsv
+
+    sample = text[:_CLEVERCSV_CHARACTERS]
+    if len(sample) < len(text):
+        sample = sample[: max(sample.rfind("\n"), sample.rfind("\r"))]
+    dialects = [Dialect(delimiter, '"' if given_quote is None else given_quote) for delimiter in delimiters]
+    found = clevercsv.Detector().detect(sample, delimiters=delimiters)
+    if found and found.delimiter in delimiters and found.quotechar in QUOTES.values():
+        quote = (found.quotechar or "") if given_quote is None else given_quote
+        dialects.append(Dialect(found.delimiter, quote, escape="\\" if found.escapechar == "\\" else ""))
+        yield dialects[-1]
+    for dialect in dialects:
+        if dialect.quote and dialect.delimiter not in "\t " and f"{dialect.delimiter} {dialect.quote}" in text:
+            yield replace(dialect, is_padded=True)
+
+
+def _best_table(file: File, lines: list[str], parses: dict[str, Parse], given_delimiter: str | None) -> Parse | None:
+    if given_delimiter:
+        return parses[given_delimiter]
+    has_header = any(parse.header for parse in parses.values())
+    if not has_header and is_certain_name(lines[0], file.options.expected_names):
+        return None  # The whole first line is the name of the only column.
+    return max((parse for parse in parses.values() if _is_table(parse, file)), key=_rank, default=None)
 
 
 def _rank(parse: Parse) -> tuple[float, bool, float]:
@@ -127,23 +172,12 @@ def _rank(parse: Parse) -> tuple[float, bool, float]:
     return round(parse.fit + header_bonus, 1), parse.has_typed_column(), parse.fit
 
 
-def _best_quoting(lines: list[str], delimiter: str, options: Options) -> Parse:
-    text = "".join(lines)
-    parses = []
-    for quote in ('"', "", "'") if options.quote is None else (options.quote,):
-        for escape in ("", "\\") if quote and f"\\{quote}" in text else ("",):
-            is_padded = bool(quote) and delimiter not in "\t " and f"{delimiter} {quote}" in text
-            for padded in (False, True) if is_padded else (False,):
-                parses.append(_parse(lines, Dialect(delimiter, quote, escape, padded), options))
-                if parses[-1].score() == 1:
-                    return parses[-1]
-    return max(parses, key=Parse.score)
-
-
-def _is_table(parse: Parse, claims_columns: bool, options: Options) -> bool:
+def _is_table(parse: Parse, file: File) -> bool:
     """Tell a table from prose, which has commas too. It takes more than even rows, unless the name says CSV."""
     if parse.width < 2:
         return False
+    options = file.options
+    claims_columns = options.format == "csv" or file.suffix in DELIMITER_BY_SUFFIX
     names = parse.header or []
     if sum(is_familiar_name(name) + is_certain_name(name, options.expected_names) for name in names) > 1:
         return True
@@ -189,7 +223,8 @@ def _parse(lines: list[str], dialect: Dialect, options: Options) -> Parse:
     even_rows = [cells for cells in rows if len(cells) == width]
     columns = [list(filter(None, map(str.strip, column))) for column in zip(*even_rows, strict=True)]
     is_spaced = all(_unspaced_width(dialect, cells) <= 1 for cells in rows)
-    return Parse(dialect, width, fit, columns, header, title_lines, is_spaced)
+    first_misfit = next((start for cells, start, _ in records if len(cells) != width), title_lines)
+    return Parse(dialect, width, fit, columns, header, title_lines, first_misfit, is_spaced)
 
 
 def _split_records(lines: list[str], dialect: Dialect) -> Iterator[tuple[list[str], int, int]]:

@@ -1,5 +1,6 @@
 import csv
 
+import clevercsv
 import pytest
 
 from gpboolean import InputError
@@ -195,3 +196,37 @@ def test_prose_is_not_taken_for_columns(read, write, lines):
 @pytest.mark.parametrize("body", ['"Cold, late"\n"Kind, quick"\n', "Cold, late\nKind, quick\n"])
 def test_a_csv_of_one_column(read, write, body):
     assert read(write("text\n" + body), need_labels=False)[0].texts == ["Cold, late", "Kind, quick"]
+
+
+@pytest.fixture
+def sniffed(monkeypatch):
+    """The samples that CleverCSV is given."""
+    samples = []
+    detect = clevercsv.Detector.detect
+
+    def recording(self, sample, **options):
+        samples.append(sample)
+        return detect(self, sample, **options)
+
+    monkeypatch.setattr(clevercsv.Detector, "detect", recording)
+    return samples
+
+
+@pytest.mark.parametrize("delimiter", ",;\t|")
+def test_valid_rfc_4180_is_not_put_to_clevercsv(read, write, sniffed, delimiter):
+    texts = ["'Cold', he said; twice", 'C:\\"dir"|x', *TEXTS]
+    content = delimited([HEADER, *([text, "pos"] for text in texts)], delimiter=delimiter)
+    assert (read(write(content))[0].texts, sniffed) == (texts, [])
+
+
+def test_backslash_escapes_that_start_late(read, write):
+    rows = [*MANY[:1000], ['A "fresh" fish', "neg"], *ROWS]
+    corpus, notices = read(write(delimited(rows, quoting=csv.QUOTE_ALL, doublequote=False, escapechar="\\")))
+    assert (corpus.texts, notices) == ([text for text, _ in rows], "")
+
+
+def test_clevercsv_sees_a_bounded_sample(read, write, sniffed):
+    rows = [*([f"{text}; it's so", label] for text, label in ROWS), *MANY]
+    corpus, notices = read(write(delimited(rows, delimiter=";", quotechar="'")))
+    assert (corpus.texts, corpus.sources[0].quote, notices) == ([text for text, _ in rows], "'", "")
+    assert len(sniffed) == 1 and len(sniffed[0]) <= 20_000
