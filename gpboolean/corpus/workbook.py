@@ -1,90 +1,174 @@
-"""Excel's xlsx."""
+"""Workbooks in xlsx, xls and ods, through python-calamine."""
 
-import warnings
+import io
+import re
+import zipfile
+from collections import Counter
 from collections.abc import Iterator
-from contextlib import contextmanager
-from dataclasses import replace
 from itertools import islice
-from typing import Any
+from typing import IO, Any
+from xml.etree import ElementTree
 
 from gpboolean.corpus.corpus import Source
-from gpboolean.corpus.files import File
+from gpboolean.corpus.files import ARCHIVE_ERRORS, File, check_unpacked_size, size_of
 from gpboolean.corpus.header import as_grid, find_named_header, grid_table, name_key
-from gpboolean.corpus.options import Options
 from gpboolean.corpus.table import Row, Table
 from gpboolean.utils.errors import InputError, listing, notify, unknown
 
+SUFFIXES = (".xlsx", ".xls", ".ods")
+
+_ZIP_MAGIC = b"PK\x03\x04"
+_OLE_MAGIC = b"\xd0\xcf\x11\xe0"
 _ROWS_TO_JUDGE = 100
-
-
-SUFFIXES = (".xlsx",)
+# calamine allocates 32 bytes for each cell of the rectangle around a sheet's values, however few they are.
+_MAX_RANGE_CELLS = 20_000_000
+_FILLED_CELL = re.compile(rb'<(?:\w+:)?c\s[^<>]*?\br="([A-Z]{1,7})(\d{1,10})"[^<>/]*>')
+_SHARED_STRING_CELL = re.compile(rb't="s"[^<>]*>\s*<(?:\w+:)?v>(\d+)')
+# Only control characters, "_" and surrogates are ever escaped as _xHHHH_. openpyxl, and so pandas, does not escape
+# the underscore in "banner_x1080_final.png", where calamine would read a Burmese letter.
+_FALSE_ESCAPE = re.compile(rb"_(?<!_x005[Ff]_)(?=x(?i:(?!00[01]|005F|007F|00[89]|D[89A-F]|FFF[EF])[0-9A-F]{4})_)")
+_ODS_TABLE = "{urn:oasis:names:tc:opendocument:xmlns:table:1.0}"
 
 
 def is_workbook(file: File) -> bool:
-    """Tell whether a file is a workbook."""
-    return file.head.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0"))
+    """Tell whether a file is an old Office file, or a zip archive that `open_file` left packed."""
+    return file.head.startswith(_OLE_MAGIC) or (file.head.startswith(_ZIP_MAGIC) and file.suffix in SUFFIXES)
 
 
 def read_workbook(file: File) -> Table:
-    """Read the sheet that the user named, or else the first that looks most like data."""
-    from openpyxl import load_workbook
+    """Read the sheet that the user named, or else the first of those that look most like data."""
+    from python_calamine import CalamineError, CalamineWorkbook
 
-    source = Source(file.name, "xlsx")
-    options = file.options
-    with _guarded(source.name):
-        book = load_workbook(file.stream, read_only=True, data_only=True, keep_links=False)
-    sheets = book.worksheets
-    sheet = _likeliest(source.name, sheets, options) if options.sheet is None else _named(sheets, options.sheet)
-    return grid_table(replace(source, format="xlsx", sheet=sheet.title), _rows(source.name, sheet), options, "row")
-
-
-@contextmanager
-def _guarded(name: str) -> Iterator[None]:
-    """openpyxl warns of styles that it drops, and meets damage with whatever error its parsers raise."""
+    format = "xls" if file.head.startswith(_OLE_MAGIC) else file.suffix.removeprefix(".")
     try:
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore")
-            yield
-    except Exception as error:
+        stream = file.stream if format == "xls" else _checked_archive(file)
+        stream.seek(0)
+        with CalamineWorkbook.from_filelike(stream) as book:
+            sheet = _likeliest_sheet(file, book) if file.options.sheet is None else _named_sheet(file, book)
+    except InputError:
+        raise
+    except (CalamineError, ElementTree.ParseError, ValueError, *ARCHIVE_ERRORS) as error:
         raise InputError(
-            f"{name} is not a sound xlsx workbook ({error}). Save it again, as plain xlsx or CSV."
+            f"{file.name} is not a sound workbook, or has a password ({error}). Save it as plain xlsx or CSV."
         ) from error
+    return grid_table(Source(file.name, format, sheet=sheet.name), _rows(sheet), file.options, "row")
 
 
-def _named(sheets: list[Any], wanted: str | int) -> Any:
-    for sheet in sheets:
-        if name_key(sheet.title) == name_key(wanted):
-            return sheet
-    if str(wanted).isdecimal() and 1 <= int(wanted) <= len(sheets):
-        return sheets[int(wanted) - 1]
-    raise unknown("sheet", wanted, [sheet.title for sheet in sheets])
+def _named_sheet(file: File, book: Any) -> Any:
+    wanted = str(file.options.sheet)
+    names = list(_worksheets(book))
+    for name in names:
+        if name_key(name) == name_key(wanted):
+            return book.get_sheet_by_name(name)
+    if wanted.isdecimal() and 1 <= int(wanted) <= len(names):
+        return book.get_sheet_by_name(names[int(wanted) - 1])
+    raise unknown("sheet", file.options.sheet, names)
 
 
-def _likeliest(name: str, sheets: list[Any], options: Options) -> Any:
-    merits = {}
-    for sheet in sheets:
-        rows = as_grid(islice(_rows(name, sheet), _ROWS_TO_JUDGE))
-        if filled := sum(map(any, rows)):
-            named = filled > 1 and find_named_header(rows, options.expected_names) is not None
-            merits[sheet] = (sheet.sheet_state == "visible", filled * (3 if named else 1))
-    if not merits:
-        raise InputError(f"{name} is empty: no sheet holds a value. Export the data again.")
-    chosen = max(merits, key=merits.__getitem__)
-    if others := [sheet.title for sheet in merits if sheet is not chosen]:
-        fix = "To read another, add `sheet`."
-        notify(f"{name}: read the sheet {chosen.title!r}, and not {listing(others)}. {fix}")
-    return chosen
+def _likeliest_sheet(file: File, book: Any) -> Any:
+    scores: dict[str, tuple[bool, int]] = {}
+    best = None
+    for name, is_visible in _worksheets(book).items():
+        sheet = book.get_sheet_by_name(name)
+        grid = as_grid(islice(_rows(sheet), _ROWS_TO_JUDGE))
+        filled = sum(map(any, grid))
+        if not filled:
+            continue
+        has_header = filled > 1 and find_named_header(grid, file.options.expected_names) is not None
+        scores[name] = (is_visible, 3 * filled if has_header else filled)
+        if best is None or scores[name] > scores[best.name]:
+            best = sheet
+    if best is None:
+        raise InputError(f"{file.name} is empty: no sheet holds a value. Export the data again.")
+    if others := [name for name in scores if name != best.name]:
+        notify(f"{file.name}: read the sheet {best.name!r}, and not {listing(others)}. To read another, add `sheet`.")
+    return best
 
 
-def _rows(name: str, sheet: Any) -> Iterator[Row]:
-    from openpyxl.utils.escape import unescape
+def _worksheets(book: Any) -> dict[str, bool]:
+    """Return whether each sheet of cells is visible. Charts and macros are left out."""
+    from python_calamine import SheetTypeEnum, SheetVisibleEnum
 
-    sheet.reset_dimensions()  # Some programs state a wrong size, which would cut the table short.
-    rows = enumerate(sheet.iter_rows(values_only=True), 1)
-    while True:
-        with _guarded(name):
-            batch = list(islice(rows, _ROWS_TO_JUDGE))
-        if not batch:
-            return
-        for number, cells in batch:
-            yield number, [unescape(cell) if isinstance(cell, str) else cell for cell in cells] or [None]
+    sheets = [sheet for sheet in book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
+    return {sheet.name: sheet.visible == SheetVisibleEnum.Visible for sheet in sheets}
+
+
+def _rows(sheet: Any) -> Iterator[Row]:
+    if sheet.start is None:
+        return
+    margin = [""] * sheet.start[1]  # calamine leaves out the empty columns on the left, but they have numbers.
+    for number, cells in enumerate(sheet.iter_rows(), 1):
+        if cells.count("") == len(cells):
+            yield number, [""]
+        else:
+            yield number, margin + list(map(_whole_as_integer, cells))
+
+
+def _whole_as_integer(cell: Any) -> Any:
+    """Return 1 for 1.0, as the spreadsheet shows it. calamine gives every number as a float."""
+    return int(cell) if type(cell) is float and cell.is_integer() and abs(cell) < 2**53 else cell
+
+
+def _checked_archive(file: File) -> IO[bytes]:
+    """Return a workbook that calamine can read faithfully, or refuse one that would fill the memory."""
+    with zipfile.ZipFile(file.stream) as archive:
+        if "content.xml" in archive.namelist():
+            _check_ods(file, archive.read("content.xml"))
+            return file.stream
+        parts = {name: archive.read(name) for name in archive.namelist() if name.endswith((".xml", ".rels"))}
+    _check_shared_strings(file, parts)
+    copy = io.BytesIO()
+    with zipfile.ZipFile(copy, "w") as repaired:
+        for name, content in parts.items():
+            _check_xlsx_range(file, content)
+            repaired.writestr(name, _FALSE_ESCAPE.sub(b"_x005F_", content))
+    return copy
+
+
+def _check_shared_strings(file: File, parts: dict[str, bytes]) -> None:
+    """Measure the text with each shared string copied into every cell that uses it, as calamine will hold it."""
+    strings = re.split(rb"<(?:\w+:)?si\b", parts.get("xl/sharedStrings.xml", b""))[1:]
+    uses = Counter(int(cell[1]) for content in parts.values() for cell in _SHARED_STRING_CELL.finditer(content))
+    size = sum(len(string) * uses[index] for index, string in enumerate(strings))
+    check_unpacked_size(file.name, size_of(file.stream), size)
+
+
+def _check_xlsx_range(file: File, content: bytes) -> None:
+    columns = set()
+    height = 0
+    for cell in _FILLED_CELL.finditer(content):
+        columns.add(cell[1])
+        height = max(height, int(cell[2]))
+    width = 0
+    for letter in max(columns, key=lambda letters: (len(letters), letters), default=b""):
+        width = 26 * width + letter - ord("A") + 1
+    _check_range(file, height, width, len(content))
+
+
+def _check_ods(file: File, content: bytes) -> None:
+    """Measure each sheet with its repeated rows and cells written out, as calamine will hold it."""
+    packed_size = size_of(file.stream)
+    characters = 0
+    for sheet in ElementTree.fromstring(content).iter(f"{_ODS_TABLE}table"):
+        row_number = width = 0
+        for row in sheet.iter(f"{_ODS_TABLE}table-row"):
+            row_repeats = int(row.get(f"{_ODS_TABLE}number-rows-repeated", 1))
+            row_number += row_repeats
+            column_number = 0
+            for cell in row:
+                cell_repeats = int(cell.get(f"{_ODS_TABLE}number-columns-repeated", 1))
+                column_number += cell_repeats
+                if len(cell) or any("value" in attribute for attribute in cell.attrib):
+                    width = max(width, column_number)
+                    characters += row_repeats * cell_repeats * sum(map(len, cell.itertext()))
+                    _check_range(file, row_number, width, len(content))
+    check_unpacked_size(file.name, packed_size, characters)
+
+
+def _check_range(file: File, height: int, width: int, xml_size: int) -> None:
+    # A sheet that is really this full has many bytes of XML for each cell.
+    if height * width > max(_MAX_RANGE_CELLS, xml_size):
+        raise InputError(
+            f"{file.name} has a mostly empty sheet of {height:,} rows by {width:,} columns, past the limit of "
+            f"{_MAX_RANGE_CELLS:,} cells. Delete the stray cells far from the table, or save it as CSV."
+        )

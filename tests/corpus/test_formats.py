@@ -41,6 +41,36 @@ def workbook(**sheets):
     return buffer.getvalue()
 
 
+def ods(rows, extra=""):
+    cell = '<table:table-cell office:value-type="string"><text:p>{}</text:p></table:table-cell>'
+    body = "".join(f"<table:table-row>{''.join(map(cell.format, row))}</table:table-row>" for row in rows)
+    prefixes = ("office", "table", "text")
+    spaces = " ".join(f'xmlns:{name}="urn:oasis:names:tc:opendocument:xmlns:{name}:1.0"' for name in prefixes)
+    sheet = f'<office:spreadsheet><table:table table:name="Data">{body}{extra}</table:table></office:spreadsheet>'
+    return zipped(
+        {
+            "mimetype": "application/vnd.oasis.opendocument.spreadsheet",
+            "META-INF/manifest.xml": "<manifest/>",
+            "content.xml": f"<office:document-content {spaces}><office:body>{sheet}</office:body>"
+            "</office:document-content>",
+        }
+    )
+
+
+def repeated_ods_cell(rows, columns, text=""):
+    value = f' office:value-type="string"><text:p>{text}</text:p></table:table-cell>' if text else "/>"
+    cell = f'<table:table-cell table:number-columns-repeated="{columns}"{value}'
+    return f'<table:table-row table:number-rows-repeated="{rows}">{cell}</table:table-row>'
+
+
+def workbook_with_a_cell_at(place):
+    book = openpyxl.load_workbook(io.BytesIO(workbook(Sheet=[HEADER, *ROWS])))
+    book.active[place] = "stray"
+    buffer = io.BytesIO()
+    book.save(buffer)
+    return buffer.getvalue()
+
+
 SAVED = {
     "lines.jsonl": json_lines(RECORDS),
     "commented.jsonl": "// exported\n\n" + json_lines(RECORDS).replace("\n", ",\r"),
@@ -67,6 +97,7 @@ SAVED = {
     "data.zip": zipped({"inner/data.csv": CSV, "__MACOSX/._data.csv": "x"}),
     "book.xlsx": workbook(Sheet=[HEADER, *ROWS]),
     "offset.xlsx": workbook(Sheet=[["Guests"], [], *([None, *row] for row in [HEADER, *ROWS])]),
+    "book.ods": ods([HEADER, *ROWS], extra=repeated_ods_cell(1_048_000, 16_384)),
     "book_named_wrongly.csv": workbook(Sheet=[HEADER, *ROWS]),
     "csv_named_wrongly.xlsx": CSV,
 }
@@ -91,8 +122,21 @@ REFUSED = {
     "cut.csv.gz": (SAVED["data.csv.gz"][:-20], "cut off"),
     "bad.csv.bz2": (SAVED["data.csv.bz2"][:30] + bytes(200), "damaged"),
     "cut.xlsx": (SAVED["book.xlsx"][:-200], "cut off"),
-    "hollow.xlsx": (zipped({"[Content_Types].xml": "<", "xl/workbook.xml": ""}), "not a sound xlsx"),
+    "hollow.xlsx": (zipped({"[Content_Types].xml": "<", "xl/workbook.xml": ""}), "not a sound workbook"),
     "blank.xlsx": (workbook(Sheet=[]), "is empty"),
+    "far.xlsx": (workbook_with_a_cell_at("CA1000000"), "1,000,000 rows by 79 columns"),
+    "far.ods": (ods([HEADER], extra=repeated_ods_cell(90_000, 1_000, "x")), "limit of 20,000,000 cells"),
+    "repeats.ods": (ods([HEADER], extra=repeated_ods_cell(10_000, 100, "x" * 1_000)), "limit of 256 MiB"),
+    "repeats.xlsx": (
+        zipped(
+            {
+                "xl/workbook.xml": "",
+                "xl/sharedStrings.xml": f"<sst><si><t>{'x' * 100_000}</t></si></sst>",
+                "xl/worksheets/sheet1.xml": '<row><c t="s"><v>0</v></c></row>' * 3_000,
+            }
+        ),
+        "limit of 256 MiB",
+    ),
     "two.zip": (zipped({"train.csv": CSV, "test.csv": CSV}), "several files"),
     "cut.jsonl": (SAVED["lines.jsonl"][:-9], "line 8.*cut off"),
     "cut.json": (json.dumps(RECORDS)[:-1], "cut off"),
@@ -135,6 +179,12 @@ def test_the_limit_on_a_record_is_not_a_limit_on_an_array(read, write, monkeypat
         read(write(json.dumps([{"text": "a" * 500}]), "data.json"))
 
 
+def test_an_array_may_hold_what_python_writes_for_a_missing_value(read, write):
+    corpus, notices = read(write(json.dumps([*RECORDS, {"text": "Unread", "label": float("nan")}], indent=0), "a.json"))
+    assert corpus.labels == LABELS
+    assert "(line 34) with no label" in notices
+
+
 def test_json_labels_keep_their_type_and_gaps_are_reported(read, write):
     content = (
         '{"text": "a", "label": 1}\n\n{"text": null, "label": 0}\n{"text": "c", "label": NaN}\n{"text": 4, "label": 0}'
@@ -172,7 +222,21 @@ def test_workbook_cells_keep_their_type(read, write):
     rows = [HEADER, ["one_x000D_\ntwo", 0], [], [2020, 1], ["three", None]]
     corpus, notices = read(write(workbook(Sheet=rows), "book.xlsx"))
     assert (corpus.texts, corpus.labels) == (["one\r\ntwo", "2020"], [0, 1])
+    assert list(map(type, corpus.labels)) == [int, int]
     assert "(row 5) with no label" in notices
+
+
+@pytest.mark.parametrize("saved", ["banner_x1080_final.png", "banner_x005F_x1080_final.png"], ids=["pandas", "Excel"])
+def test_a_name_that_looks_like_an_escape_is_read_as_it_was_typed(read, write, saved):
+    corpus, _ = read(write(workbook(Sheet=[HEADER, [saved, "pos"], *ROWS]), "book.xlsx"))
+    assert corpus.texts[0] == "banner_x1080_final.png"
+
+
+def test_empty_columns_and_rows_of_a_sheet_keep_their_numbers(read, write):
+    path = write(workbook(Sheet=[[], [], *([None, *row] for row in ROWS), [None, "Unread"]]), "book.xlsx")
+    corpus, notices = read(path, text=2, label=3)
+    assert (corpus.texts, corpus.labels) == (TEXTS, LABELS)
+    assert "(row 11) with no label" in notices
 
 
 def test_parquet(read, write, tmp_path):
