@@ -139,14 +139,17 @@ def detect_dialect(file: File) -> Parse | None:
 def _other_dialects(text: str, delimiters: list[str], given_quote: str | None) -> Iterator[Dialect]:
     """Yield the dialect that CleverCSV detects, and those with a space before each quote, which it lacks."""
     delimiters = [delimiter for delimiter in delimiters if len(delimiter) == 1]
+    marks = re.escape("".join(delimiters))
     # Where no cell starts with a quote, all ways of quoting give the same cells.
-    if not delimiters or not re.search(rf"""(^|[\r\n{re.escape("".join(delimiters))}] *)["']""", text):
+    if not delimiters or not re.search(rf"""(^|[\r\n{marks}] *)["']""", text):
         return
     import clevercsv
 
     sample = text[:_CLEVERCSV_CHARACTERS]
     if len(sample) < len(text):
         sample = sample[: max(sample.rfind("\n"), sample.rfind("\r"))]
+    # CleverCSV's search for URLs takes seconds on a long run without spaces, as in Chinese.
+    sample = re.sub(rf"""[^\s{marks}"'\\]{{30,}}""", "word", sample)
     dialects = [Dialect(delimiter, '"' if given_quote is None else given_quote) for delimiter in delimiters]
     found = clevercsv.Detector().detect(sample, delimiters=delimiters)
     if found and found.delimiter in delimiters and found.quotechar in QUOTES.values():

@@ -225,6 +225,12 @@ def test_backslash_escapes_that_start_late(read, write):
     assert (corpus.texts, notices) == ([text for text, _ in rows], "")
 
 
+def test_clevercsv_is_spared_long_runs_without_spaces(read, write, sniffed):
+    rows = [["好吃" * 2000 + ",很快", "pos"], *ROWS]
+    assert read(write(delimited([HEADER, *rows], quotechar="'")))[0].texts == [text for text, _ in rows]
+    assert "好吃好吃" not in sniffed[0]
+
+
 def test_clevercsv_sees_a_bounded_sample(read, write, sniffed):
     rows = [*([f"{text}; it's so", label] for text, label in ROWS), *MANY]
     corpus, notices = read(write(delimited(rows, delimiter=";", quotechar="'")))
