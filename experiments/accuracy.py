@@ -15,6 +15,11 @@ from statistics import median
 from typing import Any, NamedTuple
 
 import numpy as np
+from joblib import Parallel, delayed
+from matplotlib.figure import Figure
+from sklearn.pipeline import make_pipeline
+from sklearn.svm import LinearSVC
+
 from common.baselines import bigram_svm
 from common.datasets import (
     REVIEWS,
@@ -29,11 +34,6 @@ from common.datasets import (
 )
 from common.plots import BLUE, GREY, ORANGE, new_figure, save_figure
 from common.script import Options, ScriptParser, save_json
-from joblib import Parallel, delayed
-from matplotlib.figure import Figure
-from sklearn.pipeline import make_pipeline
-from sklearn.svm import LinearSVC
-
 from gpboolean import RuleClassifier, TermVectorizer, watch
 from gpboolean.evaluation.baselines import SelectChi2
 from gpboolean.report.progress import progress_bars

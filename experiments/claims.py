@@ -7,14 +7,14 @@ from statistics import fmean
 from typing import Any, NamedTuple
 
 import numpy as np
-from common.datasets import review_folds
-from common.plots import plot_bars, save_figure
-from common.publication import BEST_FITNESS, evolve, model_name, predict_with_features
-from common.script import ScriptParser, save_json, search_size
 from matplotlib.figure import Figure
 from nltk.util import ngrams
 from rich.console import Group
 
+from common.datasets import review_folds
+from common.plots import plot_bars, save_figure
+from common.publication import BEST_FITNESS, evolve, model_name, predict_with_features
+from common.script import ScriptParser, save_json, search_size
 from gpboolean import Rule, TermVectorizer
 from gpboolean.estimators.task import Task
 from gpboolean.evaluation.harness import Fold, Outcome, Results, cross_validate

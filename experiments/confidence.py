@@ -6,18 +6,19 @@ Each set is fitted on NAME.train.jsonl and scored on NAME.test.jsonl. With --qui
 from pathlib import Path
 from statistics import fmean
 
-from common.datasets import TrainTest, check_folder, quick_split, read_split
-from common.script import Options, ScriptParser, save_json
 from rich.table import Table
 
+from common.datasets import TrainTest, check_folder, quick_split, read_split
+from common.script import Options, ScriptParser, save_json
 from gpboolean import InputError, RuleClassifier
-from gpboolean.model.outcomes import Answered, predict_outcomes
-from gpboolean.report.terminal import percent, plain, show, table
+from gpboolean.model.outcomes import Coverage, predict_outcomes
+from gpboolean.report.terminal import plain, show, table
+from gpboolean.utils.templates import percent
 
 QUICK_SEARCH = {"n_rules": 4, "population_size": 50, "generations": 3}
 
 
-def coverage_curves(split: TrainTest, options: Options) -> list[list[Answered]]:
+def coverage_curves(split: TrainTest, options: Options) -> list[list[Coverage]]:
     """Return, for each seed, the coverage and accuracy at each threshold."""
     parameters = QUICK_SEARCH if options.quick else {}
     curves = []
@@ -28,7 +29,7 @@ def coverage_curves(split: TrainTest, options: Options) -> list[list[Answered]]:
     return curves
 
 
-def coverage_table(curves: list[list[Answered]]) -> Table:
+def coverage_table(curves: list[list[Coverage]]) -> Table:
     """Tabulate the means over the seeds."""
     grid = table("min. confidence", "coverage", "accuracy")
     for points in zip(*curves, strict=True):

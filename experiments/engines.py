@@ -14,9 +14,8 @@ from typing import Any
 
 from common.datasets import Dataset
 from common.script import Options, ScriptParser, save_json
-
 from gpboolean import Model, Notice, RuleClassifier, TermVectorizer, export_rules, read_corpus
-from gpboolean.export.engines import ENGINES
+from gpboolean.export.targets import ENGINES
 from gpboolean.export.translator import expressible
 from gpboolean.text.analyzer import Analyzer
 

@@ -6,13 +6,13 @@ from functools import partial
 from itertools import count
 from typing import Any
 
+from matplotlib.figure import Figure
+from rich.console import Group
+
 from common.datasets import review_folds
 from common.plots import BLUE, GREEN, GREY, ORANGE, new_figure, save_figure
 from common.publication import BEST_FITNESS, UNIGRAMS, Tree, evolved_models, model_name, oracle_accuracy, tuned_accuracy
 from common.script import ScriptParser, save_json, search_size
-from matplotlib.figure import Figure
-from rich.console import Group
-
 from gpboolean.evaluation.harness import Results, cross_validate
 from gpboolean.report.comparison import format_points, titled
 from gpboolean.report.progress import progress_bars

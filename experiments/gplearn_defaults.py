@@ -16,15 +16,15 @@ from textwrap import shorten
 from typing import Any, NamedTuple
 
 import numpy as np
-from common.datasets import review_folds
-from common.plots import BLUE, GREY, draw_bars, label_rows, new_figure, save_figure
-from common.publication import BOOLEAN_PRIMITIVES, N_FEATURES, PUBLISHED_BREEDING, UNIGRAMS, evolve, model_name
-from common.script import ScriptParser, save_json, search_size
 from gplearn.genetic import SymbolicTransformer
 from matplotlib.figure import Figure
 from numpy.typing import ArrayLike, NDArray
 from rich.console import Group
 
+from common.datasets import review_folds
+from common.plots import BLUE, GREY, draw_bars, label_rows, new_figure, save_figure
+from common.publication import BOOLEAN_PRIMITIVES, N_FEATURES, PUBLISHED_BREEDING, UNIGRAMS, evolve, model_name
+from common.script import ScriptParser, save_json, search_size
 from gpboolean import FBetaFitness
 from gpboolean.evaluation.baselines import (
     classify_features,

@@ -12,12 +12,12 @@ from statistics import fmean
 from typing import Any
 
 import numpy as np
-from common.datasets import Dataset, TrainTest, check_folder, quick_split, read_split, stratified_splits
-from common.script import Options, ScriptParser, exit_if_below_floor, save_json
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import cross_val_predict
 
+from common.datasets import Dataset, TrainTest, check_folder, quick_split, read_split, stratified_splits
+from common.script import Options, ScriptParser, exit_if_below_floor, save_json
 from gpboolean import Notice, QueryClassifier, TermVectorizer
 from gpboolean.evaluation.baselines import SelectChi2
 from gpboolean.report.comparison import titled

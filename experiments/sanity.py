@@ -4,12 +4,12 @@ from functools import partial
 
 from common.datasets import review_folds
 from common.script import ScriptParser, exit_if_below_floor, save_json, search_size
-
 from gpboolean.evaluation.comparison import RULES, rule_model
 from gpboolean.evaluation.harness import cross_validate
 from gpboolean.report.comparison import titled
 from gpboolean.report.progress import progress_bars
-from gpboolean.report.terminal import percent, show, table
+from gpboolean.report.terminal import show, table
+from gpboolean.utils.templates import percent
 
 ALONE = "30 rules alone"
 WITH_WORDS = "with unigrams"

@@ -66,7 +66,7 @@ def peak_megabytes() -> float:
     """Return this process's largest resident size so far. On Linux, `ru_maxrss` would include the parent's."""
     status = Path("/proc/self/status")
     if status.exists():
-        return int(status.read_text().split("VmHWM:")[1].split()[0]) / 1e3
+        return int(status.read_text().split("VmHWM:")[1].split()[0]) * 1024 / 1e6
     return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6
 
 
@@ -92,8 +92,9 @@ class StageTimer:
 
 def measure_model(name: str, path: Path, n_test: int) -> Metrics:
     """Read the file and fit "ours" or the "peer" on one thread; then predict held-out documents."""
-    from common.baselines import bigram_svm
     from sklearn.base import clone
+
+    from common.baselines import bigram_svm
 
     corpus, read_seconds = timed(gpboolean.read_corpus, path)
     model = bigram_svm() if name == "peer" else gpboolean.RuleClassifier(random_state=0)

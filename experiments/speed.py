@@ -16,23 +16,23 @@ from statistics import fmean, median
 from typing import Any, NamedTuple
 
 import numpy as np
-from common.datasets import review_folds
-from common.plots import plot_bars, save_figure
-from common.publication import BOOLEAN_PRIMITIVES, N_FEATURES, PUBLISHED_BREEDING, table_models
-from common.script import Options, ScriptParser, exit_if_below_floor, save_json, search_size
 from deap import gp, tools
 from rich.table import Table
 from scipy import sparse
 from threadpoolctl import threadpool_limits
 
+from common.datasets import review_folds
+from common.plots import plot_bars, save_figure
+from common.publication import BOOLEAN_PRIMITIVES, N_FEATURES, PUBLISHED_BREEDING, table_models
+from common.script import Options, ScriptParser, exit_if_below_floor, save_json, search_size
 from gpboolean import BooleanTransformer, FBetaFitness
 from gpboolean.evaluation.baselines import fit_gplearn, to_dense
 from gpboolean.evaluation.harness import cross_validate
 from gpboolean.gp.gplearn_adapter import Fitness, latest_population
-from gpboolean.gp.operators import FUNCTION_CUT_SHARE, MUTATION_DEPTH
 from gpboolean.report.comparison import titled
 from gpboolean.report.progress import progress_bars
 from gpboolean.report.terminal import show, table
+from gpboolean.search.paper import SETTINGS
 from gpboolean.text.presence import to_bits
 from gpboolean.utils.arrays import Flags
 from gpboolean.utils.progress import tracked
@@ -171,12 +171,12 @@ def _breed_with_deap(primitives: Any, parents: list[Any], p_crossover: float) ->
     """Return the next generation. DEAP's crossover gives two children, and keeping both halves its cost."""
 
     def grow_subtree(pset: Any, type_: Any) -> Any:
-        return gp.genGrow(pset, 0, MUTATION_DEPTH, type_)
+        return gp.genGrow(pset, 0, SETTINGS.mutation_depth, type_)
 
     children = [gp.PrimitiveTree(parent) for parent in parents]
     for first, second in zip(children[::2], children[1::2], strict=False):
         if random.random() < p_crossover:
-            gp.cxOnePointLeafBiased(first, second, termpb=1 - FUNCTION_CUT_SHARE)
+            gp.cxOnePointLeafBiased(first, second, termpb=1 - SETTINGS.p_function_cut)
         else:
             gp.mutUniform(first, grow_subtree, primitives)
             gp.mutUniform(second, grow_subtree, primitives)

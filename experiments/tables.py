@@ -7,6 +7,11 @@ from math import sqrt
 from statistics import fmean
 
 import numpy as np
+from matplotlib.figure import Figure
+from numpy.typing import ArrayLike
+from rich.console import Group
+from scipy import stats
+
 from common.datasets import review_folds
 from common.plots import BLUE, ORANGE, label_rows, new_figure, save_figure
 from common.publication import (
@@ -25,11 +30,6 @@ from common.publication import (
     tuned_accuracy,
 )
 from common.script import ScriptParser, save_json, search_size
-from matplotlib.figure import Figure
-from numpy.typing import ArrayLike
-from rich.console import Group
-from scipy import stats
-
 from gpboolean.evaluation.harness import Results, cross_validate
 from gpboolean.evaluation.significance import CONFIDENCE, Difference
 from gpboolean.report.comparison import format_difference, titled

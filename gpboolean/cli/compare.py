@@ -6,6 +6,7 @@ from dataclasses import asdict
 from gpboolean.cli.data import add_data_arguments, read_data
 from gpboolean.cli.scheduler import add_scheduler_argument, on_scheduler
 from gpboolean.utils.checks import check_integer
+from gpboolean.utils.progress import announce_compiling
 
 _MAX_REPEATS = 100
 _MAX_SEED = 2**32 - 1
@@ -48,7 +49,7 @@ def run(arguments: argparse.Namespace) -> None:
 
     task = make_task(corpus.texts, corpus.labels, target=arguments.target, groups=corpus.groups)
     metric = None if arguments.metric is None else arguments.metric.replace("-", "_")
-    with progress_bars():
+    with progress_bars(), announce_compiling():
         comparison = compare(
             task,
             folds=arguments.folds,

@@ -4,7 +4,8 @@ import argparse
 import os
 import sys
 
-from gpboolean.cli.values import decoded, share
+from gpboolean.cli.values import share
+from gpboolean.corpus.files import decode
 from gpboolean.utils.errors import InputError, notify
 
 
@@ -33,7 +34,7 @@ def run(arguments: argparse.Namespace) -> None:
 def _read_text(argument: str) -> str:
     text = argument
     if argument == "-":
-        text = decoded(sys.stdin.buffer.read(), "Standard input").rstrip("\r\n")
+        text = decode(sys.stdin.buffer.read(), "Standard input").rstrip("\r\n")
     if not text.strip():
         raise InputError("The text is empty. Give it in quotes, or give - and send it to standard input.")
     if os.path.isfile(argument):

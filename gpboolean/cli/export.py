@@ -7,7 +7,7 @@ import argparse
 import json
 from typing import TYPE_CHECKING, Any
 
-from gpboolean.export.engines import ENGINES, TARGETS
+from gpboolean.export.targets import ENGINES, TARGETS
 from gpboolean.utils.printable import printable
 
 if TYPE_CHECKING:

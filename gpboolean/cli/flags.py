@@ -7,7 +7,7 @@ import ast
 import re
 import shlex
 
-from gpboolean.export.engines import ENGINES
+from gpboolean.export.targets import ENGINES
 
 #: The flags that are not simply their parameter's name with dashes.
 RENAMED = {

@@ -35,7 +35,7 @@ class _Version(argparse.Action):
 
 
 def build_parser(names: Sequence[str] = COMMANDS) -> argparse.ArgumentParser:
-    """The parser of a command line that has these commands."""
+    """Return the parser of a command line that has these commands."""
     parser = _Parser(
         prog="gpboolean",
         description="Learn a few readable boolean word rules from labelled text.",
@@ -80,10 +80,10 @@ def main(argv: Sequence[str] | None = None) -> int:
 def _run(argv: Sequence[str]) -> None:
     named = [name for name in argv[:1] if name in COMMANDS]
     parser = build_parser(named or COMMANDS)  # A command does not wait for the other commands' imports.
-    arguments, strangers = parser.parse_known_args(argv)
-    if strangers:  # argparse would point to the top help, which lists no command's options.
+    arguments, unrecognized = parser.parse_known_args(argv)
+    if unrecognized:  # argparse would point to the top help, which lists no command's options.
         command = " ".join([parser.prog, *named])
-        raise InputError(f"Unrecognized arguments: {' '.join(strangers)}. See '{command} --help'.")
+        raise InputError(f"Unrecognized arguments: {' '.join(unrecognized)}. See '{command} --help'.")
     if "run" in arguments:
         arguments.run(arguments)
     else:

@@ -7,7 +7,7 @@ import argparse
 from typing import TYPE_CHECKING
 
 from gpboolean.cli.data import add_data_arguments, read_data
-from gpboolean.export.engines import ENGINES, Inexpressible, get_engine
+from gpboolean.export.targets import ENGINES, Inexpressible, get_engine
 from gpboolean.utils.checks import check_integer
 from gpboolean.utils.errors import notify
 

@@ -4,11 +4,11 @@ import argparse
 from math import nan
 from pathlib import Path
 
-from gpboolean.utils.errors import InputError
+from gpboolean.corpus.files import decode
 
 
 def share(text: str) -> float:
-    """The type of an option that takes a share, as a fraction or in percent."""
+    """Parse an option that takes a share, as a fraction or in percent."""
     try:
         value = float(text[:-1]) / 100 if text.endswith("%") else float(text)
     except ValueError:
@@ -19,13 +19,5 @@ def share(text: str) -> float:
 
 
 def read_text(path: str) -> str:
-    """A small file that the user wrote."""
-    return decoded(Path(path).read_bytes(), path)
-
-
-def decoded(data: bytes, source: str) -> str:
-    """UTF-8, or UTF-16 with a byte-order mark, as the editors and shells of Windows write it."""
-    try:
-        return data.decode("utf-16" if data[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig")
-    except UnicodeDecodeError as error:
-        raise InputError(f"{source} is not UTF-8 text. Save it as UTF-8, or convert it with iconv.") from error
+    """Read a small file that the user wrote."""
+    return decode(Path(path).read_bytes(), path)

@@ -1,6 +1,7 @@
 """What the classifiers share: once fitted, they hand every question to their model."""
 
 from collections.abc import Iterable
+from inspect import signature
 from numbers import Integral
 from typing import Any
 
@@ -11,9 +12,12 @@ from sklearn.utils import Tags, check_random_state
 from sklearn.utils.validation import check_is_fitted
 
 from gpboolean.model.base import Model
-from gpboolean.model.outcomes import label_sets, unmatched_label
+from gpboolean.model.outcomes import label_sets
 from gpboolean.utils.checks import check_integer
 from gpboolean.utils.files import PathLike
+
+#: The parameters that every classifier passes on to its `TermVectorizer`.
+VECTORIZER_PARAMS = ("tokenizer", "stem", "negation", "stop_words", "banned", "max_phrase", "prefixes", "min_df")
 
 
 class TextClassifier(ClassifierMixin, BaseEstimator):
@@ -28,28 +32,34 @@ class TextClassifier(ClassifierMixin, BaseEstimator):
 
     @property
     def rules_(self) -> list[dict[str, Any]]:
-        """One record for each rule, with its training figures; it goes straight into a DataFrame."""
+        """One record for each rule, with its training statistics; it goes straight into a DataFrame."""
         return self._model().rules_
 
     def predict(self, X: Iterable[str]) -> NDArray[Any]:
-        """Each text's label; None where the model gives none."""
+        """Predict each text's label; None where the model gives none."""
         return self._model().predict(X)
 
     def explain(self, text: str) -> dict[str, Any]:
-        """Why one text gets its label, as the plain data that `Model.explain` describes."""
+        """Explain why one text gets its label, as the plain data that `Model.explain` describes."""
         return self._model().explain(text)
 
     def score(self, X: Iterable[str], y: Any, sample_weight: ArrayLike | None = None) -> float:
-        """The share of texts that get one of their labels. A text that a target's query skips counts as the rest."""
-        sets = label_sets(self._model(), y.tolist() if hasattr(y, "tolist") else list(y))
-        rest = unmatched_label(self._model())
-        guesses = (rest if guess is None else guess for guess in self.predict(X).tolist())
-        right = [guess in labels for guess, labels in zip(guesses, sets, strict=True)]
-        return float(np.average(right, weights=None if sample_weight is None else np.asarray(sample_weight, float)))
+        """Return the share of texts that get one of their labels. What a target's query skips counts as the rest."""
+        model = self._model()
+        truth = label_sets(model, y.tolist() if hasattr(y, "tolist") else list(y))
+        predicted = [model.unmatched_label if label is None else label for label in self.predict(X).tolist()]
+        right = [label in labels for label, labels in zip(predicted, truth, strict=True)]
+        weights = None if sample_weight is None else np.asarray(sample_weight, float)
+        return float(np.average(right, weights=weights))
 
     def save(self, path: PathLike) -> None:
         """Write the model as JSON, for `gpboolean.load` and the command line."""
         self._model().save(path)
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        # A pickle from an earlier release lacks the parameters that have been added since.
+        defaults = {name: parameter.default for name, parameter in signature(type(self)).parameters.items()}
+        super().__setstate__(defaults | state)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -71,9 +81,13 @@ class TextClassifier(ClassifierMixin, BaseEstimator):
         check_is_fitted(self, "model_")
         return self.model_
 
+    def _given(self, *names: str) -> dict[str, Any]:
+        """Return those of the named parameters that are not None."""
+        return {name: getattr(self, name) for name in names if getattr(self, name) is not None}
+
 
 def seed_from(random_state: Any) -> int:
-    """The one number that all of a fit's chance comes from."""
+    """Return the one seed that all of a fit's randomness comes from."""
     if isinstance(random_state, Integral):
         check_integer("random_state", random_state, 0, 2**32 - 1)
         return int(random_state)

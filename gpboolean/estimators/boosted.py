@@ -1,78 +1,107 @@
-"""The default classifier: boosted rules with their softmax weights."""
+"""From texts to a vote by the boosted search, which reads a sample of a large corpus."""
 
 from typing import TypeVar
 
 import numpy as np
+from scipy import sparse
 
+from gpboolean.estimators.stacking import stack_with_words
 from gpboolean.estimators.task import Task
-from gpboolean.estimators.vote import Vote
-from gpboolean.gp.gplearn_adapter import nodes_of
-from gpboolean.rules.term import Term, TermKind
+from gpboolean.estimators.vote import FittedVote, Vote, VoteOptions, scan_for, to_model
+from gpboolean.gp.gplearn_adapter import to_tree
+from gpboolean.gp.trees import used_columns
+from gpboolean.model.records import Training
+from gpboolean.rules.term import Term
+from gpboolean.search.boosted.settings import SETTINGS
 from gpboolean.search.boosted.transformer import BoostedTransformer
-from gpboolean.search.boosted.validation import OutOfFoldModel
-from gpboolean.search.ensemble import fit_weights, one_hot
+from gpboolean.search.ensemble import fit_weights
+from gpboolean.search.logistic import one_hot
+from gpboolean.search.model_selection import OutOfFoldModel
+from gpboolean.search.term_costs import boosted_cost, boosted_min_df
 from gpboolean.text.presence import Presence, to_bits
-from gpboolean.text.shapes import is_unspaced
-from gpboolean.text.vectorizer import TermVectorizer
 from gpboolean.utils.errors import NothingFoundError
-
-#: How much more a term must earn than a plain word, which is the easiest to read and the least likely to be chance.
-PHRASE_COST, PREFIX_COST, PUNCTUATION_COST = 1.5, 1.2, 1.5
-PHRASE_WORDS = 3
-
-_CHARACTERS_PER_SQUARED_CUT_OFF = 300_000
 
 Weighted = TypeVar("Weighted", Vote, OutOfFoldModel)
 
 
-def rare_word_cut_off(task: Task) -> int:
-    """A `min_df` that is 2 for a small corpus and grows slowly: 5 at 8 MB of text, 12 at 40 MB."""
-    return max(2, round((sum(map(len, task.texts)) / _CHARACTERS_PER_SQUARED_CUT_OFF) ** 0.5))
+def fit_boosted(task: Task, options: VoteOptions) -> FittedVote:
+    """Learn boosted rules with their softmax weights."""
+    sample = search_sample(task, options.seed)
+    vectorizer = options.make_vectorizer(
+        max_phrase=SETTINGS.max_phrase,
+        prefixes="stem" not in options.vectorizer_params,
+        min_df=boosted_min_df(sample.texts),
+    )
+    transformer = BoostedTransformer(target=task.target)
+    if options.with_words:
+        transformer.set_params(validation_documents=SETTINGS.stacking_documents)
+    transformer.set_params(**options.transformer_params)
 
-
-def term_cost(term: Term) -> float:
-    """A term's cost for `BoostedTransformer.fit`."""
-    if term.kind is not TermKind.WORDS:
-        return PREFIX_COST if term.kind is TermKind.PREFIX else 1.0
-    if " " in term.text or (len(term.text) > 1 and is_unspaced(term.text)):
-        return PHRASE_COST
-    return 1.0 if term.text[0].isalnum() else PUNCTUATION_COST
-
-
-def fit_boosted(
-    task: Task, vectorizer: TermVectorizer, transformer: BoostedTransformer, seed: int
-) -> tuple[Vote, Presence]:
-    """Fit both, and give their vote and where the task's documents have its terms."""
-    matrix = vectorizer.fit_transform(task.texts)
-    costs = np.fromiter(map(term_cost, vectorizer.terms_), float)
-    transformer.fit(matrix, task.y, task.weights, term_costs=costs, splits=task.folds(5, seed))
+    matrix = vectorizer.fit_transform(sample.texts)
+    costs = np.fromiter(map(boosted_cost, vectorizer.terms_), float)
+    transformer.fit(matrix, sample.y, sample.weights, term_costs=costs, splits=sample.folds(5, options.seed))
     if not len(transformer):
         raise NothingFoundError(
-            "The search found no rule: no term tells the classes apart. Check the text and label columns (--text, "
-            "--label), add documents, or allow rarer words (--min-df 1)."
+            "The search found no rule: no term tells the classes apart. Check the `text` and `label` columns, "
+            "add documents, or allow rarer words (`min_df=1`)."
         )
-    rules, classes = transformer.rules_over(vectorizer.terms_), transformer.feature_classes_.tolist()
-    used = sorted({node for program in transformer for node in nodes_of(program).tolist() if node >= 0})
-    columns = zip(used, matrix[:, used].T.tocsr().astype(bool), strict=True)
-    presence = Presence(len(task.y), {vectorizer.terms_[column]: to_bits(row.toarray()[0]) for column, row in columns})
-    return _in_label_order(Vote(rules, classes, transformer.weights_, transformer.intercepts_), task), presence
+    rules = transformer.rules_over(vectorizer.terms_)
+    vote = Vote(rules, transformer.feature_classes_.tolist(), transformer.weights_, transformer.intercepts_)
+    vote = _in_label_order(vote, task)
+
+    sample_presence = _presence(transformer, matrix, vectorizer.terms_)
+    presence = None
+    if sample is task:
+        presence = sample_presence
+    elif not transformer.cut_short_:
+        presence = scan_for(rules, vectorizer.analyzer_, task.texts)
+        vote = _refit(vote, task, presence)
+    if options.with_words:
+        out_of_fold_models = [_in_label_order(model, task) for model in transformer.rehearsals_]
+        vote = stack_with_words(vote, sample, sample_presence, out_of_fold_models, options)
+    training = Training("boosted", len(task.texts), options.seed, cut_short=transformer.cut_short_)
+    return FittedVote(to_model(vote, task, vectorizer.analyzer_, vectorizer.forms_, training), presence)
 
 
-def boosted_rehearsals(transformer: BoostedTransformer, task: Task) -> list[OutOfFoldModel]:
-    """The transformer's validation models, in the order of the task's labels."""
-    return [_in_label_order(rehearsal, task) for rehearsal in transformer.rehearsals_]
+def search_sample(task: Task, seed: int) -> Task:
+    """Return the task itself if it is small enough. Otherwise subsample its large classes, and weight them up."""
+    sizes = np.bincount(task.y)
+    mean_length = max(1.0, sum(map(len, task.texts)) / len(task.texts))
+    room = int(min(SETTINGS.max_documents, SETTINGS.max_characters / mean_length, SETTINGS.max_cells / len(sizes)))
+    if len(task.texts) <= room:
+        return task
+    # From the smallest up, a class is taken whole while it fits in an equal share of the room that is left.
+    for done, size in enumerate(np.sort(sizes)):
+        limit = room // (len(sizes) - done)
+        if limit < size:
+            break
+        room -= size
+    taken = np.minimum(sizes, max(limit, SETTINGS.min_documents_per_class))
+    random = np.random.default_rng(seed)
+    rows = [random.choice(np.flatnonzero(task.y == label), count, replace=False) for label, count in enumerate(taken)]
+    sample = task.take(np.sort(np.concatenate(rows)))
+    sample.weights[:] *= (sizes / taken)[sample.y]
+    return sample
+
+
+def _presence(transformer: BoostedTransformer, matrix: sparse.csr_matrix, terms: list[Term]) -> Presence:
+    """Read off the matrix which documents have each term of the rules."""
+    used = used_columns([to_tree(program) for program in transformer])
+    columns = matrix[:, used].T.tocsr()
+    bits = {terms[term]: to_bits(column.toarray()[0]) for term, column in zip(used, columns, strict=True)}
+    return Presence(matrix.shape[0], bits)
 
 
 def _in_label_order(model: Weighted, task: Task) -> Weighted:
-    """The transformer puts a target second, wherever it stands among the labels."""
-    step = -1 if task.target == 0 else 1
-    return model._replace(weights=model.weights[:, ::step], intercepts=model.intercepts[::step])
+    """Undo the transformer's order of the classes, which puts a target second."""
+    if task.target != 0:
+        return model
+    return model._replace(weights=model.weights[:, ::-1], intercepts=model.intercepts[::-1])
 
 
-def refitted(vote: Vote, task: Task, presence: Presence) -> Vote:
-    """The same rules and the same non-zero weights, fitted to more documents than the search saw."""
+def _refit(vote: Vote, task: Task, presence: Presence) -> Vote:
+    """Fit the non-zero weights to more documents than the search saw."""
     matches = (presence.flags(presence.matches(rule)) for rule in vote.rules)
-    weights, intercepts = fit_weights(
-        matches, vote.classes, one_hot(task.y, len(task.labels)), task.weights, vote.weights
-    )
+    targets = one_hot(task.y, len(task.labels))
+    weights, intercepts = fit_weights(matches, vote.classes, targets, task.weights, initial_weights=vote.weights)
     return vote._replace(weights=weights, intercepts=intercepts)

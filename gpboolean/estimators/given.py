@@ -1,56 +1,73 @@
-"""Weights for rules that the user wrote."""
+"""From rules that the user wrote to a vote, with no search."""
 
 from collections import Counter
 from collections.abc import Iterable
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy import sparse
 
+from gpboolean.estimators.stacking import stack_with_words
 from gpboolean.estimators.task import Task
-from gpboolean.estimators.vote import Vote
+from gpboolean.estimators.vote import FittedVote, Vote, VoteOptions, scan_for, to_model
+from gpboolean.model.records import Training
 from gpboolean.rules.rule import Rule
-from gpboolean.search.boosted.validation import OutOfFoldModel
-from gpboolean.search.ensemble import fit_weights, one_hot
-from gpboolean.text.presence import Presence
+from gpboolean.search.ensemble import fit_weights
+from gpboolean.search.logistic import one_hot
+from gpboolean.search.model_selection import OutOfFoldModel
+from gpboolean.text.analyzer import Analyzer
+from gpboolean.utils.arrays import Flags
 from gpboolean.utils.errors import InputError, listing, notify
 
 
-def as_rules(rules: Iterable[str | Rule]) -> list[Rule]:
-    """The `rules` parameter, parsed."""
-    if isinstance(rules, str | Rule) or not (rules := list(rules)):
-        raise InputError("rules must be a list of one rule or more, such as ['refund OR chargeback'].")
-    return [rule if isinstance(rule, Rule) else Rule.parse(rule) for rule in rules]
+def parse_rules(rules: Iterable[str | Rule]) -> list[Rule]:
+    """Parse the `rules` parameter."""
+    given = [] if isinstance(rules, str | Rule) else list(rules)
+    if not given:
+        raise InputError("`rules` must be a list of one rule or more, such as ['refund OR chargeback'].")
+    return [rule if isinstance(rule, Rule) else Rule.parse(rule) for rule in given]
 
 
-def fit_given(task: Task, rules: list[Rule], presence: Presence) -> Vote:
-    """The rules, unchanged, as a vote. Each is filed under the class that it favours most."""
+def fit_given(task: Task, options: VoteOptions, rules: list[Rule]) -> FittedVote:
+    """Fit weights to the rules, which stay as they are."""
+    vectorizer = options.make_vectorizer(min_df=1)
+    analyzer = Analyzer(vectorizer.tokenizer, vectorizer.stem, bool(vectorizer.negation))
+    presence = scan_for(rules, analyzer, task.texts)
     fired = presence.fired(rules)
     if not fired.any():
-        raise InputError("None of the rules matches any document. Check their spelling, and the text column (--text).")
-    if absent := [str(term) for term, bits in presence.bits.items() if not bits]:
+        raise InputError("None of the rules matches any document. Check their spelling, and the `text` column.")
+    absent = [str(term) for term, bits in presence.bits.items() if not bits]
+    if absent:
         notify(f"No training document has {listing(absent)}. Check the spelling.")
-    if repeated := [str(rule) for rule, count in Counter(rules).items() if count > 1]:
+    repeated = [str(rule) for rule, count in Counter(rules).items() if count > 1]
+    if repeated:
         notify(f"Given more than once, so the copies share one weight: {listing(repeated)}.")
-    return _weigh(rules, fired, task)
+
+    vote = _fit_vote(rules, fired, task)
+    if options.with_words:
+        vote = stack_with_words(vote, task, presence, _out_of_fold_models(rules, fired, task, options.seed), options)
+    forms = vectorizer.fit(task.texts).forms_ if analyzer.stem else {}
+    return FittedVote(to_model(vote, task, analyzer, forms, Training("given", len(task.texts))), presence)
 
 
-def given_rehearsals(task: Task, rules: list[Rule], presence: Presence, seed: int) -> list[OutOfFoldModel]:
-    """The rules with weights from the training side of each of five folds."""
-    fired, splits = presence.fired(rules), task.folds(5, seed)
-    votes = {
-        n: _weigh(rules, fired[s.train], task.take(s.train)) for n, s in enumerate(splits) if np.ptp(task.y[s.train])
-    }
-    return [
-        OutOfFoldModel(splits[n], sparse.csr_matrix(fired), vote.weights, vote.intercepts) for n, vote in votes.items()
-    ]
-
-
-def _weigh(rules: list[Rule], fired: NDArray[np.bool_], task: Task) -> Vote:
+def _fit_vote(rules: list[Rule], fired: Flags, task: Task) -> Vote:
+    """File each rule under the target, or else under the class that it favours most, and fit the weights."""
     targets = one_hot(task.y, len(task.labels))
-    totals = targets @ task.weights + 1e-9
-    expected = np.outer([task.weights[flags].sum() for flags in fired.T], totals / totals.sum())
-    found = np.array([np.bincount(task.y[flags], task.weights[flags], len(totals)) for flags in fired.T])
-    classes = ((found - expected) / np.sqrt(totals)).argmax(axis=1).tolist()
-    classes = classes if task.target is None else [task.target] * len(rules)
-    return Vote(rules, classes, *fit_weights(fired.T, classes, targets, task.weights))
+    if task.target is None:
+        class_totals = targets @ task.weights + 1e-9
+        observed = np.array([np.bincount(task.y[rows], task.weights[rows], len(targets)) for rows in fired.T])
+        expected = np.outer(observed.sum(axis=1), class_totals / class_totals.sum())
+        classes = ((observed - expected) / np.sqrt(class_totals)).argmax(axis=1).tolist()
+    else:
+        classes = [task.target] * len(rules)
+    weights, intercepts = fit_weights(fired.T, classes, targets, task.weights)
+    return Vote(rules, classes, weights, intercepts)
+
+
+def _out_of_fold_models(rules: list[Rule], fired: Flags, task: Task, seed: int) -> list[OutOfFoldModel]:
+    matches = sparse.csr_matrix(fired)
+    models = []
+    for split in task.folds(5, seed):
+        if len(np.unique(task.y[split.train])) > 1:
+            vote = _fit_vote(rules, fired[split.train], task.take(split.train))
+            models.append(OutOfFoldModel(split, matches, vote.weights, vote.intercepts))
+    return models

@@ -1,68 +1,78 @@
-"""The published classifier: evolved features in a linear SVM, at the tuned generation."""
+"""From texts to a vote by the published method: evolved features in a linear SVM, at the tuned generation."""
 
 from typing import Any
 
-import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
 from gpboolean.estimators.task import Task
-from gpboolean.estimators.vote import Vote
-from gpboolean.gp.svm import class_weights, fit_svm, unseen_scores
-from gpboolean.search.paper import BooleanTransformer
-from gpboolean.text.vectorizer import TermVectorizer
-from gpboolean.utils.deadline import current_deadline
+from gpboolean.estimators.vote import FittedVote, Vote, VoteOptions, to_model
+from gpboolean.export.targets import ENGINES
+from gpboolean.gp.svm import fit_svm, out_of_fold_scores, svm_weights
+from gpboolean.model.records import Training
+from gpboolean.search.paper import SETTINGS, BooleanTransformer
+from gpboolean.utils.arrays import Floats
+from gpboolean.utils.deadline import out_of_time
 from gpboolean.utils.errors import NothingFoundError
 from gpboolean.utils.progress import tracked
-from gpboolean.validation.calibration import blend
+from gpboolean.validation.calibration import temperature_scaling
+
+
+def fit_paper(task: Task, options: VoteOptions) -> FittedVote:
+    """Learn the published classifier. Its scores are scaled to be log odds, which changes no decision."""
+    vectorizer = options.make_vectorizer(min_df=published_cut_off(len(task.texts)))
+    transformer = BooleanTransformer(target=task.target)
+    if vectorizer.tokenizer in ENGINES:
+        transformer.set_params(max_terms=SETTINGS.max_terms_for_engines)
+    transformer.set_params(**options.transformer_params)
+
+    matrix = vectorizer.fit_transform(task.texts)
+    transformer.fit(matrix, task.y, task.weights)
+    generation = tuned_generation(transformer, matrix, task.y, options.with_words, task.weights)
+    tuned = transformer.at_generation(generation)
+    table = features(tuned, matrix, options.with_words)
+    weights, intercepts = svm_weights(fit_svm(table, task.y, task.weights), len(task.labels))
+    scores = out_of_fold_scores(table, task.y, task.weights, options.seed)
+    scale, _ = temperature_scaling(scores, task.y, task.weights)
+
+    rules = tuned.rules_over(vectorizer.terms_)
+    vote = Vote(rules, tuned.feature_classes_.tolist(), scale * weights[: len(rules)], scale * intercepts)
+    if options.with_words:
+        vote = vote._replace(words=tuple(vectorizer.terms_), word_weights=scale * weights[len(rules) :])
+    training = Training(
+        search="paper",
+        documents=len(task.texts),
+        seed=options.seed,
+        beta=transformer.metric_.penalties().beta,
+        generation=generation,
+        cut_short=transformer.cut_short_,
+    )
+    return FittedVote(to_model(vote, task, vectorizer.analyzer_, vectorizer.forms_, training))
 
 
 def features(transformer: BooleanTransformer, matrix: Any, with_words: bool) -> sparse.csr_matrix:
-    """What the SVM sees: the rules' values, followed by the unigrams if asked."""
+    """Return what the SVM sees: the rules' values, followed by the unigrams if asked."""
     values = sparse.csr_matrix(transformer.transform(matrix))
     return sparse.hstack([values, matrix], format="csr") if with_words else values
 
 
 def tuned_generation(
-    transformer: BooleanTransformer,
-    matrix: Any,
-    y: NDArray[Any],
-    with_words: bool,
-    sample_weight: NDArray[np.float64] | None = None,
+    transformer: BooleanTransformer, matrix: Any, y: NDArray[Any], with_words: bool, sample_weight: Floats | None = None
 ) -> int:
-    """The generation whose features give the SVM its best accuracy on the training data; the earliest of equals."""
+    """Return the generation whose features give the SVM its best training accuracy; the earliest of equals."""
     generations = transformer.run_details_["generation"]
     accuracies: dict[int, float] = {}
+    # The last comes first, since it is the likeliest winner if there is time for only one.
     for generation in tracked("Choosing the generation", reversed(generations), len(generations)):
         candidate = transformer.at_generation(generation)
-        if len(candidate) and not (accuracies and current_deadline().passed):
+        if len(candidate) and not (accuracies and out_of_time()):
             table = features(candidate, matrix, with_words)
             accuracies[generation] = fit_svm(table, y, sample_weight).score(table, y, sample_weight)
     if not accuracies:
-        raise NothingFoundError(
-            "The search found no rule: no word tells any documents apart. Check the text column (--text)."
-        )
+        raise NothingFoundError("The search found no rule: no word tells any documents apart. Check the `text` column.")
     return max(sorted(accuracies), key=accuracies.__getitem__)
 
 
 def published_cut_off(documents: int) -> int:
-    """The published `min_df` of 5, lowered where so few documents would leave no word."""
+    """Return the published `min_df` of 5, lowered where so few documents would leave no word."""
     return min(5, 1 + documents // 20)
-
-
-def fit_paper(
-    task: Task, vectorizer: TermVectorizer, transformer: BooleanTransformer, with_words: bool, seed: int
-) -> tuple[Vote, int]:
-    """The published classifier and its generation. Its scores are scaled, which changes no decision, to be odds."""
-    matrix = vectorizer.fit_transform(task.texts)
-    transformer.fit(matrix, task.y, task.weights)
-    generation = tuned_generation(transformer, matrix, task.y, with_words, task.weights)
-    tuned = transformer.at_generation(generation)
-    table = features(tuned, matrix, with_words)
-    weights, intercepts = class_weights(fit_svm(table, task.y, task.weights), len(task.labels))
-    (scale,), _ = blend([unseen_scores(table, task.y, task.weights, seed)], task.y, task.weights)
-    rules, count = tuned.rules_over(vectorizer.terms_), len(tuned)
-    vote = Vote(rules, tuned.feature_classes_.tolist(), scale * weights[:count], scale * intercepts)
-    if with_words:
-        vote = vote._replace(words=tuple(vectorizer.terms_), word_weights=scale * weights[count:])
-    return vote, generation

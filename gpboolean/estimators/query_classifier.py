@@ -1,41 +1,41 @@
-"""One stand-alone rule for a label, learned from raw texts."""
+"""One stand-alone rule for each label, learned from raw texts."""
 
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable, Iterable, Iterator
 from dataclasses import replace
-from pathlib import Path
 from typing import Any, Self
 
+import numpy as np
 from numpy.typing import ArrayLike
 
 from gpboolean.corpus.corpus import Corpus
-from gpboolean.estimators.base import TextClassifier, seed_from
-from gpboolean.estimators.query_figures import choose_step, precision_of, query_figures, routing_scores, tested_on
-from gpboolean.estimators.query_notices import query_notices
-from gpboolean.estimators.query_task import QueryTask, make_query_task
-from gpboolean.estimators.query_terms import describe_terms
-from gpboolean.estimators.query_trials import Trials, run_trials
-from gpboolean.estimators.vote import forms_behind
+from gpboolean.estimators.base import VECTORIZER_PARAMS, TextClassifier, seed_from
+from gpboolean.estimators.holdout import check_test_set, hold_out
+from gpboolean.estimators.query_validation import CrossValidation, cross_validate_queries
+from gpboolean.estimators.task import MultiLabelTask, make_multilabel_task
+from gpboolean.estimators.vote import used_word_forms
 from gpboolean.gp.trees import to_rule
-from gpboolean.model.base import Model
+from gpboolean.model.base import Model, QueryModel
 from gpboolean.model.records import ModelRule, Training
 from gpboolean.model.statistics import measure
-from gpboolean.search.query.evolution import Plan
+from gpboolean.search.query.settings import SETTINGS, Plan, Vocabulary
+from gpboolean.search.term_costs import query_cost
+from gpboolean.text.prefixes import SHORTEST_PREFIX
 from gpboolean.text.vectorizer import TermVectorizer
 from gpboolean.utils.checks import check_integer, check_number
 from gpboolean.utils.deadline import Deadline, stop_at
-from gpboolean.utils.errors import InputError, counted, notify
+from gpboolean.utils.errors import InputError, NothingFoundError, counted, listing, notify, parameter
 from gpboolean.utils.labels import Label
-from gpboolean.utils.parameters import store_parameters
 from gpboolean.validation.operating_point import Constraint
+from gpboolean.validation.retrieval import Retrieval, incomplete_warning, pooled
+from gpboolean.validation.splits import factorize
 
 #: The search engines all take this many, and no reader would.
 MAX_TERMS = 256
+MAX_BETA = 1000
+MAX_POPULATION = 100_000
 
-_LARGEST_BETA = 1000
-#: Where the queries compete for a text, a wrong match is often overruled by a more precise one, and a miss never is.
-_ROUTING_BETA = 1.25
-#: From here up, recall hangs on the documents that lack the usual words.
-_HIGH_RECALL = 0.9
+# A query that matches more than this share of the documents gets a notice.
+_NEARLY_EVERYTHING = 0.9
 
 
 class QueryClassifier(TextClassifier):
@@ -53,12 +53,12 @@ class QueryClassifier(TextClassifier):
         The query has the best F-beta; above 1, recall counts more than precision. By default 1, or 1.25 where each
         text has exactly one of three or more labels.
     min_recall, min_precision : float, optional
-        In place of `beta`, a promise about unseen documents: the query has the best precision at this recall, or the
-        best recall at this precision. Cross-validation chooses the beta that keeps it.
+        In place of `beta`, a constraint on unseen documents: the query has the best precision at this recall, or the
+        best recall at this precision. Cross-validation chooses the beta that meets it.
     cv : int, default=5
         The folds of the cross-validation.
     holdout : bool, default=True
-        Take held-out figures, which costs a search for each fold. A promise takes them anyway.
+        Take held-out metrics, which costs a search for each fold. A constraint takes them anyway.
     population_size, generations : int
         The effort of each search.
     tokenizer, stem, negation, stop_words, banned, max_phrase, prefixes
@@ -74,8 +74,8 @@ class QueryClassifier(TextClassifier):
 
     Attributes
     ----------
-    model_ : Model
-        The fitted model as plain data. ``model_.training.queries`` has each label's held-out figures.
+    model_ : QueryModel
+        The fitted model as plain data. ``model_.training.queries`` has each label's held-out metrics.
     """
 
     def __init__(
@@ -102,7 +102,26 @@ class QueryClassifier(TextClassifier):
         n_jobs: int | None = None,
         random_state: Any = None,
     ) -> None:
-        store_parameters(self, locals(), QueryClassifier)
+        self.target = target
+        self.max_terms = max_terms
+        self.beta = beta
+        self.min_recall = min_recall
+        self.min_precision = min_precision
+        self.cv = cv
+        self.holdout = holdout
+        self.population_size = population_size
+        self.generations = generations
+        self.tokenizer = tokenizer
+        self.stem = stem
+        self.negation = negation
+        self.stop_words = stop_words
+        self.banned = banned
+        self.max_phrase = max_phrase
+        self.prefixes = prefixes
+        self.min_df = min_df
+        self.time_limit = time_limit
+        self.n_jobs = n_jobs
+        self.random_state = random_state
 
     def fit(
         self,
@@ -121,103 +140,181 @@ class QueryClassifier(TextClassifier):
         y : list
             Each text's label, or its list of labels.
         groups : list, optional
-            Each text's group, such as its author. Cross-validation keeps a group on one side.
+            Each text's group, such as its author. Cross-validation keeps a group together.
         incomplete : list of bool, optional
             `Corpus.incomplete`, for a notice if those are the documents being missed.
         test : Corpus, optional
-            Unseen documents to take the held-out figures on, in place of the folds. They do not steer the search.
+            Unseen documents to take the held-out metrics on, in place of the folds. They do not steer the search.
         """
-        promise, seed = self._promise(), seed_from(self.random_state)
-        task = make_query_task(X, y, self.target, groups, incomplete)
-        beta = 1.0 if promise else self._beta(task)
-        plan = self._plan(promise, beta)
-        with stop_at(Deadline.after(self.time_limit)):
-            vectorizer = self._vectorizer(len(task.sets))
-            matrix = vectorizer.fit_transform(task.strata.texts)
-            splits = task.strata.folds(self.cv, seed) if promise or self.holdout else []
-            trials = run_trials(matrix, task, describe_terms(vectorizer), plan, splits, seed, self.n_jobs)
-        unfinished = len(trials.splits) < len(splits)
-        cut_short = any(trial.cut_short for trial in trials.final.values()) or (unfinished and promise is not None)
-        training = Training("query", len(task.sets), seed, beta, cut_short=cut_short, promise=promise)
-        model = _to_model(task, trials, vectorizer, _with_figures(training, task, trials, plan))
+        self._check_parameters()
+        seed = seed_from(self.random_state)
+        task = make_multilabel_task(X, y, self.target, groups, incomplete)
+        data = Corpus(task.strata.texts, task.label_sets, incomplete=task.incomplete.tolist(), multi_label=True)
         if test is not None:
-            name = Path(test.sources[0].name).name if test.sources else "the test documents"
-            model = tested_on(model, test.texts, test.labels, test.incomplete, name)
-        if unfinished:
-            notify(f"There was time for {len(trials.splits)} of the {len(splits)} folds of the held-out figures.")
-        elif self.holdout and not (splits or promise or test):
+            check_test_set(test, data, self.target)
+        constraint = self._constraint()
+        beta = 1.0 if constraint else self._beta(task)
+        splits = task.strata.folds(self.cv, seed) if constraint or self.holdout else []
+        if self.holdout and not (splits or constraint or test):
             notify("There are too few distinct texts, or groups, to hold any out.")
-        for notice in query_notices(model):
+
+        with stop_at(Deadline.after(self.time_limit)):
+            min_df = 1 if len(data) < 50 else 2 + len(data) // 20_000
+            vectorizer = TermVectorizer(min_df=min_df).set_params(**self._given(*VECTORIZER_PARAMS))
+            matrix = vectorizer.fit_transform(data.texts)
+            plan = self._plan(constraint.betas if constraint else (beta,))
+            validation = cross_validate_queries(
+                matrix, task.positives, _vocabulary(vectorizer), plan, constraint, splits, seed, self.n_jobs
+            )
+        # Without all its folds, the choice of beta for a constraint is unfinished too.
+        folds_missing = constraint is not None and len(validation.folds) < len(splits)
+        training = Training(
+            search="query",
+            documents=len(data),
+            seed=seed,
+            beta=beta,
+            cut_short=folds_missing or any(fit.cut_short for fit in validation.final.values()),
+            promise=constraint,
+            queries=tuple(map(validation.statistics, task.positives)),
+        )
+        model = _to_model(validation, None, task, vectorizer, training)
+        if not model.rules:
+            raise NothingFoundError(
+                "The search found no query: no term tells any documents apart. Check the `text` column."
+            )
+        model, scores = measure(model, data.texts, data.labels)
+        model = replace(model, training=replace(training, scores=scores))
+
+        def fold_model(fold: int) -> Model | None:
+            return _to_model(validation, fold, task, vectorizer, training) if fold in validation.folds else None
+
+        self.model_ = hold_out(model, data, splits, fold_model, test, grouped=groups is not None)
+        for notice in _notices(self.model_):
             notify(notice)
-        self.model_ = model
         return self
 
-    def _beta(self, task: QueryTask) -> float:
-        if self.beta is not None:
-            return float(self.beta)
-        return _ROUTING_BETA if len(task.labels) > 2 and all(len(some) == 1 for some in task.sets) else 1.0
-
-    def _promise(self) -> Constraint | None:
-        aims = {"--beta": self.beta, "--min-recall": self.min_recall, "--min-precision": self.min_precision}
-        given = {name: value for name, value in aims.items() if value is not None}
-        if len(given) > 1:
-            raise InputError(f"{' and '.join(given)} each set the balance of recall and precision. Give only one.")
-        for option, value in given.items():
-            name = option[2:].replace("-", "_")
-            check_number(name, value, 0.001, _LARGEST_BETA if option == "--beta" else 1)
-        if self.min_recall is not None:
-            return Constraint("recall", float(self.min_recall))
-        return None if self.min_precision is None else Constraint("precision", float(self.min_precision))
-
-    def _plan(self, promise: Constraint | None, beta: float) -> Plan:
+    def _check_parameters(self) -> None:
+        aims = self._given("beta", "min_recall", "min_precision")
+        if len(aims) > 1:
+            names = " and ".join(map(parameter, aims))
+            raise InputError(f"{names} each set the balance of recall and precision. Give only one.")
+        for name, value in aims.items():
+            check_number(name, value, 0.001, MAX_BETA if name == "beta" else 1)
         check_integer("max_terms", self.max_terms, 1, MAX_TERMS)
         check_integer("cv", self.cv, 2)
-        check_integer("population_size", self.population_size, 1, 100_000)
+        check_integer("population_size", self.population_size, 1, MAX_POPULATION)
         check_integer("generations", self.generations, 0)
         check_number("time_limit", self.time_limit or 0, 0)
-        limit = int(self.max_terms)
-        sizes = (limit, *(2**power for power in reversed(range((limit - 1).bit_length()))))
-        betas = promise.betas if promise else (beta,)
-        thinned = (self.min_recall or 0) >= _HIGH_RECALL
-        return Plan(betas, sizes, thinned, int(self.population_size), int(self.generations))
 
-    def _vectorizer(self, documents: int) -> TermVectorizer:
-        names = ("tokenizer", "stem", "negation", "stop_words", "banned", "max_phrase", "prefixes")
-        suitable = 1 if documents < 50 else 2 + documents // 20_000
-        min_df = suitable if self.min_df is None else self.min_df
-        return TermVectorizer(min_df=min_df, **{name: getattr(self, name) for name in names})
+    def _constraint(self) -> Constraint | None:
+        if self.min_recall is not None:
+            return Constraint("recall", float(self.min_recall))
+        if self.min_precision is not None:
+            return Constraint("precision", float(self.min_precision))
+        return None
 
+    def _beta(self, task: MultiLabelTask) -> float:
+        if self.beta is not None:
+            return float(self.beta)
+        is_routing = len(task.labels) > 2 and all(len(labels) == 1 for labels in task.label_sets)
+        return SETTINGS.routing_beta if is_routing else 1.0
 
-def _with_figures(training: Training, task: QueryTask, trials: Trials, plan: Plan) -> Training:
-    queries = tuple(query_figures(label, task, trials, plan, training.promise) for label in task.members)
-    if (scores := routing_scores(task, trials, training.promise)) is None:
-        return replace(training, queries=queries)
-    source = f"in {counted(len(trials.splits), 'fold')}{'' if task.strata.groups is None else ' of whole groups'}"
-    return replace(
-        training, queries=queries, held_out=scores, held_out_on=f"{source}, each scored by a fit on the rest"
-    )
-
-
-def _to_model(task: QueryTask, trials: Trials, vectorizer: TermVectorizer, training: Training) -> Model:
-    entries = []
-    for label, trial in trials.final.items():
-        step = choose_step(training.promise, trial, trials.folds[label])
-        if len(tree := trial.trees[step][0]):
-            rule = to_rule(tree, vectorizer.terms_.__getitem__)
-            entries.append(ModelRule(rule, label, {label: precision_of(trial, step)}))
-    if not entries:
-        raise InputError(
-            "The search found no query: no term tells any documents apart. Check the text column (--text)."
+    def _plan(self, betas: tuple[float, ...]) -> Plan:
+        max_terms = int(self.max_terms)
+        smaller_powers_of_two = [2**power for power in range((max_terms - 1).bit_length())]
+        return Plan(
+            betas=betas,
+            sizes=(max_terms, *reversed(smaller_powers_of_two)),
+            word_dropout=(self.min_recall or 0) >= SETTINGS.dropout_recall,
+            population_size=int(self.population_size),
+            generations=int(self.generations),
         )
-    model = Model(
-        kind="query",
+
+
+def _vocabulary(vectorizer: TermVectorizer) -> Vocabulary:
+    costs = np.fromiter(map(query_cost, vectorizer.terms_), float)
+    families = factorize(term.text.partition(" ")[0][:SHORTEST_PREFIX] for term in vectorizer.terms_)
+    return Vocabulary(costs, families, vectorizer.min_df)
+
+
+def _to_model(
+    validation: CrossValidation, fold: int | None, task: MultiLabelTask, vectorizer: TermVectorizer, training: Training
+) -> Model:
+    """Return the final queries, or a fold's, as a model. A query's weight is its training precision."""
+    entries = []
+    for label in task.positives:
+        fit, beta = validation.choose(label, fold)
+        tree = fit.trees[beta][0]
+        if len(tree):
+            precision = Retrieval.from_counts(*fit.training[beta, 0]).precision or 0.0
+            rule = to_rule(tree, vectorizer.terms_.__getitem__)
+            entries.append(ModelRule(rule, label, {label: round(precision, 6)}))
+    return QueryModel(
         analyzer=vectorizer.analyzer_,
         labels=task.labels,
         rules=tuple(entries),
         intercepts=(0.0,) * len(task.labels),
         training=training,
         target=task.target,
-        word_forms=forms_behind((entry.rule for entry in entries), vectorizer.analyzer_, vectorizer.forms_),
+        word_forms=used_word_forms((entry.rule for entry in entries), vectorizer.analyzer_, vectorizer.forms_),
     )
-    model, scores = measure(model, task.strata.texts, task.sets)
-    return replace(model, training=replace(training, scores=scores))
+
+
+def _notices(model: Model) -> Iterator[str]:
+    """Yield what a user should know before trusting the queries: one notice of each kind, for all labels."""
+    if model.labels_without_query:
+        labels = listing(model.labels_without_query)
+        yield f"No query was found for {labels}: no term tells those documents from the rest. Add examples."
+    constraint = model.training.promise
+    if constraint is not None:
+        yield from _too_few_examples(model.training, constraint)
+        yield from _shortfalls(model.training, constraint)
+    whole = [query.held_out for query in model.training.queries if query.held_out]
+    incomplete = [query.incomplete for query in model.training.queries if query.incomplete]
+    if incomplete:
+        warning = incomplete_warning(_pool_labels(whole), _pool_labels(incomplete))
+        if warning:
+            yield warning
+
+
+def _pool_labels(parts: list[Retrieval]) -> Retrieval:
+    """Pool the metrics of several labels on the same documents, which are counted once."""
+    total = pooled(parts)
+    return Retrieval.from_counts(parts[0].documents, total.positives, total.matches, total.hits)
+
+
+def _too_few_examples(training: Training, constraint: Constraint) -> Iterator[str]:
+    needed = constraint.examples_needed
+    if needed is None:
+        yield f"No number of examples can show {constraint} on unseen documents. Go by the held-out interval."
+        return
+    too_few = {}
+    for query in training.queries:
+        metrics = query.held_out or query.trained
+        if metrics and constraint.trials(metrics) < needed:
+            too_few[query.label] = constraint.trials(metrics)
+    if too_few:
+        verb = "have at most" if len(too_few) > 1 else "has"
+        amount = counted(max(too_few.values()), "example" if constraint.figure == "recall" else "matched document")
+        yield (
+            f"Too few examples to support the constraint: showing {constraint} takes {needed:,} hits in {needed:,}, "
+            f"and {listing(too_few)} {verb} {amount} to show it on. Label more documents, or ask for less."
+        )
+
+
+def _shortfalls(training: Training, constraint: Constraint) -> Iterator[str]:
+    held_out = {query.label: query.held_out for query in training.queries if query.held_out}
+    if not held_out:
+        yield (
+            f"No documents could be held out, so the constraint of {constraint} rests on the training documents "
+            "alone and may not hold. Allow more time, or add documents or groups."
+        )
+    unmet = [label for label, own in held_out.items() if constraint.trials(own) and not constraint.kept_by(own)]
+    if unmet:
+        yield (
+            f"The held-out {constraint.figure} of {listing(unmet)} is below the constraint of {constraint}. "
+            "Add examples, raise `max_terms`, or ask for less."
+        )
+    too_broad = [label for label, own in held_out.items() if (own.to_read or 0) > _NEARLY_EVERYTHING]
+    if too_broad:
+        yield f"At {constraint}, the query for {listing(too_broad)} matches nearly every document. Ask for less."

@@ -1,45 +1,43 @@
 """A weighted vote of rules, learned from raw texts."""
 
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import replace
+from math import ceil
 from typing import Any, Self
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
-from scipy import sparse
+from numpy.typing import ArrayLike
 
-from gpboolean.estimators.base import TextClassifier, seed_from
-from gpboolean.estimators.boosted import PHRASE_WORDS, boosted_rehearsals, fit_boosted, rare_word_cut_off, refitted
-from gpboolean.estimators.given import as_rules, fit_given, given_rehearsals
-from gpboolean.estimators.paper import fit_paper, published_cut_off
-from gpboolean.estimators.sampling import MAX_DOCUMENTS, search_sample
-from gpboolean.estimators.stacking import with_words
+from gpboolean.corpus.corpus import Corpus
+from gpboolean.estimators.base import VECTORIZER_PARAMS, TextClassifier, seed_from
+from gpboolean.estimators.boosted import fit_boosted
+from gpboolean.estimators.given import fit_given, parse_rules
+from gpboolean.estimators.holdout import check_test_set, hold_out
+from gpboolean.estimators.paper import fit_paper
 from gpboolean.estimators.task import Task, make_task
-from gpboolean.estimators.vote import Vote, to_model
-from gpboolean.export.engines import ENGINES
+from gpboolean.estimators.vote import FittedVote, VoteOptions
+from gpboolean.export.targets import ENGINES
 from gpboolean.export.translator import expressible
 from gpboolean.gp.fitness import FBetaFitness
 from gpboolean.model.base import Model
-from gpboolean.model.records import Training
 from gpboolean.model.statistics import measure
 from gpboolean.rules.rule import Rule
-from gpboolean.search.boosted.transformer import BoostedTransformer
-from gpboolean.search.boosted.validation import OutOfFoldModel
-from gpboolean.search.paper import BooleanTransformer
-from gpboolean.text.analyzer import Analyzer
-from gpboolean.text.presence import Presence, Scanner
-from gpboolean.text.vectorizer import TermVectorizer
+from gpboolean.utils.arrays import Floats
 from gpboolean.utils.checks import check_choice, check_number
-from gpboolean.utils.deadline import Deadline, stop_at
-from gpboolean.utils.errors import InputError
+from gpboolean.utils.deadline import Deadline, out_of_time, stop_at
+from gpboolean.utils.errors import InputError, parameter
 from gpboolean.utils.labels import Label
-from gpboolean.utils.parameters import store_parameters
+from gpboolean.validation.splits import holdout_split
 
-SEARCHES = ("boosted", "paper")
+#: The function behind each value of `search`.
+SEARCHES: dict[str, Callable[[Task, VoteOptions], FittedVote]] = {"boosted": fit_boosted, "paper": fit_paper}
 
-_DOCUMENTS_TO_BLEND_ON = 2000
-# An engine has no XOR, and a chain of this many terms expands to 256.
-_XOR_TERMS_FOR_ENGINES = 16
+# Whoever stopped a search will not wait for a long scan, so its training metrics are taken on at most this many.
+_MAX_DOCUMENTS_IF_CUT_SHORT = 50_000
+_GIVEN_RULES_CAVEAT = (
+    "Only the weights were held out: if the rules were learned from these documents, these metrics are far too high. "
+    "Judge such rules on a separate test file"
+)
 
 
 class RuleClassifier(TextClassifier):
@@ -54,7 +52,7 @@ class RuleClassifier(TextClassifier):
     max_terms : int, optional
         The most terms in a rule. By default 12; for "paper", no limit.
     with_words : bool, default=False
-        Let all the unigrams vote too: more accurate, and no longer readable as a whole.
+        Stack the rules with all the unigrams: more accurate, and no longer readable as a whole.
     target : label, optional
         Learn rules for this label alone, against all the rest. The rest is predicted as "not LABEL", so for
         scikit-learn's own scorers give two labels to begin with.
@@ -63,7 +61,9 @@ class RuleClassifier(TextClassifier):
     rules : list of str or Rule, optional
         Fit weights to these rules, with no search.
     min_confidence : float, optional
-        Below this probability, `predict` gives None.
+        Below this probability the model abstains, and `predict` gives None.
+    holdout : bool, default=False
+        Also fit on 80% of the documents, for held-out metrics on the rest. The model is fitted to all of them.
     fitness, engine : optional
         For "paper": the `metric` and `engine` of `BooleanTransformer`.
     population_size, generations : int, optional
@@ -83,8 +83,8 @@ class RuleClassifier(TextClassifier):
 
     Attributes
     ----------
-    model_ : Model
-        The fitted model as plain data.
+    model_ : VoteModel
+        The fitted model as plain data. ``model_.training`` has its training and held-out metrics.
     """
 
     def __init__(
@@ -98,6 +98,7 @@ class RuleClassifier(TextClassifier):
         class_weight: str | dict[Label, float] | None = None,
         rules: Sequence[str | Rule] | None = None,
         min_confidence: float | None = None,
+        holdout: bool = False,
         fitness: FBetaFitness | str | None = None,
         engine: str = "compiled",
         population_size: int | None = None,
@@ -115,7 +116,31 @@ class RuleClassifier(TextClassifier):
         n_jobs: int | None = None,
         random_state: Any = None,
     ) -> None:
-        store_parameters(self, locals(), RuleClassifier)
+        self.search = search
+        self.n_rules = n_rules
+        self.max_terms = max_terms
+        self.with_words = with_words
+        self.target = target
+        self.class_weight = class_weight
+        self.rules = rules
+        self.min_confidence = min_confidence
+        self.holdout = holdout
+        self.fitness = fitness
+        self.engine = engine
+        self.population_size = population_size
+        self.generations = generations
+        self.search_params = search_params
+        self.tokenizer = tokenizer
+        self.stem = stem
+        self.negation = negation
+        self.stop_words = stop_words
+        self.banned = banned
+        self.max_phrase = max_phrase
+        self.prefixes = prefixes
+        self.min_df = min_df
+        self.time_limit = time_limit
+        self.n_jobs = n_jobs
+        self.random_state = random_state
 
     def fit(
         self,
@@ -123,6 +148,7 @@ class RuleClassifier(TextClassifier):
         y: Iterable[Any],
         sample_weight: ArrayLike | None = None,
         groups: Iterable[Hashable] | None = None,
+        test: Corpus | None = None,
     ) -> Self:
         """Learn rules and their weights.
 
@@ -135,28 +161,38 @@ class RuleClassifier(TextClassifier):
         sample_weight : array, optional
             How much each text counts.
         groups : list, optional
-            Each text's group, such as its author. Validation keeps a group on one side.
+            Each text's group, such as its author. Every split keeps a group together.
+        test : Corpus, optional
+            Unseen documents to take the held-out metrics on, in place of `holdout`. They do not steer the search.
         """
         self._check_parameters()
         task = make_task(X, y, self.target, sample_weight, self.class_weight, groups)
-        seed = seed_from(self.random_state)
+        options = self._options(seed_from(self.random_state))
+        data = Corpus(task.texts, task.document_labels())
+        splits = []
+        if test is not None:
+            check_test_set(test, data, self.target)
+        elif self.holdout:
+            splits = [holdout_split(data.texts, data.labels, options.seed, task.groups)]
+
+        def fit_split(index: int) -> Model | None:
+            if out_of_time():
+                return None
+            model = self._fit_vote(task.take(splits[index].train), options).model
+            return None if model.training.cut_short else model
+
         with stop_at(Deadline.after(self.time_limit)):
-            if self.rules is not None:
-                model, presence = self._fit_given(task, as_rules(self.rules), seed)
-            else:
-                model, presence = (self._fit_paper if self.search == "paper" else self._fit_boosted)(task, seed)
-        self._check_expressible(model)
-        if model.training.cut_short and presence is None:  # Whoever stopped the search will not wait for a long scan.
-            task = task.take(np.arange(0, len(task.y), -(-len(task.y) // MAX_DOCUMENTS)))
-        model, scores = measure(model, task.texts, task.document_labels(), presence)
-        training = replace(model.training, scores=scores)
-        self.model_ = replace(
-            model, training=training, min_confidence=self.min_confidence and float(self.min_confidence)
-        )
+            # The model itself comes first, so that a deadline costs the held-out metrics first.
+            model = _with_training_metrics(self._fit_vote(task, options), task)
+            model = hold_out(model, data, splits, fit_split, test, grouped=groups is not None)
+        if self.rules is not None and splits and model.training.held_out:
+            source = f"{model.training.held_out_on}. {_GIVEN_RULES_CAVEAT}"
+            model = replace(model, training=replace(model.training, held_out_on=source))
+        self.model_ = replace(model, min_confidence=self.min_confidence and float(self.min_confidence))
         return self
 
-    def predict_proba(self, X: Iterable[str]) -> NDArray[np.float64]:
-        """Texts by `classes_`: the probability of each."""
+    def predict_proba(self, X: Iterable[str]) -> Floats:
+        """Return the probability of each of the `classes_`, as texts by classes."""
         return self._model().predict_proba(X)
 
     def _check_parameters(self) -> None:
@@ -164,74 +200,39 @@ class RuleClassifier(TextClassifier):
         check_number("time_limit", self.time_limit or 0, 0)
         check_number("min_confidence", self.min_confidence or 0, 0, 1)
         if self.search != "paper" and (self.fitness is not None or self.engine != "compiled"):
-            raise InputError("fitness and engine belong to the published search. Add --search paper (search='paper').")
-        searching = self._given("n_rules", "max_terms", "population_size", "generations", "search_params", "banned")
-        if self.rules is not None and (searching or self.search != "boosted"):
-            raise InputError(
-                "Given rules are used as they are. Leave out the search's options, such as --rules and --ban."
-            )
+            raise InputError("`fitness` and `engine` belong to the published search. Add `search='paper'`.")
+        if self.rules is not None:
+            unused = [*self._given("n_rules", "max_terms", "population_size", "generations", "search_params", "banned")]
+            if self.search != "boosted":
+                unused.append("search")
+            if unused:
+                names = ", ".join(map(parameter, unused))
+                raise InputError(f"Given rules are used as they are, with no search. Leave out {names}.")
 
-    def _check_expressible(self, model: Model) -> None:
-        if self.tokenizer not in ENGINES:
-            return
-        if beyond := [str(entry.rule) for entry in model.rules if not expressible(entry.rule, self.tokenizer)]:
-            raise InputError(f"{self.tokenizer} cannot express {beyond[0]!r:.200}. Change it, or lower --max-terms.")
+    def _options(self, seed: int) -> VoteOptions:
+        transformer_params = self._given("max_terms", "population_size", "generations", "n_jobs")
+        transformer_params |= {"n_components": self.n_rules, "random_state": seed}
+        if self.search == "paper":
+            transformer_params |= {"metric": self.fitness, "engine": self.engine}
+        transformer_params |= self.search_params or {}
+        return VoteOptions(seed, self.with_words, self._given(*VECTORIZER_PARAMS), transformer_params)
 
-    def _vectorizer(self, **defaults: Any) -> TermVectorizer:
-        names = ("tokenizer", "stem", "negation", "stop_words", "banned", "max_phrase", "prefixes", "min_df")
-        return TermVectorizer(**defaults | self._given(*names))
-
-    def _search_options(self, task: Task, seed: int) -> dict[str, Any]:
-        options = self._given("max_terms", "population_size", "generations", "n_jobs")
-        return options | {"n_components": self.n_rules, "target": task.target, "random_state": seed}
-
-    def _given(self, *names: str) -> dict[str, Any]:
-        return {name: getattr(self, name) for name in names if getattr(self, name) is not None}
-
-    def _fit_paper(self, task: Task, seed: int) -> tuple[Model, Presence | None]:
-        vectorizer = self._vectorizer(min_df=published_cut_off(len(task.texts)))
-        options = self._search_options(task, seed)
+    def _fit_vote(self, task: Task, options: VoteOptions) -> FittedVote:
+        if self.rules is None:
+            fitted = SEARCHES[self.search](task, options)
+        else:
+            fitted = fit_given(task, options, parse_rules(self.rules))
         if self.tokenizer in ENGINES:
-            options.setdefault("max_terms", _XOR_TERMS_FOR_ENGINES)
-        transformer = BooleanTransformer(metric=self.fitness, engine=self.engine, **options)
-        transformer.set_params(**self.search_params or {})
-        vote, generation = fit_paper(task, vectorizer, transformer, self.with_words, seed)
-        beta = transformer.metric_.penalties().beta
-        training = Training("paper", len(task.texts), seed, beta, generation, transformer.cut_short_)
-        return to_model(vote, task, vectorizer.analyzer_, vectorizer.forms_, training), None
-
-    def _fit_boosted(self, task: Task, seed: int) -> tuple[Model, Presence | None]:
-        sample = search_sample(task, seed)
-        prefixes = self.stem is None
-        vectorizer = self._vectorizer(max_phrase=PHRASE_WORDS, prefixes=prefixes, min_df=rare_word_cut_off(sample))
-        blending: dict[str, Any] = {"validation_documents": _DOCUMENTS_TO_BLEND_ON} if self.with_words else {}
-        transformer = BoostedTransformer(**blending | self._search_options(task, seed))
-        transformer.set_params(**self.search_params or {})
-        vote, in_sample = fit_boosted(sample, vectorizer, transformer, seed)
-        presence = in_sample if sample is task else None
-        if sample is not task and not transformer.cut_short_:
-            presence = _scan(vectorizer.analyzer_, vote.rules, task)
-            vote = refitted(vote, task, presence)
-        if self.with_words:
-            vote = self._add_words(vote, sample, in_sample, boosted_rehearsals(transformer, task))
-        training = Training("boosted", len(task.texts), seed, cut_short=transformer.cut_short_)
-        return to_model(vote, task, vectorizer.analyzer_, vectorizer.forms_, training), presence
-
-    def _fit_given(self, task: Task, rules: list[Rule], seed: int) -> tuple[Model, Presence | None]:
-        analyzer = Analyzer(self.tokenizer, self.stem, bool(self.negation))
-        presence = _scan(analyzer, rules, task)
-        vote = fit_given(task, rules, presence)
-        if self.with_words:
-            vote = self._add_words(vote, task, presence, given_rehearsals(task, rules, presence, seed))
-        forms = self._vectorizer(min_df=1).fit(task.texts).forms_ if self.stem else {}
-        return to_model(vote, task, analyzer, forms, Training("given", len(task.texts))), presence
-
-    def _add_words(self, vote: Vote, task: Task, presence: Presence, rehearsals: list[OutOfFoldModel]) -> Vote:
-        vectorizer = self._vectorizer(min_df=rare_word_cut_off(task) - 1).set_params(max_phrase=1, prefixes=False)
-        matrix = vectorizer.fit_transform(task.texts)
-        fired = sparse.csr_matrix(presence.fired(vote.rules))
-        return with_words(vote, fired, task, vectorizer.terms_, matrix, rehearsals)
+            for entry in fitted.model.rules:
+                if not expressible(entry.rule, self.tokenizer):
+                    rule = str(entry.rule)[:200]
+                    raise InputError(f"{self.tokenizer} cannot express {rule!r}. Change it, or lower `max_terms`.")
+        return fitted
 
 
-def _scan(analyzer: Analyzer, rules: list[Rule], task: Task) -> Presence:
-    return Scanner(analyzer, (term for rule in rules for term in rule.terms)).scan(task.texts, "Applying rules")
+def _with_training_metrics(fitted: FittedVote, task: Task) -> Model:
+    if fitted.model.training.cut_short and fitted.presence is None:
+        step = ceil(len(task.y) / _MAX_DOCUMENTS_IF_CUT_SHORT)
+        task = task.take(np.arange(0, len(task.y), step))
+    model, scores = measure(fitted.model, task.texts, task.document_labels(), fitted.presence)
+    return replace(model, training=replace(model.training, scores=scores))

@@ -1,86 +1,104 @@
-"""Letting the unigrams vote beside the rules."""
+"""Stacking the rules with models of the unigrams, for `with_words`."""
 
-from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
 
 from gpboolean.estimators.task import Task
-from gpboolean.estimators.vote import Vote
-from gpboolean.gp.svm import class_weights, fit_svm
-from gpboolean.rules.term import Term
-from gpboolean.search.boosted.dataset import as_evidence
-from gpboolean.search.boosted.validation import OutOfFoldModel
-from gpboolean.search.distillation import fit_teacher
-from gpboolean.search.ensemble import one_hot
-from gpboolean.utils.arrays import Floats, Indices
+from gpboolean.estimators.vote import Vote, VoteOptions
+from gpboolean.gp.svm import fit_svm, svm_weights
+from gpboolean.search.logistic import one_hot
+from gpboolean.search.model_selection import OutOfFoldModel
+from gpboolean.search.teacher import effective_weights, fit_teacher
+from gpboolean.search.term_costs import boosted_min_df
+from gpboolean.text.presence import Presence
+from gpboolean.utils.arrays import Floats
 from gpboolean.utils.progress import tracked
-from gpboolean.validation.calibration import blend
+from gpboolean.validation.calibration import fit_stacking
 
-#: What a rule's match counts as in the joint SVM, where a word counts as 1. Smaller features are held back more.
-RULE_SCALE = 0.5
-
-_UNVALIDATED_FACTORS = np.array([0.3, 0.3, 1.0])
-
-Linear = tuple[Floats, Floats]
+# What a rule's match counts as in the joint SVM, where a word counts as 1. Smaller features are regularised more.
+_RULE_SCALE = 0.5
+# The scales of the three base models where there is no split to fit them on.
+_DEFAULT_SCALES = np.array([0.3, 0.3, 1.0])
 
 
-def with_words(
-    vote: Vote,
-    fired: sparse.csr_matrix,
-    task: Task,
-    words: Sequence[Term],
-    matrix: sparse.csr_matrix,
-    rehearsals: list[OutOfFoldModel],
+class _LinearModel(NamedTuple):
+    """Weights on the rules followed by the words, by classes."""
+
+    weights: Floats
+    intercepts: Floats
+
+
+def stack_with_words(
+    vote: Vote, task: Task, presence: Presence, out_of_fold_models: list[OutOfFoldModel], options: VoteOptions
 ) -> Vote:
-    """Blend the vote, a model of the unigrams, and an SVM on both, as does best on documents that none of them saw.
+    """Stack the vote, a model of the unigrams, and an SVM on both, as does best on documents that none of them saw.
 
     The joint SVM alone would trust the rules too much, since they were fitted to its own training rows. All three
-    are linear, so the blend is one weight for each rule and each word.
+    are linear, so the result is one weight for each rule and each word.
     """
-    factors, shifts = _UNVALIDATED_FACTORS, np.zeros(len(task.labels))
-    if rehearsals:
-        scores = []
-        for (train, test), matches, *own in tracked("Weighing words", rehearsals, len(rehearsals)):
-            table = sparse.hstack([matches, matrix], format="csr")
-            scores.append([table[test] @ w + b for w, b in _three_models(table, task, train, *own)])
-        rows = np.concatenate([rehearsal.split.test for rehearsal in rehearsals])
-        factors, shifts = blend(list(np.concatenate(scores, axis=1)), task.y[rows], task.weights[rows])
-    table = sparse.hstack([fired, matrix], format="csr")
-    models = _three_models(table, task, np.arange(len(task.y)), vote.weights, vote.intercepts)
-    weights, intercepts = (np.tensordot(factors, parts, axes=1) for parts in zip(*models, strict=True))
-    count = len(vote.rules)
+    # Single words are far fewer than phrases, so rarer ones can be afforded.
+    vectorizer = options.make_vectorizer(min_df=max(1, boosted_min_df(task.texts) - 1))
+    words = vectorizer.set_params(max_phrase=1, prefixes=False).fit_transform(task.texts)
+    scales, shifts = _fit_scales(task, words, out_of_fold_models)
+    matrix = sparse.hstack([sparse.csr_matrix(presence.fired(vote.rules)), words], format="csr")
+    models = _base_models(matrix, task, vote.weights, vote.intercepts)
+    weights = np.tensordot(scales, [model.weights for model in models], axes=1)
+    intercepts = np.tensordot(scales, [model.intercepts for model in models], axes=1)
     return vote._replace(
-        weights=weights[:count], intercepts=intercepts + shifts, words=tuple(words), word_weights=weights[count:]
+        weights=weights[: len(vote.rules)],
+        intercepts=intercepts + shifts,
+        words=tuple(vectorizer.terms_),
+        word_weights=weights[len(vote.rules) :],
     )
 
 
-def _three_models(
-    table: sparse.csr_matrix, task: Task, rows: Indices, weights: Floats, intercepts: Floats
-) -> list[Linear]:
-    """The vote, the unigram model and the joint SVM, each as weights on the rules followed by the words."""
-    table, task, (rules, classes) = table[rows], task.take(rows), weights.shape
-    words = np.ones((table.shape[1] - rules, classes))
-    targets, random = one_hot(task.y, classes), np.random.default_rng(0)
-    unigrams = fit_teacher(
-        table[:, rules:], targets, as_evidence(task.weights / task.weights.max()), words[:, 0], random
+def _fit_scales(task: Task, words: sparse.csr_matrix, votes: list[OutOfFoldModel]) -> tuple[Floats, Floats]:
+    """Return each base model's scale and each class's shift."""
+    if not votes:
+        return _DEFAULT_SCALES, np.zeros(len(task.labels))
+    scores = []
+    for vote in tracked("Stacking with the words", votes, len(votes)):
+        train, test = vote.split
+        matrix = sparse.hstack([vote.matches, words], format="csr")
+        models = _base_models(matrix[train], task.take(train), vote.weights, vote.intercepts)
+        scores.append([matrix[test] @ model.weights + model.intercepts for model in models])
+    rows = np.concatenate([vote.split.test for vote in votes])
+    return fit_stacking(list(np.concatenate(scores, axis=1)), task.y[rows], task.weights[rows])
+
+
+def _base_models(matrix: sparse.csr_matrix, task: Task, rule_weights: Floats, intercepts: Floats) -> list[_LinearModel]:
+    """Return the vote, the teacher on the unigrams, and the joint SVM. `matrix` has the rules, then the words."""
+    n_rules, n_classes = rule_weights.shape
+    n_words = matrix.shape[1] - n_rules
+    teacher = fit_teacher(
+        matrix[:, n_rules:],
+        targets=one_hot(task.y, n_classes),
+        weights=effective_weights(task.weights / task.weights.max()),
+        term_costs=np.ones(n_words),
+        random=np.random.default_rng(0),
     )
     # The joint SVM gets a rule only for the classes that the vote gave it a weight for, which keeps the report short.
-    allowed = np.ones(weights.shape) if classes == 2 else weights != 0
+    allowed = np.ones(rule_weights.shape) if n_classes == 2 else rule_weights != 0
+    feature_scales = np.vstack([_RULE_SCALE * allowed, np.ones((n_words, n_classes))])
     return [
-        (np.vstack([weights, 0 * words]), intercepts),
-        (np.vstack([0 * weights, unigrams.weights]), unigrams.intercepts),
-        _svm(table, task, np.vstack([RULE_SCALE * allowed, words]), rules),
+        _LinearModel(np.vstack([rule_weights, np.zeros((n_words, n_classes))]), intercepts),
+        _LinearModel(np.vstack([np.zeros((n_rules, n_classes)), teacher.weights]), teacher.intercepts),
+        _joint_svm(matrix, task, feature_scales, n_rules),
     ]
 
 
-def _svm(table: sparse.csr_matrix, task: Task, scales: Floats, rules: int) -> Linear:
-    """One SVM for each class against the rest, on the columns as that class's `scales` stretch them."""
-    options = {"loss": "squared_hinge", "C": table.shape[0] / max(table[:, rules:].nnz, 1)}
-    classes = len(task.labels)
-    weights, intercepts = np.zeros(scales.shape), np.where(np.bincount(task.y, minlength=classes), 0.0, -1.0)
-    for label in [1] if classes == 2 else np.unique(task.y):
-        stretched = table @ sparse.diags(scales[:, label])
-        found, shift = class_weights(fit_svm(stretched, (task.y == label).astype(int), task.weights, **options), 2)
-        weights[:, label], intercepts[label] = found[:, 1] * scales[:, label], shift[1]
-    return weights, intercepts
+def _joint_svm(matrix: sparse.csr_matrix, task: Task, feature_scales: Floats, n_rules: int) -> _LinearModel:
+    """Fit an SVM for each class against the rest, on the columns as that class's `feature_scales` stretch them."""
+    n_classes = len(task.labels)
+    C = matrix.shape[0] / max(matrix[:, n_rules:].nnz, 1)
+    weights = np.zeros(feature_scales.shape)
+    intercepts = np.where(np.bincount(task.y, minlength=n_classes), 0.0, -1.0)
+    for label in [1] if n_classes == 2 else np.unique(task.y):
+        scaled = matrix @ sparse.diags(feature_scales[:, label])
+        svm = fit_svm(scaled, (task.y == label).astype(int), task.weights, loss="squared_hinge", C=C)
+        own_weights, own_intercepts = svm_weights(svm, 2)
+        weights[:, label] = own_weights[:, 1] * feature_scales[:, label]
+        intercepts[label] = own_intercepts[1]
+    return _LinearModel(weights, intercepts)

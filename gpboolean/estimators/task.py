@@ -1,45 +1,72 @@
 """Labelled texts, checked and numbered for learning."""
 
 from collections import Counter
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable, Iterable, Sized
 from dataclasses import dataclass, replace
+from itertools import chain
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from gpboolean.utils.arrays import Indices
+from gpboolean.utils.arrays import Flags, Floats, Indices
 from gpboolean.utils.checks import as_texts, check_number
 from gpboolean.utils.errors import InputError, listing
-from gpboolean.utils.labels import Label, find_label, labels_of
+from gpboolean.utils.labels import Label, find_label, labels_of, rows_by_label
 from gpboolean.validation.metrics import label_order
-from gpboolean.validation.splits import Split, duplicate_ids, folds, number
+from gpboolean.validation.splits import Split, duplicate_ids, factorize, folds
+
+LabelSet = tuple[Label, ...]
 
 
 @dataclass(frozen=True)
 class Task:
-    """What a classifier learns from. `y` numbers the `labels`, and `target` is a number among them too."""
+    """Texts with one label each. `y` holds indices into `labels`, and `target` is one too."""
 
     texts: list[str]
     y: Indices
     labels: tuple[Label, ...]
-    weights: NDArray[np.float64]
+    weights: Floats
     groups: Indices | None
     target: int | None
 
     def document_labels(self) -> list[Label]:
-        """Each document's label."""
+        """Return each document's label."""
         return [self.labels[label] for label in self.y.tolist()]
 
     def take(self, rows: Indices) -> Self:
-        """The same task on some of the documents."""
-        groups = None if self.groups is None else self.groups[rows]
+        """Return the same task on some of the documents."""
         texts = [self.texts[row] for row in rows.tolist()]
+        groups = None if self.groups is None else self.groups[rows]
         return replace(self, texts=texts, y=self.y[rows], weights=self.weights[rows], groups=groups)
 
     def folds(self, count: int, seed: int) -> list[Split]:
-        """Splits for validation, with repeated texts and groups on one side."""
+        """Return stratified folds that keep duplicate texts, and groups, together."""
         return folds(self.y.tolist(), count, seed, duplicate_ids(self.texts), self.groups)
+
+
+@dataclass(frozen=True)
+class MultiLabelTask:
+    """Texts with any number of labels each.
+
+    Attributes
+    ----------
+    strata : Task
+        The texts, each under the rarest of its labels, which is what folds must spread evenly.
+    label_sets : list of tuple
+        Each document's labels; with a target, that or the rest.
+    positives : dict
+        The documents of each label that is to be learned.
+    incomplete : ndarray
+        Which documents have an empty text column.
+    """
+
+    strata: Task
+    label_sets: list[LabelSet]
+    labels: tuple[Label, ...]
+    target: Label | None
+    positives: dict[Label, Indices]
+    incomplete: Flags
 
 
 def make_task(
@@ -50,80 +77,144 @@ def make_task(
     class_weight: str | dict[Label, float] | None = None,
     groups: Iterable[Hashable] | None = None,
 ) -> Task:
-    """Check the arguments of a classifier's `fit`."""
+    """Check labelled texts, and number their labels.
+
+    Parameters
+    ----------
+    texts : list of str
+        The documents.
+    labels : list
+        Each text's label; with a `target`, it may be a list of labels.
+    target : label, optional
+        The label to tell from all the others.
+    sample_weight, class_weight : optional
+        How much each text counts, and each class, as in `RuleClassifier`.
+    groups : list, optional
+        Each text's group, which splits keep together.
+
+    Returns
+    -------
+    Task
+    """
     texts = as_texts(texts)
-    single, target = single_labels(labels, target)
-    _check_length("labels", single, texts)
-    names = tuple(sorted(set(single), key=label_order))
+    document_labels, target = _single_labels(labels, target)
+    _check_length("labels", document_labels, texts)
+    names = tuple(sorted(set(document_labels), key=label_order))
     if len(names) < 2:
         found = f"All the documents have one class, {names[0]!r}" if names else "There are no documents"
-        raise InputError(
-            f"{found}. Rules need at least two classes: add examples, or check the label column (--label)."
-        )
-    numbers = {label: index for index, label in enumerate(names)}
-    y = np.fromiter(map(numbers.__getitem__, single), np.int64, len(single))
+        raise InputError(f"{found}. Rules need at least two classes: add examples, or check the `label` column.")
+    index_of = {label: index for index, label in enumerate(names)}
+    y = np.fromiter(map(index_of.__getitem__, document_labels), np.int64, len(texts))
+
     weights = np.ones(len(y)) if sample_weight is None else np.asarray(sample_weight, dtype=float).ravel()
     _check_length("sample weights", weights, texts)
     if not np.isfinite(weights).all() or (weights < 0).any():
         raise InputError("Sample weights must be finite and not negative.")
     weights = weights * _class_weights(class_weight, names, np.bincount(y, weights))[y]
-    if weightless := [name for name, total in zip(names, np.bincount(y, weights), strict=True) if not total]:
+    weightless = [names[label] for label in np.flatnonzero(np.bincount(y, weights) == 0)]
+    if weightless:
         raise InputError(f"The documents of {listing(weightless)} weigh nothing. Give them weight, or remove them.")
-    numbered = None if groups is None else number(groups)
-    if numbered is not None:
-        _check_length("groups", numbered, texts)
-    return Task(texts, y, names, weights, numbered, None if target is None else numbers[target])
+
+    group_ids = None
+    if groups is not None:
+        group_ids = factorize(groups)
+        _check_length("groups", group_ids, texts)
+    return Task(texts, y, names, weights, group_ids, None if target is None else index_of[target])
 
 
-def single_labels(labels: Iterable[Any], target: Label | None) -> tuple[list[Label], Label | None]:
-    """One label a document, and the target as the data spells it. With a target, all else becomes one label."""
-    if labels is None or len(getattr(labels, "shape", "1")) != 1:
+def make_multilabel_task(
+    texts: Iterable[str],
+    labels: Iterable[Any],
+    target: Label | None = None,
+    groups: Iterable[Hashable] | None = None,
+    incomplete: ArrayLike | None = None,
+) -> MultiLabelTask:
+    """Check texts that each have a label or a list of labels."""
+    if target is None:
+        label_sets = _label_sets(labels)
+        counts = Counter(chain.from_iterable(label_sets))
+        if not counts:
+            raise InputError("No document has a label. Check the `label` column.")
+        rarest = [min(own, key=counts.__getitem__, default="") for own in label_sets]
+        strata = make_task(texts, rarest, groups=groups)
+        names = learned = tuple(sorted(counts, key=label_order))
+    else:
+        strata = make_task(texts, labels, target, groups=groups)
+        label_sets = [(label,) for label in strata.document_labels()]
+        names = strata.labels
+        target = find_label(target, names)
+        learned = (target,)
+    flags = np.zeros(len(label_sets), dtype=bool) if incomplete is None else np.asarray(incomplete, dtype=bool).ravel()
+    _check_length("incomplete flags", flags, strata.texts)
+    rows = rows_by_label(label_sets)
+    positives = {label: np.array(rows[label]) for label in learned}
+    return MultiLabelTask(strata, label_sets, names, target, positives, flags)
+
+
+def _single_labels(labels: Iterable[Any], target: Label | None) -> tuple[list[Label], Label | None]:
+    """Return one label a document, and the target as the data spells it. With a target, all else becomes one label."""
+    if not _is_one_dimensional(labels):
         raise InputError("Expected a list of labels, one for each text.")
     entries = labels.tolist() if hasattr(labels, "tolist") else labels
+    # The work is done once for each distinct entry.
     keys = [tuple(entry) if isinstance(entry, list | set | np.ndarray) else entry for entry in entries]
     counts = Counter(keys)
-    sets = {key: tuple(map(_checked, labels_of(key))) for key in counts}
+    sets = {key: tuple(map(_check_label, labels_of(key))) for key in counts}
+    totals: Counter[Label] = Counter()
+    for key, own in sets.items():
+        totals.update(dict.fromkeys(own, counts[key]))
+    names = [label for label, _ in totals.most_common()]
+    not_single = sum(counts[key] for key, own in sets.items() if len(own) != 1)
+
     if target is None:
-        if several := sum(counts[key] for key, some in sets.items() if len(some) != 1):
+        if not_single:
             raise InputError(
-                f"{several:,} documents have several labels or none. Name the one to learn with --target LABEL "
-                f"(target= in Python): {listing(_by_frequency(sets, counts))}."
+                f"{not_single:,} documents have several labels or none. Name the one to learn with `target`: "
+                f"{listing(names)}."
             )
         return [sets[key][0] for key in keys], None
-    names = _by_frequency(sets, counts)
     target = find_label(target, names)
     others = [name for name in names if name != target]
-    rest = others[0] if len(others) == 1 and all(len(some) == 1 for some in sets.values()) else f"not {target}"
+    rest = others[0] if len(others) == 1 and not not_single else f"not {target}"
     return [target if target in sets[key] else rest for key in keys], target
 
 
-def _by_frequency(sets: dict[Any, tuple[Label, ...]], counts: Counter[Any]) -> list[Label]:
-    totals: Counter[Label] = Counter()
-    for key, some in sets.items():
-        totals.update(dict.fromkeys(some, counts[key]))
-    return [label for label, _ in totals.most_common()]
+def _label_sets(labels: Any) -> list[LabelSet]:
+    if not _is_one_dimensional(labels):
+        raise InputError("Expected a label, or a list of labels, for each text; not a table of indicators.")
+    label_sets = []
+    for entry in labels:
+        own = labels_of(entry.tolist() if isinstance(entry, np.ndarray) else entry)
+        # Sorted, because the order of a set differs from one process to the next.
+        label_sets.append(tuple(sorted(set(map(_check_label, own)), key=label_order)))
+    return label_sets
 
 
-def _checked(label: Any) -> Label:
-    label = label.item() if isinstance(label, np.generic) else label
+def _is_one_dimensional(labels: Any) -> bool:
+    return labels is not None and getattr(labels, "ndim", 1) == 1
+
+
+def _check_label(label: Any) -> Label:
+    if isinstance(label, np.generic):
+        label = label.item()
     if not isinstance(label, Label) or (isinstance(label, float) and not np.isfinite(label)):
         raise InputError(f"{label!r} is no label. Use text, numbers or booleans, and drop unlabelled documents.")
     return label
 
 
-def _check_length(what: str, values: Any, texts: list[str]) -> None:
+def _check_length(what: str, values: Sized, texts: list[str]) -> None:
     if len(values) != len(texts):
         raise InputError(f"There are {len(texts):,} texts but {len(values):,} {what}. Give one for each text.")
 
 
-def _class_weights(class_weight: Any, names: tuple[Label, ...], totals: NDArray[Any]) -> NDArray[np.float64]:
+def _class_weights(class_weight: Any, names: tuple[Label, ...], totals: NDArray[Any]) -> Floats:
     factors = np.ones(len(names))
     if isinstance(class_weight, dict):
         for label, factor in class_weight.items():
-            check_number(f"The class weight of {label!r}", factor, 0)
+            check_number(f"class_weight[{label!r}]", factor, 0)
             factors[names.index(find_label(label, names))] = factor
     elif class_weight == "balanced":
         np.divide(totals.mean(), totals, out=factors, where=totals > 0)
     elif class_weight is not None:
-        raise InputError(f"class_weight must be 'balanced' or a weight for each label, not {class_weight!r}.")
+        raise InputError(f"`class_weight` must be 'balanced' or a weight for each label, not {class_weight!r}.")
     return factors

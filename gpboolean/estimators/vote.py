@@ -1,19 +1,36 @@
-"""A weighted vote of rules, from a search's arrays to a model."""
+"""What the searches behind `RuleClassifier` share: their options, and the way from weight arrays to a `VoteModel`."""
 
 from collections.abc import Iterable
-from typing import NamedTuple
+from dataclasses import dataclass
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from gpboolean.estimators.task import Task
-from gpboolean.model.base import Model
+from gpboolean.model.base import VoteModel
 from gpboolean.model.records import ModelRule, Training, WordWeights
 from gpboolean.rules.rule import Rule
 from gpboolean.rules.term import Term, TermKind
 from gpboolean.text.analyzer import Analyzer
+from gpboolean.text.presence import Presence, Scanner
+from gpboolean.text.vectorizer import TermVectorizer
 from gpboolean.utils.arrays import Floats
 
 _DECIMALS = 6
+
+
+@dataclass(frozen=True)
+class VoteOptions:
+    """What the user set. A search fills in its own defaults for the rest."""
+
+    seed: int
+    with_words: bool
+    vectorizer_params: dict[str, Any]
+    transformer_params: dict[str, Any]
+
+    def make_vectorizer(self, **defaults: Any) -> TermVectorizer:
+        """Return a vectoriser with the user's parameters, and these defaults for the others."""
+        return TermVectorizer(**defaults | self.vectorizer_params)
 
 
 class Vote(NamedTuple):
@@ -27,15 +44,21 @@ class Vote(NamedTuple):
     word_weights: Floats | None = None
 
 
-def to_model(vote: Vote, task: Task, analyzer: Analyzer, forms: dict[str, list[str]], training: Training) -> Model:
-    """The vote as a model, with each label's rules together."""
-    weights = _own_side(vote.weights, vote.classes).round(_DECIMALS).tolist()
-    entries = [
-        ModelRule(rule, task.labels[own], {task.labels[k]: w for k, w in enumerate(row) if w or k == own})
-        for rule, own, row in zip(vote.rules, vote.classes, weights, strict=True)
-    ]
-    return Model(
-        kind="vote",
+class FittedVote(NamedTuple):
+    """A search's model, and where the training documents have its terms, if the search has found that out."""
+
+    model: VoteModel
+    presence: Presence | None = None
+
+
+def to_model(vote: Vote, task: Task, analyzer: Analyzer, forms: dict[str, list[str]], training: Training) -> VoteModel:
+    """Return the vote as a model, with each label's rules together."""
+    weights = _on_own_class(vote.weights, vote.classes).round(_DECIMALS).tolist()
+    entries = []
+    for rule, own, row in zip(vote.rules, vote.classes, weights, strict=True):
+        by_label = {task.labels[label]: weight for label, weight in enumerate(row) if weight or label == own}
+        entries.append(ModelRule(rule, task.labels[own], by_label))
+    return VoteModel(
         analyzer=analyzer,
         labels=task.labels,
         rules=tuple(sorted(entries, key=lambda entry: task.labels.index(entry.label))),
@@ -43,19 +66,26 @@ def to_model(vote: Vote, task: Task, analyzer: Analyzer, forms: dict[str, list[s
         training=training,
         words=_word_weights(vote, task),
         target=None if task.target is None else task.labels[task.target],
-        word_forms=forms_behind(vote.rules, analyzer, forms),
+        word_forms=used_word_forms(vote.rules, analyzer, forms),
     )
 
 
-def forms_behind(rules: Iterable[Rule], analyzer: Analyzer, forms: dict[str, list[str]]) -> dict[str, tuple[str, ...]]:
-    """Of a vectoriser's `forms`, those of the stems that the rules use."""
+def scan_for(rules: Iterable[Rule], analyzer: Analyzer, texts: list[str]) -> Presence:
+    """Find which texts have each term of the rules."""
+    return Scanner(analyzer, (term for rule in rules for term in rule.terms)).scan(texts, "Applying rules")
+
+
+def used_word_forms(
+    rules: Iterable[Rule], analyzer: Analyzer, forms: dict[str, list[str]]
+) -> dict[str, tuple[str, ...]]:
+    """Return those of a vectoriser's `forms` whose stems the rules use."""
     terms = (term for rule in rules for term in rule.terms if term.kind is TermKind.WORDS)
     stems = (analyzer.stem_of(token) for term in terms for token in analyzer.term_tokens(term))
     return {stem: tuple(forms[stem]) for stem in stems if stem in forms}
 
 
-def _own_side(weights: Floats, classes: list[int]) -> Floats:
-    """With two labels only the difference of the scores counts, so a rule needs one weight, on its own label."""
+def _on_own_class(weights: Floats, classes: list[int]) -> Floats:
+    """With two labels only the difference of the scores counts, so move each row's weights to its own class."""
     if weights.shape[1] != 2:
         return weights
     return (weights - weights[:, ::-1]) * np.eye(2)[classes]
@@ -64,9 +94,13 @@ def _own_side(weights: Floats, classes: list[int]) -> Floats:
 def _word_weights(vote: Vote, task: Task) -> WordWeights | None:
     if vote.word_weights is None:
         return None
-    weights = _own_side(vote.word_weights, [1] * len(vote.words)).round(_DECIMALS)
-    rows, columns = np.flatnonzero(weights.any(axis=1)), np.flatnonzero(weights.any(axis=0))
-    if not len(rows):
+    weights = _on_own_class(vote.word_weights, [1] * len(vote.words)).round(_DECIMALS)
+    words = np.flatnonzero(weights.any(axis=1))
+    labels = np.flatnonzero(weights.any(axis=0))
+    if not len(words):
         return None
-    table = tuple(map(tuple, weights[np.ix_(rows, columns)].T.tolist()))
-    return WordWeights(tuple(vote.words[row] for row in rows), tuple(task.labels[label] for label in columns), table)
+    return WordWeights(
+        words=tuple(vote.words[word] for word in words),
+        labels=tuple(task.labels[label] for label in labels),
+        weights=tuple(tuple(weights[words, label].tolist()) for label in labels),
+    )

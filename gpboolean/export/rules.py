@@ -5,7 +5,7 @@ from importlib import import_module
 from types import ModuleType
 from typing import Any, NamedTuple
 
-from gpboolean.export.engines import Engine, Inexpressible, Target, get_target
+from gpboolean.export.targets import Engine, Inexpressible, Target, get_target
 from gpboolean.export.translator import Translator
 from gpboolean.model.base import Model
 from gpboolean.rules.rule import Rule

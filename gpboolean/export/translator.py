@@ -6,7 +6,7 @@ from itertools import chain, product
 from math import prod
 
 from gpboolean.export.clauses import Clause, Kind, Selection, any_of, normal_form
-from gpboolean.export.engines import Engine, Inexpressible, get_engine
+from gpboolean.export.targets import Engine, Inexpressible, get_engine
 from gpboolean.rules.rule import Rule
 from gpboolean.rules.term import Term, TermKind
 from gpboolean.text.analyzer import NEGATION_MARK, Analyzer, get_tokenizer

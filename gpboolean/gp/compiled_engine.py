@@ -1,83 +1,112 @@
-"""The published search in numba."""
+"""The compiled engine: the published generation loop and fitness, on bitsets."""
 
 from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from gpboolean.gp.bitsets import Bits, Planes, address, blank, lanes_of, pack, to_planes, weigh
-from gpboolean.gp.fitness import Penalties, penalised
-from gpboolean.gp.jit import helper, kernel
-from gpboolean.gp.operators import Population, first_population, next_population, tree_at
-from gpboolean.gp.random import seeded
-from gpboolean.gp.runs import Scored, Search
-from gpboolean.gp.simd import count_both
-from gpboolean.gp.trees import AND, MAX_NODES, Nodes, apply, count_terms, run_tree
-from gpboolean.utils.arrays import Floats
+from gpboolean.gp.bitsets import (
+    Bitsets,
+    BitSlicedWeights,
+    address,
+    empty_bitsets,
+    lane_count,
+    pack,
+    slice_weights,
+    total_weight,
+)
+from gpboolean.gp.fitness import Penalties, penalised_fitness
+from gpboolean.gp.jit import kernel, subroutine
+from gpboolean.gp.operators import breed, ramped_half_and_half
+from gpboolean.gp.random import make_rng
+from gpboolean.gp.runs import RunConfig, ScoredPopulation
+from gpboolean.gp.simd import popcount_and
+from gpboolean.gp.trees import AND, MAX_NODES, Population, Tree, apply_operator, count_terms, evaluate, tree_at
+from gpboolean.utils.arrays import Flags, Floats, Indices
 from gpboolean.validation.metrics import correlation, f_beta
 
-_correlation, _f_beta, _penalised = helper(correlation), helper(f_beta), helper(penalised)
+_correlation = subroutine(correlation)
+_f_beta = subroutine(f_beta)
+_penalised_fitness = subroutine(penalised_fitness)
 
 
-class Goal(NamedTuple):
-    """One run's documents, and its working memory."""
-
-    seen: Bits
-    seen_count: int
-    weights: Planes
-    class_weights: Planes
-    class_total: float
-    scratch: Bits
-
-
-def make_goal(wanted: NDArray[np.bool_], weights: Floats, seen: NDArray[np.bool_]) -> Goal:
-    """The goal of finding the `wanted` documents among the `seen` ones."""
-    planes = to_planes(weights * seen)
-    class_planes = Planes(planes.masks & pack(wanted[None]), planes.values)
-    total = float(weights[wanted & seen].sum())
-    return Goal(pack(seen[None]), int(seen.sum()), planes, class_planes, total, blank(MAX_NODES // 2 + 1, len(seen)))
-
-
-def evolve(columns: Bits, search: Search, label: int, seed: int) -> Iterator[Scored]:
-    """Generation after generation, for one class."""
-    goal = make_goal(search.y == label, search.weights, search.metric.seen(search.y, search.weights, seed))
-    state = seeded(seed)
-    population = first_population(search.breeding, state)
+def evolve(columns: Bitsets, config: RunConfig, label: int, seed: int) -> Iterator[ScoredPopulation]:
+    """Yield generation after generation of trees for one class."""
+    seen = config.metric.seen(config.y, config.weights, seed)
+    cases = make_fitness_cases(config.y == label, config.weights, seen)
+    rng = make_rng(seed)
+    population = ramped_half_and_half(config.breeding, rng)
     while True:
-        scored = score_population(population, columns, goal, search.penalties)
+        scored = score_population(population, columns, cases, config.penalties)
         yield scored
-        population = next_population(population, scored.fitness, search.breeding, state)
+        population = breed(population, scored.fitness, config.breeding, rng)
 
 
-@helper
-def _highest_correlation(tree: Nodes, matched: int, columns: Bits, goal: Goal) -> float:
-    lanes, seen, seen_matches = lanes_of(columns), address(goal.seen, 0), address(goal.scratch, 0)
-    apply(AND, seen_matches, matched, seen, lanes)
-    matches, highest = float(count_both(seen_matches, seen, lanes)), 0.0
-    for index in range(len(tree)):
-        if tree[index] >= 0:
-            word = address(columns, tree[index])
-            both, having = float(count_both(word, seen_matches, lanes)), float(count_both(word, seen, lanes))
-            highest = max(highest, abs(_correlation(both, matches, having, float(goal.seen_count))))
-    return highest
+class FitnessCases(NamedTuple):
+    """The documents that one run sees, their weights, the weights of the positive ones, and a buffer."""
+
+    seen: Bitsets
+    seen_count: int
+    weights: BitSlicedWeights
+    positive_weights: BitSlicedWeights
+    positive_total: float
+    buffer: Bitsets
 
 
-@helper
-def _score(scored: Scored, columns: Bits, goal: Goal, penalties: Penalties, stack: NDArray[np.int64]) -> None:
-    for index in range(len(scored.scores)):
-        tree = tree_at(scored.population, index)
-        matched = run_tree(tree, columns, goal.scratch, stack)
-        hits, matches = weigh(matched, goal.class_weights), weigh(matched, goal.weights)
-        scored.scores[index] = score = _f_beta(hits, matches, goal.class_total, penalties.beta)
-        highest = _highest_correlation(tree, matched, columns, goal) if penalties.correlation_threshold < 1 else 0.0
-        terms = count_terms(tree) if penalties.max_terms < len(tree) else 0
-        scored.fitness[index] = _penalised(score, len(tree), terms, highest, penalties)
+def make_fitness_cases(positive: Flags, weights: Floats, seen: Flags) -> FitnessCases:
+    """Pack the task of finding the `positive` documents among the `seen` ones."""
+    sliced = slice_weights(weights * seen)
+    return FitnessCases(
+        seen=pack(seen[None]),
+        seen_count=int(seen.sum()),
+        weights=sliced,
+        positive_weights=BitSlicedWeights(sliced.slices & pack(positive[None]), sliced.values),
+        positive_total=float(weights[positive & seen].sum()),
+        buffer=empty_bitsets(MAX_NODES // 2 + 1, len(seen)),
+    )
 
 
 @kernel
-def score_population(population: Population, columns: Bits, goal: Goal, penalties: Penalties) -> Scored:
-    """Each tree's F-beta and fitness."""
-    scored = Scored(population, np.empty(len(population.starts) - 1), np.empty(len(population.starts) - 1))
-    _score(scored, columns, goal, penalties, np.empty(len(goal.scratch), np.int64))
+def score_population(
+    population: Population, columns: Bitsets, cases: FitnessCases, penalties: Penalties
+) -> ScoredPopulation:
+    """Return the trees with their F-beta and their fitness."""
+    size = len(population.starts) - 1
+    scored = ScoredPopulation(population, np.empty(size), np.empty(size))
+    _score_trees(scored, columns, cases, penalties, np.empty(len(cases.buffer), np.int64))
     return scored
+
+
+@subroutine
+def _score_trees(
+    scored: ScoredPopulation, columns: Bitsets, cases: FitnessCases, penalties: Penalties, stack: Indices
+) -> None:
+    for index in range(len(scored.fitness)):
+        tree = tree_at(scored.population, index)
+        output = evaluate(tree, columns, cases.buffer, stack)
+        hits = total_weight(output, cases.positive_weights)
+        matches = total_weight(output, cases.weights)
+        score = _f_beta(hits, matches, cases.positive_total, penalties.beta)
+        # Each of these is worked out only where its penalty can apply.
+        highest = _highest_correlation(tree, output, columns, cases) if penalties.correlation_threshold < 1 else 0.0
+        terms = count_terms(tree) if penalties.max_terms < len(tree) else 0
+        scored.raw_fitness[index] = score
+        scored.fitness[index] = _penalised_fitness(score, len(tree), terms, highest, penalties)
+
+
+@subroutine
+def _highest_correlation(tree: Tree, output: int, columns: Bitsets, cases: FitnessCases) -> float:
+    """Return the highest absolute correlation of a tree's output with one of its terms, on the seen documents."""
+    lanes = lane_count(columns)
+    seen = address(cases.seen, 0)
+    seen_output = address(cases.buffer, 0)
+    apply_operator(AND, seen_output, output, seen, lanes)
+    matches = float(popcount_and(seen_output, seen, lanes))
+    highest = 0.0
+    for index in range(len(tree)):
+        if tree[index] >= 0:
+            term = address(columns, tree[index])
+            both = float(popcount_and(term, seen_output, lanes))
+            having = float(popcount_and(term, seen, lanes))
+            highest = max(highest, abs(_correlation(both, matches, having, float(cases.seen_count))))
+    return highest

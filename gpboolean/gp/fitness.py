@@ -1,14 +1,21 @@
-"""The published fitness, defined once for both engines."""
+"""The published fitness (Mayfield and Penstein-Rosé, 2010), defined once for both engines.
+
+    fitness = F - node_penalty * nodes - max(0, correlation - correlation_threshold)
+
+F is the tree's F-beta, and the correlation is the highest between the tree and one of its own words. Both are taken
+on a random half of the documents (H), and in F the errors of a unigram SVM weigh more (W).
+"""
 
 from math import inf
 from typing import Any, NamedTuple, Self
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator
 
 from gpboolean.gp.gplearn_adapter import Fitness
-from gpboolean.gp.svm import unseen_scores
+from gpboolean.gp.svm import out_of_fold_scores
+from gpboolean.utils.arrays import Flags, Floats, Indices
 from gpboolean.utils.checks import check_choice, check_number
 from gpboolean.validation.metrics import correlation, f_beta
 
@@ -25,8 +32,8 @@ class Penalties(NamedTuple):
     max_terms: float
 
 
-def penalised(score: float, nodes: int, terms: int, highest_correlation: float, penalties: Penalties) -> float:
-    """A tree's fitness: its F-beta less P and C. A tree over the size limit can win nothing."""
+def penalised_fitness(score: float, nodes: int, terms: int, highest_correlation: float, penalties: Penalties) -> float:
+    """Return a tree's fitness: its F-beta `score` less P and C, or minus infinity if it is over the size limit."""
     if terms > penalties.max_terms:
         return -inf
     excess = max(0.0, highest_correlation - penalties.correlation_threshold)
@@ -71,9 +78,9 @@ class FBetaFitness(Fitness, BaseEstimator):
 
     @classmethod
     def named(cls, name: str) -> Self:
-        """A published configuration: "gp", "c", "cw", "ch" or "cwh". Forms such as "GP+CH" work too."""
+        """Return a published configuration: "gp", "c", "cw", "ch" or "cwh". Forms such as "GP+CH" work too."""
         parts = name.lower().removeprefix("gp+") if isinstance(name, str) else name
-        check_choice("fitness (metric)", parts, PUBLISHED)
+        check_choice("fitness or metric", parts, PUBLISHED)
         return cls(
             correlation_threshold=0.5 if "c" in parts else None,
             error_weight=2.0 if "w" in parts else 1.0,
@@ -81,45 +88,50 @@ class FBetaFitness(Fitness, BaseEstimator):
         )
 
     def penalties(self, max_terms: int | None = None) -> Penalties:
-        """The checked settings."""
-        beta = (1 / 6 if self.half else 1 / 8) if self.beta is None else self.beta
+        """Check the parameters, and return them as plain numbers."""
+        published_beta = 1 / 6 if self.half else 1 / 8
+        beta = published_beta if self.beta is None else self.beta
         check_number("beta", beta, 0)
         check_number("node_penalty", self.node_penalty, 0)
         check_number("error_weight", self.error_weight, 0)
+        threshold = inf
         if self.correlation_threshold is not None:
-            check_number("correlation_threshold", self.correlation_threshold, 0, 1)
-        threshold = inf if self.correlation_threshold is None else self.correlation_threshold
+            threshold = self.correlation_threshold
+            check_number("correlation_threshold", threshold, 0, 1)
         return Penalties(float(beta), float(self.node_penalty), float(threshold), float(max_terms or inf))
 
     def __call__(self, y: ArrayLike, y_pred: ArrayLike, w: ArrayLike) -> float:
-        """The F-beta of the non-zero `y_pred` at finding the non-zero `y`, with documents weighted by `w`."""
+        """Return the F-beta of the non-zero `y_pred` at finding the non-zero `y`, with documents weighted by `w`."""
         matched = np.asarray(y_pred) != 0
         weights = np.asarray(w, dtype=float)
-        wanted = weights * (np.asarray(y) != 0)
-        return float(f_beta(wanted @ matched, weights @ matched, wanted.sum(), self.penalties().beta))
+        positive_weights = weights * (np.asarray(y) != 0)
+        hits = positive_weights @ matched
+        return float(f_beta(hits, weights @ matched, positive_weights.sum(), self.penalties().beta))
 
-    def document_weights(
-        self, matrix: Any, y: NDArray[np.int64], sample_weight: NDArray[np.float64], seed: int
-    ) -> NDArray[np.float64]:
-        """W: the sample weights, raised for the documents that the unigram SVM gets wrong."""
+    def document_weights(self, matrix: Any, y: Indices, sample_weight: Floats, seed: int) -> Floats:
+        """W: return the sample weights, raised for the documents that the unigram SVM gets wrong."""
         if self.error_weight == 1:
             return sample_weight
-        wrong = unseen_scores(matrix, y, sample_weight, seed).argmax(axis=1) != y
+        wrong = out_of_fold_scores(matrix, y, sample_weight, seed).argmax(axis=1) != y
         return sample_weight * np.where(wrong, self.error_weight, 1.0)
 
-    def seen(self, y: NDArray[np.int64], weights: NDArray[np.float64], seed: int) -> NDArray[np.bool_]:
-        """H: the documents that one run sees. Those that weigh nothing are never seen."""
+    def seen(self, y: Indices, weights: Floats, seed: int) -> Flags:
+        """H: return which documents one run sees. Those that weigh nothing are never seen."""
         seen = weights > 0
         if self.half:
-            order = np.random.default_rng(seed).permutation(np.flatnonzero(seen))
-            order = order[np.argsort(y[order], kind="stable")]
-            rank_in_class = np.arange(len(order)) - np.searchsorted(y[order], y[order])
-            seen[order[rank_in_class % 2 == 1]] = False
+            shuffled = np.random.default_rng(seed).permutation(np.flatnonzero(seen))
+            for label in np.unique(y):
+                members = shuffled[y[shuffled] == label]
+                seen[members[1::2]] = False
         return seen
 
 
-def highest_correlation(matched: NDArray[np.bool_], words: NDArray[np.bool_]) -> float:
-    """The highest absolute correlation of a tree's output with one of the columns of `words`."""
-    matches, total = int(np.count_nonzero(matched)), len(matched)
-    counts = ((int(np.count_nonzero(word & matched)), int(np.count_nonzero(word))) for word in words.T)
-    return max(abs(correlation(both, matches, having, total)) for both, having in counts)
+def highest_correlation(output: Flags, words: Flags) -> float:
+    """C: return the highest absolute correlation of a tree's output with one of the columns of `words`."""
+    matches = int(np.count_nonzero(output))
+    highest = 0.0
+    for word in words.T:
+        both = int(np.count_nonzero(word & output))
+        having = int(np.count_nonzero(word))
+        highest = max(highest, abs(correlation(both, matches, having, len(output))))
+    return highest

@@ -1,4 +1,4 @@
-"""The published search in gplearn's own loop, unpatched."""
+"""The gplearn engine: the published fitness in gplearn's own generation loop, unpatched."""
 
 from collections.abc import Iterator
 from itertools import count
@@ -6,39 +6,40 @@ from typing import Any
 
 import numpy as np
 from gplearn.genetic import SymbolicTransformer
-from numpy.typing import NDArray
 from scipy import sparse
 
-from gpboolean.gp.fitness import Penalties, highest_correlation, penalised
-from gpboolean.gp.gplearn_adapter import FUNCTIONS, latest_population, nodes_of
-from gpboolean.gp.operators import Population
-from gpboolean.gp.runs import Scored, Search
+from gpboolean.gp.fitness import Penalties, highest_correlation, penalised_fitness
+from gpboolean.gp.gplearn_adapter import FUNCTIONS, latest_population, to_tree
+from gpboolean.gp.runs import RunConfig, ScoredPopulation
+from gpboolean.gp.trees import Population
+from gpboolean.utils.arrays import Flags
 from gpboolean.utils.errors import InputError
 
 MAX_DENSE_CELLS = 2_000_000_000
 
 
-def check_fits(matrix: sparse.csr_matrix) -> None:
+def check_dense_size(matrix: sparse.csr_matrix) -> None:
     """Refuse a matrix that is too large for gplearn, which takes only dense input."""
-    if matrix.shape[0] * matrix.shape[1] > MAX_DENSE_CELLS:
+    documents, terms = matrix.shape
+    if documents * terms > MAX_DENSE_CELLS:
         raise InputError(
-            f"The gplearn engine needs a dense matrix, and {matrix.shape[0]:,} documents by {matrix.shape[1]:,} "
-            f"words is past the limit of {MAX_DENSE_CELLS:,} cells. Use the compiled engine, or raise min_df."
+            f"The gplearn engine needs a dense matrix, and {documents:,} documents by {terms:,} words is past the "
+            f"limit of {MAX_DENSE_CELLS:,} cells. Use `engine='compiled'`, or raise `min_df`."
         )
 
 
-def evolve(matrix: sparse.csr_matrix, search: Search, label: int, seed: int) -> Iterator[Scored]:
-    """Generation after generation, for one class.
+def evolve(matrix: sparse.csr_matrix, config: RunConfig, label: int, seed: int) -> Iterator[ScoredPopulation]:
+    """Yield generation after generation of trees for one class.
 
     A gplearn metric never sees the tree. So the loop is stepped one generation at a time, and between steps the
     penalties go into each program's ``fitness_``, which is what the next tournaments read.
     """
-    seen = search.metric.seen(search.y, search.weights, seed)
-    words = matrix[seen].astype(bool).toarray(order="F")
-    wanted = (search.y[seen] == label).astype(float)
-    stock = SymbolicTransformer(
-        function_set=[FUNCTIONS[opcode] for opcode in search.breeding.functions.tolist()],
-        metric=search.metric,
+    seen = config.metric.seen(config.y, config.weights, seed)
+    X = matrix[seen].astype(bool).toarray(order="F")
+    y = (config.y[seen] == label).astype(float)
+    transformer = SymbolicTransformer(
+        function_set=[FUNCTIONS[opcode] for opcode in config.breeding.functions.tolist()],
+        metric=config.metric,
         const_range=None,
         parsimony_coefficient=0.0,
         stopping_criteria=np.inf,
@@ -47,22 +48,25 @@ def evolve(matrix: sparse.csr_matrix, search: Search, label: int, seed: int) -> 
         warm_start=True,
         low_memory=True,
         random_state=seed,
-        **search.gplearn_options,
+        **config.gplearn_params,
     )
     for generations in count(1):
         with np.errstate(invalid="ignore", divide="ignore"):
-            stock.set_params(generations=generations).fit(words, wanted, search.weights[seen])
-        yield penalise(latest_population(stock), words, search.penalties)
+            transformer.set_params(generations=generations).fit(X, y, config.weights[seen])
+        yield penalise(latest_population(transformer), X, config.penalties)
 
 
-def penalise(programs: list[Any], words: NDArray[np.bool_], penalties: Penalties) -> Scored:
-    """Set each program's ``fitness_`` from its ``raw_fitness_``."""
-    trees = [nodes_of(program) for program in programs]
+def penalise(programs: list[Any], X: Flags, penalties: Penalties) -> ScoredPopulation:
+    """Set each program's ``fitness_`` from its ``raw_fitness_``, and return the programs as trees."""
+    trees = [to_tree(program) for program in programs]
     for program, tree in zip(programs, trees, strict=True):
-        used, highest = tree[tree >= 0], 0.0
+        terms = tree[tree >= 0]
+        highest = 0.0
         if penalties.correlation_threshold < 1:
-            highest = highest_correlation(program.execute(words), words[:, used])
-        program.fitness_ = penalised(program.raw_fitness_, len(tree), len(used), highest, penalties)
-    population = Population(np.concatenate(trees), np.cumsum([0, *map(len, trees)]))
-    scores, fitness = zip(*((program.raw_fitness_, program.fitness_) for program in programs), strict=True)
-    return Scored(population, np.array(scores), np.array(fitness))
+            highest = highest_correlation(program.execute(X), X[:, terms])
+        program.fitness_ = penalised_fitness(program.raw_fitness_, len(tree), len(terms), highest, penalties)
+    return ScoredPopulation(
+        population=Population(np.concatenate(trees), np.cumsum([0, *map(len, trees)])),
+        raw_fitness=np.array([program.raw_fitness_ for program in programs]),
+        fitness=np.array([program.fitness_ for program in programs]),
+    )

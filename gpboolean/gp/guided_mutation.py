@@ -1,168 +1,260 @@
-"""Guided variation: small edits to a tree, with terms drawn where they are likely to help."""
+"""Guided mutation: small changes to a rule, with terms drawn from where they are likely to help.
+
+Each mutation writes a child and returns its length, as in `gpboolean.gp.operators`.
+"""
 
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from gpboolean.gp.inverted_index import Incidence, Lists
-from gpboolean.gp.jit import helper, inlined, internal, kernel
-from gpboolean.gp.operators import Population, copy_nodes, pruned, splice, tournament, tree_at
-from gpboolean.gp.random import State, below, uniform
-from gpboolean.gp.trees import AND, NOT, OR, XOR, Nodes, count_terms, subtree_end
+from gpboolean.gp.inverted_index import Csr, Ids, InvertedIndex
+from gpboolean.gp.jit import kernel, subroutine
+from gpboolean.gp.operators import insert_subtree, remove_leaf, replace_subtree, tournament
+from gpboolean.gp.random import Rng, randint, uniform
+from gpboolean.gp.trees import (
+    AND,
+    NOT,
+    OR,
+    XOR,
+    Opcodes,
+    Population,
+    Tree,
+    copy_nodes,
+    count_terms,
+    subtree_end,
+    tree_at,
+)
+from gpboolean.utils.arrays import Floats
 
-ADD, ADD_PAIR, SWAP, DROP, NARROW, NARROW_TO_EITHER, EXCLUDE, TO_XOR, CROSS = range(9)
+ADD_TERM, ADD_PAIR, SWAP_TERM, DROP_TERM, NARROW, NARROW_TO_EITHER, EXCLUDE, XOR_TERM, CROSSOVER = range(9)
 
-#: For each edit, how often it is tried and the operators that it brings in.
-_EDITS = {
-    ADD: (5, {OR}),
+# Each mutation's relative frequency, and the operators that it brings in.
+_MUTATIONS = {
+    ADD_TERM: (5, {OR}),
     ADD_PAIR: (2, {OR, AND}),
-    SWAP: (2, set()),
-    DROP: (2, set()),
+    SWAP_TERM: (2, set()),
+    DROP_TERM: (2, set()),
     NARROW: (2, {AND}),
     NARROW_TO_EITHER: (1, {AND, OR}),
     EXCLUDE: (2, {AND, NOT}),
-    TO_XOR: (1, {XOR}),
-    CROSS: (2, {OR}),
+    XOR_TERM: (1, {XOR}),
+    CROSSOVER: (2, {OR}),
 }
-_USUAL_PLACE_SHARE = 0.8
-_WITNESS_DRAWS = 6
+# OR joins the whole rule, and the other operators one term, with this probability; otherwise it is the reverse.
+_P_USUAL_PLACE = 0.8
+# A co-occurring term comes from the winner of a tournament among this many documents.
+_DOCUMENT_TOURNAMENT_SIZE = 7
 
 
 class Guide(NamedTuple):
-    """What steers the edits.
+    """What steers the mutations.
 
     Attributes
     ----------
-    benefits : array
+    inverted_index : InvertedIndex
+        The documents.
+    benefits : ndarray
         For each document, what it is worth that the rule matches it; negative where it should not.
-    promising : array
+    promising_terms : ndarray
         Terms to add, the best first.
-    missed : array
+    missed_documents : ndarray
         Documents that the rule should match and does not.
-    edits : array
-        The `edit_table`.
+    mutations : ndarray
+        The `mutation_table` to draw from.
     """
 
-    benefits: NDArray[np.float64]
-    promising: Nodes
-    missed: Nodes
-    edits: Nodes
+    inverted_index: InvertedIndex
+    benefits: Floats
+    promising_terms: Ids
+    missed_documents: Ids
+    mutations: Ids
     max_terms: int
     tournament_size: int
 
 
-def edit_table(opcodes: Nodes) -> Nodes:
-    """The edits that these operators allow, each repeated by its frequency."""
+class _Site(NamedTuple):
+    """Where a mutation works: a parent, a random leaf of it, and buffers for the new subtree and the child."""
+
+    parent: Tree
+    leaf: int
+    subtree: Tree
+    child: Tree
+
+
+def mutation_table(opcodes: Opcodes) -> Ids:
+    """Return the mutations that these operators allow, each repeated by its frequency."""
     allowed = set(opcodes.tolist())
-    return np.array([e for e, (times, needs) in _EDITS.items() if needs <= allowed for _ in range(times)], np.int32)
+    table = []
+    for mutation, (frequency, needed) in _MUTATIONS.items():
+        if needed <= allowed:
+            table += [mutation] * frequency
+    return np.array(table, np.int32)
 
 
-@helper
-def _any_of(lists: Lists, index: int, state: State) -> int:
-    """One item of a list at random; 0 if it is empty."""
-    start, end = lists.starts[index], lists.starts[index + 1]
-    return lists.items[start + below(state, end - start)] if end > start else 0
+@kernel
+def breed_guided(parents: Population, fitness: Floats, size: int, guide: Guide, rng: Rng) -> Population:
+    """Return `size` trees: the fittest parent unchanged, and mutated winners of tournaments."""
+    longest = 0
+    for index in range(len(fitness)):
+        longest = max(longest, parents.starts[index + 1] - parents.starts[index])
+    max_length = 2 * longest + 4
+    nodes = np.empty(size * max_length, np.int32)
+    starts = np.zeros(size + 1, np.int64)
+    subtree = np.empty(max_length, np.int32)
+    starts[1] = copy_nodes(tree_at(parents, np.argmax(fitness)), nodes)
+    _add_mutants(Population(nodes, starts), parents, fitness, guide, subtree, rng)
+    return Population(nodes[: starts[-1]], starts)
 
 
-@helper
-def _leaf(tree: Nodes, state: State) -> int:
-    while True:
-        index = below(state, len(tree))
-        if tree[index] >= 0:
-            return index
-
-
-@helper
-def _promising(guide: Guide, state: State) -> int:
-    return guide.promising[int(len(guide.promising) * uniform(state) ** 3)]
-
-
-@internal
-def _companion(term: int, sign: float, data: Incidence, guide: Guide, state: State) -> int:
-    """A term from a document that has `term`, and that the rule should match (`sign` 1) or should not (-1)."""
-    witness = _any_of(data.documents_of, term, state)
-    for _ in range(_WITNESS_DRAWS):
-        rival = _any_of(data.documents_of, term, state)
-        if sign * guide.benefits[rival] > sign * guide.benefits[witness]:
-            witness = rival
-    return _any_of(data.terms_of, witness, state)
-
-
-@internal
-def _wrap(parent: Nodes, start: int, operator: int, addition: Nodes, child: Nodes) -> int:
-    """Write the parent with its subtree at `start` joined to `addition`, and give the length."""
-    copy_nodes(parent[:start], child)
-    child[start] = operator
-    after = start + 1 + copy_nodes(addition, child[start + 1 :])
-    return after + copy_nodes(parent[start:], child[after:])
-
-
-@internal
-def _edit(parent: Nodes, donor: Nodes, data: Incidence, guide: Guide, child: Nodes, spare: Nodes, state: State) -> int:
-    edit, leaf = guide.edits[below(state, len(guide.edits))], _leaf(parent, state)
-    spare[0], size, operator = _promising(guide, state), 1, OR
-    if edit == DROP:
-        return pruned(parent, leaf, child) if count_terms(parent) > 1 else copy_nodes(parent, child)
-    if edit == SWAP:
-        return splice(parent, leaf, spare[:1], child)
-    if edit == ADD_PAIR:
-        document = guide.missed[below(state, len(guide.missed))]
-        spare[0], spare[1], spare[2], size = AND, _any_of(data.terms_of, document, state), 0, 3
-        spare[2] = _any_of(data.terms_of, document, state)
-    elif edit == NARROW:
-        spare[0], operator = _companion(parent[leaf], 1.0, data, guide, state), AND
-    elif edit == NARROW_TO_EITHER:  # By way of one term, the rule would first lose too much.
-        spare[0], size, operator = OR, 3, AND
-        for place in (1, 2):
-            spare[place] = _companion(parent[leaf], 1.0, data, guide, state)
-    elif edit == EXCLUDE:
-        spare[0], spare[1], size, operator = NOT, _companion(parent[leaf], -1.0, data, guide, state), 2, AND
-    elif edit == TO_XOR:
-        spare[0], operator = _companion(parent[leaf], 2.0 * below(state, 2) - 1, data, guide, state), XOR
-    elif edit == CROSS:
-        cut = below(state, len(donor))
-        size = copy_nodes(donor[cut : subtree_end(donor, cut)], spare)
-    # OR mostly joins the whole rule, and the other operators mostly one term.
-    at_root = (operator == OR) == (uniform(state) < _USUAL_PLACE_SHARE)
-    return _wrap(parent, 0 if at_root else leaf, operator, spare[:size], child)
-
-
-@inlined
-def _winner(parents: Population, fitness: NDArray[np.float64], guide: Guide, state: State) -> Nodes:
-    return tree_at(parents, tournament(fitness, guide.tournament_size, state))
-
-
-@internal
-def _fill(
-    children: Population,
-    parents: Population,
-    fitness: NDArray[np.float64],
-    data: Incidence,
-    guide: Guide,
-    spare: Nodes,
-    state: State,
+@subroutine
+def _add_mutants(
+    children: Population, parents: Population, fitness: Floats, guide: Guide, subtree: Tree, rng: Rng
 ) -> None:
     nodes, starts = children
     for index in range(1, len(starts) - 1):
         child = nodes[starts[index] :]
-        parent, donor = _winner(parents, fitness, guide, state), _winner(parents, fitness, guide, state)
-        length = _edit(parent, donor, data, guide, child, spare, state)
+        parent = tree_at(parents, tournament(fitness, guide.tournament_size, rng))
+        donor = tree_at(parents, tournament(fitness, guide.tournament_size, rng))
+        length = _mutate(parent, donor, guide, subtree, child, rng)
         for _ in range(count_terms(child[:length]) - guide.max_terms):
-            length = pruned(child[:length], _leaf(child[:length], state), child)
+            length = remove_leaf(child[:length], _random_leaf(child[:length], rng), child)
         starts[index + 1] = starts[index] + length
 
 
-@kernel
-def next_edits(
-    parents: Population, fitness: NDArray[np.float64], size: int, data: Incidence, guide: Guide, state: State
-) -> Population:
-    """`size` trees: the best parent as it is, and edited winners of tournaments, cut back to the term limit."""
-    longest = 0
-    for index in range(len(fitness)):
-        longest = max(longest, parents.starts[index + 1] - parents.starts[index])
-    room = 2 * longest + 4
-    nodes, starts = np.empty(size * room, np.int32), np.zeros(size + 1, np.int64)
-    starts[1] = copy_nodes(tree_at(parents, np.argmax(fitness)), nodes)
-    _fill(Population(nodes, starts), parents, fitness, data, guide, np.empty(room, np.int32), state)
-    return Population(nodes[: starts[-1]], starts)
+@subroutine
+def _mutate(parent: Tree, donor: Tree, guide: Guide, subtree: Tree, child: Tree, rng: Rng) -> int:
+    mutation = guide.mutations[randint(rng, len(guide.mutations))]
+    site = _Site(parent, _random_leaf(parent, rng), subtree, child)
+    term = _promising_term(guide, rng)
+    if mutation == ADD_TERM:
+        return _add_term(site, term, rng)
+    if mutation == ADD_PAIR:
+        return _add_pair(site, guide, rng)
+    if mutation == SWAP_TERM:
+        return _swap_term(site, term)
+    if mutation == DROP_TERM:
+        return _drop_term(site)
+    if mutation == NARROW:
+        return _narrow(site, guide, rng)
+    if mutation == NARROW_TO_EITHER:
+        return _narrow_to_either(site, guide, rng)
+    if mutation == EXCLUDE:
+        return _exclude(site, guide, rng)
+    if mutation == XOR_TERM:
+        return _xor_term(site, guide, rng)
+    return _crossover(site, donor, rng)
+
+
+@subroutine
+def _add_term(site: _Site, term: int, rng: Rng) -> int:
+    """``rule OR term``."""
+    site.subtree[0] = term
+    return _attach(site, OR, 1, rng)
+
+
+@subroutine
+def _add_pair(site: _Site, guide: Guide, rng: Rng) -> int:
+    """``rule OR (a AND b)``, with two terms of a document that the rule misses."""
+    document = guide.missed_documents[randint(rng, len(guide.missed_documents))]
+    site.subtree[0] = AND
+    site.subtree[1] = _random_entry(guide.inverted_index.terms_of, document, rng)
+    site.subtree[2] = _random_entry(guide.inverted_index.terms_of, document, rng)
+    return _attach(site, OR, 3, rng)
+
+
+@subroutine
+def _swap_term(site: _Site, term: int) -> int:
+    """Put `term` in place of the leaf."""
+    site.subtree[0] = term
+    return replace_subtree(site.parent, site.leaf, site.subtree[:1], site.child)
+
+
+@subroutine
+def _drop_term(site: _Site) -> int:
+    """Remove the leaf, unless it is the only one."""
+    if count_terms(site.parent) == 1:
+        return copy_nodes(site.parent, site.child)
+    return remove_leaf(site.parent, site.leaf, site.child)
+
+
+@subroutine
+def _narrow(site: _Site, guide: Guide, rng: Rng) -> int:
+    """``leaf AND a``, with a term that comes with the leaf where it is right."""
+    site.subtree[0] = _co_occurring_term(site.parent[site.leaf], 1.0, guide, rng)
+    return _attach(site, AND, 1, rng)
+
+
+@subroutine
+def _narrow_to_either(site: _Site, guide: Guide, rng: Rng) -> int:
+    """``leaf AND (a OR b)``, in one step: by way of ``leaf AND a``, the rule would first lose too much."""
+    site.subtree[0] = OR
+    for position in range(1, 3):
+        site.subtree[position] = _co_occurring_term(site.parent[site.leaf], 1.0, guide, rng)
+    return _attach(site, AND, 3, rng)
+
+
+@subroutine
+def _exclude(site: _Site, guide: Guide, rng: Rng) -> int:
+    """``leaf AND NOT a``, with a term that comes with the leaf where it is wrong."""
+    site.subtree[0] = NOT
+    site.subtree[1] = _co_occurring_term(site.parent[site.leaf], -1.0, guide, rng)
+    return _attach(site, AND, 2, rng)
+
+
+@subroutine
+def _xor_term(site: _Site, guide: Guide, rng: Rng) -> int:
+    """``leaf XOR a``, with a term that comes with the leaf where it is right, or where it is wrong."""
+    sign = 2.0 * randint(rng, 2) - 1
+    site.subtree[0] = _co_occurring_term(site.parent[site.leaf], sign, guide, rng)
+    return _attach(site, XOR, 1, rng)
+
+
+@subroutine
+def _crossover(site: _Site, donor: Tree, rng: Rng) -> int:
+    """``rule OR subtree``, with a random subtree of the donor."""
+    start = randint(rng, len(donor))
+    length = copy_nodes(donor[start : subtree_end(donor, start)], site.subtree)
+    return _attach(site, OR, length, rng)
+
+
+@subroutine
+def _attach(site: _Site, opcode: int, length: int, rng: Rng) -> int:
+    """Join the first `length` nodes of the site's subtree to the whole parent, or to its leaf."""
+    usual_place = uniform(rng) < _P_USUAL_PLACE
+    at_root = usual_place if opcode == OR else not usual_place
+    start = 0 if at_root else site.leaf
+    return insert_subtree(site.parent, start, opcode, site.subtree[:length], site.child)
+
+
+@subroutine
+def _random_leaf(tree: Tree, rng: Rng) -> int:
+    while True:
+        index = randint(rng, len(tree))
+        if tree[index] >= 0:
+            return index
+
+
+@subroutine
+def _random_entry(csr: Csr, row: int, rng: Rng) -> int:
+    """Draw one of a row's columns; 0 if it has none."""
+    start = csr.indptr[row]
+    length = csr.indptr[row + 1] - start
+    return csr.indices[start + randint(rng, length)] if length else 0
+
+
+@subroutine
+def _promising_term(guide: Guide, rng: Rng) -> int:
+    """Draw a promising term, with a strong bias to the best."""
+    rank = int(len(guide.promising_terms) * uniform(rng) ** 3)
+    return guide.promising_terms[rank]
+
+
+@subroutine
+def _co_occurring_term(term: int, sign: float, guide: Guide, rng: Rng) -> int:
+    """Draw a term from a document that has `term`, and that the rule should match (`sign` 1) or should not (-1)."""
+    winner = _random_entry(guide.inverted_index.documents_of, term, rng)
+    for _ in range(_DOCUMENT_TOURNAMENT_SIZE - 1):
+        rival = _random_entry(guide.inverted_index.documents_of, term, rng)
+        if sign * guide.benefits[rival] > sign * guide.benefits[winner]:
+            winner = rival
+    return _random_entry(guide.inverted_index.terms_of, winner, rng)

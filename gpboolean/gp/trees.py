@@ -1,135 +1,193 @@
-"""Trees as flat prefix arrays, as in gplearn: a column number is a terminal, and a negative number an operator."""
+"""Program trees, and their evaluation on bitsets.
+
+A tree is a flat array in prefix order, as in gplearn. A terminal is a term's column number, and a function is one of
+the negative opcodes.
+"""
 
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple
 
+import numba
 import numpy as np
 from numpy.typing import NDArray
 
-from gpboolean.gp.bitsets import Bits, address, blank, lanes_of, pack_columns, presence, unpack
-from gpboolean.gp.jit import helper, kernel
-from gpboolean.gp.simd import gate
+from gpboolean.gp.bitsets import Bitsets, address, binarize, empty_bitsets, lane_count, pack_columns, unpack
+from gpboolean.gp.inverted_index import Ids
+from gpboolean.gp.jit import kernel, subroutine
+from gpboolean.gp.simd import bitwise
 from gpboolean.rules.rule import Operator, Rule
 from gpboolean.rules.term import Term
+from gpboolean.utils.arrays import Flags, Indices
 
-Nodes = NDArray[np.int32]
+Tree = NDArray[np.int32]
+Opcodes = NDArray[np.int32]
 
 AND, OR, XOR, NAND, NOT = -1, -2, -3, -4, -5
 OPCODES = {"AND": AND, "OR": OR, "XOR": XOR, "NAND": NAND, "NOT": NOT}
 
-#: Bounds the engine's memory. It is the size of a full tree of depth 10.
+#: Bounds the compiled engine's memory. It is the size of a full tree of depth 10.
 MAX_NODES = 2047
 
 _OPERATORS = {AND: Operator.AND, OR: Operator.OR, XOR: Operator.XOR, NAND: Operator.AND}
 
 
+class Individual(NamedTuple):
+    """A tree with its fitness before and after the penalties, under the names that gplearn gives them."""
+
+    tree: Tree
+    raw_fitness: float
+    fitness: float
+
+
+class Population(NamedTuple):
+    """Trees end to end: tree `i` is ``nodes[starts[i]:starts[i + 1]]``."""
+
+    nodes: Tree
+    starts: Indices
+
+
 class Matches(NamedTuple):
-    """Some documents, as a list and as a row of bits. Bits past the last document mean nothing."""
+    """The documents that a tree is true of, as a list and as a bitset. Bits past the last document mean nothing."""
 
-    rows: NDArray[np.int32]
-    bits: Bits
+    rows: Ids
+    bitset: Bitsets
 
 
-@helper
+@numba.njit(inline="always")  # A subroutine cannot return a slice.
+def tree_at(population: Population, index: int | np.integer) -> Tree:
+    """Return one tree of a population."""
+    return population.nodes[population.starts[index] : population.starts[index + 1]]
+
+
+@subroutine
 def arity(node: int) -> int:
-    """How many operands a node takes."""
+    """Return how many operands a node takes."""
     return 2 * (node < 0) - (node == NOT)
 
 
-@helper
-def subtree_end(nodes: Nodes, start: int) -> int:
-    """The index just past the subtree that begins at `start`."""
+@subroutine
+def subtree_end(tree: Tree, start: int) -> int:
+    """Return the index just past the subtree that begins at `start`."""
+    end = start
     missing = 1
     while missing:
-        missing += arity(nodes[start]) - 1
-        start += 1
-    return start
+        missing += arity(tree[end]) - 1
+        end += 1
+    return end
 
 
-@helper
-def count_terms(nodes: Nodes) -> int:
-    """The tree's size as a rule."""
+@subroutine
+def count_terms(tree: Tree) -> int:
+    """Count a tree's terminals, which is its size as a rule."""
     terms = 0
-    for index in range(len(nodes)):
-        terms += nodes[index] >= 0
+    for index in range(len(tree)):
+        terms += tree[index] >= 0
     return terms
 
 
-@helper
-def apply(operator: int, out: int, first: int, second: int, lanes: int) -> None:
-    """Write an operator's result on two rows to a third, all given by address. NOT is NAND of a row with itself."""
-    product, parity, constant = operator != XOR, (operator == OR) | (operator == XOR), operator <= NAND
-    gate(out, first, second, lanes, -np.int64(product), -np.int64(parity), -np.int64(constant))
+@subroutine
+def copy_nodes(source: Tree, target: Tree) -> int:
+    """Copy nodes to the start of `target`, and return their number."""
+    for index in range(len(source)):
+        target[index] = source[index]
+    return len(source)
 
 
-@helper
-def run_tree(nodes: Nodes, columns: Bits, scratch: Bits, stack: NDArray[np.int64]) -> int:
-    """The address of the row of documents that the tree is true of, which is good until the next call.
+@subroutine
+def apply_operator(opcode: int, out: int, first: int, second: int, lanes: int) -> None:
+    """Combine two bitsets into a third, all given by address. NOT is the NAND of a bitset with itself."""
+    and_mask = -np.int64(opcode != XOR)
+    xor_mask = -np.int64((opcode == OR) | (opcode == XOR))
+    flip = -np.int64(opcode <= NAND)
+    bitwise(out, first, second, lanes, and_mask, xor_mask, flip)
 
-    `scratch` and `stack` need a row for each terminal. Bits past the last document mean nothing.
+
+@subroutine
+def evaluate(tree: Tree, columns: Bitsets, buffer: Bitsets, stack: Indices) -> int:
+    """Return the address of the bitset of documents that the tree is true of. It is valid until the next call.
+
+    `buffer` and `stack` need a row for each terminal. Bits past the last document mean nothing.
     """
     top = -1
-    for index in range(len(nodes) - 1, -1, -1):
-        node = nodes[index]
+    for index in range(len(tree) - 1, -1, -1):
+        node = tree[index]
         if node >= 0:
             top += 1
             stack[top] = address(columns, node)
         else:
             first = stack[top]
             top -= node != NOT
-            out = address(scratch, top)
-            apply(node, out, first, stack[top], lanes_of(columns))
+            out = address(buffer, top)
+            apply_operator(node, out, first, stack[top], lane_count(columns))
             stack[top] = out
     return stack[0]
 
 
-def output(nodes: Nodes, columns: Bits, documents: int) -> NDArray[np.bool_]:
-    """The tree's value on each document."""
-    scratch = blank(len(nodes) // 2 + 1, documents)
-    _run_into_first_row(nodes, columns, scratch)
-    return unpack(scratch[0], documents)
-
-
-def renumber(nodes: Nodes, columns: NDArray[Any]) -> Nodes:
-    """The tree with each terminal `i` replaced by ``columns[i]``."""
-    return np.where(nodes < 0, nodes, columns[nodes.clip(0)]).astype(np.int32)
-
-
-def narrowed(trees: Sequence[Nodes], matrix: Any) -> tuple[list[Nodes], Bits, NDArray[np.int64]]:
-    """The trees on the bits of only the columns that they use; those bits; and those columns."""
-    used = np.unique([node for tree in trees for node in tree.tolist() if node >= 0]).astype(np.int64)
-    places = np.zeros(matrix.shape[1], dtype=np.int32)
-    places[used] = np.arange(len(used))
-    return [renumber(tree, places) for tree in trees], pack_columns(presence(matrix[:, used])), used
-
-
-def outputs(trees: Sequence[Nodes], matrix: Any) -> NDArray[np.bool_]:
-    """Documents by trees: their values on a matrix."""
-    trees, columns, _ = narrowed(trees, matrix)
-    return np.array([output(tree, columns, matrix.shape[0]) for tree in trees], bool).reshape(-1, matrix.shape[0]).T
+@kernel
+def _evaluate_into_first_row(tree: Tree, columns: Bitsets, buffer: Bitsets) -> None:
+    result = evaluate(tree, columns, buffer, np.empty(len(buffer), np.int64))
+    apply_operator(AND, address(buffer, 0), result, result, lane_count(columns))
 
 
 @kernel
-def _run_into_first_row(nodes: Nodes, columns: Bits, scratch: Bits) -> None:
-    row = run_tree(nodes, columns, scratch, np.empty(len(scratch), np.int64))
-    apply(AND, address(scratch, 0), row, row, lanes_of(columns))
-
-
-@kernel
-def matching(nodes: Nodes, columns: Bits, documents: int, scratch: Bits) -> Matches:
-    """The documents that the tree is true of. `scratch` needs a row for each terminal."""
-    _run_into_first_row(nodes, columns, scratch)
-    bits, rows, count = scratch[0], np.empty(documents, np.int32), 0
+def find_matches(tree: Tree, columns: Bitsets, documents: int, buffer: Bitsets) -> Matches:
+    """Return the documents that the tree is true of. `buffer` needs a row for each terminal."""
+    _evaluate_into_first_row(tree, columns, buffer)
+    bitset = buffer[0]
+    rows = np.empty(documents, np.int32)
+    count = 0
     for row in range(documents):
         rows[count] = row
-        count += np.int64(bits[row >> 6]) >> (row & 63) & 1 == 1
-    return Matches(rows[:count].copy(), bits.copy())
+        count += (np.int64(bitset[row >> 6]) >> (row & 63)) & 1 == 1
+    return Matches(rows[:count].copy(), bitset.copy())
 
 
-def to_rule(nodes: Nodes, term_of: Callable[[int], Term]) -> Rule:
-    """The tree as a rule, given each column's term."""
+def tree_output(tree: Tree, columns: Bitsets, documents: int) -> Flags:
+    """Return the tree's value on each document. An empty tree matches nothing."""
+    buffer = empty_bitsets(len(tree) // 2 + 1, documents)
+    if len(tree):
+        _evaluate_into_first_row(tree, columns, buffer)
+    return unpack(buffer[0], documents)
+
+
+def tree_outputs(trees: Sequence[Tree], matrix: Any) -> Flags:
+    """Return the values of some trees on a matrix, as documents by trees."""
+    trees, columns, _ = pack_used_columns(trees, matrix)
+    documents = matrix.shape[0]
+    outputs = np.zeros((len(trees), documents), dtype=bool)
+    for index, tree in enumerate(trees):
+        outputs[index] = tree_output(tree, columns, documents)
+    return outputs.T
+
+
+def used_columns(trees: Sequence[Tree]) -> Indices:
+    """Return the sorted columns that the trees' terminals stand for."""
+    nodes = np.concatenate([np.zeros(0, np.int64), *trees])
+    return np.unique(nodes[nodes >= 0])
+
+
+def pack_used_columns(trees: Sequence[Tree], matrix: Any) -> tuple[list[Tree], Bitsets, Indices]:
+    """Pack only the columns that the trees use. Return the trees renumbered to suit, the bitsets and the columns."""
+    used = used_columns(trees)
+    positions = np.zeros(matrix.shape[1], dtype=np.int32)
+    positions[used] = np.arange(len(used))
+    renumbered = [map_terminals(tree, positions) for tree in trees]
+    return renumbered, pack_columns(binarize(matrix[:, used])), used
+
+
+def map_terminals(tree: Tree, columns: NDArray[Any]) -> Tree:
+    """Return the tree with each terminal `i` replaced by ``columns[i]``."""
+    return np.where(tree < 0, tree, columns[tree.clip(0)]).astype(np.int32)
+
+
+def _numbered_term(column: int) -> Term:
+    return Term(str(column))
+
+
+def to_rule(tree: Tree, term_of: Callable[[int], Term] = _numbered_term) -> Rule:
+    """Return the tree as a rule, given each column's term. By default a term is its column's number."""
     stack: list[Rule] = []
-    for node in reversed(nodes.tolist()):
+    for node in reversed(tree.tolist()):
         if node >= 0:
             stack.append(Rule(term_of(node)))
         elif node == NOT:
@@ -140,15 +198,15 @@ def to_rule(nodes: Nodes, term_of: Callable[[int], Term]) -> Rule:
     return stack[0]
 
 
-def from_rule(rule: Rule, column_of: Callable[[Term], int]) -> Nodes:
-    """A rule without constants as a tree, given each term's column."""
+def from_rule(rule: Rule) -> Tree:
+    """Return a rule as a tree. Its terms must be column numbers, and it may hold no constant."""
+    return np.fromiter(_prefix_order(rule), dtype=np.int32)
 
-    def walk(part: Rule) -> Iterator[int]:
-        if part.term:
-            yield column_of(part.term)
-        for position, operand in enumerate(part.operands, 1):
-            if position < len(part.operands) or part.operator is Operator.NOT:
-                yield OPCODES[str(part.operator)]
-            yield from walk(operand)
 
-    return np.fromiter(walk(rule), dtype=np.int32)
+def _prefix_order(rule: Rule) -> Iterator[int]:
+    if rule.term:
+        yield int(rule.term.text)
+    for position, operand in enumerate(rule.operands, 1):
+        if position < len(rule.operands) or rule.operator is Operator.NOT:
+            yield OPCODES[str(rule.operator)]
+        yield from _prefix_order(operand)

@@ -17,7 +17,7 @@ from gpboolean.model.statistics import with_statistics
 from gpboolean.rules.term import Term
 from gpboolean.text.presence import Presence
 from gpboolean.text.spans import Span, locate
-from gpboolean.text.stream import BATCH_DOCUMENTS
+from gpboolean.text.token_table import BATCH_DOCUMENTS
 from gpboolean.utils.arrays import Floats
 from gpboolean.utils.errors import InputError
 from gpboolean.utils.labels import Label

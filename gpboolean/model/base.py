@@ -16,7 +16,7 @@ from gpboolean.model.summary import Summary, rules_with_most_hits, summarise
 from gpboolean.rules.rule import Rule
 from gpboolean.text.analyzer import Analyzer
 from gpboolean.text.presence import Presence, Scanner
-from gpboolean.text.stream import BATCH_DOCUMENTS
+from gpboolean.text.token_table import BATCH_DOCUMENTS
 from gpboolean.utils.arrays import Floats
 from gpboolean.utils.checks import as_texts, check_choice, check_number
 from gpboolean.utils.errors import InputError

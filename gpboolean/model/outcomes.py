@@ -23,7 +23,7 @@ THRESHOLDS = (0.0, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.99)
 
 
 @dataclass(frozen=True)
-class Answered:
+class Coverage:
     """Coverage and accuracy at one confidence threshold.
 
     A document that a target's query does not match gets the rest's label at any threshold.
@@ -85,13 +85,13 @@ class Outcomes:
         """The confidences, with 0 where no query matches."""
         return np.array([confidence or 0.0 for confidence in self.confidences])
 
-    def at(self, min_confidence: float) -> Answered:
+    def at(self, min_confidence: float) -> Coverage:
         """Measure coverage and accuracy when the model abstains below this threshold."""
         abstains = (self.confidence_array > 0) & (self.confidence_array < min_confidence)
         covered = self._has_label & ~abstains
         documents = int(covered.sum())
         hits = int(self.correct[covered].sum())
-        return Answered(
+        return Coverage(
             min_confidence=min_confidence,
             documents=documents,
             errors=documents - hits,
@@ -100,7 +100,7 @@ class Outcomes:
             accuracy_interval=wilson_interval(hits, documents),
         )
 
-    def by_confidence(self, also: float | None = None) -> list[Answered]:
+    def by_confidence(self, also: float | None = None) -> list[Coverage]:
         """Measure coverage and accuracy at the `THRESHOLDS`, and `also` at one more."""
         return [self.at(threshold) for threshold in sorted({*THRESHOLDS, also or 0.0})]
 
@@ -163,8 +163,3 @@ def single_truth(sets: Sequence[tuple[Label, ...]], predicted: Sequence[Label | 
         else:
             truth.append(labels[0] if labels else UNLABELLED)
     return truth
-
-
-def unmatched_label(model: Model) -> Label | None:
-    """Return `Model.unmatched_label`."""
-    return model.unmatched_label

@@ -8,7 +8,8 @@ from rich.table import Table
 
 from gpboolean.corpus.corpus import Corpus
 from gpboolean.corpus.options import mark_name
-from gpboolean.report.terminal import percent, plain, table
+from gpboolean.report.terminal import plain, table
+from gpboolean.utils.templates import percent
 
 _FIRST_ROWS = 5
 _MAX_LABELS = 20

@@ -9,7 +9,7 @@ from rich.table import Table
 from rich.text import Text
 
 from gpboolean.model.base import Model
-from gpboolean.model.outcomes import THRESHOLDS, Answered, Outcomes
+from gpboolean.model.outcomes import THRESHOLDS, Coverage, Outcomes
 from gpboolean.model.serialization import to_plain
 from gpboolean.model.summary import MetricRow, coverage_phrase, scores_coverage_phrase
 from gpboolean.report.terminal import plain, table
@@ -138,7 +138,7 @@ def _confusion_section(scores: Scores) -> Group:
     return Group(Text("Confusion matrix", "bold"), grid)
 
 
-def coverage_rows(outcomes: Outcomes, threshold: float | None) -> list[Answered]:
+def coverage_rows(outcomes: Outcomes, threshold: float | None) -> list[Coverage]:
     """Return the thresholds that lower the coverage, and the one in force; none if all have the same coverage."""
     rows = outcomes.by_confidence(threshold)
     if rows[0].documents == rows[-1].documents:
@@ -183,7 +183,7 @@ def _coverage_section(model: Model, outcomes: Outcomes, override: float | None) 
     yield Text(f"{star}{origin}: {coverage_phrase(effect.answered, effect.accuracy)}.")
 
 
-def _coverage_table(rows: list[Answered], threshold: float | None) -> Table:
+def _coverage_table(rows: list[Coverage], threshold: float | None) -> Table:
     grid = table("min. confidence", "coverage", "documents", "accuracy", "95% interval", "errors")
     for row in rows:
         in_force = row.min_confidence == threshold

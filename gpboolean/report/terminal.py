@@ -13,7 +13,6 @@ from rich.tree import Tree
 
 from gpboolean.rules.rule import Operator, Rule
 from gpboolean.utils.printable import printable
-from gpboolean.utils.templates import percent as percent
 
 _OPERATOR_STYLE = "cyan"
 

@@ -10,12 +10,12 @@ from sklearn.utils import Tags, check_random_state
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import _check_sample_weight, check_is_fitted, validate_data
 
-from gpboolean.gp.bitsets import presence
-from gpboolean.gp.gplearn_adapter import BooleanProgram, Fitness, ProgramHolder, nodes_of, opcodes_of
-from gpboolean.gp.runs import Individual
-from gpboolean.gp.trees import outputs, to_rule
+from gpboolean.gp.bitsets import binarize
+from gpboolean.gp.gplearn_adapter import BooleanProgram, Fitness, ProgramHolder, to_opcodes, to_tree
+from gpboolean.gp.trees import Individual, to_rule, tree_outputs
 from gpboolean.rules.rule import Rule, parse_term
 from gpboolean.rules.term import Term
+from gpboolean.utils.arrays import Floats, Indices
 from gpboolean.utils.checks import check_integer
 from gpboolean.utils.errors import InputError
 from gpboolean.utils.labels import find_label
@@ -26,31 +26,30 @@ MAX_COMPONENTS = 20_000
 MAX_TERMS = 1000
 
 
-class Examples(NamedTuple):
-    """Checked training data. Classes are numbered from 0; `wanted` are those to find rules for, the largest first."""
+class TrainingSet(NamedTuple):
+    """Checked training data, with classes numbered from 0. `rule_classes` are to get rules, the largest first."""
 
     matrix: sparse.csr_matrix
-    y: NDArray[np.int64]
-    weights: NDArray[np.float64]
-    wanted: list[int]
-    random: np.random.Generator
+    y: Indices
+    weights: Floats
+    rule_classes: list[int]
 
 
 class RuleTransformer(ProgramHolder):
     """The base of the transformers. A non-zero cell of the input means that the document has the term."""
 
-    def fit_transform(self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None) -> NDArray[np.float64]:
-        """Learn the rules and give their values on `X`."""
+    def fit_transform(self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Floats:
+        """Learn the rules and return their values on `X`."""
         return self.fit(X, y, sample_weight).transform(X)
 
-    def transform(self, X: Any) -> NDArray[np.float64]:
-        """Documents by rules: 1 where the rule is true, and 0 elsewhere."""
+    def transform(self, X: Any) -> Floats:
+        """Return documents by rules: 1 where the rule is true, and 0 elsewhere."""
         check_is_fitted(self, "run_details_")
         X = validate_data(self, X, accept_sparse="csr", reset=False)
-        return outputs([nodes_of(program) for program in self], X).astype(np.float64)
+        return tree_outputs([to_tree(program) for program in self], X).astype(np.float64)
 
     def get_rules(self, input_features: Iterable[str] | None = None) -> list[Rule]:
-        """The features as simplified rules.
+        """Return the features as simplified rules.
 
         Parameters
         ----------
@@ -64,11 +63,11 @@ class RuleTransformer(ProgramHolder):
         return self._rules(lambda column: parse_term(names[column]))
 
     def rules_over(self, terms: Sequence[Term]) -> list[Rule]:
-        """`get_rules`, given each column's term as `TermVectorizer.terms_` holds it."""
+        """Return the features as simplified rules, given each column's term as `TermVectorizer.terms_` holds it."""
         return self._rules(terms.__getitem__)
 
     def get_feature_names_out(self, input_features: Iterable[str] | None = None) -> NDArray[np.object_]:
-        """The text of each of `get_rules`."""
+        """Return the text of each of `get_rules`."""
         return np.array([str(rule) for rule in self.get_rules(input_features)], dtype=object)
 
     def __sklearn_tags__(self) -> Tags:
@@ -78,20 +77,24 @@ class RuleTransformer(ProgramHolder):
         return tags
 
     def _rules(self, term_of: Callable[[int], Term]) -> list[Rule]:
-        return [to_rule(nodes_of(program), term_of).simplify() for program in self]
+        return [to_rule(to_tree(program), term_of).simplify() for program in self]
 
-    def _input_names(self, input_features: Iterable[str] | None = None) -> Sequence[str] | None:
-        columns = getattr(self, "feature_names_in_", None)
-        for source, names in (("input_features", input_features), ("feature_names", self.feature_names), ("", columns)):
-            if names is None:
-                continue
-            names = [str(name) for name in names]
-            if source == "input_features" and columns is not None and names != list(columns):
+    def _input_names(self, input_features: Iterable[str] | None = None) -> list[str] | None:
+        """Return the checked names of the input columns, if there are any."""
+        fitted_names = getattr(self, "feature_names_in_", None)
+        if input_features is not None:
+            parameter = "input_features"
+            names = [str(name) for name in input_features]
+            if fitted_names is not None and names != list(fitted_names):
                 raise InputError("input_features is not equal to feature_names_in_, the columns that fit saw.")
-            if len(names) != self.n_features_in_:
-                raise InputError(f"{source} should have length equal to {self.n_features_in_}, not {len(names)}.")
-            return names
-        return None
+        elif self.feature_names is not None:
+            parameter = "feature_names"
+            names = [str(name) for name in self.feature_names]
+        else:
+            return None if fitted_names is None else list(fitted_names)
+        if len(names) != self.n_features_in_:
+            raise InputError(f"{parameter} should have length equal to {self.n_features_in_}, not {len(names)}.")
+        return names
 
     def _check_parameters(self) -> None:
         check_integer("population_size", self.population_size, 2, MAX_POPULATION)
@@ -101,7 +104,8 @@ class RuleTransformer(ProgramHolder):
         if self.max_terms is not None:
             check_integer("max_terms", self.max_terms, 1, MAX_TERMS)
 
-    def _examples(self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None) -> Examples:
+    def _validate(self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None) -> TrainingSet:
+        """Check the parameters and the data, and set `classes_`."""
         self._check_parameters()
         X, labels = validate_data(self, X, y, accept_sparse="csr")
         check_classification_targets(labels)
@@ -111,16 +115,23 @@ class RuleTransformer(ProgramHolder):
         totals = np.bincount(classes, weights)
         if np.count_nonzero(totals) < 2:
             raise InputError("The documents have only one class. Rules need examples of at least two to tell apart.")
-        wanted = [label for label in np.argsort(-totals, kind="stable").tolist() if totals[label]]
-        if self.target is not None:
-            wanted = [self.classes_.tolist().index(find_label(self.target, self.classes_.tolist()))]
-        random = np.random.default_rng(check_random_state(self.random_state).randint(2**31))
-        return Examples(presence(X), classes, weights, wanted, random)
+        if self.target is None:
+            rule_classes = [label for label in np.argsort(-totals, kind="stable").tolist() if totals[label]]
+        else:
+            names = self.classes_.tolist()
+            rule_classes = [names.index(find_label(self.target, names))]
+        return TrainingSet(binarize(X), classes, weights, rule_classes)
 
-    def _programs_of(self, individuals: Iterable[Individual], metric: Fitness) -> list[BooleanProgram]:
-        opcodes, names, programs = opcodes_of(self.function_set), self._input_names(), []
+    def _make_generator(self) -> np.random.Generator:
+        return np.random.default_rng(check_random_state(self.random_state).randint(2**31))
+
+    def _to_programs(self, individuals: Iterable[Individual], metric: Fitness) -> list[BooleanProgram]:
+        opcodes = to_opcodes(self.function_set)
+        names = self._input_names()
+        programs = []
         for individual in individuals:
-            program = BooleanProgram(individual.nodes, opcodes, self.n_features_in_, metric, names)
-            program.raw_fitness_, program.fitness_ = individual.raw_fitness, individual.fitness
+            program = BooleanProgram(individual.tree, opcodes, self.n_features_in_, metric, names)
+            program.raw_fitness_ = individual.raw_fitness
+            program.fitness_ = individual.fitness
             programs.append(program)
         return programs

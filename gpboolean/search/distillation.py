@@ -1,145 +1,189 @@
-"""A teacher for the search: a model of all the terms, and extra documents that it labels.
+"""The distillation set: real documents with soft labels, and synthetic samples that the teacher labels."""
 
-A search that is free to pick any terms overfits a few thousand labels. A well-regularised linear model does not, and
-it can label as many made-up documents as the search needs.
-"""
-
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
 from scipy.special import softmax
 
-from gpboolean.gp.inverted_index import Lists
-from gpboolean.gp.jit import helper, kernel
-from gpboolean.search.logistic import Fit, Rows, fit_intercepts, sweep
+from gpboolean.gp.inverted_index import Csr, Ids, InvertedIndex
+from gpboolean.gp.jit import kernel, subroutine
+from gpboolean.search.logistic import one_hot
+from gpboolean.search.teacher import Teacher, effective_weights, fit_teacher
 from gpboolean.utils.arrays import Floats, Indices
 
-#: The prior variance of a document's score, summed over its terms. It makes the penalty suit any document length.
-SCORE_VARIANCE = 32.0
-_SWEEPS = 6
-#: A term in this many documents gets half the variance of a common one.
-RARE = 5
-#: With many classes, a term that a class never has gets a weight for it only if this many documents have the term.
-_EVIDENCE_OF_ABSENCE = 20
+
+@dataclass(frozen=True)
+class DistillationSettings:
+    """The constants of distillation.
+
+    The two weights are those for two classes. With more they are divided by one less than the number of classes, down
+    to their minimum: a mixture of two classes among many needs more weights than a sparse model has.
+    """
+
+    #: The total weight of the synthetic samples, as a multiple of the real documents'.
+    synthetic_weight: float = 5.0
+    min_synthetic_weight: float = 1.0
+    #: The teacher's part in a real document's label. It keeps odd documents from attracting rare terms.
+    soft_label_weight: float = 0.7
+    min_soft_label_weight: float = 0.3
+    #: Limits on the number of synthetic samples: for each real document, and times the number of classes.
+    max_synthetic_per_document: int = 16
+    max_synthetic_cells: int = 1_000_000
 
 
-class Teacher(NamedTuple):
-    """A softmax regression on all the terms; `weights` is terms by classes, and `shares` how common each term is."""
+SETTINGS = DistillationSettings()
 
+
+class DistillationSet(NamedTuple):
+    """What a student learns from: the real documents, the synthetic ones, and last an empty one of no weight.
+
+    Attributes
+    ----------
+    inverted_index : InvertedIndex
+        The documents, on the selected terms.
+    terms : ndarray
+        Each selected term's column in the original matrix.
+    targets : ndarray of shape (classes, documents)
+        The soft labels.
+    weights : ndarray
+        They add up to the real documents' effective sample size, so that synthetic ones do not make terms look surer.
+    y : ndarray
+        The real documents' classes.
+    """
+
+    inverted_index: InvertedIndex
+    terms: Indices
+    targets: Floats
     weights: Floats
-    intercepts: Floats
-    shares: Floats
-
-    def telling_terms(self, count: int) -> Indices:
-        """The sorted columns of the `count` terms that move its scores the most."""
-        influence = np.abs(self.weights).max(axis=1) * np.sqrt(self.shares * (1 - self.shares))
-        return np.sort(np.argsort(-influence, kind="stable")[:count])
+    y: Indices
 
 
-def fit_teacher(
-    matrix: sparse.csr_matrix, targets: Floats, weights: Floats, costs: Floats, random: np.random.Generator
-) -> Teacher:
-    """Fit logistic regression in which naive Bayes sets how far each weight may stray from zero.
+class SyntheticSamples(NamedTuple):
+    """Documents on the selected terms, their targets (classes by documents), and each one's first parent."""
 
-    `targets` is classes by documents, and `costs` says how much more evidence each term needs than a word does.
-    """
-    classes, (starts, rows) = len(targets), Lists.of(matrix.tocsc())
-    frequencies = np.diff(starts)[:, None]
-    variances = _naive_bayes_variances(matrix, targets * weights, frequencies) / costs[:, None] ** 2
-    variances *= frequencies / (frequencies + RARE)
-    variances *= SCORE_VARIANCE * (classes - 1) * matrix.shape[0] / max((frequencies * variances).sum(), 1e-9)
-    ridges = np.divide(1, variances, out=np.full(variances.shape, np.inf), where=variances > 1e-12)
-    fit = Fit.start(targets, weights)
-    teacher = Teacher(np.zeros(ridges.shape), np.zeros(classes), frequencies[:, 0] / matrix.shape[0])
-    for _ in range(_SWEEPS):
-        fit_intercepts(fit, teacher.intercepts, 3)
-        sweep(fit, starts, rows, random.permutation(len(ridges)).astype(np.int32), teacher.weights, ridges)
-        fit.normalise()
-    return teacher
+    matrix: sparse.csr_matrix
+    targets: Floats
+    first_parents: Indices
 
 
-def _naive_bayes_variances(matrix: sparse.csr_matrix, mass: Floats, frequencies: Indices) -> Floats:
-    """Terms by classes: the size of the log ratio of the term's rates inside and outside the class."""
-    inside, totals = matrix.T @ mass.T, mass.sum(axis=1)
-    outside = inside.sum(axis=1, keepdims=True) - inside
-    if len(mass) == 2:  # Only the difference of the scores counts, so the first class needs no weights.
-        ratios = np.log((inside + 1) / (inside + 1).sum(axis=0)) - np.log((outside + 1) / (outside + 1).sum(axis=0))
-        return np.abs(ratios) * [0, 1]
-    prior = 2 * np.clip(totals / totals.sum(), 1e-9, 1 - 1e-9)
-    sizes = np.abs(
-        np.log((inside + prior) / (totals + prior) * (totals.sum() - totals + 2 - prior) / (outside + 2 - prior))
+def make_distillation_set(
+    matrix: sparse.csr_matrix,
+    y: Indices,
+    weights: Floats,
+    *,
+    term_costs: Floats,
+    n_classes: int,
+    n_terms: int,
+    max_synthetic: int,
+    seed: int,
+) -> DistillationSet:
+    """Fit the teacher, and make the set on its `n_terms` best terms. With no synthetic samples, labels stay hard."""
+    random = np.random.default_rng(seed)
+    weights = effective_weights(weights)
+    targets = one_hot(y, n_classes)
+    teacher = fit_teacher(matrix, targets, weights, term_costs, random)
+    terms = np.sort(teacher.rank_terms(matrix.getnnz(axis=0) / len(y))[:n_terms])
+    if max_synthetic:
+        soft_label_weight = max(SETTINGS.soft_label_weight / (n_classes - 1), SETTINGS.min_soft_label_weight)
+        targets = teacher.soft_labels(matrix, targets, soft_label_weight)
+    parts = [(matrix[:, terms], targets, weights)]
+
+    count = min(max_synthetic, SETTINGS.max_synthetic_per_document * len(y), SETTINGS.max_synthetic_cells // n_classes)
+    if count:
+        samples = synthetic_samples(matrix, y, teacher, terms, count, random)
+        total_weight = max(SETTINGS.synthetic_weight / (n_classes - 1), SETTINGS.min_synthetic_weight)
+        # With real documents in plenty, a synthetic one should not count for more than they do.
+        relative_weight = min(total_weight * len(y) / count, 1)
+        parts.append((samples.matrix, samples.targets, weights[samples.first_parents] * relative_weight))
+
+    empty_document = sparse.csr_matrix((1, len(terms)), dtype=np.float32)
+    parts.append((empty_document, np.full((n_classes, 1), 1 / n_classes), np.zeros(1)))
+    matrix_parts, target_parts, weight_parts = zip(*parts, strict=True)
+    all_weights = np.concatenate(weight_parts)
+    return DistillationSet(
+        inverted_index=InvertedIndex.from_matrix(sparse.vstack(matrix_parts, format="csr")),
+        terms=terms,
+        targets=np.hstack(target_parts),
+        weights=all_weights * (weights.sum() / all_weights.sum()),
+        y=y,
     )
-    return np.where(inside > 0, sizes, np.minimum(sizes, 1) * (frequencies >= _EVIDENCE_OF_ABSENCE))
 
 
-def mixed_documents(
-    matrix: sparse.csr_matrix, y: Indices, teacher: Teacher, kept: Indices, count: int, random: np.random.Generator
-) -> tuple[sparse.csr_matrix, Floats, Indices]:
-    """Documents that follow one real one on a random half of the terms, and a second on the other half.
+def synthetic_samples(
+    matrix: sparse.csr_matrix, y: Indices, teacher: Teacher, terms: Indices, count: int, random: np.random.Generator
+) -> SyntheticSamples:
+    """Mix pairs of real documents: a sample follows one on a random half of the vocabulary, and one on the rest.
 
-    In half the cases the two are of the same class.
-
-    Returns
-    -------
-    matrix : sparse matrix
-        Their `kept` columns.
-    targets : array
-        Classes by documents: the teacher's probabilities, from all their terms.
-    first : array
-        Each one's first parent, whose weight it should take.
+    The teacher labels a sample from all its terms, but only the selected `terms` are kept.
     """
-    first = np.resize(random.permutation(len(y)), count)
-    by_class, sizes = np.argsort(y, kind="stable"), np.bincount(y)
-    classmates = by_class[(np.cumsum(sizes) - sizes)[y[first]] + random.integers(sizes[y[first]])]
-    second = np.where(random.random(count) < 0.5, classmates, random.integers(len(y), size=count))
+    parents = _draw_parents(y, count, random)
+    salts = random.integers(2**30, size=count)
     new_column = np.full(matrix.shape[1], -1, dtype=np.int32)
-    new_column[kept] = np.arange(len(kept))
-    parents, room = np.column_stack([first, second]), matrix[:, kept].getnnz(axis=1)
-    terms = Lists(np.zeros(count + 1, np.int64), np.empty(room[parents].sum() + 1, np.int32))
+    new_column[terms] = np.arange(len(terms))
+    max_cells = matrix[:, terms].getnnz(axis=1)[parents].sum()
+    out = Csr(np.zeros(count + 1, np.int64), np.empty(max_cells + 1, np.int32))
     scores = np.tile(teacher.intercepts, (count, 1))
-    salts, weights = random.integers(2**30, size=count), np.ascontiguousarray(teacher.weights.T)
-    _mix(Lists.of(matrix), parents, salts, new_column, weights, terms, scores)
-    cells = terms.starts[-1]
-    mixed = sparse.csr_matrix((np.ones(cells, np.float32), terms.items[:cells], terms.starts), (count, len(kept)))
-    return mixed, softmax(scores, axis=1).T, first
+    _mix(Csr.from_matrix(matrix), parents, salts, new_column, np.ascontiguousarray(teacher.weights.T), out, scores)
+    cells = out.indptr[-1]
+    mixed = sparse.csr_matrix((np.ones(cells, np.float32), out.indices[:cells], out.indptr), (count, len(terms)))
+    return SyntheticSamples(mixed, softmax(scores, axis=1).T, parents[:, 0])
 
 
-@helper
-def _inherit(terms: Rows, side: int, salt: int, out: Rows) -> int:
-    """Copy the terms that a hash gives to this side, and count them. No term can come from both parents."""
+def _draw_parents(y: Indices, count: int, random: np.random.Generator) -> Indices:
+    """Draw pairs of documents. The first takes each in turn, and the second is of its class in half the cases."""
+    first = np.resize(random.permutation(len(y)), count)
+    by_class = np.argsort(y, kind="stable")
+    class_sizes = np.bincount(y)
+    class_starts = np.cumsum(class_sizes) - class_sizes
+    same_class = by_class[class_starts[y[first]] + random.integers(class_sizes[y[first]])]
+    second = np.where(random.random(count) < 0.5, same_class, random.integers(len(y), size=count))
+    return np.column_stack([first, second])
+
+
+@kernel
+def _mix(
+    terms_of: Csr, parents: Indices, salts: Indices, new_column: Ids, weights: Floats, out: Csr, scores: Floats
+) -> None:
+    """Write each sample's selected terms to `out`, and add the `weights` (classes by terms) of all to its scores."""
+    inherited = np.empty(len(new_column) + 1, np.int32)
+    for sample in range(len(parents)):
+        count = 0
+        for half, parent in enumerate(parents[sample]):
+            terms = terms_of.indices[terms_of.indptr[parent] : terms_of.indptr[parent + 1]]
+            count += _copy_half(terms, half, salts[sample], inherited[count:])
+        _add_weights(inherited[:count], weights, scores[sample])
+        start = out.indptr[sample]
+        out.indptr[sample + 1] = start + _copy_selected(inherited[:count], new_column, out.indices[start:])
+
+
+@subroutine
+def _copy_half(terms: Ids, half: int, salt: int, out: Ids) -> int:
+    """Copy the terms whose salted hash falls in this half, and count them. So none can come from both parents."""
     count = 0
     for index in range(len(terms)):
-        mixed = np.uint32((terms[index] + salt) * 0x9E3779B1)
+        hashed = np.uint32((terms[index] + salt) * 0x9E3779B1)
+        top_bit = np.uint32((hashed ^ (hashed >> 15)) * 0x85EBCA6B) >> 31
         out[count] = terms[index]
-        count += np.uint32((mixed ^ (mixed >> 15)) * 0x85EBCA6B) >> 31 == side
+        count += top_bit == half
     return count
 
 
-@helper
-def _describe(terms: Rows, new_column: Rows, weights: Floats, scores: Floats, out: Rows) -> int:
-    """Add the terms' weights (classes by terms) to a document's scores, copy those that are kept, and count them."""
+@subroutine
+def _add_weights(terms: Ids, weights: Floats, scores: Floats) -> None:
     for label in range(len(scores)):
         total = 0.0
         for index in range(len(terms)):
             total += weights[label, np.uint32(terms[index])]
         scores[label] += total
+
+
+@subroutine
+def _copy_selected(terms: Ids, new_column: Ids, out: Ids) -> int:
     count = 0
     for index in range(len(terms)):
-        out[count] = column = new_column[np.uint32(terms[index])]
+        column = new_column[np.uint32(terms[index])]
+        out[count] = column
         count += column >= 0
     return count
-
-
-@kernel
-def _mix(
-    terms_of: Lists, parents: Indices, salts: Indices, new_column: Rows, weights: Floats, out: Lists, scores: Floats
-) -> None:
-    drawn = np.empty(len(new_column) + 1, np.int32)
-    for document in range(len(parents)):
-        count, start = 0, out.starts[document]
-        for side, parent in enumerate(parents[document]):
-            terms = terms_of.items[terms_of.starts[parent] : terms_of.starts[parent + 1]]
-            count += _inherit(terms, side, salts[document], drawn[count:])
-        kept = _describe(drawn[:count], new_column, weights, scores[document], out.items[start:])
-        out.starts[document + 1] = start + kept

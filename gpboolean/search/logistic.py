@@ -1,26 +1,25 @@
-"""Softmax regression on yes-or-no features, by coordinate descent.
+"""Softmax regression on binary features, by coordinate descent with Newton steps.
 
-scikit-learn's solvers take neither soft targets nor a penalty for each weight, and cannot refit one feature in
-place, which boosting does thousands of times. Tables here are classes by documents.
+scikit-learn's solvers take neither soft labels nor a penalty for each weight, and cannot refit one feature in place,
+which boosting does thousands of times. A feature is given as the `rows` that have it, tables are classes by
+documents, and a `gradient` is the negative gradient of the log loss, so it points the way to move.
 """
 
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
-from numpy.typing import NDArray
 
-from gpboolean.gp.jit import helper, internal, kernel
-from gpboolean.utils.arrays import Floats
+from gpboolean.gp.inverted_index import Csr, Ids
+from gpboolean.gp.jit import kernel, subroutine
+from gpboolean.utils.arrays import Floats, Indices
 
-Rows = NDArray[np.int32]
-
-_LONGEST_STEP = 1.0
-_INTERCEPT_RIDGE = 1e-3
-_TINY = 1e-9
+_MAX_STEP = 1.0
+_INTERCEPT_L2 = 1e-3
+_EPSILON = 1e-9
 
 
-class Fit(NamedTuple):
-    """A model's state on some documents: a class's probability is its `odds` over the document's `totals`."""
+class SoftmaxState(NamedTuple):
+    """A model's predictions for some documents: a class's probability is its `odds` over the document's `totals`."""
 
     targets: Floats
     weights: Floats
@@ -28,18 +27,21 @@ class Fit(NamedTuple):
     totals: Floats
 
     @classmethod
-    def start(cls, targets: Floats, weights: Floats) -> "Fit":
-        """The state in which all scores are zero."""
+    def initial(cls, targets: Floats, weights: Floats) -> Self:
+        """Return the state in which all scores are zero."""
         return cls(targets, weights, np.ones(targets.shape), np.full(len(weights), float(len(targets))))
 
-    def derivatives(self, label: int) -> tuple[Floats, Floats]:
-        """For each document, how fast its loss falls as one class's score rises, and the curvature of that."""
+    def gradients_and_hessians(self, label: int) -> tuple[Floats, Floats]:
+        """Return each document's gradient and Hessian, with respect to one class's score."""
         probabilities = self.odds[label] / self.totals
-        return self.weights * (self.targets[label] - probabilities), self.weights * probabilities * (1 - probabilities)
+        gradients = self.weights * (self.targets[label] - probabilities)
+        hessians = self.weights * probabilities * (1 - probabilities)
+        return gradients, hessians
 
     def loss(self) -> float:
-        """The weighted mean of the documents' log losses."""
-        return float(np.average(np.log(self.totals) - (self.targets * np.log(self.odds)).sum(0), weights=self.weights))
+        """Return the weighted mean log loss."""
+        losses = np.log(self.totals) - (self.targets * np.log(self.odds)).sum(axis=0)
+        return float(np.average(losses, weights=self.weights))
 
     def normalise(self) -> None:
         """Make the odds probabilities, which clears the rounding errors of the running totals."""
@@ -48,115 +50,133 @@ class Fit(NamedTuple):
         self.totals[:] = 1.0
 
 
-@helper
-def _scale(odds: Floats, totals: Floats, row: int, factor: float) -> None:
-    before = odds[row]
-    odds[row] = before * factor
-    totals[row] = max(totals[row] + before * (factor - 1), before * factor)
-
-
-@helper
-def _shift(fit: Fit, rows: Rows, label: int, change: float) -> None:
-    factor, odds, totals = np.exp(change), fit.odds[label], fit.totals
-    for index in range(len(rows)):
-        _scale(odds, totals, np.uint32(rows[index]), factor)
-
-
-@helper
-def _derivatives(fit: Fit, label: int, row: int) -> tuple[float, float]:
-    probability, weight = fit.odds[label, row] / fit.totals[row], fit.weights[row]
-    return weight * (fit.targets[label, row] - probability), weight * probability * (1 - probability)
-
-
-@helper
-def _newton(weight: float, slope: float, curve: float, lasso: float, ridge: float) -> float:
-    """The weight after one step, given the loss's derivatives without the penalties."""
-    slope, curve = slope - ridge * weight, curve + ridge + _TINY
-    free = weight + slope / curve
-    wanted = np.sign(free) * max(abs(free) - lasso / curve, 0.0)
-    return min(max(wanted, weight - _LONGEST_STEP), weight + _LONGEST_STEP)
-
-
-@helper
-def step(fit: Fit, rows: Rows, label: int, weight: float, lasso: float, ridge: float) -> float:
-    """Take one Newton step on a feature's weight for one class, and give the new weight."""
-    slope = curve = 0.0
-    for index in range(len(rows)):
-        more_slope, more_curve = _derivatives(fit, label, np.uint32(rows[index]))
-        slope, curve = slope + more_slope, curve + more_curve
-    wanted = _newton(weight, slope, curve, lasso, ridge)
-    if wanted != weight:
-        _shift(fit, rows, label, wanted - weight)
-    return wanted
-
-
-@internal
-def _total_derivatives(fit: Fit, label: int) -> tuple[float, float]:
-    slope = curve = 0.0
-    for row in range(len(fit.totals)):
-        more_slope, more_curve = _derivatives(fit, label, row)
-        slope, curve = slope + more_slope, curve + more_curve
-    return slope, curve
-
-
-@internal
-def step_intercept(fit: Fit, label: int, intercept: float) -> float:
-    """`step` for a feature that every document has."""
-    slope, curve = _total_derivatives(fit, label)
-    wanted = _newton(intercept, slope, curve, 0.0, _INTERCEPT_RIDGE)
-    factor, odds, totals = np.exp(wanted - intercept), fit.odds[label], fit.totals
-    for row in range(len(totals)):
-        _scale(odds, totals, row, factor)
-    return wanted
+def one_hot(y: Indices, n_classes: int) -> Floats:
+    """Return labels as targets: classes by documents."""
+    return (np.arange(n_classes)[:, None] == y).astype(np.float64)
 
 
 @kernel
-def shift(fit: Fit, rows: Rows, weights: Floats, sign: float) -> None:
+def add_feature(state: SoftmaxState, rows: Ids, weights: Floats, sign: float) -> None:
     """Add a feature's weights to the scores of the documents that have it, or with `sign` -1 take them off."""
     for label in range(len(weights)):
         if weights[label]:
-            _shift(fit, rows, label, sign * weights[label])
+            _add_to_scores(state, rows, label, sign * weights[label])
 
 
 @kernel
-def fit_intercepts(fit: Fit, intercepts: Floats, steps: int) -> None:
+def fit_intercepts(state: SoftmaxState, intercepts: Floats, steps: int) -> None:
     """Improve the intercepts in place."""
     for _ in range(steps):
         for label in range(len(intercepts)):
-            intercepts[label] = step_intercept(fit, label, intercepts[label])
+            intercepts[label] = update_intercept(state, label, intercepts[label])
 
 
 @kernel
-def sweep(fit: Fit, starts: NDArray[np.int64], rows: Rows, order: Rows, weights: Floats, ridges: Floats) -> None:
-    """One step on each weight (features by classes) of a sparse column matrix, but those of infinite ridge."""
+def sweep(state: SoftmaxState, rows_of: Csr, order: Ids, weights: Floats, l2: Floats) -> None:
+    """Update each weight once. `weights` and `l2` are features by classes, and an infinite penalty fixes a weight."""
     for label in range(weights.shape[1]):
         for feature in order:
-            if ridges[feature, label] < np.inf:
-                having = rows[starts[feature] : starts[feature + 1]]
-                weights[feature, label] = step(fit, having, label, weights[feature, label], 0.0, ridges[feature, label])
+            if l2[feature, label] < np.inf:
+                rows = rows_of.indices[rows_of.indptr[feature] : rows_of.indptr[feature + 1]]
+                weight = weights[feature, label]
+                weights[feature, label] = update_weight(state, rows, label, weight, 0.0, l2[feature, label])
 
 
 @kernel
-def benefits(fit: Fit, weights: Floats) -> Floats:
-    """For each document, how much its log loss would fall if `weights` were added to its scores."""
-    gained, growth = np.zeros(len(fit.totals)), np.zeros(len(fit.totals))
+def loss_reductions(state: SoftmaxState, weights: Floats) -> Floats:
+    """Return how much each document's log loss would fall if `weights` were added to its scores."""
+    reductions = np.zeros(len(state.totals))
+    total_growth = np.zeros(len(state.totals))
     for label in range(len(weights)):
         weight = weights[label]
         if weight != 0:
-            factor, odds, targets = np.expm1(weight), fit.odds[label], fit.targets[label]
-            for row in range(len(gained)):
-                gained[row] += targets[row] * weight
-                growth[row] += odds[row] * factor
-    for row in range(len(gained)):
-        gained[row] = fit.weights[row] * (gained[row] - np.log(max(1 + growth[row] / fit.totals[row], _TINY)))
-    return gained
+            growth = np.expm1(weight)
+            odds = state.odds[label]
+            targets = state.targets[label]
+            for row in range(len(reductions)):
+                reductions[row] += targets[row] * weight
+                total_growth[row] += odds[row] * growth
+    for row in range(len(reductions)):
+        total_ratio = max(1 + total_growth[row] / state.totals[row], _EPSILON)
+        reductions[row] = state.weights[row] * (reductions[row] - np.log(total_ratio))
+    return reductions
 
 
 @kernel
-def net_benefit(fit: Fit, benefits: Floats, rows: Rows, label: int) -> float:
-    """The benefits of some documents, less what the class's intercept alone would take off the loss."""
-    slope, curve = _total_derivatives(fit, label)
+def feature_gain(state: SoftmaxState, reductions: Floats, rows: Ids, label: int) -> float:
+    """Sum the `loss_reductions` of some documents, less what the class's intercept alone would take off the loss."""
+    gradient, hessian = _total_derivatives(state, label)
     total = 0.0
     for index in range(len(rows)):
-        total += benefits[np.uint32(rows[index])]
-    return total - slope**2 / (2 * (curve + max(slope, 0.0)) + _TINY)
+        total += reductions[np.uint32(rows[index])]
+    return total - gradient**2 / (2 * (hessian + max(gradient, 0.0)) + _EPSILON)
+
+
+@subroutine
+def update_weight(state: SoftmaxState, rows: Ids, label: int, weight: float, l1: float, l2: float) -> float:
+    """Take one Newton step on a feature's weight for one class, and return the new weight."""
+    gradient = hessian = 0.0
+    for index in range(len(rows)):
+        # Unsigned indices spare numba its check for negative ones.
+        row_gradient, row_hessian = _derivatives(state, label, np.uint32(rows[index]))
+        gradient += row_gradient
+        hessian += row_hessian
+    updated = _newton_step(weight, gradient, hessian, l1, l2)
+    if updated != weight:
+        _add_to_scores(state, rows, label, updated - weight)
+    return updated
+
+
+@subroutine
+def update_intercept(state: SoftmaxState, label: int, intercept: float) -> float:
+    """Take one Newton step on a class's intercept, and return the new one."""
+    gradient, hessian = _total_derivatives(state, label)
+    updated = _newton_step(intercept, gradient, hessian, 0.0, _INTERCEPT_L2)
+    factor = np.exp(updated - intercept)
+    odds = state.odds[label]
+    for row in range(len(odds)):
+        _scale_odds(odds, state.totals, row, factor)
+    return updated
+
+
+@subroutine
+def _newton_step(weight: float, gradient: float, hessian: float, l1: float, l2: float) -> float:
+    """Return the weight after a soft-thresholded, clipped step, given the derivatives without the penalties."""
+    gradient = gradient - l2 * weight
+    hessian = hessian + l2 + _EPSILON
+    proposed = weight + gradient / hessian
+    proposed = np.sign(proposed) * max(abs(proposed) - l1 / hessian, 0.0)
+    return min(max(proposed, weight - _MAX_STEP), weight + _MAX_STEP)
+
+
+@subroutine
+def _derivatives(state: SoftmaxState, label: int, row: int) -> tuple[float, float]:
+    probability = state.odds[label, row] / state.totals[row]
+    weight = state.weights[row]
+    return weight * (state.targets[label, row] - probability), weight * probability * (1 - probability)
+
+
+@subroutine
+def _total_derivatives(state: SoftmaxState, label: int) -> tuple[float, float]:
+    gradient = hessian = 0.0
+    for row in range(len(state.totals)):
+        row_gradient, row_hessian = _derivatives(state, label, row)
+        gradient += row_gradient
+        hessian += row_hessian
+    return gradient, hessian
+
+
+@subroutine
+def _add_to_scores(state: SoftmaxState, rows: Ids, label: int, change: float) -> None:
+    factor = np.exp(change)
+    odds = state.odds[label]
+    for index in range(len(rows)):
+        _scale_odds(odds, state.totals, np.uint32(rows[index]), factor)
+
+
+@subroutine
+def _scale_odds(odds: Floats, totals: Floats, row: int, factor: float) -> None:
+    before = odds[row]
+    odds[row] = before * factor
+    # Rounding must not leave the total below one of its parts.
+    totals[row] = max(totals[row] + before * (factor - 1), before * factor)

@@ -1,8 +1,11 @@
-"""The published method as a gplearn transformer."""
+"""The published search: each feature is the best tree of an independent GP run."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from copy import copy
-from itertools import cycle, islice, takewhile
+from dataclasses import dataclass
+from itertools import cycle, islice
+from math import nan
+from statistics import fmean
 from typing import Any, Self
 
 import numpy as np
@@ -11,32 +14,49 @@ from sklearn.base import clone
 from sklearn.utils.validation import check_is_fitted
 
 from gpboolean.gp import compiled_engine, gplearn_engine
-from gpboolean.gp.bitsets import Bits, pack_columns
+from gpboolean.gp.bitsets import Bitsets, pack_columns
 from gpboolean.gp.fitness import FBetaFitness
-from gpboolean.gp.gplearn_adapter import BooleanProgram, opcodes_of
+from gpboolean.gp.gplearn_adapter import BooleanProgram, GenerationDetails, to_opcodes
 from gpboolean.gp.operators import Breeding
-from gpboolean.gp.runs import Generation, Individual, Search, run, run_details
-from gpboolean.gp.trees import output
-from gpboolean.search.base import MAX_GENERATIONS, Examples, RuleTransformer
+from gpboolean.gp.runs import Engine, Generation, RunConfig, run
+from gpboolean.gp.trees import Individual, tree_output
+from gpboolean.search.base import MAX_GENERATIONS, RuleTransformer, TrainingSet
 from gpboolean.utils.checks import check_choice, check_integer, check_number
-from gpboolean.utils.deadline import current_deadline
-from gpboolean.utils.errors import InputError
+from gpboolean.utils.deadline import out_of_time
+from gpboolean.utils.errors import InputError, parameter
 from gpboolean.utils.parallel import Workers
-from gpboolean.utils.parameters import store_parameters
 from gpboolean.utils.progress import SearchStage, tracked
 
-RUNS_PER_CLASS = 15
+
+@dataclass(frozen=True)
+class PaperSettings:
+    """The constants of the published search. Those that a user can set are parameters of `BooleanTransformer`."""
+
+    #: The runs, and so the features, that each class gets by default.
+    runs_per_class: int = 15
+    #: The most trees kept of a generation, for a run to fall back on if another run has found its best.
+    max_hall_of_fame: int = 64
+    #: The greatest depth of a mutation's subtree: ECJ's five levels of nodes, counted in edges as gplearn does.
+    mutation_depth: int = 4
+    #: The probability that crossover and mutation cut at a function, as in ECJ.
+    p_function_cut: float = 0.9
+    #: The probability that a growing branch ends. gplearn's, the terminals' share of all symbols, would be nearly 1.
+    p_grow_terminal: float = 0.5
+    #: The default limit on terms in rules for a search engine. None has XOR, and a chain of 16 expands to 256.
+    max_terms_for_engines: int = 16
+
+
+SETTINGS = PaperSettings()
 MAX_INIT_DEPTH = 10
 
-_ENGINES = {"compiled": compiled_engine.evolve, "gplearn": gplearn_engine.evolve}
-_FULL_SHARE = {"half and half": 0.5, "full": 1.0, "grow": 0.0}
-_METHODS = ("p_crossover", "p_subtree_mutation", "p_hoist_mutation", "p_point_mutation")
+_ENGINES: dict[str, Engine] = {"compiled": compiled_engine.evolve, "gplearn": gplearn_engine.evolve}
+_P_FULL = {"half and half": 0.5, "full": 1.0, "grow": 0.0}
+_OPERATOR_PROBABILITIES = ("p_crossover", "p_subtree_mutation", "p_hoist_mutation", "p_point_mutation")
 _ONLY_ON_GPLEARN = {"p_hoist_mutation": 0.0, "p_point_mutation": 0.0, "p_point_replace": 0.05}
-_MAX_LEADERS = 64
-#: gplearn's parameters that have no meaning here: the one value that each may have, and the reason.
+# gplearn's parameters that have no meaning here: the one value that each may have, and the reason.
 _FIXED: dict[str, tuple[Any, str]] = {
-    "hall_of_fame": (None, "each run gives one feature; set n_components"),
-    "stopping_criteria": (None, "runs do not stop early; set generations"),
+    "hall_of_fame": (None, "each run gives one feature; set `n_components`"),
+    "stopping_criteria": (None, "runs do not stop early; set `generations`"),
     "const_range": (None, "terminals are words, never constants"),
     "parsimony_coefficient": (0.0, "the node penalty belongs to the fitness; set FBetaFitness(node_penalty=...)"),
     "max_samples": (1.0, "all the trees of a run are scored on the same documents"),
@@ -119,12 +139,38 @@ class BooleanTransformer(RuleTransformer):
         warm_start: bool = False,
         low_memory: bool = True,
     ) -> None:
-        store_parameters(self, locals(), BooleanTransformer)
+        self.n_components = n_components
+        self.metric = metric
+        self.function_set = function_set
+        self.engine = engine
+        self.max_terms = max_terms
+        self.target = target
+        self.population_size = population_size
+        self.generations = generations
+        self.tournament_size = tournament_size
+        self.init_depth = init_depth
+        self.init_method = init_method
+        self.p_crossover = p_crossover
+        self.p_subtree_mutation = p_subtree_mutation
+        self.p_hoist_mutation = p_hoist_mutation
+        self.p_point_mutation = p_point_mutation
+        self.p_point_replace = p_point_replace
+        self.feature_names = feature_names
+        self.n_jobs = n_jobs
+        self.verbose = verbose
+        self.random_state = random_state
+        self.hall_of_fame = hall_of_fame
+        self.stopping_criteria = stopping_criteria
+        self.const_range = const_range
+        self.parsimony_coefficient = parsimony_coefficient
+        self.max_samples = max_samples
+        self.warm_start = warm_start
+        self.low_memory = low_memory
 
     def set_params(self, **params: Any) -> Self:
         """Set parameters. ``metric__beta`` and its like work when `metric` is a name or the default, too."""
         if any(name.startswith("metric__") for name in params):
-            params["metric"] = _fitness(params.get("metric", self.metric))
+            params["metric"] = _as_fitness(params.get("metric", self.metric))
         return super().set_params(**params)
 
     def fit(self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
@@ -139,27 +185,27 @@ class BooleanTransformer(RuleTransformer):
         sample_weight : array of shape (documents,), optional
             The documents' weights in precision and recall.
         """
-        examples = self._examples(X, y, sample_weight)
-        labels = list(islice(cycle(examples.wanted), self.n_components or RUNS_PER_CLASS * len(examples.wanted)))
-        search = self._search(examples, leaders=min(len(labels) + 1, _MAX_LEADERS))
-        columns = pack_columns(examples.matrix)
-        self._runs = self._evolve(examples, columns, search, labels)
-        self.metric_ = search.metric
-        self.cut_short_ = sum(map(len, self._runs)) < len(labels) * self.generations
-        self.run_details_ = run_details(self._runs)
-        self._picks = [
-            _distinct(self._runs, labels, generation, columns, len(examples.y))
-            for generation in self.run_details_["generation"]
-        ]
+        data = self._validate(X, y, sample_weight)
+        n_runs = self.n_components or SETTINGS.runs_per_class * len(data.rule_classes)
+        labels = list(islice(cycle(data.rule_classes), n_runs))
+        random = self._make_generator()
+        config = self._run_config(data, n_runs, seed=int(random.integers(2**31)))
+        seeds = random.integers(2**31, size=n_runs).tolist()
+        columns = pack_columns(data.matrix)
+        histories = self._evolve(data, columns, config, labels, seeds)
+
+        self.metric_ = config.metric
+        self.cut_short_ = sum(map(len, histories)) < n_runs * self.generations
+        generations = range(max(map(len, histories)))
+        # For each generation, the features with their classes; and for each run, the best tree of each generation.
+        self._picks = [_distinct_bests(histories, labels, number, columns, len(data.y)) for number in generations]
+        self._runs = [[generation.best for generation in history] for history in histories]
         self._use_generation(-1)
-        # Only each run's best is asked for from here on.
-        self._runs = [[next(kept.individuals(), None) for kept in generations] for generations in self._runs]
-        if self.verbose:
-            self._print_run_details()
+        self._set_run_details([_details(histories, number) for number in generations])
         return self
 
     def at_generation(self, generation: int) -> Self:
-        """A fitted copy whose features are those of that generation, counted from 0."""
+        """Return a fitted copy whose features are those of that generation, counted from 0."""
         check_is_fitted(self, "run_details_")
         check_integer("generation", generation, -len(self._picks), len(self._picks) - 1)
         earlier = copy(self)
@@ -167,39 +213,42 @@ class BooleanTransformer(RuleTransformer):
         return earlier
 
     def best_of_run(self, run: int) -> list[BooleanProgram]:
-        """One run's best program of each generation, whether or not another run found it too."""
+        """Return one run's best program of each generation, whether or not another run found it too."""
         check_is_fitted(self, "run_details_")
         check_integer("run", run, 0, len(self._runs) - 1)
-        return self._programs_of(filter(None, self._runs[run]), self.metric_)
+        return self._to_programs(filter(None, self._runs[run]), self.metric_)
 
     def _use_generation(self, generation: int) -> None:
         picks = self._picks[generation]
         self.feature_classes_ = self.classes_[[label for label, _ in picks]]
-        self._hold(self._programs_of((individual for _, individual in picks), self.metric_))
+        self._set_programs(self._to_programs((individual for _, individual in picks), self.metric_))
 
     def _check_parameters(self) -> None:
         for name, (allowed, reason) in _FIXED.items():
-            if (value := getattr(self, name)) != allowed:
+            value = getattr(self, name)
+            if value != allowed:
                 raise InputError(f"{type(self).__name__} cannot honour {name}={value!r}: {reason}.")
         super()._check_parameters()
         check_integer("generations", self.generations, 1, MAX_GENERATIONS)
         check_choice("engine", self.engine, _ENGINES)
-        check_choice("init_method", self.init_method, _FULL_SHARE)
+        check_choice("init_method", self.init_method, _P_FULL)
         if not isinstance(self.init_depth, tuple | list) or len(self.init_depth) != 2:
-            raise InputError(f"init_depth must be a pair, such as (1, 5), not {self.init_depth!r}.")
+            raise InputError(f"`init_depth` must be a pair, such as (1, 5), not {self.init_depth!r}.")
         check_integer("init_depth[0]", self.init_depth[0], 1, MAX_INIT_DEPTH)
         check_integer("init_depth[1]", self.init_depth[1], self.init_depth[0], MAX_INIT_DEPTH)
-        for name in (*_METHODS, "p_point_replace"):
+        for name in (*_OPERATOR_PROBABILITIES, "p_point_replace"):
             check_number(name, getattr(self, name), 0, 1)
         for name, allowed in _ONLY_ON_GPLEARN.items():
             if self.engine == "compiled" and getattr(self, name) != allowed:
-                raise InputError(f"The compiled engine has only the published operators. For {name}, use 'gplearn'.")
-        if sum(getattr(self, name) for name in _METHODS) > 1:
-            raise InputError(f"{', '.join(_METHODS)} must add up to at most 1. Lower one of them.")
+                raise InputError(
+                    f"The compiled engine has only the published operators. For `{name}`, set `engine='gplearn'`."
+                )
+        if sum(getattr(self, name) for name in _OPERATOR_PROBABILITIES) > 1:
+            names = ", ".join(map(parameter, _OPERATOR_PROBABILITIES))
+            raise InputError(f"{names} must add up to at most 1. Lower one of them.")
 
-    def _search(self, examples: Examples, leaders: int) -> Search:
-        metric = _fitness(self.metric)
-        penalties = metric.penalties(self.max_terms)
+    def _run_config(self, data: TrainingSet, n_runs: int, seed: int) -> RunConfig:
+        metric = _as_fitness(self.metric)
         breeding = Breeding(
             population_size=int(self.population_size),
             tournament_size=int(self.tournament_size),
@@ -207,46 +256,80 @@ class BooleanTransformer(RuleTransformer):
             p_subtree_mutation=float(self.p_subtree_mutation),
             min_depth=int(self.init_depth[0]),
             max_depth=int(self.init_depth[1]),
-            p_full=_FULL_SHARE[self.init_method],
-            functions=opcodes_of(self.function_set),
-            terminals=self.n_features_in_,
+            p_full=_P_FULL[self.init_method],
+            mutation_depth=SETTINGS.mutation_depth,
+            p_function_cut=SETTINGS.p_function_cut,
+            p_grow_terminal=SETTINGS.p_grow_terminal,
+            functions=to_opcodes(self.function_set),
+            n_terminals=self.n_features_in_,
         )
-        passed_on = ("population_size", "tournament_size", "init_method", "p_point_replace", *_METHODS)
-        options = {name: getattr(self, name) for name in passed_on} | {"init_depth": tuple(self.init_depth)}
-        seed = int(examples.random.integers(2**31))
-        weights = metric.document_weights(examples.matrix, examples.y, examples.weights, seed)
-        return Search(examples.y, weights, metric, penalties, breeding, self.generations, leaders, options)
+        passed_on = ("population_size", "tournament_size", "init_method", "p_point_replace", *_OPERATOR_PROBABILITIES)
+        gplearn_params = {name: getattr(self, name) for name in passed_on}
+        gplearn_params["init_depth"] = tuple(self.init_depth)
+        return RunConfig(
+            y=data.y,
+            metric=metric,
+            penalties=metric.penalties(self.max_terms),
+            weights=metric.document_weights(data.matrix, data.y, data.weights, seed),
+            breeding=breeding,
+            gplearn_params=gplearn_params,
+            generations=self.generations,
+            hall_of_fame_size=min(n_runs + 1, SETTINGS.max_hall_of_fame),
+        )
 
-    def _evolve(self, examples: Examples, columns: Bits, search: Search, labels: list[int]) -> list[Any]:
-        compiled = self.engine == "compiled"
-        if not compiled:
-            gplearn_engine.check_fits(examples.matrix)
-        deadline = current_deadline()
-        seeds = examples.random.integers(2**31, size=len(labels)).tolist()
-        # Past the deadline only the first runs start, so that there is some feature to show.
-        started = takewhile(lambda index: index < 2 or not deadline.passed, range(len(labels)))
-        tasks = ((_ENGINES[self.engine], labels[index], seeds[index], deadline) for index in started)
-        shared = (columns if compiled else examples.matrix, search)
-        with Workers(shared, self.n_jobs, "threads" if compiled else "processes") as workers:
-            return list(tracked(SearchStage("Evolving rules"), workers.map(run, tasks), len(labels)))
+    def _evolve(
+        self, data: TrainingSet, columns: Bitsets, config: RunConfig, labels: list[int], seeds: list[int]
+    ) -> list[list[Generation]]:
+        """Make a run for each label, and return each run's generations."""
+
+        def tasks() -> Iterator[tuple[Engine, int, int]]:
+            for index, (label, seed) in enumerate(zip(labels, seeds, strict=True)):
+                # The first runs start even after the deadline, so that there is some feature to show.
+                if index >= 2 and out_of_time():
+                    return
+                yield _ENGINES[self.engine], label, seed
+
+        if self.engine == "compiled":
+            workers = Workers((columns, config), self.n_jobs, prefer="threads")
+        else:
+            gplearn_engine.check_dense_size(data.matrix)
+            workers = Workers((data.matrix, config), self.n_jobs, prefer="processes")
+        with workers:
+            return list(tracked(SearchStage("Evolving rules"), workers.map(run, tasks()), len(labels)))
 
 
-def _fitness(metric: Any) -> FBetaFitness:
+def _as_fitness(metric: Any) -> FBetaFitness:
     if isinstance(metric, FBetaFitness):
         return clone(metric)
     return FBetaFitness() if metric is None else FBetaFitness.named(metric)
 
 
-def _distinct(
-    runs: list[list[Generation]], labels: list[int], generation: int, columns: Bits, documents: int
+def _distinct_bests(
+    histories: list[list[Generation]], labels: list[int], number: int, columns: Bitsets, documents: int
 ) -> list[tuple[int, Individual]]:
-    """Each run's best tree that is neither constant nor the same, on the training documents, as an earlier pick."""
-    picks, taken = [], {np.packbits(np.full(documents, value)).tobytes() for value in (False, True)}
-    for kept, label in zip(runs, labels, strict=False):
-        for individual in kept[min(generation, len(kept) - 1)].individuals():
-            values = np.packbits(output(individual.nodes, columns, documents)).tobytes()
-            if values not in taken:
-                taken.add(values)
-                picks.append((label, individual._replace(nodes=individual.nodes.copy())))
+    """Pick each run's best tree of a generation whose output is neither constant nor that of an earlier pick."""
+    picks = []
+    taken = {np.packbits(np.full(documents, constant)).tobytes() for constant in (False, True)}
+    for history, label in zip(histories, labels, strict=False):
+        generation = history[min(number, len(history) - 1)]
+        for individual in generation.individuals():
+            output = np.packbits(tree_output(individual.tree, columns, documents)).tobytes()
+            if output not in taken:
+                taken.add(output)
+                picks.append((label, individual))
                 break
     return sorted(picks, key=lambda pick: pick[0])
+
+
+def _details(histories: list[list[Generation]], number: int) -> GenerationDetails:
+    """Sum up one generation over the runs: means of the averages, the best of the best, and the total time."""
+    generations = [history[number] for history in histories if number < len(history)]
+    bests = filter(None, (generation.best for generation in generations))
+    best = max(bests, key=lambda individual: individual.fitness, default=None)
+    return GenerationDetails(
+        average_length=fmean(generation.average_length for generation in generations),
+        average_fitness=fmean(generation.average_fitness for generation in generations),
+        best_length=len(best.tree) if best else 0,
+        best_fitness=best.raw_fitness if best else nan,
+        generation_time=sum(generation.seconds for generation in generations),
+    )

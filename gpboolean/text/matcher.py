@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from gpboolean.rules.term import Term, TermKind
 from gpboolean.text.analyzer import Analyzer
 from gpboolean.text.shapes import shape_of
-from gpboolean.text.stream import Batch, GrowingCSR, Ids, TokenReader, in_batches, sorted_unique
+from gpboolean.text.token_table import Batch, GrowingCSR, Ids, TokenReader, in_batches, sorted_unique
 from gpboolean.text.trie import NO_WORD, NgramTrie
 from gpboolean.utils.arrays import Indices
 

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 import numpy as np
 from numpy.typing import NDArray
 
-from gpboolean.text.stream import Ids, hash_slots, table_size
+from gpboolean.text.token_table import Ids, hash_slots, table_size
 from gpboolean.utils.arrays import Indices
 
 #: The id of every word that is in no n-gram.

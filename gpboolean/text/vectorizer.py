@@ -14,7 +14,7 @@ from sklearn.utils.validation import check_is_fitted
 from gpboolean.rules.term import Term
 from gpboolean.text.analyzer import Analyzer
 from gpboolean.text.matcher import TermMatcher
-from gpboolean.text.stream import Batch, TokenReader, in_batches
+from gpboolean.text.token_table import Batch, TokenReader, in_batches
 from gpboolean.text.vocabulary import TermFilter, Vocabulary
 from gpboolean.utils.checks import as_texts, check_integer
 from gpboolean.utils.errors import NothingFoundError

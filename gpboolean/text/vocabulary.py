@@ -11,7 +11,7 @@ from gpboolean.rules.term import SHAPES, Term, TermKind
 from gpboolean.text.analyzer import NEGATION_MARK, Analyzer, get_tokenizer
 from gpboolean.text.prefixes import word_stems
 from gpboolean.text.shapes import shape_of
-from gpboolean.text.stream import BATCH_DOCUMENTS, Batch, Ids, TokenReader, sorted_unique
+from gpboolean.text.token_table import BATCH_DOCUMENTS, Batch, Ids, TokenReader, sorted_unique
 from gpboolean.text.trie import NO_WORD, NgramTrie
 from gpboolean.utils.arrays import Indices
 from gpboolean.utils.errors import InputError

@@ -49,20 +49,6 @@ def _ignore(stage: str, done: int, total: int | None) -> None:
     pass
 
 
-class Relay:
-    """Carries the watcher in force into worker threads. Sent to another process, it carries none."""
-
-    def __init__(self, carry: bool = True) -> None:
-        self._callback = _callback.get() if carry else None
-
-    def __reduce__(self) -> tuple[type, tuple[bool]]:
-        return Relay, (False,)
-
-    def __call__(self, function: Callable[..., Item], *arguments: object) -> Item:
-        with watch(self._callback):
-            return function(*arguments)
-
-
 def advance(stage: str, done: int, total: int | None) -> None:
     """Tell the watcher how far a stage has come."""
     current_watcher()(stage, done, total)

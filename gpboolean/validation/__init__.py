@@ -1,1 +1,1 @@
-"""Splits and metrics."""
+"""Splits, metrics, calibration and operating points."""

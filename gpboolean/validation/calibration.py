@@ -1,54 +1,55 @@
-"""Scaling scores so that their softmax is an honest probability, and comparing models by their log loss."""
+"""Temperature scaling and stacking: scaling scores so that their softmax is a calibrated probability."""
 
 from collections.abc import Sequence
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy.optimize import minimize
 from scipy.special import log_softmax
 
-from gpboolean.utils.arrays import Floats
+from gpboolean.utils.arrays import Floats, Indices
 
-# Worth about one document: it keeps the factors finite, and near 1, when few documents or no errors bear on them.
-_PULL = 0.5
-_SMALLEST_FACTOR = 1e-3
-#: On data without noise every added term lowers the loss a little, and surely. This much is not worth reading.
-NEGLIGIBLE_LOSS = 0.004
+# Worth about one document: it keeps the scales finite, and near their start, when few errors bear on them.
+_PRIOR_STRENGTH = 0.5
+_MIN_SCALE = 1e-3
 
 
-def blend(parts: Sequence[Floats], y: NDArray[np.int64], weights: Floats) -> tuple[Floats, Floats]:
-    """Positive factors for several tables of scores, and a shift for each class, with the least log loss.
+def fit_stacking(model_scores: Sequence[Floats], y: Indices, weights: Floats) -> tuple[Floats, Floats]:
+    """Fit a positive scale for each model and a shift for each class, for the least log loss of the summed scores.
 
-    The scores must come from models that did not see these documents.
+    Each model's scores are documents by classes, and it must not have seen these documents.
     """
     # Classes come before documents: NumPy is many times slower along a short last axis.
-    stacked = np.ascontiguousarray(np.swapaxes(parts, 1, 2))
-    count, classes, _ = stacked.shape
-    truth, weights = np.arange(classes)[:, None] == y, weights / weights.mean()
-    start = np.r_[np.full(count, 1 / count), np.zeros(classes)]
-    pull = np.r_[np.full(count, _PULL), np.full(classes, _PULL * classes)]
+    scores = np.ascontiguousarray(np.swapaxes(model_scores, 1, 2))
+    n_models, n_classes, n_documents = scores.shape
+    targets = np.arange(n_classes)[:, None] == y
+    weights = weights / weights.mean()
+    start = np.r_[np.full(n_models, 1 / n_models), np.zeros(n_classes)]
+    prior = np.r_[np.full(n_models, _PRIOR_STRENGTH), np.full(n_classes, _PRIOR_STRENGTH * n_classes)]
 
-    def loss(values: Floats) -> tuple[float, Floats]:
-        logs = log_softmax(np.einsum("p,pcd->cd", values[:count], stacked) + values[count:, None], axis=0)
-        errors = (np.exp(logs) - truth) * weights
-        gradient = np.r_[np.einsum("pcd,cd->p", stacked, errors), errors.sum(axis=1)]
-        drift = values - start
-        return -weights @ logs[y, np.arange(len(y))] + pull @ drift**2, gradient + 2 * pull * drift
+    def loss_and_gradient(parameters: Floats) -> tuple[float, Floats]:
+        scales, shifts = np.split(parameters, [n_models])
+        log_probabilities = log_softmax(np.einsum("m,mcd->cd", scales, scores) + shifts[:, None], axis=0)
+        loss = -weights @ log_probabilities[y, np.arange(n_documents)]
+        errors = (np.exp(log_probabilities) - targets) * weights
+        gradient = np.r_[np.einsum("mcd,cd->m", scores, errors), errors.sum(axis=1)]
+        distance = parameters - start
+        return loss + prior @ distance**2, gradient + 2 * prior * distance
 
     # Where a class has no document to show it, any shift would only favour the classes that do.
-    shift = (None, None) if truth.any(axis=1).all() else (0, 0)
-    bounds = [(_SMALLEST_FACTOR, None)] * count + [shift] * classes
-    best = minimize(loss, start, jac=True, method="L-BFGS-B", bounds=bounds).x
-    return best[:count], best[count:]
+    shift_bounds = (None, None) if targets.any(axis=1).all() else (0, 0)
+    bounds = [(_MIN_SCALE, None)] * n_models + [shift_bounds] * n_classes
+    best = minimize(loss_and_gradient, start, jac=True, method="L-BFGS-B", bounds=bounds).x
+    return best[:n_models], best[n_models:]
 
 
-def calibrated_losses(scores: Floats, y: NDArray[np.int64], weights: Floats) -> Floats:
-    """Each document's weighted log loss, once the scores are calibrated."""
-    (factor,), shifts = blend([scores], y, weights)
-    return -log_softmax(factor * scores + shifts, axis=1)[np.arange(len(y)), y] * (weights / weights.mean())
+def temperature_scaling(scores: Floats, y: Indices, weights: Floats) -> tuple[float, Floats]:
+    """Fit one model's scale, which is its inverse temperature, and a shift for each class."""
+    (scale,), shifts = fit_stacking([scores], y, weights)
+    return scale, shifts
 
 
-def is_worse(losses: Floats, rival: Floats, standard_errors: float) -> bool:
-    """Whether the losses are higher than the rival's on the same documents, by more than that margin."""
-    excess = losses - rival
-    return bool(excess.mean() > max(standard_errors * excess.std() / np.sqrt(len(excess)), NEGLIGIBLE_LOSS))
+def calibrated_losses(scores: Floats, y: Indices, weights: Floats) -> Floats:
+    """Return each document's weighted log loss after temperature scaling."""
+    scale, shifts = temperature_scaling(scores, y, weights)
+    log_probabilities = log_softmax(scale * scores + shifts, axis=1)
+    return -log_probabilities[np.arange(len(y)), y] * (weights / weights.mean())

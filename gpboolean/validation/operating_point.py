@@ -1,27 +1,28 @@
-"""A promise about unseen documents, and choosing the query that keeps it."""
+"""A recall or precision constraint on unseen documents, and choosing the beta that meets it."""
 
 from dataclasses import dataclass
 from math import ceil, log
 from typing import Literal
 
 import numpy as np
-from numpy.typing import NDArray
 
+from gpboolean.utils.arrays import Floats, Indices
 from gpboolean.validation.retrieval import Retrieval
 
-#: The last axis holds the arguments of `Retrieval.from_counts`.
-Counts = NDArray[np.int64]
+#: A table whose last axis holds the arguments of `Retrieval.from_counts`.
+Counts = Indices
 
-_RISK = 0.05
-#: The cross-validated figure must pass the promise by this many standard errors, since the choice favours lucky ones.
-_CAUTION = 0.5
-_STEPS_AN_OCTAVE = 3
-_OCTAVES = {"recall": (-2, 6), "precision": (2, -5)}
+_SIGNIFICANCE = 0.05
+# The cross-validated metric must pass the constraint by this many standard errors, since the choice favours luck.
+_MARGIN_IN_STANDARD_ERRORS = 0.5
+# The first and last beta to try, as powers of 2, and the betas to each doubling.
+_LOG_BETA_RANGE = {"recall": (-2, 6), "precision": (2, -5)}
+_BETAS_PER_DOUBLING = 3
 
 
 @dataclass(frozen=True)
 class Constraint:
-    """That the `figure` will be `at_least` this on unseen documents, with the other figure as high as that allows."""
+    """That the metric `figure` be `at_least` this on unseen documents, with the other as high as that allows."""
 
     figure: Literal["recall", "precision"]
     at_least: float
@@ -31,44 +32,52 @@ class Constraint:
 
     @property
     def betas(self) -> tuple[float, ...]:
-        """The betas to try, each giving up more of the other figure than the one before."""
-        first, last = _OCTAVES[self.figure]
-        return tuple(np.logspace(first, last, abs(last - first) * _STEPS_AN_OCTAVE + 1, base=2).round(3).tolist())
+        """The betas to try, each giving up more of the other metric than the one before."""
+        first, last = _LOG_BETA_RANGE[self.figure]
+        count = abs(last - first) * _BETAS_PER_DOUBLING + 1
+        return tuple(np.logspace(first, last, count, base=2).round(3).tolist())
 
     @property
     def examples_needed(self) -> int | None:
-        """How many trials, all of them hits, show the promise with 95% confidence; None if no number can."""
-        return None if self.at_least >= 1 else ceil(log(_RISK) / log(self.at_least))
+        """How many trials, all of them hits, show that it is met with 95% confidence; None if no number can."""
+        return None if self.at_least >= 1 else ceil(log(_SIGNIFICANCE) / log(self.at_least))
 
-    def trials(self, figures: Retrieval) -> int:
-        """The documents that the promised figure is a share of."""
-        return figures.positives if self.figure == "recall" else figures.matches
+    def trials(self, metrics: Retrieval) -> int:
+        """Return the number of documents that the constrained metric is a share of."""
+        return metrics.positives if self.figure == "recall" else metrics.matches
 
-    def kept_by(self, figures: Retrieval) -> bool:
-        """Whether the figures reach the promise."""
-        return (getattr(figures, self.figure) or 0.0) >= self.at_least
+    def kept_by(self, metrics: Retrieval) -> bool:
+        """Return whether the metrics meet the constraint."""
+        return (getattr(metrics, self.figure) or 0.0) >= self.at_least
 
     def choose(self, training: Counts, validation: Counts) -> int:
-        """The number of the beta whose query should be used.
+        """Return the index of the beta whose query should be used.
 
         Parameters
         ----------
-        training : array
+        training : ndarray
             For each beta, its query's counts on the documents that it was learned from.
-        validation : array
+        validation : ndarray
             For each beta, the counts on unseen documents of queries learned in the same way. If they hold no
-            example, the training counts have to do.
+            positive document, the training counts have to do.
         """
-        validation = validation if validation[:, 1].any() else training
-        (trained, _, _), (promised, other, trials) = self._figures(training), self._figures(validation)
-        eligible = trained >= min(self.at_least, trained.max())
-        margin = _CAUTION * np.sqrt(self.at_least * (1 - self.at_least) / trials)
-        eligible &= promised >= np.minimum(self.at_least + margin, promised[eligible].max())
+        if not validation[:, 1].any():
+            validation = training
+        in_training, _, _ = self._metrics(training)
+        constrained, other, trials = self._metrics(validation)
+        # Where no beta meets a bound, those that come nearest are eligible.
+        eligible = in_training >= min(self.at_least, in_training.max())
+        margin = _MARGIN_IN_STANDARD_ERRORS * np.sqrt(self.at_least * (1 - self.at_least) / trials)
+        eligible &= constrained >= np.minimum(self.at_least + margin, constrained[eligible].max())
         # Of equals, the one nearest to a beta of 1 is the least likely to differ from its folds.
-        return int(np.lexsort((np.abs(np.log(self.betas)), -other, ~eligible))[0])
+        distance_from_one = np.abs(np.log(self.betas))
+        return int(np.lexsort((distance_from_one, -other, ~eligible))[0])
 
-    def _figures(self, counts: Counts) -> tuple[NDArray[np.float64], NDArray[np.float64], Counts]:
-        """The promised figure, the other one, and the `trials`."""
-        positives, matches, hits = np.maximum(counts[:, 1], 1), np.maximum(counts[:, 2], 1), counts[:, 3]
-        trials, others = (positives, matches) if self.figure == "recall" else (matches, positives)
-        return hits / trials, hits / others, trials
+    def _metrics(self, counts: Counts) -> tuple[Floats, Floats, Counts]:
+        """Return the constrained metric, the other one, and the `trials`."""
+        _, positives, matches, hits = counts.T
+        positives = np.maximum(positives, 1)
+        matches = np.maximum(matches, 1)
+        if self.figure == "recall":
+            return hits / positives, hits / matches, positives
+        return hits / matches, hits / positives, matches

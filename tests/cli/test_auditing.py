@@ -86,7 +86,7 @@ def test_explain_imports_no_learning_library(run):
     [
         (["explain", "model.json", "good", "--jsno"], b"", "--jsno. See 'gpboolean explain --help'"),
         (["explain", "model.json", " "], b"", "text is empty"),
-        (["explain", "model.json", "-"], b"caf\xe9", "not UTF-8"),
+        (["explain", "model.json", "-"], bytes(range(256)), "binary data"),
         (["explain", "model.json", "good", "--min-confidence", "80"], b"", "from 0 to 1"),
         (["evaluate", "model.json", "data.csv", "--min-confidence", "nan"], b"", "from 0 to 1"),
         (["report", "model.json", "data.csv", "--html", "data.csv"], b"", "also an input"),
@@ -160,3 +160,7 @@ def test_markup_and_escape_codes_do_not_reach_the_terminal(run):
     for command in commands:
         assert "script" in run(*command)
         assert run.raw.replace("\n", "").isprintable()
+
+
+def test_explain_reads_a_legacy_encoding_from_standard_input(run):
+    assert "café" in run("explain", "model.json", "-", stdin=b"caf\xe9")

@@ -5,7 +5,7 @@ import sys
 import pytest
 
 from gpboolean.cli.main import main
-from gpboolean.export.engines import TARGETS
+from gpboolean.export.targets import TARGETS
 from tests.export.models import model_of
 
 

@@ -103,12 +103,12 @@ def test_a_class_too_small_to_split_names_the_way_out(run):
     texts, labels = tickets()
     write_csv("train.csv", [*texts, "odd"], [*labels, "rare"])
     assert "--no-holdout" in run("fit", "train.csv", status=2)
-    assert "No held-out figure" in run("fit", "train.csv", "--no-holdout")
+    assert "No held-out metrics" in run("fit", "train.csv", "--no-holdout")
 
 
 def test_a_failing_held_out_fit_does_not_lose_the_model(run):
     write_csv("train.csv", [f"{word} {row}x" for row in range(5) for word in ("good", "bad")], ["a", "b"] * 5)
-    assert "No held-out figure" in run("fit", "train.csv", "--min-df", "5", "-o", "m.json", "--text", "text")
+    assert "No held-out metrics" in run("fit", "train.csv", "--min-df", "5", "-o", "m.json", "--text", "text")
     assert load("m.json").predict(["good", "bad"]).tolist() == ["a", "b"]
 
 
@@ -120,7 +120,7 @@ def test_a_model_no_better_than_guessing_says_so(run):
     assert "Most of 'rare' is missed" in printed
 
 
-def test_given_rules_may_have_seen_the_held_out_fifth(run, tmp_path):
+def test_given_rules_may_have_seen_the_hold_out(run, tmp_path):
     (tmp_path / "rules.txt").write_text("refund")
     assert "Only the weights were held out" in " ".join(run("fit", "train.csv", "--from-rules", "rules.txt").split())
 
@@ -192,9 +192,9 @@ def test_the_second_fit_says_what_it_is_for(run, monkeypatch):
     stages = []
     monkeypatch.setattr(progress, "progress_bars", lambda: watch(lambda stage, done, total: stages.append(stage)))
     run("fit", "train.csv", "--rules", "3")
-    second = stages.index("Evolving rules (for the held-out figure)")
+    second = stages.index("Evolving rules (for the hold-out)")
     assert "Evolving rules" in stages[:second]
-    assert all(stage.endswith("held-out figure)") for stage in stages[second:])
+    assert all(stage.endswith("hold-out)") for stage in stages[second:])
 
 
 def imports_of(*arguments):

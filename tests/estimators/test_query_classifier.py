@@ -6,7 +6,7 @@ import pytest
 from sklearn.base import clone
 
 from gpboolean import Corpus, InputError, Notice, QueryClassifier, Rule, load, watch
-from gpboolean.export.engines import ENGINES
+from gpboolean.export.targets import ENGINES
 from gpboolean.export.translator import expressible
 from gpboolean.utils.deadline import Deadline, stop_at
 from tests.samples import CUES, FILLER, tickets
@@ -173,7 +173,7 @@ def test_missed_documents_with_an_empty_column_are_told_of():
     bare = [f"title{row}" if row < 30 else text for row, text in enumerate(texts)]
     assert "empty text column make up 10 of the 10" in notices(bare, labels, None, incomplete, target="login")
     assert notices(texts, labels, None, incomplete, target="login") == ""
-    assert "below the promise" in notices(bare, labels, target="login", min_recall=0.99)
+    assert "below the constraint" in notices(bare, labels, target="login", min_recall=0.99)
 
 
 def test_a_label_that_no_term_finds_is_told_of():

@@ -1,11 +1,12 @@
 import pickle
+from dataclasses import replace
 
 import numpy as np
 import pytest
 from sklearn.model_selection import cross_val_score
 
 from gpboolean import InputError, Notice, Rule, RuleClassifier, load, watch
-from gpboolean.estimators import sampling
+from gpboolean.estimators import boosted
 from gpboolean.estimators.task import make_task
 from tests.samples import CUES, FILLER, tickets
 
@@ -77,11 +78,11 @@ def test_given_rules_are_kept_as_written_and_read_through_the_stemmer():
 
 
 def test_a_large_corpus_is_searched_on_a_sample_that_keeps_small_classes(monkeypatch):
-    monkeypatch.setattr(sampling, "MAX_DOCUMENTS", 200)
+    monkeypatch.setattr(boosted, "SETTINGS", replace(boosted.SETTINGS, max_documents=200))
     texts, labels = (
         a + b for a, b in zip(tickets(900, 0, ("billing", "login")), tickets(20, 1, ("delivery",)), strict=True)
     )
-    sample = sampling.search_sample(make_task(texts, labels), 0)
+    sample = boosted.search_sample(make_task(texts, labels), 0)
     assert np.bincount(sample.y).tolist() == [90, 20, 90]
     assert np.bincount(sample.y, sample.weights) == pytest.approx([450, 20, 450])
     classifier = fit(texts, labels)
@@ -113,13 +114,13 @@ def test_cross_validation_by_scikit_learn():
         (["a b"] * 4, ["x"] * 4, {}, "one class"),
         (["a", "b"], ["x"], {}, "2 texts but 1 labels"),
         (["a", "b"], ["x", None], {}, "None is no label"),
-        (["a", "b"], [["x", "y"], ["x"]], {}, "--target"),
+        (["a", "b"], [["x", "y"], ["x"]], {}, "`target`"),
         (["a", "b"], ["spam", "ham"], {"target": "spma"}, "Did you mean 'spam'"),
         (["", ""], ["x", "y"], {}, "No usable words"),
         (["same"] * 8, ["x", "y"] * 4, {}, "no rule"),
         (["same"] * 8, ["x", "y"] * 4, PAPER, "no rule"),
         (["a", "b"], ["x", "y"], {"search": "magic"}, "Unknown search"),
-        (["a", "b"], ["x", "y"], {"fitness": "ch"}, "--search paper"),
+        (["a", "b"], ["x", "y"], {"fitness": "ch"}, "search='paper'"),
         (["a", "b"], ["x", "y"], {"rules": ["c"]}, "None of the rules"),
         (["a", "b"], ["x", "y"], {"class_weight": "even"}, "class_weight"),
     ],

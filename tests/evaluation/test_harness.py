@@ -8,11 +8,11 @@ import numpy as np
 import pytest
 from joblib import parallel_config
 
+from common.publication import evolved_models, table_models
 from gpboolean.estimators.task import make_task
 from gpboolean.evaluation import harness
 from gpboolean.evaluation.comparison import rule_model
 from gpboolean.evaluation.harness import Outcome, cross_validate, plan
-from gpboolean.evaluation.publication import evolved_models, table_models
 from gpboolean.utils.errors import InputError, Notice, notify
 
 SMALL = {"population_size": 40, "generations": 3}

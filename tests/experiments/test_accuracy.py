@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
-from accuracy import SVM, Estimate, bootstrap_scores, estimate, plot_sizes
 from sklearn.metrics import f1_score
 
+from accuracy import SVM, Estimate, bootstrap_scores, estimate, plot_sizes
 from gpboolean.validation.metrics import wilson_interval
 
 

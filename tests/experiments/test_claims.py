@@ -1,10 +1,10 @@
 from functools import partial
 
-import claims
 import numpy as np
 import pytest
 from sklearn.metrics import fbeta_score
 
+import claims
 from gpboolean.evaluation.harness import cross_validate, plan
 from gpboolean.rules.rule import Rule
 from gpboolean.rules.term import Term

@@ -3,15 +3,15 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from scipy import sparse
+from sklearn.pipeline import make_pipeline
+from sklearn.svm import LinearSVC
+
 from common.baselines import NaiveBayesSVM
 from common.datasets import check_folder
 from common.plots import new_figure
 from common.publication import blind_oracle_accuracy, oracle_accuracy, tuned_accuracy
 from common.script import ScriptParser, exit_if_below_floor, save_json
-from scipy import sparse
-from sklearn.pipeline import make_pipeline
-from sklearn.svm import LinearSVC
-
 from gpboolean import TermVectorizer
 from gpboolean.evaluation.harness import Outcome, Results
 

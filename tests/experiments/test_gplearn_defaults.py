@@ -4,10 +4,10 @@ from functools import partial
 import numpy as np
 import pytest
 from gplearn.genetic import SymbolicTransformer
-from gplearn_defaults import STEPS, document_difference, measure_cost, step_models, summarise_step
 from scipy import stats
 
 from gpboolean.evaluation.harness import cross_validate, plan
+from gplearn_defaults import STEPS, document_difference, measure_cost, step_models, summarise_step
 
 SMALL = {"population_size": 100, "generations": 2}
 

@@ -1,10 +1,10 @@
 import numpy as np
 import pytest
 from deap import gp
-from speed import TIMERS, bitset_fitness
 
 from gpboolean import FBetaFitness
 from gpboolean.text.presence import to_bits
+from speed import TIMERS, bitset_fitness
 
 
 def test_deap_scores_a_tree_as_the_published_fitness_does():

@@ -2,10 +2,10 @@ from functools import partial
 
 import numpy as np
 import pytest
-import tables
-from common.publication import CHI2_SAME_SIZE, table_models
 from scipy import stats
 
+import tables
+from common.publication import CHI2_SAME_SIZE, table_models
 from gpboolean import Rule, RuleClassifier
 from gpboolean.evaluation.harness import cross_validate, plan
 from gpboolean.report.terminal import show

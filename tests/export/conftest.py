@@ -5,7 +5,7 @@ from importlib import import_module
 
 import pytest
 
-from gpboolean.export.engines import ENGINES
+from gpboolean.export.targets import ENGINES
 from tests.export.real.base import Missing
 
 

@@ -8,7 +8,7 @@ import random
 import pytest
 
 from gpboolean import Rule, RuleClassifier, TermVectorizer, export_rules, read_corpus
-from gpboolean.export.engines import get_engine
+from gpboolean.export.targets import get_engine
 from gpboolean.export.translator import expressible
 from gpboolean.rules.term import Term, TermKind
 from gpboolean.text.analyzer import Analyzer

@@ -5,8 +5,8 @@ from types import SimpleNamespace
 import pytest
 
 from gpboolean import InputError, Notice, Rule, export_rules
-from gpboolean.export.engines import ENGINES, TARGETS, get_engine
 from gpboolean.export.rules import write_model
+from gpboolean.export.targets import ENGINES, TARGETS, get_engine
 from gpboolean.export.translator import expressible
 from gpboolean.model.records import WordWeights
 from gpboolean.rules.term import Term

@@ -6,13 +6,12 @@ from hypothesis import strategies as st
 
 from gpboolean import BooleanTransformer, FBetaFitness
 from gpboolean.gp import compiled_engine, gplearn_engine
-from gpboolean.gp.bitsets import pack_columns, presence
+from gpboolean.gp.bitsets import binarize, pack_columns
 from gpboolean.gp.gplearn_adapter import BooleanProgram
-from gpboolean.gp.operators import Breeding, Population, first_population, next_population
-from gpboolean.gp.random import seeded
-from gpboolean.gp.runs import Scored, leaders_of
-from gpboolean.gp.trees import AND, MAX_NODES, NAND, NOT, OR, XOR, from_rule, output, to_rule
-from gpboolean.rules.term import Term
+from gpboolean.gp.operators import Breeding, breed, ramped_half_and_half
+from gpboolean.gp.random import make_rng
+from gpboolean.gp.runs import ScoredPopulation, hall_of_fame
+from gpboolean.gp.trees import AND, MAX_NODES, NAND, NOT, OR, XOR, Population, from_rule, to_rule, tree_output
 from tests.samples import planted
 
 WORDS = 6
@@ -47,8 +46,8 @@ def plain_fitness(tree, matrix, y, weights, beta, threshold):
 
 
 def fitness_on_both_engines(tree, matrix, y, weights, seen, metric):
-    goal, population = compiled_engine.make_goal(y, weights, seen), Population(tree, np.array([0, len(tree)]))
-    compiled = compiled_engine.score_population(population, pack_columns(presence(matrix)), goal, metric.penalties())
+    cases, population = compiled_engine.make_fitness_cases(y, weights, seen), Population(tree, np.array([0, len(tree)]))
+    compiled = compiled_engine.score_population(population, pack_columns(binarize(matrix)), cases, metric.penalties())
     program = BooleanProgram(tree, EVERY_OPCODE, WORDS, metric, None)
     program.__class__ = _Program
     program.raw_fitness_ = program.raw_fitness(matrix[seen], y[seen], weights[seen])
@@ -63,7 +62,7 @@ def test_both_engines_agree_with_plain_numpy(tree, documents, name, seed):
     metric = FBetaFitness.named(name)
     seen = metric.seen(y.astype(int), weights, seed)
     expected = plain_output(iter(tree), matrix)
-    assert (output(tree, pack_columns(presence(matrix)), documents) == expected).all()
+    assert (tree_output(tree, pack_columns(binarize(matrix)), documents) == expected).all()
     assert (BooleanProgram(tree, EVERY_OPCODE, WORDS, metric, None).execute(matrix) == expected).all()
     beta, threshold = 1 / 6 if "h" in name else 1 / 8, 0.5 if "c" in name else 1
     fitness = plain_fitness(tree, matrix[seen], y[seen], weights[seen], beta, threshold)
@@ -110,15 +109,15 @@ def trees_of(population):
 
 
 def test_full_trees_are_ramped():
-    breeding = Breeding(500, 7, 0.5, 0.5, 1, 5, 1.0, np.array([AND, XOR], dtype=np.int32), WORDS)
-    assert {len(tree) for tree in trees_of(first_population(breeding, seeded(0)))} == {3, 7, 15, 31, 63}
+    breeding = Breeding(500, 7, 0.5, 0.5, 1, 5, 1.0, 4, 0.9, 0.5, np.array([AND, XOR], dtype=np.int32), WORDS)
+    assert {len(tree) for tree in trees_of(ramped_half_and_half(breeding, make_rng(0)))} == {3, 7, 15, 31, 63}
 
 
 def test_breeding_for_size_gives_whole_trees_within_the_limit():
-    breeding, state = Breeding(60, 7, 0.5, 0.5, 6, 10, 0.5, EVERY_OPCODE, WORDS), seeded(0)
-    population = first_population(breeding, state)
+    breeding, rng = Breeding(60, 7, 0.5, 0.5, 6, 10, 0.5, 4, 0.9, 0.5, EVERY_OPCODE, WORDS), make_rng(0)
+    population = ramped_half_and_half(breeding, rng)
     for _ in range(25):
-        population = next_population(population, np.diff(population.starts).astype(float), breeding, state)
+        population = breed(population, np.diff(population.starts).astype(float), breeding, rng)
     assert MAX_NODES - 100 < np.diff(population.starts).max() <= MAX_NODES
     for tree in trees_of(population):
         nodes = iter(tree)
@@ -127,17 +126,20 @@ def test_breeding_for_size_gives_whole_trees_within_the_limit():
 
 
 @given(st.lists(st.tuples(st.integers(0, 9), st.integers(0, 999)), min_size=1, unique_by=lambda pair: pair[1]))
-def test_leaders_are_the_fittest_of_each_score(pairs):
+def test_the_hall_of_fame_has_the_fittest_of_each_score(pairs):
     scores, fitness = np.array(pairs, dtype=float).T.copy()
     population = Population(np.arange(len(pairs), dtype=np.int32), np.arange(len(pairs) + 1))
     best = {}
     for index in np.argsort(-fitness):
         best.setdefault(scores[index], index)
-    assert leaders_of(Scored(population, scores, fitness), 4).population.nodes.tolist() == list(best.values())[:4]
+    assert (
+        hall_of_fame(ScoredPopulation(population, scores, fitness), 4).population.nodes.tolist()
+        == list(best.values())[:4]
+    )
 
 
 @given(TREES)
 def test_a_tree_keeps_its_meaning_as_a_rule_and_back(tree):
     matrix, _ = planted(100, WORDS)
-    back = from_rule(to_rule(tree, lambda column: Term(str(column))), lambda term: int(term.text))
+    back = from_rule(to_rule(tree))
     assert (plain_output(iter(back), matrix) == plain_output(iter(tree), matrix)).all()

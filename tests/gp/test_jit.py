@@ -4,45 +4,54 @@ import sys
 
 import pytest
 
-pytest.importorskip("resource")
-
-SCRIPT = """
-import resource, sys
+KERNEL = """
 from gpboolean.gp.jit import kernel
-from gpboolean.utils.progress import watch
 
+@kernel
 def double(number):
     return 2 * number
 
-double.__module__ = "gpboolean.gp.jit"
-double = kernel(double)
-if "full" in sys.argv:
-    resource.setrlimit(resource.RLIMIT_FSIZE, (0, 0))
-with watch(lambda stage, done, total: total or print(stage)):
-    print(double(21))
+print(double(21), sum(double.stats.cache_hits.values()))
 """
-COMPILED, CACHED = "Compiling, on first use only\n42\n", "42\n"
+OTHER_PEOPLES_NUMBA = """
+import numba
+from numba.experimental import jitclass
+
+from gpboolean import QueryClassifier, RuleClassifier
+
+@jitclass([("value", numba.int64)])
+class Counter:
+    def __init__(self):
+        self.value = 1
+
+generated = {}
+exec("def triple(number): return 3 * number", generated)
+print(numba.njit(generated["triple"])(Counter().value))
+"""
 
 
 @pytest.fixture
 def run(tmp_path):
-    """Runs a kernel where neither its own folder nor the home folder can hold a cache, even for root."""
-    (tmp_path / "script.py").write_text(SCRIPT)
+    """Runs a script whose home folder cannot be written to, even by root."""
+
+    def run_script(code):
+        script = tmp_path / "script.py"
+        if not script.exists():
+            script.write_text(code)
+        environment = {name: value for name, value in os.environ.items() if not name.startswith(("NUMBA", "XDG"))}
+        return subprocess.check_output([sys.executable, script], env=environment | {"HOME": str(script)}, text=True)
+
+    return run_script
+
+
+def test_a_kernel_is_compiled_once(run):
+    assert [run(KERNEL), run(KERNEL)] == ["42 0\n", "42 1\n"]
+
+
+def test_an_install_with_nowhere_to_cache_still_runs(run, tmp_path):
     (tmp_path / "__pycache__").touch()
-    (tmp_path / "temporary").mkdir()
-    environment = {name: value for name, value in os.environ.items() if not name.startswith(("NUMBA", "XDG"))}
-    environment |= {"HOME": str(tmp_path / "script.py"), "TMPDIR": str(tmp_path / "temporary")}
-    command = [sys.executable, str(tmp_path / "script.py")]
-    return lambda *words: subprocess.check_output([*command, *words], env=environment, text=True)
+    assert [run(KERNEL), run(KERNEL)] == ["42 0\n", "42 0\n"]
 
 
-def test_a_read_only_install_compiles_once_there_is_room_and_says_so(run):
-    assert [run("full"), run(), run()] == [COMPILED, COMPILED, CACHED]
-
-
-def test_a_folder_that_others_can_write_to_holds_no_machine_code(run, tmp_path):
-    folder = tmp_path / "temporary" / f"gpboolean-{os.getuid()}"
-    folder.mkdir()
-    folder.chmod(0o777)
-    assert run() == COMPILED
-    assert not list(folder.iterdir())
+def test_importing_the_searches_leaves_numba_alone(run):
+    assert run(OTHER_PEOPLES_NUMBA) == "3\n"

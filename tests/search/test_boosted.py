@@ -97,11 +97,11 @@ def test_refusals(name, value):
         quick(**{name: value}).fit(*planted())
 
 
-@pytest.mark.parametrize(("minority", "trials"), [(1000, 1), (700, 1), (400, 2), (40, 5)])
-def test_a_small_class_is_validated_on_more_fifths(minority, trials):
+@pytest.mark.parametrize(("minority", "fits"), [(1000, 1), (700, 1), (400, 2), (40, 5)])
+def test_a_small_class_is_validated_on_more_folds(minority, fits):
     y = np.arange(2000) < minority
     matrix = np.column_stack([y, np.random.default_rng(0).random((2000, 30)) < 0.5])
-    assert len(quick(n_components=1, passes=0, validation_documents=390).fit(matrix, y).rehearsals_) == trials
+    assert len(quick(n_components=1, passes=0, validation_documents=390).fit(matrix, y).rehearsals_) == fits
 
 
 @pytest.mark.parametrize("seed", range(8))
@@ -117,5 +117,5 @@ def test_on_a_few_documents_no_two_classes_are_left_without_a_rule(seed):
 @pytest.mark.parametrize(("documents", "gain", "misleads"), [(9000, 0.2, True), (9000, 0.03, False), (20, 0.06, False)])
 def test_the_teacher_is_set_aside_only_for_a_sure_and_large_gain(documents, gain, misleads):
     noise = np.random.default_rng(0).normal(0, 0.2, documents)
-    taught, untaught = np.ones(documents), 1 - gain + noise - noise.mean()
-    assert teacher_misleads([taught + 1, taught], [untaught, untaught + 1]) == misleads
+    distilled, undistilled = np.ones(documents), 1 - gain + noise - noise.mean()
+    assert teacher_misleads([distilled + 1, distilled], [undistilled, undistilled + 1]) == misleads

@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from gpboolean import InputError, Rule, TermVectorizer
-from gpboolean.export.engines import ENGINES
+from gpboolean.export.targets import ENGINES
 from gpboolean.export.translator import expressible
 from gpboolean.text.analyzer import Analyzer
 from gpboolean.text.tokenizers.fts5 import Fts5Tokenizer

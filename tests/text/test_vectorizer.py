@@ -8,7 +8,7 @@ from sklearn.base import clone
 
 from gpboolean import InputError, Rule, TermVectorizer
 from gpboolean.rules.term import TermKind
-from gpboolean.text import matcher, stream, vocabulary
+from gpboolean.text import matcher, token_table, vocabulary
 from gpboolean.text.shapes import shape_of
 
 WORDS = ["bore", "bored", "boring", "not", "good", "Good", ".", "12", "123456", "好", "吃", "don't", "www.example.com"]
@@ -45,7 +45,7 @@ def test_vocabulary_is_every_common_phrase_whatever_the_batches(documents):
     counts = Counter(phrase for found in runs for phrase in found)
     texts = [" ".join(document) for document in documents]
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(stream, "BATCH_CHARACTERS", 10)
+        patch.setattr(token_table, "BATCH_CHARACTERS", 10)
         patch.setattr(vocabulary, "_MAX_PENDING_BATCHES", 2)
         patch.setattr(matcher, "_MAX_CACHED_TOKENS", 2)
         vectorizer = TermVectorizer(max_phrase=3, min_df=2)

@@ -1,9 +1,6 @@
 """Reporting stages to a watcher."""
 
-from collections import defaultdict
-
 import pytest
-from numba.core import event
 
 from gpboolean.utils.progress import (
     COMPILING,
@@ -15,11 +12,6 @@ from gpboolean.utils.progress import (
     watch,
 )
 from tests.utils import tasks
-
-
-@pytest.fixture(autouse=True)
-def no_other_listeners(monkeypatch):
-    monkeypatch.setattr(event, "_registered", defaultdict(list))
 
 
 def test_counted_stages_get_the_remark_and_keep_their_type():

@@ -3,7 +3,7 @@ import pytest
 from scipy import stats
 from sklearn import metrics
 
-from gpboolean.validation.calibration import blend
+from gpboolean.validation.calibration import fit_stacking
 from gpboolean.validation.metrics import calibration_error, score, wilson_interval
 
 
@@ -28,8 +28,8 @@ def test_calibration_error():
     assert calibration_error([0.9, 0.9, 0.6, 0.6], [1, 1, 0, 1]) == pytest.approx(0.1)
 
 
-def test_blend_recovers_the_true_scale_and_drops_noise():
+def test_fit_stacking_recovers_the_true_scale_and_drops_noise():
     random = np.random.default_rng(0)
     signal, noise = random.normal(size=(2, 5000, 3))
     y = (2 * signal + random.gumbel(size=signal.shape)).argmax(axis=1)
-    assert blend([signal, noise], y, np.ones(len(y)))[0] == pytest.approx([2, 0], abs=0.1)
+    assert fit_stacking([signal, noise], y, np.ones(len(y)))[0] == pytest.approx([2, 0], abs=0.1)

@@ -7,7 +7,7 @@ from gpboolean import InputError
 from gpboolean.validation.splits import duplicate_ids, folds, holdout_split
 
 
-def test_the_fifth_is_stratified():
+def test_the_hold_out_is_stratified():
     labels = ["a"] * 490 + ["b"] * 10
     test = holdout_split([str(row) for row in range(500)], labels, seed=0).test
     assert np.unique(np.array(labels)[test], return_counts=True)[1].tolist() == [98, 2]
@@ -26,5 +26,5 @@ def test_case_and_spacing_do_not_hide_a_repeat():
 
 
 def test_a_class_too_small_to_split_is_named():
-    with pytest.raises(InputError, match=r"'rare'.*--no-holdout"):
+    with pytest.raises(InputError, match=r"'rare'.*holdout=False"):
         holdout_split(["a", "b", "c", "c"], ["common", "common", "rare", "rare"], seed=0)

@@ -1,74 +1,72 @@
-"""What the parts of a boosted rule must take off the loss to earn their place."""
+"""The complexity penalty: what the parts of a rule must take off the loss to earn their place."""
 
 from typing import NamedTuple
 
 import numpy as np
 
 from gpboolean.gp.jit import kernel
-from gpboolean.gp.trees import AND, OPCODES, XOR, Nodes
+from gpboolean.gp.trees import AND, OPCODES, XOR, Tree
+from gpboolean.search.boosted.settings import SETTINGS
 from gpboolean.utils.arrays import Floats
 
-#: In multiples of a word's price: a term that another rule has, for each such rule; an operator; a rule itself.
-REUSE_PRICE = 3.0
-OPERATOR_PRICES = {AND: 1.0, XOR: 5.0}
-RULE_PRICE = 1.0
 
-
-class Prices(NamedTuple):
-    """The price of each term, of each operator by its negated opcode, and of being a rule at all."""
+class RulePenalties(NamedTuple):
+    """The penalty for each term, for each operator by its negated opcode, and for being a rule at all."""
 
     terms: Floats
     operators: Floats
     rule: float
 
 
-class Tariff:
-    """A search's prices. They start from each term's cost in words, and rise as its rules use the term.
+class PenaltySchedule:
+    """A search's penalties. A term's starts from its cost, and rises with each rule that uses the term.
 
     Attributes
     ----------
-    markup : float
-        Multiplies all but the surcharge for reuse. That is there to steer, and marked up it would cost whole rules.
+    multiplier : float
+        Scales all but the penalty for reuse. That is there to steer, and scaled up it would cost whole rules.
     """
 
-    def __init__(self, costs: Floats, classes: int, word_price: float) -> None:
-        self.markup, self._word_price = 1.0, word_price
-        self._costs, self._uses, self._all_uses = costs, np.zeros((classes, len(costs))), np.zeros(len(costs))
-        self._operators = np.array([OPERATOR_PRICES.get(-index, 0.0) for index in range(len(OPCODES) + 1)])
+    def __init__(self, term_costs: Floats, n_classes: int, term_penalty: float) -> None:
+        self.multiplier = 1.0
+        self._term_costs = term_costs
+        self._term_penalty = term_penalty
+        self._uses_by_class = np.zeros((n_classes, len(term_costs)))
+        self._uses = np.zeros(len(term_costs))
+        self._operator_costs = np.zeros(len(OPCODES) + 1)
+        self._operator_costs[-AND] = SETTINGS.and_penalty
+        self._operator_costs[-XOR] = SETTINGS.xor_penalty
 
-    def count(self, label: int, tree: Nodes, change: int) -> None:
-        """Note that a rule for the class has come (`change` 1) or gone (-1)."""
-        own, everyones = self._uses[label].data, self._all_uses.data  # Python reaches these faster than an array.
-        for node in tree.tolist():
-            if node >= 0:
-                own[node] += change
-                everyones[node] += change
+    def count_uses(self, label: int, tree: Tree, change: int) -> None:
+        """Note that a rule for the class has come (`change` 1) or gone (-1). No rule repeats a term."""
+        terms = tree[tree >= 0]
+        self._uses_by_class[label, terms] += change
+        self._uses[terms] += change
 
-    def prices(self, label: int) -> Prices:
-        """The prices for one more rule for the class."""
-        word, reuse = self.markup * self._word_price, REUSE_PRICE * self._word_price
-        terms = _term_prices(self._costs, self._uses[label], self._all_uses, len(self._uses), word, reuse)
-        return Prices(terms, word * self._operators, word * RULE_PRICE)
-
-
-@kernel
-def _term_prices(costs: Floats, own_uses: Floats, all_uses: Floats, classes: int, word: float, reuse: float) -> Floats:
-    prices = np.empty(len(costs))
-    for term in range(len(costs)):
+    def for_class(self, label: int) -> RulePenalties:
+        """Return the penalties for one more rule for the class."""
+        own_uses = self._uses_by_class[label]
         # The more classes there are, the more of them must share a word.
-        uses = own_uses[term] + (all_uses[term] - own_uses[term]) / (classes - 1)
-        prices[term] = word * costs[term] + reuse * uses
-    return prices
+        uses = own_uses + (self._uses - own_uses) / (len(self._uses_by_class) - 1)
+        unit = self.multiplier * self._term_penalty
+        return RulePenalties(
+            terms=unit * self._term_costs + SETTINGS.reuse_penalty * self._term_penalty * uses,
+            operators=unit * self._operator_costs,
+            rule=unit * SETTINGS.rule_penalty,
+        )
 
 
 @kernel
-def price(tree: Nodes, prices: Prices) -> float:
-    """What a tree must earn; infinite if it repeats a term."""
-    total = prices.rule
+def rule_penalty(tree: Tree, penalties: RulePenalties) -> float:
+    """Return a tree's complexity penalty, which is infinite if it repeats a term."""
+    total = penalties.rule
     for index in range(len(tree)):
         node = tree[index]
-        total += prices.terms[node] if node >= 0 else prices.operators[-node]
-        for earlier in range(index if node >= 0 else 0):
+        if node < 0:
+            total += penalties.operators[-node]
+            continue
+        total += penalties.terms[node]
+        for earlier in range(index):
             if tree[earlier] == node:
                 return np.inf
     return total

@@ -1,170 +1,164 @@
-"""The final boosted search, and the trials beside it that show how it does on documents that it has not seen."""
+"""The final boosted fit, and the validation fits that choose its size, calibrate it and check the teacher."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
 
-from gpboolean.gp.trees import outputs
-from gpboolean.search.boosted.boosting import Draft, Outcome, Plan, Problem, draft_scores, search
-from gpboolean.utils.arrays import Floats, Indices
-from gpboolean.utils.deadline import Deadline, current_deadline
-from gpboolean.utils.parallel import Task, Workers
+from gpboolean.gp.gplearn_adapter import GenerationDetails
+from gpboolean.gp.simplify import simplify_tree
+from gpboolean.gp.trees import map_terminals, pack_used_columns, tree_outputs
+from gpboolean.search.boosted.boosting import Candidate, Path, fit_path
+from gpboolean.search.boosted.settings import SETTINGS, Problem
+from gpboolean.search.model_selection import NEGLIGIBLE_LOSS, OutOfFoldModel, is_worse, one_standard_error_rule
+from gpboolean.text.presence import to_bits
+from gpboolean.utils.arrays import Floats
+from gpboolean.utils.deadline import out_of_time
+from gpboolean.utils.parallel import Workers
 from gpboolean.utils.progress import SearchStage
-from gpboolean.validation.calibration import NEGLIGIBLE_LOSS, blend, calibrated_losses, is_worse
-from gpboolean.validation.splits import Split, folds, number
-
-#: The teacher is set aside if a search without it is better by this many standard errors, and by this share of the
-#: loss. On many documents the first is soon passed, since two seeds of one search differ by a few percent.
-CLEAR_MARGIN, CLEAR_SHARE = 2.0, 0.05
-#: A trial's figures are as unsure as its small classes', so the largest counts for at most this many times the rest.
-MAX_DOMINANCE = 2
-
-_TRIAL = "Choosing the model's size, trial {}"
+from gpboolean.validation.calibration import calibrated_losses, temperature_scaling
+from gpboolean.validation.splits import Split
 
 
-class Trial(NamedTuple):
-    """A search on a split's training side: its drafts, and the scores and losses of each on the test side."""
+class Result(NamedTuple):
+    """The chosen model, the validation fits' models at the same penalty, and how the final search went."""
+
+    model: Candidate
+    out_of_fold_models: list[OutOfFoldModel]
+    passes: list[GenerationDetails]
+    cut_short: bool
+
+
+class ValidationFit(NamedTuple):
+    """The path of a split's training documents, and each candidate's scores and losses on its test documents."""
 
     split: Split
-    drafts: list[Draft]
+    candidates: list[Candidate]
     scores: list[Floats]
     losses: list[Floats]
 
 
-def usable_splits(
-    matrix: sparse.csr_matrix, problem: Problem, splits: Iterable[Split] | None, documents: int, seed: int
-) -> list[Split]:
-    """The first splits, until they test that many documents. By default, fifths that keep equal rows together."""
-    if splits is None:
-        fingerprints = matrix @ np.random.default_rng(0).random(matrix.shape[1])
-        splits = folds(problem.y.tolist(), 5, seed, number(fingerprints.tolist()))
-    chosen: list[Split] = []
-    for sides in splits:
-        if _evidence(problem, chosen) >= documents:
-            break
-        train, test = (rows[problem.weights[rows] > 0] for rows in map(np.asarray, sides))
-        # A search that never saw a class says nothing about the final one, which sees them all.
-        test = test[np.isin(problem.y[test], problem.y[train])]
-        if len(test) and np.ptp(problem.y[train]):
-            chosen.append(Split(train, test))
-    return chosen
+class _Job(NamedTuple):
+    """One fit: a validation fit on the `split`, or without one the final fit."""
+
+    split: Split | None
+    stage: str
+    seed: int
+    distil: bool = True
 
 
-def _evidence(problem: Problem, splits: list[Split]) -> int:
-    """How many documents the splits test, where those of a dominant class count only up to a limit."""
-    sizes = np.zeros(problem.classes, np.int64)
-    for _, test in splits:
-        sizes += np.bincount(problem.y[test], minlength=problem.classes)
-    others = sizes.sum() - sizes.max()
-    return int(others + min(sizes.max(), MAX_DOMINANCE * others))
+def fit_and_select(problem: Problem, splits: list[Split], seed: int, n_jobs: int | None) -> Result:
+    """Fit the path on all the documents and on each split, and choose the candidate that validates best."""
+    path, fits = _run_fits(problem, splits, seed, n_jobs)
+    if out_of_time():
+        return Result(path.candidates[0], [], path.passes, cut_short=True)
+    if not fits:
+        return Result(path.candidates[0], [], path.passes, cut_short=False)
+
+    rows = np.concatenate([fit.split.test for fit in fits])
+    y = problem.y[rows]
+    weights = problem.weights[rows]
+    scores = [np.vstack(parts) for parts in zip(*(fit.scores for fit in fits), strict=True)]
+    losses = fits[0].losses if len(fits) == 1 else [calibrated_losses(table, y, weights) for table in scores]
+    chosen = one_standard_error_rule(losses, SETTINGS.standard_errors)
+    while chosen and (_collapses(path, fits, chosen) or _drops_classes(path, chosen)):
+        chosen -= 1
+    scale, shifts = temperature_scaling(scores[chosen], y, weights)
+
+    def calibrate(model: Candidate) -> Candidate:
+        return model._replace(weights=scale * model.weights, intercepts=scale * model.intercepts + shifts)
+
+    out_of_fold_models = []
+    for fit in fits:
+        model = calibrate(fit.candidates[chosen])
+        matches = sparse.csr_matrix(tree_outputs([rule.tree for rule in model.rules], problem.matrix))
+        out_of_fold_models.append(OutOfFoldModel(fit.split, matches, model.weights, model.intercepts))
+    model = _simplify_pruned(calibrate(path.candidates[chosen]), path.candidates[0], problem)
+    return Result(model, out_of_fold_models, path.passes, cut_short=False)
 
 
-def run_searches(
-    matrix: sparse.csr_matrix, problem: Problem, splits: list[Split], seed: int, n_jobs: int | None
-) -> tuple[Outcome, list[Trial]]:
-    """The search on all the documents, and a trial on each split; no trials if the time ran out.
+def teacher_misleads(distilled: list[Floats], undistilled: list[Floats]) -> bool:
+    """Return whether the best candidate without distillation has clearly lower losses than the best with it."""
+    losses = min(distilled, key=np.mean)
+    rival = min(undistilled, key=np.mean)
+    by_a_margin = rival.mean() < (1 - SETTINGS.undistilled_margin) * losses.mean()
+    return by_a_margin and is_worse(losses, rival, SETTINGS.undistilled_standard_errors)
+
+
+def _run_fits(problem: Problem, splits: list[Split], seed: int, n_jobs: int | None) -> tuple[Path, list[ValidationFit]]:
+    """Run the final fit and the validation fits. The latter are of no use once the time is up.
 
     The teacher is linear, so it hides any class that depends on how words combine. The first split is therefore also
-    tried without it, and if that is clearly better, so is everything else.
+    fitted without distillation, and if that is clearly better, so is everything else.
     """
-    deadline = current_deadline()
-    tasks: list[Task] = [
-        (Plan(np.flatnonzero(problem.weights), True, SearchStage("Evolving rules"), seed), None, deadline)
-    ]
-    tasks += [
-        (Plan(train, True, _TRIAL.format(n), seed + n), test, deadline) for n, (train, test) in enumerate(splits, 1)
-    ]
-    untaught = [(plan._replace(taught=False), test, deadline) for plan, test, _ in tasks]
-    with Workers((matrix, problem), n_jobs) as workers:
-        if not splits or not problem.mixed:
-            results = list(workers.map(_run, tasks))
-        else:
-            plan, test, _ = untaught.pop(1)
-            check = plan._replace(stage=_TRIAL.format(len(tasks))), test, deadline
-            *results, rival = list(workers.map(_run, [*tasks, check]))
-            if not deadline.passed and teacher_misleads(results[1].losses, rival.losses):
-                results = list(workers.map(_run, untaught))
-                results.insert(1, rival)
-    return results[0], [] if deadline.passed else results[1:]
+    jobs = [_Job(None, SearchStage("Evolving rules"), seed)]
+    for number, split in enumerate(splits, 1):
+        jobs.append(_Job(split, f"Validation fit {number}", seed + number))
+    with Workers((problem,), n_jobs) as workers:
+        if not splits or not problem.max_synthetic:
+            path, *fits = workers.map(_run_job, jobs)
+            return path, fits
+        control = jobs[1]._replace(stage=f"Validation fit {len(jobs)}", distil=False)
+        path, *fits, undistilled = workers.map(_run_job, [*jobs, control])
+        if not out_of_time() and teacher_misleads(fits[0].losses, undistilled.losses):
+            others = [job._replace(distil=False) for job in (jobs[0], *jobs[2:])]
+            path, *fits = workers.map(_run_job, others)
+            fits.insert(0, undistilled)
+        return path, fits
 
 
-def teacher_misleads(taught: list[Floats], untaught: list[Floats]) -> bool:
-    """Whether the best draft on the labels alone is clearly better than the teacher's best, given their losses."""
-    losses, rival = min(taught, key=np.mean), min(untaught, key=np.mean)
-    return is_worse(losses, rival, CLEAR_MARGIN) and rival.mean() < (1 - CLEAR_SHARE) * losses.mean()
-
-
-def _run(
-    matrix: sparse.csr_matrix, problem: Problem, plan: Plan, test: Indices | None, deadline: Deadline
-) -> Outcome | Trial | None:
-    """The final search if there is nothing to `test`, or else a trial, which is of no use once the time is up."""
-    if test is None:
-        return search(matrix, problem, plan, deadline, to_read=True)
-    if deadline.passed:
+def _run_job(problem: Problem, split: Split | None, stage: str, seed: int, distil: bool) -> Path | ValidationFit | None:
+    if split is None:
+        return fit_path(problem, np.flatnonzero(problem.weights), distil=distil, simplify=True, seed=seed, stage=stage)
+    if out_of_time():
         return None
-    drafts = search(matrix, problem, plan, deadline, to_read=False).drafts
-    scores = draft_scores(drafts, matrix[test])
-    losses = [calibrated_losses(table, problem.y[test], problem.weights[test]) for table in scores]
-    return Trial(Split(plan.rows, test), drafts, scores, losses)
+    candidates = fit_path(problem, split.train, distil=distil, simplify=False, seed=seed, stage=stage).candidates
+    scores = _candidate_scores(candidates, problem.matrix[split.test])
+    losses = [calibrated_losses(table, problem.y[split.test], problem.weights[split.test]) for table in scores]
+    return ValidationFit(split, candidates, scores, losses)
 
 
-#: A smaller draft is taken if its validation loss is within this many standard errors of the best.
-TOLERANCE = 0.5
-#: A price vouches for the final draft only if pruning cost that no more than this many times what it cost any trial.
-MAX_EXTRA_HARM = 2.0
+def _candidate_scores(candidates: Sequence[Candidate], matrix: sparse.csr_matrix) -> list[Floats]:
+    """Return each candidate's scores, as documents by classes."""
+    trees = [rule.tree for candidate in candidates for rule in candidate.rules]
+    matches = sparse.csc_matrix(tree_outputs(trees, matrix))
+    scores = []
+    start = 0
+    for candidate in candidates:
+        end = start + len(candidate.rules)
+        scores.append(matches[:, start:end] @ candidate.weights + candidate.intercepts)
+        start = end
+    return scores
 
 
-class OutOfFoldModel(NamedTuple):
-    """A model fitted on a split's training side: where its rules match among all the documents, and its weights."""
-
-    split: Split
-    matches: sparse.csr_matrix
-    weights: Floats
-    intercepts: Floats
+def _collapses(path: Path, fits: Sequence[ValidationFit], index: int) -> bool:
+    """Return whether a penalty hurt the final fit far more than the others, as when it drops a rule that they kept."""
+    own_rise = path.candidates[index].loss - path.candidates[0].loss
+    other_rises = [fit.candidates[index].loss - fit.candidates[0].loss for fit in fits]
+    return own_rise > SETTINGS.max_loss_ratio * max(*other_rises, NEGLIGIBLE_LOSS)
 
 
-def validated(
-    final: Outcome, trials: Sequence[Trial], matrix: sparse.csr_matrix, problem: Problem
-) -> tuple[Draft, list[OutOfFoldModel]]:
-    """The final search's draft at the price that validates best, and the trials' at that price, all calibrated."""
-    tables = [np.vstack(parts) for parts in zip(*(trial.scores for trial in trials), strict=True)]
-    rows = np.concatenate([trial.split.test for trial in trials])
-    y, weights = problem.y[rows], problem.weights[rows]
-    losses = trials[0].losses if len(trials) == 1 else [calibrated_losses(table, y, weights) for table in tables]
-    index = smallest_good(losses)
-    while index and (_collapsed(final.drafts, trials, index) or _drops_classes(final.drafts, index)):
-        index -= 1
-    (factor,), shifts = blend([tables[index]], y, weights)
-
-    def calibrated(draft: Draft) -> Draft:
-        return draft._replace(weights=factor * draft.weights, intercepts=factor * draft.intercepts + shifts)
-
-    rehearsals = []
-    for trial in trials:
-        draft = calibrated(trial.drafts[index])
-        matches = sparse.csr_matrix(outputs([rule.nodes for rule in draft.rules], matrix))
-        rehearsals.append(OutOfFoldModel(trial.split, matches, draft.weights, draft.intercepts))
-    return calibrated(final.drafts[index]), rehearsals
-
-
-def smallest_good(losses: Sequence[Floats]) -> int:
-    """The index of the last draft whose validation losses are about the best."""
-    best = min(losses, key=np.mean)
-    return max(index for index, some in enumerate(losses) if not is_worse(some, best, TOLERANCE))
-
-
-def _collapsed(final: list[Draft], trials: Sequence[Trial], index: int) -> bool:
-    """Whether a price cost the final search far more than the trials, as when it drops a rule that they all kept."""
-    own, *others = (drafts[index].loss - drafts[0].loss for drafts in (final, *(trial.drafts for trial in trials)))
-    return own > MAX_EXTRA_HARM * max(*others, NEGLIGIBLE_LOSS)
-
-
-def _drops_classes(final: list[Draft], index: int) -> bool:
-    """Whether a price takes the last rule from a class while another has none, so that nothing tells the two apart.
+def _drops_classes(path: Path, index: int) -> bool:
+    """Return whether a penalty takes a class's last rule while another has none, so that nothing tells them apart.
 
     A few validation documents cannot show what that loses.
     """
-    ruled = len(set(final[index].labels))
-    return ruled < len(set(final[0].labels)) and ruled < len(final[0].intercepts) - 1
+    unpruned = path.candidates[0]
+    with_rules = len(set(path.candidates[index].labels))
+    return with_rules < len(set(unpruned.labels)) and with_rules < len(unpruned.intercepts) - 1
+
+
+def _simplify_pruned(model: Candidate, unpruned: Candidate, problem: Problem) -> Candidate:
+    """Simplify again those rules of the model that pruning has changed."""
+    simplified = {rule.tree.tobytes() for rule in unpruned.rules}
+    rules = list(model.rules)
+    changed = [index for index, rule in enumerate(rules) if rule.tree.tobytes() not in simplified]
+    if not changed:
+        return model
+    trees, columns, used = pack_used_columns([rules[index].tree for index in changed], problem.matrix)
+    for index, tree in zip(changed, trees, strict=True):
+        simpler = simplify_tree(tree, columns, len(problem.y), to_bits(problem.y == model.labels[index]))
+        if len(simpler):
+            rules[index] = rules[index]._replace(tree=map_terminals(simpler, used))
+    return model._replace(rules=rules)

@@ -1,145 +1,151 @@
-"""Evolving the stand-alone queries of one label: one for each beta and each size limit."""
+"""Evolving the queries of one label, one for each beta and size limit, by guided mutation and hill climbing."""
 
 from collections.abc import Iterator
-from typing import NamedTuple
+from math import ceil
 
 import numpy as np
 from scipy import sparse
 
-from gpboolean.gp.bitsets import blank, pack, pack_columns
-from gpboolean.gp.guided_mutation import Guide, edit_table, next_edits
-from gpboolean.gp.inverted_index import Incidence, list_sums
-from gpboolean.gp.operators import Population
-from gpboolean.gp.random import State, seeded
-from gpboolean.gp.simplify import tidy
-from gpboolean.gp.trees import AND, NOT, OR, Nodes, from_rule, output, renumber, to_rule
+from gpboolean.gp.bitsets import Bitsets, empty_bitsets, pack, pack_columns
+from gpboolean.gp.guided_mutation import Guide, breed_guided, mutation_table
+from gpboolean.gp.inverted_index import InvertedIndex, matvec
+from gpboolean.gp.random import Rng, make_rng
+from gpboolean.gp.simplify import simplify_tree
+from gpboolean.gp.trees import AND, NOT, OR, Population, Tree, from_rule, map_terminals, to_rule, tree_output
 from gpboolean.rules.rule import Operator, Rule
-from gpboolean.rules.term import Term
-from gpboolean.search.query.dataset import Flags, Lesson, Vocabulary, prepare_lesson
-from gpboolean.search.query.fitness import Goal, block_tallies, query_fitness
-from gpboolean.search.query.hill_climbing import SLACK, Bench, climb
+from gpboolean.search.query.fitness import Objective, pack_counts
+from gpboolean.search.query.hill_climbing import HallOfFame, Workspace, hill_climb
+from gpboolean.search.query.sampling import Sample, draw_sample
+from gpboolean.search.query.settings import SETTINGS, Plan, Vocabulary
 from gpboolean.text.presence import to_bits
-from gpboolean.utils.deadline import Deadline
+from gpboolean.utils.arrays import Flags
+from gpboolean.utils.deadline import out_of_time
 
-_EDITS = edit_table(np.array([AND, OR, NOT], np.int32))
-#: Every child is a local optimum already, so selection is gentle.
-_TOURNAMENT_SIZE = 2
-_GROUP_PRICE = 0.5
-_GENERATIONS_A_GUIDE = 4
-_PROMISING_TERMS = 100
-#: A population that is fit for one beta needs this much less time for the next.
-_WARM_START_SAVING = 6
-_NARROWEST_REACH = 1.5
-
-
-class Plan(NamedTuple):
-    """The queries to find, and the effort.
-
-    Attributes
-    ----------
-    betas : tuple of float
-        Each beta's run starts from the last population of the one before.
-    sizes : tuple of int
-        Term limits, the largest first.
-    thinned : bool
-        As in `prepare_lesson`.
-    """
-
-    betas: tuple[float, ...]
-    sizes: tuple[int, ...]
-    thinned: bool
-    population_size: int
-    generations: int
+_MUTATIONS = mutation_table(np.array([AND, OR, NOT], np.int32))
+_NO_QUERY = np.zeros(0, np.int32)
 
 
 def evolve_queries(
-    matrix: sparse.csr_matrix, wanted: Flags, vocabulary: Vocabulary, plan: Plan, seed: int, deadline: Deadline
-) -> list[list[Nodes]]:
-    """Betas by sizes: the tidied query for the `wanted` documents, or an empty tree where none finds any."""
-    nothing = [[np.zeros(0, np.int32)] * len(plan.sizes)] * len(plan.betas)
-    if wanted.all() or not wanted.any():
+    matrix: sparse.csr_matrix, positive: Flags, vocabulary: Vocabulary, plan: Plan, seed: int
+) -> list[list[Tree]]:
+    """Return betas by sizes: the query for the `positive` documents, or an empty tree where none finds any."""
+    nothing = [[_NO_QUERY for _ in plan.sizes] for _ in plan.betas]
+    if positive.all() or not positive.any():
         return nothing
-    lesson = prepare_lesson(matrix, wanted, vocabulary, plan.thinned, np.random.default_rng(seed))
-    if not len(lesson.terms):
+    sample = draw_sample(matrix, positive, vocabulary, plan.word_dropout, np.random.default_rng(seed))
+    if not len(sample.terms):
         return nothing
-    columns, positives = pack_columns(matrix[:, lesson.terms]), to_bits(wanted)
-    finished: dict[bytes, Nodes] = {}
+    columns = pack_columns(matrix[:, sample.terms])
+    simplified: dict[bytes, Tree] = {}
 
-    def finish(tree: Nodes) -> Nodes:
-        if (key := tree.tobytes()) not in finished:
-            rule = _one_exclusion(to_rule(tree, lambda column: Term(str(column))))
-            # With an empty document added, a query that matches all the real ones is not taken for a constant.
-            tree = tidy(from_rule(rule, lambda term: int(term.text)), columns, len(wanted) + 1, positives)
-            if not (len(tree) and (output(tree, columns, len(wanted)) & wanted).any()):
-                tree = tree[:0]
-            finished[key] = renumber(tree, lesson.terms)
-        return finished[key]
+    def finish(tree: Tree) -> Tree:
+        key = tree.tobytes()
+        if key not in simplified:
+            simplified[key] = map_terminals(_simplify(tree, columns, positive), sample.terms)
+        return simplified[key]
 
-    runs = _runs(lesson, int(wanted.sum()), plan, seeded(seed), deadline)
-    return [[finish(bench.champion(size)) for size in plan.sizes] for bench in runs]
+    halls_of_fame = _run_betas(sample, int(positive.sum()), plan, make_rng(seed))
+    return [[finish(hall.best(size)) for size in plan.sizes] for hall in halls_of_fame]
 
 
-def _runs(lesson: Lesson, positives: int, plan: Plan, state: State, deadline: Deadline) -> Iterator[Bench]:
-    """For each beta, the bench that holds its fittest trees."""
-    data = Incidence.of(lesson.matrix)
-    columns = blank(len(lesson.terms) + 2, len(lesson.weights))
-    columns[:-2], columns[-2] = data.columns, pack(lesson.weights[None] > 0)[0]
-    tallies = block_tallies(lesson.hits, lesson.weights)
-    size, generations = plan.population_size, plan.generations
-    limit = min(plan.sizes[0], len(lesson.terms))
-    population = Population(np.arange(size, dtype=np.int32) % len(lesson.terms), np.arange(size + 1))
-    for beta in plan.betas:
-        reach = _reach(beta, plan.betas, lesson)
-        penalties = query_fitness(beta, positives).penalties()
-        price = penalties.node_penalty
-        goal = Goal(columns, *tallies, penalties.beta, reach, price * lesson.costs, price * _GROUP_PRICE)
-        bench = Bench.of(goal, limit)
-        population, fitness = climb(population, limit, goal, bench, state)
+def _run_betas(sample: Sample, n_positives: int, plan: Plan, rng: Rng) -> Iterator[HallOfFame]:
+    """Run the generations for each beta in turn, and yield its hall of fame."""
+    index = InvertedIndex.from_matrix(sample.matrix)
+    size = plan.population_size
+    max_terms = min(plan.sizes[0], len(sample.terms))
+    best_terms = np.arange(size, dtype=np.int32) % len(sample.terms)
+    population = Population(best_terms, np.arange(size + 1))
+    generations = plan.generations
+    for objective in _objectives(sample, index, n_positives, plan.betas):
+        workspace = Workspace.create(objective, max_terms)
+        population, fitness = hill_climb(population, max_terms, objective, workspace, rng)
         for generation in range(generations):
-            if deadline.passed:
+            if out_of_time():
                 break
-            if generation % _GENERATIONS_A_GUIDE == 0:
-                guide = _guide(lesson, data, bench, beta, limit)
-            children = next_edits(population, fitness, size, data, guide, state)
-            population, fitness = climb(children, limit, goal, bench, state)
-        smaller = population
-        for smaller_limit in plan.sizes[1:]:
-            smaller, _ = climb(smaller, min(smaller_limit, limit), goal, bench, state)
-        yield bench
-        generations = -(-plan.generations // _WARM_START_SAVING)
+            if generation % SETTINGS.generations_per_guide == 0:
+                guide = _make_guide(sample, index, workspace.hall_of_fame, objective.beta, max_terms)
+            children = breed_guided(population, fitness, size, guide, rng)
+            population, fitness = hill_climb(children, max_terms, objective, workspace, rng)
+        # Pruning the last population fills the hall of fame's smaller sizes.
+        pruned = population
+        for limit in plan.sizes[1:]:
+            pruned, _ = hill_climb(pruned, min(limit, max_terms), objective, workspace, rng)
+        yield workspace.hall_of_fame
+        generations = ceil(plan.generations / SETTINGS.warm_start_speedup)
 
 
-def _reach(beta: float, betas: tuple[float, ...], lesson: Lesson) -> float:
-    """The share of the documents that a query may match, which widens evenly as a series of betas rises past 2.
+def _objectives(
+    sample: Sample, index: InvertedIndex, n_positives: int, betas: tuple[float, ...]
+) -> Iterator[Objective]:
+    columns = empty_bitsets(len(sample.terms) + 2, len(sample.weights))
+    columns[:-2] = index.columns
+    columns[-2] = pack(sample.weights[None] > 0)[0]
+    block_counts, positives = pack_counts(sample.hits, sample.weights)
+    word_penalty = SETTINGS.penalty_in_hits / n_positives + SETTINGS.min_penalty
+    for beta in betas:
+        yield Objective(
+            columns=columns,
+            block_counts=block_counts,
+            positives=positives,
+            beta=float(beta),
+            max_coverage=_max_coverage(beta, betas, sample),
+            term_penalties=word_penalty * sample.costs,
+            group_penalty=word_penalty * SETTINGS.group_penalty,
+        )
 
-    At some high beta, "the OR of" would otherwise take over at a stroke, and a promise of recall would have nothing
+
+def _max_coverage(beta: float, betas: tuple[float, ...], sample: Sample) -> float:
+    """Return the share of the documents that a query may match. It widens evenly as a series of betas rises past 2.
+
+    At some high beta, ``the OR of`` would otherwise take over at a stroke, and a recall constraint would have nothing
     to choose between too little and everything.
     """
     if betas[-1] <= max(betas[0], 2):
         return np.inf
-    narrowest = _NARROWEST_REACH * lesson.hits.sum() / lesson.weights.sum()
+    narrowest = SETTINGS.min_coverage_ratio * sample.hits.sum() / sample.weights.sum()
     return float(np.interp(np.log2(beta), [1, np.log2(betas[-1])], [narrowest, 1.0]))
 
 
-def _one_exclusion(rule: Rule) -> Rule:
-    """The same rule, with ``a AND NOT b AND NOT c`` written ``a AND NOT (b OR c)``."""
+def _make_guide(sample: Sample, index: InvertedIndex, hall: HallOfFame, beta: float, max_terms: int) -> Guide:
+    """Steer the mutations to what the fittest tree misses."""
+    # A match raises F-beta if its label is above F / (1 + beta²).
+    f_beta = np.clip(hall.fitness.max(), 0.1, 0.95)
+    benefits = sample.hits - sample.weights * f_beta / (1 + beta * beta)
+    matched = tree_output(hall.best(max_terms), index.columns, len(benefits))
+    unclaimed = np.where(matched, 0, benefits)
+    # A new term can be narrowed afterwards, so its false matches count for little.
+    term_gains = matvec(index.documents_of, np.maximum(unclaimed, unclaimed / 10))
+    largest = unclaimed.max()
+    threshold = largest / 3 if largest > 0 else largest
+    return Guide(
+        inverted_index=index,
+        benefits=benefits,
+        promising_terms=np.argsort(-term_gains, kind="stable")[: SETTINGS.promising_terms].astype(np.int32),
+        missed_documents=np.flatnonzero(unclaimed >= threshold).astype(np.int32),
+        mutations=_MUTATIONS,
+        max_terms=max_terms + SETTINGS.extra_terms,
+        tournament_size=SETTINGS.tournament_size,
+    )
+
+
+def _simplify(tree: Tree, columns: Bitsets, positive: Flags) -> Tree:
+    """Return the query as it should be read, or an empty tree if it finds no positive document."""
+    tree = from_rule(_merge_exclusions(to_rule(tree)))
+    # With an empty document added, a query that matches all the real ones is not taken for a constant.
+    tree = simplify_tree(tree, columns, len(positive) + 1, to_bits(positive))
+    hits = tree_output(tree, columns, len(positive)) & positive
+    return tree if hits.any() else _NO_QUERY
+
+
+def _merge_exclusions(rule: Rule) -> Rule:
+    """Rewrite ``a AND NOT b AND NOT c`` as ``a AND NOT (b OR c)``."""
     if rule.operator is None:
         return rule
-    parts = [_one_exclusion(operand) for operand in rule.operands]
+    operands = [_merge_exclusions(operand) for operand in rule.operands]
     if rule.operator is Operator.NOT:
-        return ~parts[0]
-    denied = [part.operands[0] for part in parts if part.operator is Operator.NOT]
-    kept = [part for part in parts if part.operator is not Operator.NOT]
-    return Rule.join(rule.operator, [*kept, ~Rule.join(Operator.OR, denied)] if denied else kept)
-
-
-def _guide(lesson: Lesson, data: Incidence, bench: Bench, beta: float, limit: int) -> Guide:
-    """Steer the edits to what the fittest tree misses. A match pays if its label is above F / (1 + beta squared)."""
-    benefits = lesson.hits - lesson.weights * np.clip(bench.records.max(), 0.1, 0.95) / (1 + beta * beta)
-    unclaimed = np.where(output(bench.champion(limit), data.columns, len(benefits)), 0, benefits)
-    # A new term can be narrowed afterwards, so its false matches count for little.
-    prospects = list_sums(data.documents_of, np.maximum(unclaimed, unclaimed / 10))
-    promising = np.argsort(-prospects, kind="stable")[:_PROMISING_TERMS].astype(np.int32)
-    most = unclaimed.max()  # Where no document pays, this is below its own third.
-    missed = np.flatnonzero(unclaimed >= min(most / 3, most)).astype(np.int32)
-    return Guide(benefits, promising, missed, _EDITS, limit + SLACK, _TOURNAMENT_SIZE)
+        return ~operands[0]
+    excluded = [operand.operands[0] for operand in operands if operand.operator is Operator.NOT]
+    kept = [operand for operand in operands if operand.operator is not Operator.NOT]
+    if excluded:
+        kept.append(~Rule.join(Operator.OR, excluded))
+    return Rule.join(rule.operator, kept)

@@ -1,128 +1,132 @@
-"""The fitness of a stand-alone query: its F-beta, less a price for all that a reader has to take in.
+"""The fitness of a query: its F-beta, less a complexity penalty for all that a reader has to take in.
 
-Documents come in blocks of 64 that are worth the same. What one adds to the hits and to the matches is packed into
-the halves of a whole number, a *tally*, so that one pass over a row of bits gives both sums.
+Documents come in blocks of 64 that have the same weight and label. What one adds to the hits and to the matches is
+held in the two halves of an integer, a *packed count*, so that one pass over a bitset gives both sums.
 """
 
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from gpboolean.gp.bitsets import Bits, address, blank, lanes_of
-from gpboolean.gp.fitness import FBetaFitness
-from gpboolean.gp.jit import internal
-from gpboolean.gp.simd import weigh_both
-from gpboolean.gp.trees import AND, NOT, Nodes
-from gpboolean.utils.arrays import Floats
+from gpboolean.gp.bitsets import Bitsets, address, empty_bitsets, lane_count
+from gpboolean.gp.jit import subroutine
+from gpboolean.gp.simd import weighted_popcount_and
+from gpboolean.gp.trees import AND, NOT, Tree
+from gpboolean.search.query.settings import SETTINGS
+from gpboolean.utils.arrays import Floats, Indices
 from gpboolean.validation.metrics import f_beta
 
 BLOCK = 64
-#: As in ``(a OR (b AND (c OR d))) AND NOT e``. Deeper rules are hard to read.
-MAX_LEVELS = 4
 
-_PRICE_IN_HITS = 0.25
-_MIN_PRICE = 0.0002
-_HALF = 32
-_TOTAL = 2.0**30
-_OPERATOR, _LEVELS, _ABSENCE, _NEGATES = range(4)
+_MAX_DEPTH = SETTINGS.max_depth  # Kernels can read a number, but not a dataclass.
+_HALF_BITS = 32
+# The weights are scaled to add up to this, which fits in half an integer.
+_TOTAL_WEIGHT = 2.0**30
+# What `complexity_penalty` knows of a subtree: its top operator (0 for a term), its levels, whether it is true of an
+# empty document, and whether it holds a NOT.
+_OPERATOR, _DEPTH, _MATCHES_EMPTY, _HAS_NOT = range(4)
 
-_f_beta = internal(f_beta)
+_f_beta = subroutine(f_beta)
 
 
-class Goal(NamedTuple):
+class Objective(NamedTuple):
     """What a query is judged by.
 
     Attributes
     ----------
-    columns : array
-        Each term's documents, then a row of all the documents and a row of none.
-    tallies : array
-        One row, with the tally of a document in each block.
+    columns : ndarray
+        Each term's documents, then the set of all the documents and the empty set.
+    block_counts : ndarray
+        One row, with the packed count of a document in each block.
     positives : float
         The hits of a query that matches everything.
-    reach : float
+    max_coverage : float
         The share of the documents that a query may match. Any share beyond it comes off the fitness.
-    prices, group_price
-        What each term, and each NOT or pair of parentheses, takes off the fitness.
+    term_penalties, group_penalty
+        What each term takes off the fitness, and each NOT or pair of parentheses; ``NOT (...)`` counts once.
     """
 
-    columns: Bits
-    tallies: Bits
+    columns: Bitsets
+    block_counts: Bitsets
     positives: float
     beta: float
-    reach: float
-    prices: Floats
-    group_price: float
+    max_coverage: float
+    term_penalties: Floats
+    group_penalty: float
 
 
-def query_fitness(beta: float, positives: int) -> FBetaFitness:
-    """The published F and P alone. To earn its place a term must be worth a part of one of the `positives`."""
-    price = _PRICE_IN_HITS / positives + _MIN_PRICE
-    return FBetaFitness(beta=beta, node_penalty=price, correlation_threshold=None, error_weight=1.0, half=False)
+def pack_counts(hits: Floats, weights: Floats) -> tuple[Bitsets, float]:
+    """Return `Objective.block_counts` and `Objective.positives`. Documents that weigh nothing are padding."""
+    scale = _TOTAL_WEIGHT / weights.sum()
+    block_sizes = np.count_nonzero(weights.reshape(-1, BLOCK), axis=1)
+    mean_hits = np.rint(scale * hits.reshape(-1, BLOCK).sum(axis=1) / block_sizes)
+    mean_weights = np.rint(scale * weights.reshape(-1, BLOCK).sum(axis=1) / block_sizes)
+    block_counts = empty_bitsets(1, len(weights))
+    block_counts[0, : len(block_sizes)] = (mean_hits.astype(np.int64) << _HALF_BITS) + mean_weights.astype(np.int64)
+    return block_counts, float(mean_hits @ block_sizes)
 
 
-def block_tallies(hits: Floats, matches: Floats) -> tuple[Bits, float]:
-    """`Goal.tallies` and `Goal.positives`, from what each document is worth. Those that weigh nothing are padding."""
-    scale, tallies = _TOTAL / matches.sum(), blank(1, len(matches))
-    members = np.count_nonzero(matches.reshape(-1, BLOCK), axis=1)
-    high, low = (np.rint(scale * part.reshape(-1, BLOCK).sum(axis=1) / members) for part in (hits, matches))
-    tallies[0, : len(members)] = (high.astype(np.int64) << _HALF) + low.astype(np.int64)
-    return tallies, float(high @ members)
+@subroutine
+def packed_count(first: int, second: int, objective: Objective) -> int:
+    """Return the packed count of the documents that are in both of the bitsets at these addresses."""
+    counts = objective.block_counts
+    return weighted_popcount_and(first, second, lane_count(counts), address(counts, 0))
 
 
-@internal
-def tally(first: int, second: int, goal: Goal) -> int:
-    """The tally of the documents that are in both rows."""
-    return weigh_both(first, second, address(goal.tallies, 0), lanes_of(goal.tallies))
+@subroutine
+def raw_fitness(count: int, objective: Objective) -> float:
+    """Return the F-beta of a query with that packed count, less its coverage beyond the limit."""
+    hits = count >> _HALF_BITS
+    matches = count & (2**_HALF_BITS - 1)
+    excess_coverage = max(matches / _TOTAL_WEIGHT - objective.max_coverage, 0.0)
+    return _f_beta(hits, matches, objective.positives, objective.beta) - excess_coverage
 
 
-@internal
-def quality(total: int, goal: Goal) -> float:
-    """The F-beta of a query with that tally, less what it matches beyond its reach."""
-    hits, matches = total >> _HALF, total & (2**_HALF - 1)
-    return _f_beta(hits, matches, goal.positives, goal.beta) - max(matches / _TOTAL - goal.reach, 0.0)
-
-
-@internal
-def reading_price(tree: Nodes, goal: Goal, parts: NDArray[np.int64]) -> float:
-    """The price of a tree's terms and groups. `parts` is room for four numbers a term.
+@subroutine
+def complexity_penalty(tree: Tree, objective: Objective, stack: Indices) -> float:
+    """Return the penalty for a tree's terms and groups. `stack` is room for four numbers a term.
 
     It is infinite if the tree repeats a term, nests too deep, or has a NOT that does anything but narrow down words
     that are there. So no part of a query is true of an empty document, and every search engine can run it.
     """
-    total, top = 0.0, -1
+    total = 0.0
+    top = -1
     for index in range(len(tree) - 1, -1, -1):
         node = tree[index]
         if node >= 0:
-            top += 1
-            parts[top, _OPERATOR] = parts[top, _LEVELS] = parts[top, _ABSENCE] = parts[top, _NEGATES] = 0
-            total += goal.prices[node]
             for earlier in range(index):
                 if tree[earlier] == node:
                     return np.inf
+            top += 1
+            stack[top, _OPERATOR] = stack[top, _DEPTH] = stack[top, _MATCHES_EMPTY] = stack[top, _HAS_NOT] = 0
+            total += objective.term_penalties[node]
         elif node == NOT:
-            if parts[top, _NEGATES]:
+            if stack[top, _HAS_NOT]:
                 return np.inf
-            parts[top, _OPERATOR], parts[top, _ABSENCE], parts[top, _NEGATES] = NOT, 1, 1
-            total += goal.group_price
+            stack[top, _OPERATOR] = NOT
+            stack[top, _MATCHES_EMPTY] = stack[top, _HAS_NOT] = 1
+            total += objective.group_penalty
         else:
             top -= 1
-            if node != AND and parts[top, _ABSENCE] | parts[top + 1, _ABSENCE]:
+            if node != AND and stack[top, _MATCHES_EMPTY] | stack[top + 1, _MATCHES_EMPTY]:
                 return np.inf
-            total += goal.group_price * _join(node, parts, top)
-    return np.inf if parts[0, _ABSENCE] or parts[0, _LEVELS] > MAX_LEVELS else total
+            total += objective.group_penalty * _join(node, stack, top)
+    if stack[0, _MATCHES_EMPTY] or stack[0, _DEPTH] > _MAX_DEPTH:
+        return np.inf
+    return total
 
 
-@internal
-def _join(operator: int, parts: NDArray[np.int64], top: int) -> int:
-    """Put the operator over two parts, and give the pairs of parentheses that this takes."""
-    levels, groups = 0, 0
-    for part in range(top, top + 2):
-        differs = parts[part, _OPERATOR] != operator
-        levels = max(levels, parts[part, _LEVELS] + differs)
-        groups += differs and NOT < parts[part, _OPERATOR] < 0
-    parts[top, _OPERATOR], parts[top, _LEVELS] = operator, levels
-    parts[top, _ABSENCE] &= parts[top + 1, _ABSENCE]
-    parts[top, _NEGATES] |= parts[top + 1, _NEGATES]
-    return groups
+@subroutine
+def _join(operator: int, stack: Indices, top: int) -> int:
+    """Join the two subtrees from `top` up by the operator, and return the pairs of parentheses that this takes."""
+    depth = 0
+    parentheses = 0
+    for operand in range(top, top + 2):
+        inner = stack[operand, _OPERATOR]
+        depth = max(depth, stack[operand, _DEPTH] + (inner != operator))
+        parentheses += inner != operator and inner != NOT and inner < 0
+    stack[top, _OPERATOR] = operator
+    stack[top, _DEPTH] = depth
+    stack[top, _MATCHES_EMPTY] &= stack[top + 1, _MATCHES_EMPTY]
+    stack[top, _HAS_NOT] |= stack[top + 1, _HAS_NOT]
+    return parentheses

@@ -1,203 +1,265 @@
-"""Local search on queries: the best term to graft at a node, and the weakest one to prune.
+"""Hill climbing on queries: insert the best term at a node, and remove the weakest one.
 
-A random edit seldom hits the one term in hundreds that mends a rule. Two counts a term give the exact fitness of
-every graft at a node, because a tree's output can only change on the documents where that node decides it.
+A random mutation seldom hits the one term in hundreds that mends a rule. Two counts a term give the exact fitness of
+every insertion at a node, because a tree's output can only change on the documents where that node decides it.
 """
 
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
-from numpy.typing import NDArray
 
-from gpboolean.gp.bitsets import Bits, address, blank, lanes_of
-from gpboolean.gp.jit import inlined, internal, kernel
-from gpboolean.gp.operators import Population, copy_nodes, pruned, tree_at
-from gpboolean.gp.random import State, below
-from gpboolean.gp.trees import AND, NOT, OR, XOR, Nodes, apply, count_terms, run_tree, subtree_end
-from gpboolean.search.query.fitness import BLOCK, Goal, quality, reading_price, tally
-from gpboolean.utils.arrays import Floats
+from gpboolean.gp.bitsets import Bitsets, address, empty_bitsets, lane_count
+from gpboolean.gp.inverted_index import Ids
+from gpboolean.gp.jit import kernel, subroutine
+from gpboolean.gp.operators import remove_leaf
+from gpboolean.gp.random import Rng, randint
+from gpboolean.gp.trees import (
+    AND,
+    NOT,
+    OR,
+    XOR,
+    Population,
+    Tree,
+    apply_operator,
+    copy_nodes,
+    count_terms,
+    evaluate,
+    subtree_end,
+    tree_at,
+)
+from gpboolean.search.query.fitness import BLOCK, Objective, complexity_penalty, packed_count, raw_fitness
+from gpboolean.search.query.settings import SETTINGS
+from gpboolean.utils.arrays import Flags, Floats, Indices
 
-#: How far a child may pass the term limit before it is pruned, so that it can trade old terms for new.
-SLACK = 2
-
-_GRAFTS = 3
-_WIDEN, _NARROW, _EXCLUDE, _REPLACE = _WAYS = range(4)
-_WAY_COUNT = len(_WAYS)
+_INSERTIONS = SETTINGS.insertions  # Kernels can read a number, but not a dataclass.
+# The moves at a node: ``node OR term``, ``node AND term``, ``node AND NOT term``, and ``term`` in its place.
+_WIDEN, _NARROW, _EXCLUDE, _REPLACE = range(4)
+_N_MOVES = 4
+# The rows of `Workspace.node_sets`: the tree's output with the node true and with it false, and of the documents on
+# which those differ, those where the node holds and those where it fails.
 _IF_TRUE, _IF_FALSE, _HOLDS, _FAILS = range(4)
 
 
-class Bench(NamedTuple):
-    """One search's working memory. Row `n` of `champions` is the fittest tree of `n` terms met so far."""
+class HallOfFame(NamedTuple):
+    """The fittest tree met so far of each size: row `n` is for `n` terms."""
 
-    champions: Nodes
-    records: Floats
-    trial: Nodes
-    best: Nodes
-    rows: Bits
-    scratch: Bits
-    stack: NDArray[np.int64]
-    parts: NDArray[np.int64]
-    choices: Nodes
-    gains: Floats
-    used: NDArray[np.bool_]
+    trees: Tree
+    lengths: Indices
+    fitness: Floats
+
+    def best(self, max_terms: int) -> Tree:
+        """Return the fittest tree of at most that many terms; the smallest of equals."""
+        size = self.fitness[: max_terms + 1].argmax()
+        return self.trees[size, : self.lengths[size]].copy()
+
+
+class Workspace(NamedTuple):
+    """One run's hall of fame, and its buffers."""
+
+    hall_of_fame: HallOfFame
+    candidate: Tree
+    best_candidate: Tree
+    node_sets: Bitsets
+    move_terms: Ids
+    move_fitness: Floats
+    in_tree: Flags
+    buffer: Bitsets
+    stack: Indices
+    penalty_stack: Indices
 
     @classmethod
-    def of(cls, goal: Goal, max_terms: int) -> "Bench":
-        """An empty bench."""
-        terms, documents = max_terms + SLACK + _GRAFTS + 1, BLOCK * goal.columns.shape[1]
-        return cls(
-            champions=np.zeros((max_terms + 1, 4 * terms), np.int32),
-            records=np.full(max_terms + 1, -np.inf),
-            trial=np.zeros(4 * terms, np.int32),
-            best=np.zeros(4 * terms, np.int32),
-            rows=blank(4, documents),
-            scratch=blank(terms, documents),
-            stack=np.zeros(terms, np.int64),
-            parts=np.zeros((terms, 4), np.int64),
-            choices=np.zeros(_WAY_COUNT, np.int32),
-            gains=np.zeros(_WAY_COUNT),
-            used=np.zeros(len(goal.prices), np.bool_),
+    def create(cls, objective: Objective, max_terms: int) -> Self:
+        """Return an empty workspace."""
+        terms = max_terms + SETTINGS.extra_terms + SETTINGS.insertions + 1
+        nodes = 4 * terms
+        documents = BLOCK * objective.columns.shape[1]
+        hall_of_fame = HallOfFame(
+            trees=np.zeros((max_terms + 1, nodes), np.int32),
+            lengths=np.ones(max_terms + 1, np.int64),
+            fitness=np.full(max_terms + 1, -np.inf),
         )
-
-    def champion(self, max_terms: int) -> Nodes:
-        """The fittest tree met with at most that many terms; the smallest of equals."""
-        tree = self.champions[self.records[: max_terms + 1].argmax()]
-        return tree[: np.argmax(np.cumsum(np.where(tree == NOT, 0, np.where(tree < 0, 1, -1))) < 0) + 1].copy()
-
-
-@internal
-def _judge(tree: Nodes, goal: Goal, bench: Bench) -> float:
-    """A tree's fitness. One that sets a record for its size is kept."""
-    fitness = -reading_price(tree, goal, bench.parts)
-    if fitness > -np.inf:
-        row, terms = run_tree(tree, goal.columns, bench.scratch, bench.stack), count_terms(tree)
-        fitness += quality(tally(row, row, goal), goal)
-        if terms < len(bench.records) and fitness > bench.records[terms]:
-            bench.records[terms] = fitness
-            copy_nodes(tree, bench.champions[terms])
-    return fitness
-
-
-@internal
-def _grafted(tree: Nodes, start: int, way: int, term: int, child: Nodes) -> int:
-    """Write the tree with a term grafted at the node `start`, and give the length."""
-    length = copy_nodes(tree[:start], child)
-    if way == _REPLACE:
-        start = subtree_end(tree, start)
-    else:
-        child[length], child[length + 1] = OR if way == _WIDEN else AND, NOT
-        length += 1 + (way == _EXCLUDE)
-    child[length] = term
-    return length + 1 + copy_nodes(tree[start:], child[length + 1 :])
-
-
-@internal
-def _split_at(tree: Nodes, start: int, goal: Goal, bench: Bench) -> None:
-    """Fill the bench's rows: the output with the node true and false, and where it decides by holding and failing."""
-    lanes = lanes_of(goal.columns)
-    for row in range(_FAILS):
-        # Past the terms' columns come the row of all documents and the row of none, which stand for true and false.
-        length = _grafted(tree, start, np.int64(_REPLACE), len(goal.prices) + row, bench.trial)
-        if row == _HOLDS:
-            length = copy_nodes(tree[start : subtree_end(tree, start)], bench.trial)
-        output = run_tree(bench.trial[:length], goal.columns, bench.scratch, bench.stack)
-        apply(AND, address(bench.rows, row), output, output, lanes)
-    holds, fails = address(bench.rows, _HOLDS), address(bench.rows, _FAILS)
-    apply(XOR, fails, address(bench.rows, _IF_TRUE), address(bench.rows, _IF_FALSE), lanes)
-    apply(AND, holds, holds, fails, lanes)
-    apply(XOR, fails, fails, holds, lanes)
-
-
-@internal
-def _offer(way: int, term: int, total: int, goal: Goal, bench: Bench) -> None:
-    gain = quality(total, goal) - goal.prices[term]
-    if gain > bench.gains[way]:
-        bench.gains[way], bench.choices[way] = gain, term
-
-
-@internal
-def _choose_terms(goal: Goal, bench: Bench) -> None:
-    """The best unused term for each way of grafting at the node that the bench's rows describe."""
-    if_true, if_false = address(bench.rows, _IF_TRUE), address(bench.rows, _IF_FALSE)
-    holds, fails = address(bench.rows, _HOLDS), address(bench.rows, _FAILS)
-    without = tally(if_false, if_false, goal)
-    sign = 1 if tally(if_true, if_true, goal) >= without else -1
-    now = without + sign * tally(holds, holds, goal)
-    for way in range(_WAY_COUNT):
-        bench.gains[way] = -np.inf
-    for term in range(len(goal.prices)):
-        if not bench.used[term]:
-            column = address(goal.columns, term)
-            kept, won = sign * tally(holds, column, goal), sign * tally(fails, column, goal)
-            _offer(_WIDEN, term, now + won, goal, bench)
-            _offer(_NARROW, term, without + kept, goal, bench)
-            _offer(_EXCLUDE, term, now - kept, goal, bench)
-            _offer(_REPLACE, term, without + kept + won, goal, bench)
-
-
-@internal
-def _mark_used(tree: Nodes, used: bool, bench: Bench) -> None:
-    for index in range(len(tree)):
-        if tree[index] >= 0:
-            bench.used[tree[index]] = used
-
-
-@internal
-def _graft(room: Nodes, length: int, start: int, fitness: float, goal: Goal, bench: Bench) -> tuple[int, float]:
-    """Make the best graft at a node of the tree in `room`, if one is an improvement; give its length and fitness."""
-    tree, best = room[:length], 0
-    _split_at(tree, start, goal, bench)
-    _mark_used(tree, True, bench)
-    _choose_terms(goal, bench)
-    _mark_used(tree, False, bench)
-    for way in range(_WAY_COUNT):
-        trial = bench.trial[: _grafted(tree, start, way, bench.choices[way], bench.trial)]
-        rival = _judge(trial, goal, bench)
-        if rival > fitness:
-            fitness, best = rival, copy_nodes(trial, bench.best)
-    if best:
-        length = copy_nodes(bench.best[:best], room)
-    return length, fitness
-
-
-@internal
-def _weakest(tree: Nodes, goal: Goal, bench: Bench) -> tuple[int, float]:
-    """The term that a tree can best spare, and the fitness without it."""
-    weakest, fitness = len(tree) - 1, -np.inf
-    for leaf in range(1, len(tree)):
-        if tree[leaf] >= 0 and count_terms(tree) > 1:
-            rival = _judge(bench.trial[: pruned(tree, leaf, bench.trial)], goal, bench)
-            if rival > fitness:
-                weakest, fitness = leaf, rival
-    return weakest, fitness
-
-
-@inlined
-def _climb(room: Nodes, length: int, limit: int, goal: Goal, bench: Bench, state: State) -> tuple[int, float]:
-    """Graft at the weakest term, which is often the newest, and at random nodes; then prune."""
-    fitness = _judge(room[:length], goal, bench)
-    start, _ = _weakest(room[:length], goal, bench)
-    for _ in range(_GRAFTS):
-        length, fitness = _graft(room, length, start, fitness, goal, bench)
-        start = below(state, length)
-    while count_terms(room[:length]) > 1:
-        leaf, without = _weakest(room[:length], goal, bench)
-        if without < fitness and count_terms(room[:length]) <= limit:
-            break
-        length, fitness = copy_nodes(bench.best[: pruned(room[:length], leaf, bench.best)], room), without
-    if fitness == -np.inf:  # Only a negated term is left.
-        room[0], length = room[length - 1], 1
-    return length, fitness
+        return cls(
+            hall_of_fame=hall_of_fame,
+            candidate=np.zeros(nodes, np.int32),
+            best_candidate=np.zeros(nodes, np.int32),
+            node_sets=empty_bitsets(4, documents),
+            move_terms=np.zeros(_N_MOVES, np.int32),
+            move_fitness=np.zeros(_N_MOVES),
+            in_tree=np.zeros(len(objective.term_penalties), np.bool_),
+            buffer=empty_bitsets(terms, documents),
+            stack=np.zeros(terms, np.int64),
+            penalty_stack=np.zeros((terms, 4), np.int64),
+        )
 
 
 @kernel
-def climb(trees: Population, limit: int, goal: Goal, bench: Bench, state: State) -> tuple[Population, Floats]:
-    """Each tree improved and brought within `limit` terms, and its fitness."""
-    count = len(trees.starts) - 1
-    nodes, starts = np.empty(count * len(bench.trial), np.int32), np.empty(count + 1, np.int64)
-    fitness, starts[0] = np.empty(count), 0
-    for index in range(count):
-        room = nodes[starts[index] :]
-        length, fitness[index] = _climb(room, copy_nodes(tree_at(trees, index), room), limit, goal, bench, state)
+def hill_climb(
+    population: Population, max_terms: int, objective: Objective, workspace: Workspace, rng: Rng
+) -> tuple[Population, Floats]:
+    """Improve each tree and bring it within `max_terms`. Return the new trees and their fitness."""
+    size = len(population.starts) - 1
+    nodes = np.empty(size * len(workspace.candidate), np.int32)
+    starts = np.zeros(size + 1, np.int64)
+    fitness = np.empty(size)
+    for index in range(size):
+        out = nodes[starts[index] :]
+        length = copy_nodes(tree_at(population, index), out)
+        length, fitness[index] = _climb(out, length, max_terms, objective, workspace, rng)
         starts[index + 1] = starts[index] + length
-    return Population(nodes[: starts[count]], starts), fitness
+    return Population(nodes[: starts[size]], starts), fitness
+
+
+@subroutine
+def _climb(
+    nodes: Tree, length: int, max_terms: int, objective: Objective, workspace: Workspace, rng: Rng
+) -> tuple[int, float]:
+    """Improve the tree at the start of `nodes` in place. Return its length and fitness."""
+    fitness = _fitness(nodes[:length], objective, workspace)
+    # The first insertion is at the weakest term, which is often the newest, and the others at random.
+    position, _ = _weakest_leaf(nodes[:length], objective, workspace)
+    for _ in range(_INSERTIONS):
+        length, fitness = _insert_best_term(nodes, length, position, fitness, objective, workspace)
+        position = randint(rng, length)
+    while count_terms(nodes[:length]) > 1:
+        leaf, fitness_without = _weakest_leaf(nodes[:length], objective, workspace)
+        if fitness_without < fitness and count_terms(nodes[:length]) <= max_terms:
+            break
+        length = remove_leaf(nodes[:length], leaf, nodes)
+        fitness = fitness_without
+    if fitness == -np.inf:  # Only a negated term is left.
+        nodes[0] = nodes[length - 1]
+        length = 1
+    return length, fitness
+
+
+@subroutine
+def _fitness(tree: Tree, objective: Objective, workspace: Workspace) -> float:
+    """Return a tree's fitness, and enter it in the hall of fame if it is the best of its size."""
+    fitness = -complexity_penalty(tree, objective, workspace.penalty_stack)
+    if fitness == -np.inf:
+        return fitness
+    output = evaluate(tree, objective.columns, workspace.buffer, workspace.stack)
+    fitness += raw_fitness(packed_count(output, output, objective), objective)
+    size = count_terms(tree)
+    hall = workspace.hall_of_fame
+    if size < len(hall.fitness) and fitness > hall.fitness[size]:
+        hall.fitness[size] = fitness
+        hall.lengths[size] = copy_nodes(tree, hall.trees[size])
+    return fitness
+
+
+@subroutine
+def _weakest_leaf(tree: Tree, objective: Objective, workspace: Workspace) -> tuple[int, float]:
+    """Return the position of the term that a tree can best spare, and the fitness without it."""
+    weakest = len(tree) - 1
+    best_fitness = -np.inf
+    if count_terms(tree) == 1:
+        return weakest, best_fitness
+    for leaf in range(1, len(tree)):
+        if tree[leaf] >= 0:
+            length = remove_leaf(tree, leaf, workspace.candidate)
+            fitness = _fitness(workspace.candidate[:length], objective, workspace)
+            if fitness > best_fitness:
+                weakest = leaf
+                best_fitness = fitness
+    return weakest, best_fitness
+
+
+@subroutine
+def _insert_best_term(
+    nodes: Tree, length: int, position: int, fitness: float, objective: Objective, workspace: Workspace
+) -> tuple[int, float]:
+    """Make the best move at one node, in place, if it is an improvement. Return the tree's length and fitness."""
+    tree = nodes[:length]
+    _fill_node_sets(tree, position, objective, workspace)
+    _mark_terms(tree, True, workspace.in_tree)
+    _choose_terms(objective, workspace)
+    _mark_terms(tree, False, workspace.in_tree)
+    best_length = 0
+    for move in range(_N_MOVES):
+        candidate_length = _apply_move(tree, position, move, workspace.move_terms[move], workspace.candidate)
+        candidate = workspace.candidate[:candidate_length]
+        candidate_fitness = _fitness(candidate, objective, workspace)
+        if candidate_fitness > fitness:
+            fitness = candidate_fitness
+            best_length = copy_nodes(candidate, workspace.best_candidate)
+    if best_length:
+        length = copy_nodes(workspace.best_candidate[:best_length], nodes)
+    return length, fitness
+
+
+@subroutine
+def _apply_move(tree: Tree, position: int, move: int, term: int, child: Tree) -> int:
+    """Write the tree after a move at one node, and return its length."""
+    length = copy_nodes(tree[:position], child)
+    rest = position
+    if move == _REPLACE:
+        rest = subtree_end(tree, position)
+    else:
+        child[length] = OR if move == _WIDEN else AND
+        length += 1
+    if move == _EXCLUDE:
+        child[length] = NOT
+        length += 1
+    child[length] = term
+    length += 1
+    return length + copy_nodes(tree[rest:], child[length:])
+
+
+@subroutine
+def _fill_node_sets(tree: Tree, position: int, objective: Objective, workspace: Workspace) -> None:
+    lanes = lane_count(objective.columns)
+    sets = workspace.node_sets
+    for row in range(_FAILS):
+        if row == _HOLDS:
+            length = copy_nodes(tree[position : subtree_end(tree, position)], workspace.candidate)
+        else:
+            # Past the terms' columns come the set of all documents and the empty set, which stand for true and false.
+            constant = len(objective.term_penalties) + row
+            length = _apply_move(tree, position, np.int64(_REPLACE), constant, workspace.candidate)
+        output = evaluate(workspace.candidate[:length], objective.columns, workspace.buffer, workspace.stack)
+        apply_operator(AND, address(sets, row), output, output, lanes)
+    holds = address(sets, _HOLDS)
+    fails = address(sets, _FAILS)
+    apply_operator(XOR, fails, address(sets, _IF_TRUE), address(sets, _IF_FALSE), lanes)  # All that the node decides.
+    apply_operator(AND, holds, holds, fails, lanes)
+    apply_operator(XOR, fails, fails, holds, lanes)
+
+
+@subroutine
+def _choose_terms(objective: Objective, workspace: Workspace) -> None:
+    """Find the best new term for each move, at the node that the `node_sets` describe."""
+    if_true = address(workspace.node_sets, _IF_TRUE)
+    if_false = address(workspace.node_sets, _IF_FALSE)
+    holds = address(workspace.node_sets, _HOLDS)
+    fails = address(workspace.node_sets, _FAILS)
+    count_if_false = packed_count(if_false, if_false, objective)
+    # Under a NOT, a node that holds takes documents away.
+    sign = 1 if packed_count(if_true, if_true, objective) >= count_if_false else -1
+    count_now = count_if_false + sign * packed_count(holds, holds, objective)
+    for move in range(_N_MOVES):
+        workspace.move_fitness[move] = -np.inf
+    for term in range(len(objective.term_penalties)):
+        if not workspace.in_tree[term]:
+            column = address(objective.columns, term)
+            shared = sign * packed_count(holds, column, objective)
+            added = sign * packed_count(fails, column, objective)
+            _consider(_WIDEN, term, count_now + added, objective, workspace)
+            _consider(_NARROW, term, count_if_false + shared, objective, workspace)
+            _consider(_EXCLUDE, term, count_now - shared, objective, workspace)
+            _consider(_REPLACE, term, count_if_false + shared + added, objective, workspace)
+
+
+@subroutine
+def _consider(move: int, term: int, count: int, objective: Objective, workspace: Workspace) -> None:
+    fitness = raw_fitness(count, objective) - objective.term_penalties[term]
+    if fitness > workspace.move_fitness[move]:
+        workspace.move_fitness[move] = fitness
+        workspace.move_terms[move] = term
+
+
+@subroutine
+def _mark_terms(tree: Tree, value: bool, flags: Flags) -> None:
+    for index in range(len(tree)):
+        if tree[index] >= 0:
+            flags[tree[index]] = value

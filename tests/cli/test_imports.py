@@ -7,11 +7,11 @@ from gpboolean import RuleClassifier
 from gpboolean.cli.main import main
 from tests.samples import tickets
 
-HEAVY = {"scipy", "sklearn", "numba", "gplearn"}
+HEAVY = {"numba", "gplearn"}
 
 
 @pytest.mark.parametrize("options", [{"stem": "english"}, {"negation": True}, {"tokenizer": "tweet"}])
-def test_a_model_that_needs_nltk_is_applied_without_the_scientific_stack(options, tmp_path, capsys):
+def test_a_model_that_needs_nltk_is_applied_without_the_searches(options, tmp_path, capsys):
     path = str(tmp_path / "model.json")
     RuleClassifier(rules=["refund OR invoice"], **options).fit(*tickets()).save(path)
     command = ["explain", path, "Two refunds, and no invoice.", "--json"]

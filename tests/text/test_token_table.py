@@ -3,9 +3,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from gpboolean.text import stream
+from gpboolean.text import token_table
 from gpboolean.text.analyzer import Analyzer
-from gpboolean.text.stream import END, ChunkTable, GrowingCSR, TokenReader
+from gpboolean.text.token_table import END, ChunkTable, GrowingCSR, TokenReader
 from gpboolean.text.tokenizers.base import TOKENIZERS
 
 SPACES = [*" \t\n\r\x0b\x0c\x1c\x85\xa0\u202f\u3000"]
@@ -18,7 +18,7 @@ def test_batches_hold_each_texts_plain_tokens(batches, tokenizer, negation, cach
     analyzer = Analyzer(tokenizer, negation=negation)
     reader = TokenReader(analyzer)
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(stream, "_MAX_CACHED_CHUNKS", cached)
+        patch.setattr(token_table, "_MAX_CACHED_CHUNKS", cached)
         for texts in batches * 2:
             batch, expected = reader.read(texts), [[*analyzer.tokens(text), ""] for text in texts]
             assert [reader.tokens[i] for i in batch.token_ids] == [token for some in expected for token in some]

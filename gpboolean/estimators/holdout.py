@@ -1,0 +1,125 @@
+"""Held-out metrics, for every classifier: on a test set, or on splits that out-of-fold models did not see."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from gpboolean.corpus.corpus import Corpus
+from gpboolean.model.base import Model
+from gpboolean.model.outcomes import label_sets, single_truth
+from gpboolean.utils.arrays import Indices
+from gpboolean.utils.errors import InputError, counted, listing, notify
+from gpboolean.utils.labels import Label, label_key, labels_of
+from gpboolean.utils.progress import annotate_stages
+from gpboolean.validation.metrics import score
+from gpboolean.validation.retrieval import Retrieval
+from gpboolean.validation.splits import Split
+
+
+def check_test_set(test: Corpus, data: Corpus, target: Label | None) -> None:
+    """Refuse, before the search, a test set with other labels than `data`; and warn if they share texts."""
+    if not isinstance(test, Corpus):
+        raise InputError(f"`test` must be a Corpus, such as Corpus(texts, labels), not a {type(test).__name__}.")
+    if len(test.texts) != len(test.labels):
+        raise InputError(f"`test` has {len(test.texts):,} texts but {len(test.labels):,} labels. Give one for each.")
+    known = _distinct_labels(data.labels)
+    found = _distinct_labels(test.labels)
+    if target is None and set(map(label_key, known)).isdisjoint(map(label_key, found)):
+        raise InputError(
+            f"The test set's labels ({listing(found)}) are none of the training labels ({listing(known)}). "
+            "Give a test set with the same labels."
+        )
+    shared = len(set(test.texts).intersection(data.texts))
+    if shared:
+        notify(f"{shared:,} of the test texts are also training texts, so the held-out metrics are optimistic.")
+
+
+def hold_out(
+    model: Model,
+    data: Corpus,
+    splits: Sequence[Split],
+    out_of_fold_model: Callable[[int], Model | None],
+    test: Corpus | None,
+    *,
+    grouped: bool,
+) -> Model:
+    """Return the model with held-out metrics. If they cannot be had, a notice says why.
+
+    Parameters
+    ----------
+    model : Model
+        Fitted to all of `data`.
+    data : Corpus
+        The training documents.
+    splits : list of Split
+        Used if there is no `test`. The predictions for all their test documents are pooled.
+    out_of_fold_model : callable
+        Given a split's index, returns a model of its training documents, or None if there was no time for one.
+    test : Corpus or None
+        Documents that `model` has not seen.
+    grouped : bool
+        Whether the splits keep groups together.
+    """
+    if test is not None:
+        name = Path(test.sources[0].name).name if test.sources else "the test documents"
+        return _with_metrics(model, [(model, test)], name)
+    with annotate_stages("for the hold-out"):
+        try:
+            models = [out_of_fold_model(index) for index in range(len(splits))]
+        except InputError as error:
+            notify(f"There are no held-out metrics, because the fit without the held-out documents failed. {error}")
+            return model
+        parts = [(fitted, _take(data, split.test)) for fitted, split in zip(models, splits, strict=True) if fitted]
+        if len(splits) == 1 and not parts:
+            notify("There was no time left for the held-out metrics.")
+        elif len(parts) < len(splits):
+            notify(f"There was time for {len(parts)} of the {len(splits)} folds of the held-out metrics.")
+        if not parts:
+            return model
+        return _with_metrics(model, parts, _describe(len(parts), len(splits), grouped=grouped))
+
+
+def _with_metrics(model: Model, parts: list[tuple[Model, Corpus]], source: str) -> Model:
+    """Apply each part's model to its documents, and give `model` the pooled metrics."""
+    truth = label_sets(model, [label for _, documents in parts for label in documents.labels])
+    incomplete = np.concatenate([documents.incomplete for _, documents in parts]).astype(bool)
+    predicted: list[Label | None] = []
+    confidences: list[float | None] = []
+    matched = {query.label: np.zeros(len(truth), dtype=bool) for query in model.training.queries}
+    for fitted, documents in parts:
+        values = fitted.fired(fitted.scan(documents.texts, "Applying rules"))
+        rows = slice(len(predicted), len(predicted) + len(documents))
+        for column, entry in enumerate(fitted.rules):
+            if entry.label in matched:
+                matched[entry.label][rows] = values[:, column]
+        labels, own_confidences = fitted.answers(documents.texts, values, None)
+        predicted += [model.unmatched_label if label is None else label for label in labels]
+        confidences += own_confidences
+
+    queries = []
+    for query in model.training.queries:
+        found = matched[query.label]
+        positive = np.array([query.label in labels for labels in truth])
+        on_incomplete = Retrieval.of(found[incomplete], positive[incomplete]) if incomplete.any() else None
+        queries.append(replace(query, held_out=Retrieval.of(found, positive), incomplete=on_incomplete))
+    scores = score(single_truth(truth, predicted), predicted, confidences)
+    training = replace(model.training, held_out=scores, held_out_on=source, queries=tuple(queries))
+    return replace(model, training=training)
+
+
+def _describe(n_used: int, n_splits: int, *, grouped: bool) -> str:
+    if n_splits == 1:
+        return f"{'whole groups' if grouped else 'a stratified split'}, scored by a fit on the rest"
+    return f"in {counted(n_used, 'fold')}{' of whole groups' if grouped else ''}, each scored by a fit on the rest"
+
+
+def _take(data: Corpus, rows: Indices) -> Corpus:
+    texts, labels, incomplete = ([column[row] for row in rows] for column in (data.texts, data.labels, data.incomplete))
+    return Corpus(texts, labels, incomplete=incomplete)
+
+
+def _distinct_labels(entries: Iterable[Any]) -> list[Label]:
+    return list(dict.fromkeys(label for entry in entries for label in labels_of(entry)))

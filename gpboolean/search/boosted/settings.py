@@ -1,0 +1,89 @@
+"""The boosted search's constants, and what one fit asks of it."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from scipy import sparse
+
+from gpboolean.gp.trees import Opcodes
+from gpboolean.utils.arrays import Floats, Indices
+
+
+@dataclass(frozen=True)
+class BoostedSettings:
+    """The constants of the boosted search. Those that a user can set are parameters of `BoostedTransformer`."""
+
+    #: The default limit on rules, or that many for each class if that is more.
+    rules: int = 30
+    rules_per_class: int = 3
+    #: The terms that the teacher selects, or that many for each class if that is more. More only let it overfit.
+    selected_terms: int = 1000
+    selected_terms_per_class: int = 40
+    #: The most words in a phrase, by default.
+    max_phrase: int = 3
+    #: Limits on what the search reads: documents, characters, and documents times classes. A few hundred terms are
+    #: chosen as well from these as from more. The weights are then fitted to all the documents.
+    max_documents: int = 50_000
+    max_characters: int = 40_000_000
+    max_cells: int = 10_000_000
+    #: No class is subsampled to fewer documents than this.
+    min_documents_per_class: int = 50
+    #: The documents to validate on when the rules are to be stacked with the unigrams.
+    stacking_documents: int = 2000
+
+    #: A greedy start tries only this many terms, the best by themselves. Evolution draws on all of them.
+    greedy_terms: int = 150
+    #: The L2 penalty in a greedy start's Newton gain.
+    greedy_l2: float = 1.0
+    #: Guided mutation draws its new terms from this many.
+    promising_terms: int = 200
+    #: A rule is dropped if its matches are more alike than this, by Jaccard's index, to another rule's.
+    max_overlap: float = 0.8
+
+    #: Complexity penalties, in multiples of a word's: for a rule, an AND, an XOR, and each other use of a term.
+    rule_penalty: float = 1.0
+    and_penalty: float = 1.0
+    xor_penalty: float = 5.0
+    reuse_penalty: float = 3.0
+    #: The regularisation path has a candidate model at each of these multiples of the penalties.
+    penalty_multipliers: tuple[int, ...] = (1, 3, 8, 20, 60)
+
+    #: How often all the weights are refitted while the rules are first added.
+    refits_while_boosting: int = 6
+    #: Sweeps over the weights: in such a refit, before a backfitting pass, for the full model, and after pruning.
+    boosting_sweeps: int = 2
+    backfitting_sweeps: int = 3
+    final_sweeps: int = 12
+    pruning_sweeps: int = 4
+
+    #: A smaller candidate is taken if its validation loss is within this many standard errors of the best.
+    standard_errors: float = 0.5
+    #: A multiplier is passed over if it raised the final fit's loss more than this many times any validation fit's.
+    max_loss_ratio: float = 2.0
+    #: Distillation is dropped if a fit without it is better by this many standard errors, and by this share of the
+    #: loss. On many documents the first is soon passed, since two seeds of one search differ by a few percent.
+    undistilled_standard_errors: float = 2.0
+    undistilled_margin: float = 0.05
+
+
+SETTINGS = BoostedSettings()
+
+
+class Problem(NamedTuple):
+    """The data and parameters that the final fit and the validation fits share. `rule_classes` may have rules."""
+
+    matrix: sparse.csr_matrix
+    y: Indices
+    weights: Floats
+    term_costs: Floats
+    n_classes: int
+    rule_classes: list[int]
+    n_rules: int
+    max_terms: int
+    opcodes: Opcodes
+    population_size: int
+    generations: int
+    tournament_size: int
+    term_penalty: float
+    backfitting_passes: int
+    max_synthetic: int

@@ -1,0 +1,96 @@
+"""The query search's constants, and what one fit asks of it."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from gpboolean.utils.arrays import Floats, Indices
+
+
+@dataclass(frozen=True)
+class QuerySettings:
+    """The constants of the query search. Those that a user can set are parameters of `QueryClassifier`."""
+
+    #: The default beta where queries compete for a text: a wrong match is often overruled, and a miss never is.
+    routing_beta: float = 1.25
+
+    #: The terms to search among: the teacher's best, and the commonest in the positive documents.
+    selected_terms: int = 400
+    common_terms: int = 40
+    #: The teacher's part in a document's label. It makes odd documents cheaper to give up.
+    soft_label_weight: float = 0.3
+    #: The most positives that are sampled. Hard and easy negatives may each be twice as many.
+    max_positives: int = 8192
+    #: The fewest hard negatives, and the fewest easy ones, where there are that many.
+    min_hard_negatives: int = 300
+    min_easy_negatives: int = 2500
+
+    #: From this required recall up, word dropout stands in for the unseen positives that lack the usual words.
+    dropout_recall: float = 0.9
+    #: The number of such copies, the share of words that they keep, and their total weight against the positives'.
+    dropout_documents: int = 2048
+    dropout_keep: float = 0.25
+    dropout_weight: float = 0.2
+
+    #: The complexity penalty of a word: this part of one hit's recall, plus a minimum.
+    penalty_in_hits: float = 0.25
+    min_penalty: float = 0.0002
+    #: In multiples of that: the penalty for a NOT or a pair of parentheses, and for each e-fold of a term's rank.
+    group_penalty: float = 0.5
+    rank_penalty: float = 0.55
+    #: The most levels, as in ``(a OR (b AND (c OR d))) AND NOT e``. Deeper rules are hard to read.
+    max_depth: int = 4
+    #: In a series of betas, the coverage allowed up to a beta of 2, as a multiple of the share of positives.
+    min_coverage_ratio: float = 1.5
+
+    #: Every child is a local optimum already, so selection is gentle.
+    tournament_size: int = 2
+    #: Guided mutation draws its new terms from this many, which are chosen anew after so many generations.
+    promising_terms: int = 100
+    generations_per_guide: int = 4
+    #: How far a child may pass the term limit before it is pruned, so that it can trade old terms for new.
+    extra_terms: int = 2
+    #: The nodes at which hill climbing tries to insert a term, for each child.
+    insertions: int = 3
+    #: A population that is fit for one beta needs this many times fewer generations for the next.
+    warm_start_speedup: int = 6
+
+
+SETTINGS = QuerySettings()
+
+
+class Vocabulary(NamedTuple):
+    """What the search knows of the terms.
+
+    Attributes
+    ----------
+    costs : ndarray
+        Each term's cost, where a plain word's is 1.
+    families : ndarray
+        A number that is the same for terms that come and go together, as a word does with its prefixes.
+    min_df : int
+        The fewest documents that a term must be in.
+    """
+
+    costs: Floats
+    families: Indices
+    min_df: int
+
+
+class Plan(NamedTuple):
+    """The queries to find for a label, and the effort.
+
+    Attributes
+    ----------
+    betas : tuple of float
+        Each beta's run starts from the last population of the one before.
+    sizes : tuple of int
+        Term limits, the largest first.
+    word_dropout : bool
+        Whether to add copies of the positives that have lost most of their words.
+    """
+
+    betas: tuple[float, ...]
+    sizes: tuple[int, ...]
+    word_dropout: bool
+    population_size: int
+    generations: int
