@@ -17,7 +17,7 @@ from gpboolean.search.boosted.transformer import BoostedTransformer
 from gpboolean.search.ensemble import fit_weights
 from gpboolean.search.logistic import one_hot
 from gpboolean.search.model_selection import OutOfFoldModel
-from gpboolean.search.term_costs import boosted_cost, boosted_min_df
+from gpboolean.search.terms import default_min_df, term_costs
 from gpboolean.text.presence import Presence, to_bits
 from gpboolean.utils.errors import NothingFoundError
 
@@ -30,7 +30,7 @@ def fit_boosted(task: Task, options: VoteOptions) -> FittedVote:
     vectorizer = options.make_vectorizer(
         max_phrase=SETTINGS.max_phrase,
         prefixes="stem" not in options.vectorizer_params,
-        min_df=boosted_min_df(sample.texts),
+        min_df=default_min_df(sample.texts),
     )
     transformer = BoostedTransformer(target=task.target)
     if options.with_words:
@@ -38,7 +38,7 @@ def fit_boosted(task: Task, options: VoteOptions) -> FittedVote:
     transformer.set_params(**options.transformer_params)
 
     matrix = vectorizer.fit_transform(sample.texts)
-    costs = np.fromiter(map(boosted_cost, vectorizer.terms_), float)
+    costs = term_costs(vectorizer.terms_)
     transformer.fit(matrix, sample.y, sample.weights, term_costs=costs, splits=sample.folds(5, options.seed))
     if not len(transformer):
         raise NothingFoundError(

@@ -11,6 +11,7 @@ from gpboolean.export.targets import ENGINES
 from gpboolean.gp.svm import fit_svm, out_of_fold_scores, svm_weights
 from gpboolean.model.records import Training
 from gpboolean.search.paper import SETTINGS, BooleanTransformer
+from gpboolean.search.terms import default_min_df
 from gpboolean.utils.arrays import Floats
 from gpboolean.utils.deadline import out_of_time
 from gpboolean.utils.errors import NothingFoundError
@@ -20,7 +21,7 @@ from gpboolean.validation.calibration import temperature_scaling
 
 def fit_paper(task: Task, options: VoteOptions) -> FittedVote:
     """Learn the published classifier. Its scores are scaled to be log odds, which changes no decision."""
-    vectorizer = options.make_vectorizer(min_df=published_cut_off(len(task.texts)))
+    vectorizer = options.make_vectorizer(min_df=default_min_df(task.texts))
     transformer = BooleanTransformer(target=task.target)
     if vectorizer.tokenizer in ENGINES:
         transformer.set_params(max_terms=SETTINGS.max_terms_for_engines)
@@ -71,8 +72,3 @@ def tuned_generation(
     if not accuracies:
         raise NothingFoundError("The search found no rule: no word tells any documents apart. Check the `text` column.")
     return max(sorted(accuracies), key=accuracies.__getitem__)
-
-
-def published_cut_off(documents: int) -> int:
-    """Return the published `min_df` of 5, lowered where so few documents would leave no word."""
-    return min(5, 1 + documents // 20)

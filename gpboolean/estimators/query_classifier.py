@@ -4,7 +4,6 @@ from collections.abc import Hashable, Iterable, Iterator
 from dataclasses import replace
 from typing import Any, Self
 
-import numpy as np
 from numpy.typing import ArrayLike
 
 from gpboolean.corpus.corpus import Corpus
@@ -18,7 +17,7 @@ from gpboolean.model.base import Model, QueryModel
 from gpboolean.model.records import ModelRule, Training
 from gpboolean.model.statistics import measure
 from gpboolean.search.query.settings import SETTINGS, Plan, Vocabulary
-from gpboolean.search.term_costs import query_cost
+from gpboolean.search.terms import default_min_df, term_costs
 from gpboolean.text.prefixes import SHORTEST_PREFIX
 from gpboolean.text.vectorizer import TermVectorizer
 from gpboolean.utils.checks import check_integer, check_number
@@ -64,7 +63,7 @@ class QueryClassifier(TextClassifier):
     tokenizer, stem, negation, stop_words, banned, max_phrase, prefixes
         As in `TermVectorizer`. With a search engine's tokeniser, every query can be exported to that engine.
     min_df : int, optional
-        As in `TermVectorizer`; by default what suits the number of documents.
+        As in `TermVectorizer`; by default what suits the amount of text.
     time_limit : float, optional
         Seconds after which the search hands in its best so far, marked as cut short.
     n_jobs : int, optional
@@ -159,8 +158,7 @@ class QueryClassifier(TextClassifier):
             notify("There are too few distinct texts, or groups, to hold any out.")
 
         with stop_at(Deadline.after(self.time_limit)):
-            min_df = 1 if len(data) < 50 else 2 + len(data) // 20_000
-            vectorizer = TermVectorizer(min_df=min_df).set_params(**self._given(*VECTORIZER_PARAMS))
+            vectorizer = TermVectorizer(min_df=default_min_df(data.texts)).set_params(**self._given(*VECTORIZER_PARAMS))
             matrix = vectorizer.fit_transform(data.texts)
             plan = self._plan(constraint.betas if constraint else (beta,))
             validation = cross_validate_queries(
@@ -232,9 +230,8 @@ class QueryClassifier(TextClassifier):
 
 
 def _vocabulary(vectorizer: TermVectorizer) -> Vocabulary:
-    costs = np.fromiter(map(query_cost, vectorizer.terms_), float)
     families = factorize(term.text.partition(" ")[0][:SHORTEST_PREFIX] for term in vectorizer.terms_)
-    return Vocabulary(costs, families, vectorizer.min_df)
+    return Vocabulary(term_costs(vectorizer.terms_), families, vectorizer.min_df)
 
 
 def _to_model(

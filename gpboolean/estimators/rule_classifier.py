@@ -73,7 +73,7 @@ class RuleClassifier(TextClassifier):
     tokenizer, stem, negation, stop_words, banned
         As in `TermVectorizer`.
     max_phrase, prefixes, min_df : optional
-        As in `TermVectorizer`; by default what suits the search and the number of documents.
+        As in `TermVectorizer`; by default what suits the search and the amount of text.
     time_limit : float, optional
         Seconds after which the search hands in its best so far, marked as cut short.
     n_jobs : int, optional

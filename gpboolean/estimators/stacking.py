@@ -11,7 +11,7 @@ from gpboolean.gp.svm import fit_svm, svm_weights
 from gpboolean.search.logistic import one_hot
 from gpboolean.search.model_selection import OutOfFoldModel
 from gpboolean.search.teacher import effective_weights, fit_teacher
-from gpboolean.search.term_costs import boosted_min_df
+from gpboolean.search.terms import default_min_df
 from gpboolean.text.presence import Presence
 from gpboolean.utils.arrays import Floats
 from gpboolean.utils.progress import tracked
@@ -39,7 +39,7 @@ def stack_with_words(
     are linear, so the result is one weight for each rule and each word.
     """
     # Single words are far fewer than phrases, so rarer ones can be afforded.
-    vectorizer = options.make_vectorizer(min_df=max(1, boosted_min_df(task.texts) - 1))
+    vectorizer = options.make_vectorizer(min_df=max(1, default_min_df(task.texts) - 1))
     words = vectorizer.set_params(max_phrase=1, prefixes=False).fit_transform(task.texts)
     scales, shifts = _fit_scales(task, words, out_of_fold_models)
     matrix = sparse.hstack([sparse.csr_matrix(presence.fired(vote.rules)), words], format="csr")

@@ -10,7 +10,6 @@ from typing import Any
 import numpy as np
 from gplearn.genetic import SymbolicTransformer
 
-from gpboolean.estimators.paper import published_cut_off
 from gpboolean.estimators.rule_classifier import RuleClassifier
 from gpboolean.estimators.task import Task
 from gpboolean.evaluation import baselines
@@ -18,6 +17,7 @@ from gpboolean.evaluation.harness import Fold, Outcome, Results, cross_validate,
 from gpboolean.evaluation.significance import Difference
 from gpboolean.search.base import MAX_COMPONENTS, MAX_TERMS
 from gpboolean.search.boosted.transformer import BoostedTransformer, default_rule_count
+from gpboolean.search.terms import default_min_df
 from gpboolean.utils.arrays import Indices
 from gpboolean.utils.checks import check_choice, check_integer
 from gpboolean.utils.errors import NothingFoundError, counted, notify
@@ -256,7 +256,7 @@ def _gplearn_model(fold: Fold, n_features: int) -> Outcome:
     y = fold.train.y
     # gplearn draws words uniformly, so it is spared the rare ones, as the published search is.
     highest_df = int(fold.words(min_df=1).train.getnnz(axis=0).max())
-    frequent_words = fold.words(min_df=min(published_cut_off(len(y)), highest_df))
+    frequent_words = fold.words(min_df=min(default_min_df(fold.train.texts), highest_df))
     words = baselines.limit_vocabulary(frequent_words, y)
 
     X_train = baselines.to_dense(words.train)

@@ -1,5 +1,10 @@
+import ast
+import re
+from pathlib import Path
+
 import pytest
 
+import gpboolean
 from gpboolean.cli.flags import RENAMED, with_flags
 from gpboolean.cli.main import COMMANDS, main
 from gpboolean.utils.errors import parameter
@@ -30,3 +35,15 @@ def test_each_renamed_flag_exists(capsys):
         with pytest.raises(SystemExit):
             main([command, "--help"])
     assert set(RENAMED.values()) <= set(capsys.readouterr().out.split())
+
+
+def test_the_library_names_no_flag():
+    """Only the commands, and the reports that they print, may."""
+    package = Path(gpboolean.__file__).parent
+    named = []
+    for file in package.rglob("*.py"):
+        if file.parent.name not in ("cli", "report"):
+            nodes = ast.walk(ast.parse(file.read_text(encoding="utf-8")))
+            strings = [node.value for node in nodes if isinstance(node, ast.Constant) and isinstance(node.value, str)]
+            named += [(file.name, flag) for text in strings for flag in re.findall(r"(?:^|[ (])(--[a-z][a-z-]*)", text)]
+    assert named == []

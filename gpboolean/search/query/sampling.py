@@ -45,7 +45,7 @@ def draw_sample(
     negatives are subsampled most.
     """
     targets = one_hot(positive.astype(np.int64), 2)
-    teacher = fit_teacher(matrix, targets, np.ones(len(positive)), np.sqrt(vocabulary.costs), random)
+    teacher = fit_teacher(matrix, targets, np.ones(len(positive)), vocabulary.costs, random)
     positives = np.flatnonzero(positive)
     negatives = np.flatnonzero(~positive)
     negatives = negatives[np.argsort(-teacher.scores(matrix)[negatives, 1], kind="stable")]
@@ -66,7 +66,8 @@ def draw_sample(
         strata.append(_word_dropout(selected, positives, vocabulary.families[terms], random))
 
     # The further down the teacher's list a term is, the likelier that it helps only by chance.
-    costs = vocabulary.costs[terms] + SETTINGS.rank_penalty * np.log1p(np.arange(len(terms)) / 10)
+    rank_costs = SETTINGS.rank_penalty * np.log1p(np.arange(len(terms)) / 10)
+    costs = vocabulary.costs[terms] ** SETTINGS.cost_exponent + rank_costs
     matrices, weights, hits = zip(*map(_in_blocks, strata), strict=True)
     return Sample(terms, costs, sparse.vstack(matrices, format="csr"), np.concatenate(weights), np.concatenate(hits))
 

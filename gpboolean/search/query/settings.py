@@ -34,7 +34,9 @@ class QuerySettings:
     #: The complexity penalty of a word: this part of one hit's recall, plus a minimum.
     penalty_in_hits: float = 0.25
     min_penalty: float = 0.0002
-    #: In multiples of that: the penalty for a NOT or a pair of parentheses, and for each e-fold of a term's rank.
+    #: Another term's is that times this power of its cost. No vote makes up for a query's term that fits by chance.
+    cost_exponent: float = 2.0
+    #: In multiples of a word's: the penalty for a NOT or a pair of parentheses, and for each e-fold of a term's rank.
     group_penalty: float = 0.5
     rank_penalty: float = 0.55
     #: The most levels, as in ``(a OR (b AND (c OR d))) AND NOT e``. Deeper rules are hard to read.
