@@ -4,7 +4,7 @@ import argparse
 from collections.abc import Sequence
 from typing import Any
 
-from gpboolean.cli.notices import tell
+from gpboolean.cli.messages import tell
 from gpboolean.corpus.corpus import Corpus
 from gpboolean.corpus.formats import FORMATS_BY_NAME
 from gpboolean.corpus.reading import read_corpus
@@ -27,8 +27,8 @@ def add_data_arguments(parser: argparse.ArgumentParser, *, required: bool = True
         add("--label", metavar="COL", help="the label column")
         add("--label-by-file", action="store_true", help="label each file's texts with its name")
         add("--label-separator", metavar="MARK", help="what stands between several labels in a cell, or none")
-        add("--group", metavar="COL", help="keep rows that share this value on one side of every split")
-        add("--group-by-file", action="store_true", help="keep each file on one side of every split")
+        add("--group", metavar="COL", help="keep rows that share this value in the same fold")
+        add("--group-by-file", action="store_true", help="keep each file in the same fold")
     formats = list(FORMATS_BY_NAME)
     add("--format", choices=formats, type=str.lower, metavar="NAME", help=f"one of {', '.join(formats)}")
     add("--encoding", metavar="NAME", help="such as utf-8, utf-16 or cp1252")

@@ -6,8 +6,8 @@ These count every document. A last table gives the coverage and the accuracy at 
 import argparse
 
 from gpboolean.cli.data import add_data_arguments
+from gpboolean.cli.option_types import share
 from gpboolean.cli.report import audit_data, warn_of_training_data
-from gpboolean.cli.values import share
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

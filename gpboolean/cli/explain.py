@@ -4,7 +4,7 @@ import argparse
 import os
 import sys
 
-from gpboolean.cli.values import share
+from gpboolean.cli.option_types import share
 from gpboolean.corpus.files import decode
 from gpboolean.utils.errors import InputError, notify
 

@@ -4,9 +4,9 @@ import argparse
 from typing import Any
 
 from gpboolean.cli.learning import add_learning_arguments, learn_and_report, learning_params, read_corpora
+from gpboolean.cli.option_types import read_text, share
 from gpboolean.cli.report import add_tree_argument
 from gpboolean.cli.scheduler import on_scheduler
-from gpboolean.cli.values import read_text, share
 from gpboolean.rules.rule import parse_lines
 
 

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NoReturn
 
-from gpboolean.cli.notices import tell
+from gpboolean.cli.messages import tell
 from gpboolean.utils.deadline import Deadline, stop_at
 from gpboolean.utils.errors import notify
 from gpboolean.utils.progress import COMPILING, SearchStage, announce_compiling, current_watcher, watch
@@ -36,7 +36,7 @@ class Interrupts:
         self._first_rule_was_late = False
 
     @contextmanager
-    def heeded(self) -> Iterator[None]:
+    def deferred(self) -> Iterator[None]:
         """Let the block finish after Ctrl-C, and then raise `KeyboardInterrupt`. A second Ctrl-C raises at once."""
         in_main_thread = threading.current_thread() is threading.main_thread()
         before = signal.signal(signal.SIGINT, self._on_ctrl_c) if in_main_thread else None

@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING, Any
 
 from gpboolean.cli.data import add_data_arguments, read_data
 from gpboolean.cli.interrupts import Interrupts
-from gpboolean.cli.notices import tell
+from gpboolean.cli.messages import tell
+from gpboolean.cli.option_types import read_text
 from gpboolean.cli.report import print_report
 from gpboolean.cli.scheduler import add_scheduler_argument
-from gpboolean.cli.values import read_text
 from gpboolean.export.targets import ENGINES
 from gpboolean.utils.checks import check_integer, check_number
 from gpboolean.utils.errors import InputError
@@ -97,7 +97,7 @@ def learn_and_report(learn: Callable[[], "Model"], corpus: "Corpus", arguments: 
     from gpboolean.report.progress import progress_bars
 
     interrupts = Interrupts(arguments.time_limit, arguments.output)
-    with interrupts.heeded():
+    with interrupts.deferred():
         with progress_bars(), interrupts.learning():
             model = learn()
         _save(model, corpus, arguments.output)

@@ -9,8 +9,7 @@ from collections.abc import Sequence
 from importlib import import_module
 from typing import NoReturn
 
-from gpboolean.cli.flags import with_flags
-from gpboolean.cli.notices import tell
+from gpboolean.cli.messages import tell, with_flags
 from gpboolean.utils.errors import InputError, Notice
 
 # Each is a module here with `add_arguments` and `run`. They import the library inside `run`, to keep --help quick.

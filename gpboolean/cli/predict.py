@@ -9,10 +9,10 @@ from math import floor
 from typing import TYPE_CHECKING
 
 from gpboolean.cli.data import add_data_arguments, column_phrase, file_options
-from gpboolean.cli.notices import tell
+from gpboolean.cli.messages import tell
+from gpboolean.cli.option_types import share
 from gpboolean.cli.scheduler import add_scheduler_argument, on_scheduler
-from gpboolean.cli.values import share
-from gpboolean.corpus.batches import Batch, Batches, Decisions, predict_batches
+from gpboolean.corpus.batches import Batches, Decisions, RowBatch, predict_batches
 from gpboolean.corpus.options import Options
 from gpboolean.corpus.writers import Predictions, check_destination, output_format, write_predictions
 from gpboolean.utils.errors import counted, notify
@@ -72,7 +72,7 @@ class _Counts:
     abstained: int = 0
     intercept_only: int = 0
 
-    def tally(self, predictions: Predictions) -> Iterator[tuple[Batch, Decisions]]:
+    def tally(self, predictions: Predictions) -> Iterator[tuple[RowBatch, Decisions]]:
         """Count the predictions as they pass."""
         for batch, decisions in predictions:
             labels, confidences, fired = decisions

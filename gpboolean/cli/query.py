@@ -7,9 +7,9 @@ Where several match a document the most precise gives the label, and where none 
 import argparse
 
 from gpboolean.cli.learning import add_learning_arguments, learn_and_report, learning_params, read_corpora
+from gpboolean.cli.option_types import share
 from gpboolean.cli.report import add_tree_argument
 from gpboolean.cli.scheduler import on_scheduler
-from gpboolean.cli.values import share
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

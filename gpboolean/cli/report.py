@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from gpboolean.cli.data import add_data_arguments, read_data
-from gpboolean.cli.notices import tell
+from gpboolean.cli.messages import tell
 from gpboolean.utils.errors import InputError, counted, notify
 from gpboolean.utils.files import atomic_writer, check_output
 from gpboolean.utils.printable import printable

@@ -23,7 +23,7 @@ _BATCH_ROWS = 5_000
 _BATCH_CHARACTERS = 4_000_000
 
 
-class Batch(NamedTuple):
+class RowBatch(NamedTuple):
     """The cells of some rows, and the document in each, which is empty where a row has no text."""
 
     rows: list[list[Any]]
@@ -56,10 +56,10 @@ class Batches:
         self.source = self._first.source
         self.text_columns = tuple(self.source.columns[position] for position in self._text_at)
 
-    def __iter__(self) -> Iterator[Batch]:
+    def __iter__(self) -> Iterator[RowBatch]:
         for table in chain([self._first], self._tables):
             no_text = RowTally(table.source.name, table.unit)
-            batch = Batch([], [])
+            batch = RowBatch([], [])
             size = 0
             for line, cells, text in self._aligned(table).documents(self._text_at):
                 if not text:
@@ -69,7 +69,7 @@ class Batches:
                 size += len(text)
                 if len(batch.texts) == _BATCH_ROWS or size > _BATCH_CHARACTERS:
                     yield batch
-                    batch = Batch([], [])
+                    batch = RowBatch([], [])
                     size = 0
             if batch.texts:
                 yield batch
@@ -89,15 +89,15 @@ class Batches:
 
 
 def predict_batches(
-    decide: Decide, batches: Iterable[Batch], n_jobs: int | None = 1
-) -> Generator[tuple[Batch, Decisions], None, None]:
+    decide: Decide, batches: Iterable[RowBatch], n_jobs: int | None = 1
+) -> Generator[tuple[RowBatch, Decisions], None, None]:
     """Yield each batch with its decisions, in order and in bounded memory.
 
     Parameters
     ----------
     decide : callable
         From texts to their decisions. It must be picklable unless `n_jobs` is 1.
-    batches : iterable of Batch
+    batches : iterable of RowBatch
     n_jobs : int or None
         The number of processes, as in joblib. With 1, joblib is not used.
     """
@@ -108,7 +108,7 @@ def predict_batches(
     from gpboolean.utils.parallel import Workers
 
     # Only the texts travel; each batch's rows wait here for its decisions.
-    waiting: deque[Batch] = deque()
+    waiting: deque[RowBatch] = deque()
 
     def tasks() -> Iterator[tuple[list[str]]]:
         for batch in batches:

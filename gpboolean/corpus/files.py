@@ -36,7 +36,8 @@ _ENCODINGS = (
     *("cp874", "gb18030", "big5", "cp932", "cp949"),
 )
 _BLOCK_BYTES = 2**13
-_ENCODING_SAMPLE_BYTES = 200_000
+# chardet scores no more than this. A longer sample would only give a stray byte more chances to rule out UTF-8.
+_ENCODING_SAMPLE_BYTES = 2**14
 _START_CHARACTERS = 2**16
 _DECOMPRESSORS: dict[bytes, Any] = {rb"\x1f\x8b": gzip.open, rb"BZh\d(1AY|\x17rE)": bz2.open, rb"\xfd7zXZ": lzma.open}
 
@@ -78,13 +79,13 @@ def detect_encoding(stream: IO[bytes], given: str | None = None) -> str | None:
         return given
     sample = _from_first_accent(stream)
     if sample.isascii() and b"\0" not in sample:
-        return "utf-8"  # chardet would name the superset cp1252.
+        return "utf-8"  # Most files, which need not wait for chardet to be imported.
     import chardet
 
-    encoding = chardet.detect(
-        sample, max_bytes=_ENCODING_SAMPLE_BYTES, prefer_superset=True, compat_names=False, include_encodings=_ENCODINGS
-    )["encoding"]
-    return encoding and encoding.removesuffix("-sig")
+    encoding = chardet.detect(sample, prefer_superset=False, compat_names=False, include_encodings=_ENCODINGS)[
+        "encoding"
+    ]
+    return "utf-8" if encoding in ("ascii", "utf-8-sig") else encoding
 
 
 def _from_first_accent(stream: IO[bytes]) -> bytes:

@@ -6,7 +6,7 @@ from collections.abc import Callable, Generator, Iterable
 from pathlib import Path, PurePath
 from typing import NamedTuple
 
-from gpboolean.corpus import arff, delimited, folder, lines, records, workbook
+from gpboolean.corpus import arff, delimited, folder, json, lines, parquet, workbook
 from gpboolean.corpus.files import COMPRESSED_SUFFIXES, File, open_file
 from gpboolean.corpus.options import Options
 from gpboolean.corpus.table import Table
@@ -44,8 +44,8 @@ class Format(NamedTuple):
 FORMATS = (
     Format(("csv", "tsv"), delimited.SUFFIXES, delimited.read_delimited),
     Format(("xlsx", "xls", "ods"), workbook.SUFFIXES, workbook.read_workbook, workbook.is_workbook, is_binary=True),
-    Format(("parquet",), (".parquet",), records.read_parquet, records.is_parquet, is_binary=True),
-    Format(("json", "jsonl"), records.JSON_SUFFIXES, records.read_json, records.is_json),
+    Format(("parquet",), (".parquet",), parquet.read_parquet, parquet.is_parquet, is_binary=True),
+    Format(("json", "jsonl"), json.SUFFIXES, json.read_json, json.is_json),
     Format(("arff",), (".arff",), arff.read_arff, arff.is_arff),
     Format(("fasttext",), (), lines.read_fasttext, lines.is_fasttext),
     Format(("lines",), (), lines.read_lines),

@@ -47,7 +47,7 @@ def read_corpus(
     text : str, int or list of them, optional
         The text column, by its name or its number from 1. Several are joined.
     label, group : str or int, optional
-        The label column, and the column whose values must stay on one side of a split.
+        The label column, and the column whose values must stay in the same fold.
     group_by_file, label_by_file : bool
         Make each file a group; label each file's texts with its name.
     label_separator : str, optional

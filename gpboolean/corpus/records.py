@@ -1,185 +1,26 @@
-"""Formats that hold records: JSON, JSON Lines and Parquet. A nested key becomes a column such as ``meta.label``."""
+"""From records, as JSON and Parquet hold them, to a table. A nested key becomes a column such as ``meta.label``."""
 
-import json
-import re
 from collections.abc import Iterator
 from dataclasses import replace
-from itertools import chain, islice
+from itertools import chain
 from typing import Any
 
-from gpboolean.corpus import files
 from gpboolean.corpus.corpus import Source
-from gpboolean.corpus.files import File
-from gpboolean.corpus.header import LABEL_NAMES, TEXT_NAMES, column_names, grid_table, name_key
+from gpboolean.corpus.header import column_names, grid_table
 from gpboolean.corpus.options import Options
 from gpboolean.corpus.table import Row, RowTally, Table, take_sample
-from gpboolean.utils.checks import require
-from gpboolean.utils.errors import InputError, listing, notify
-
-JSON_SUFFIXES = (".json", ".jsonl", ".ndjson", ".jl")
+from gpboolean.utils.errors import InputError, listing
 
 #: Each record with the number of its line or row.
 Records = Iterator[tuple[int, Any]]
 
 _MAX_DEPTH = 100
-_PARQUET_BATCH_ROWS = 2_048
-_WINDOW_CHARACTERS = 2**18
-# A token that the window cuts in two, such as "-Infinity" or a pair of \u escapes, starts this near its end.
-_LONGEST_TOKEN = 12
 _CONTAINERS = frozenset({dict, list})
 # Under these keys, an object of numbers gives a score to each label.
 _SCORE_KEYS = ("cats", "labels", "label")
 
-# Comments and code fences come along when JSON is copied from a page.
-_FILLER = r"(?:[\s,\ufeff]++|(?://|#|```)[^\r\n]*+)*+"
-_JSON_START = re.compile(_FILLER + r'(\{\s*"[^"\r\n]*"\s*:|\[\s*(\{\s*"|\[\s*["\d]|"[^"]*"\s*[,\]]))')
-_match_filler: Any = re.compile(_FILLER).match  # It cannot fail.
-# Not strict, so that a raw tab or line break in a string is text.
-_decode = json.JSONDecoder(strict=False).raw_decode
 
-
-def is_parquet(file: File) -> bool:
-    """Tell whether a file starts as Parquet does."""
-    return file.head.startswith(b"PAR1" if file.suffix == ".parquet" else b"PAR1\x15")
-
-
-def read_parquet(file: File) -> Table:
-    """Read a Parquet file through pyarrow, a batch at a time. Its cells keep their types."""
-    return _record_table(Source(file.name, "parquet"), _parquet_records(file), file.options, "row")
-
-
-def _parquet_records(file: File) -> Records:
-    pyarrow = require("pyarrow", "parquet", "Reading Parquet")
-    parquet = require("pyarrow.parquet", "parquet", "Reading Parquet")
-    packed_size = files.size_of(file.stream)
-    try:
-        reader = parquet.ParquetFile(file.stream)
-        groups = map(reader.metadata.row_group, range(reader.num_row_groups))
-        files.check_unpacked_size(file.name, packed_size, sum(group.total_byte_size for group in groups))
-        batches = reader.iter_batches(_PARQUET_BATCH_ROWS)
-        yield from enumerate(chain.from_iterable(batch.to_pylist() for batch in batches), 1)
-    except (pyarrow.ArrowException, OSError, UnicodeError) as error:
-        raise InputError(f"{file.name} is cut off, or is not Parquet ({error}). Download or save it again.") from error
-
-
-def is_json(file: File) -> bool:
-    """Tell whether a file starts like a JSON record or an array of them, or is named as JSON."""
-    return _JSON_START.match(file.start) is not None or file.suffix in JSON_SUFFIXES
-
-
-def read_json(file: File) -> Table:
-    """Read a series of records, an array of them, or one object that wraps them."""
-    source = Source(file.name, "json", file.encoding)
-    if _is_array_of_records(file.start):
-        return _record_table(source, _stream_json(file, in_array=True), file.options)
-    values = _stream_json(file, in_array=False)
-    head = list(islice(values, 2))
-    wrapped = _unwrap(file.name, head[0][1]) if len(head) == 1 else None
-    if wrapped is not None:
-        return _record_table(source, enumerate(wrapped, 1), file.options, "record")
-    return _record_table(replace(source, format="jsonl"), chain(head, values), file.options)
-
-
-def _is_array_of_records(start: str) -> bool:
-    """Tell an array that holds the records from an array of cells on each line."""
-    start = start[_match_filler(start).end() :]
-    if not start.startswith("["):
-        return False
-    try:
-        first, end = _decode(start)
-    except (ValueError, RecursionError):
-        return True
-    return not start[end:].lstrip().startswith("[") or all(isinstance(element, dict) for element in first)
-
-
-def _stream_json(file: File, *, in_array: bool) -> Records:
-    """Yield the top-level values, or with `in_array` their elements, decoding from a window on the file.
-
-    ijson would stream them too, but it refuses the NaN that Python and pandas write for a missing value, and gives
-    no line numbers.
-    """
-    line_end = "\r" if "\r" in file.start and "\n" not in file.start else "\n"
-    stream = file.text()
-    window = ""
-    position = 0
-    line = 1
-    is_last_window = False
-    next_bracket = "[" if in_array else None
-    while True:
-        start = _match_filler(window, position).end()
-        start_line = line + window.count(line_end, position, start)
-        is_bracket = next_bracket and window.startswith(next_bracket, start)
-        if is_last_window and start == len(window):
-            break
-        try:
-            value, end = (None, start + 1) if is_bracket else _decode(window, start)
-        except json.JSONDecodeError as error:
-            is_cut = error.msg.startswith("Unterminated") or error.pos + _LONGEST_TOKEN > len(window)
-            if is_last_window or not is_cut:
-                error_line = start_line + window.count(line_end, start, error.pos)
-                is_cut = is_cut and not window.rstrip().endswith(("}", "]"))
-                raise _invalid(file.name, error_line, error.msg.removesuffix(" at").lower(), is_cut) from error
-            end = len(window)
-        except RecursionError:
-            raise _too_deep(file.name, start_line) from None
-        except ValueError as error:
-            raise _invalid(file.name, start_line, "a number is too long") from error
-
-        if not is_last_window and end + _LONGEST_TOKEN > len(window):
-            window = window[position:]
-            position = 0
-            room = files.MAX_RECORD_CHARACTERS + 1 - len(window)
-            if room <= 0:
-                raise files.too_long(f"{file.name}, line {start_line}")
-            more = stream.read(min(max(_WINDOW_CHARACTERS, len(window)), room))  # Doubling keeps long values linear.
-            window += more
-            is_last_window = not more
-            continue
-        if is_bracket:
-            next_bracket = "]" if next_bracket == "[" else "["
-        elif next_bracket == "[":
-            raise _invalid(file.name, start_line, "more follows the end of the array")
-        else:
-            yield start_line, value
-        line = start_line + window.count(line_end, start, end)
-        position = end
-    if next_bracket == "]":
-        raise InputError(f"{file.name} is cut off: its JSON array is never closed. Save it again.")
-
-
-def _unwrap(name: str, whole: Any) -> Iterator[Any] | None:
-    """Return the records inside a file's only value, or None if that value is itself a record."""
-    if not isinstance(whole, dict) or not whole:
-        return None
-    if any(name_key(key) in TEXT_NAMES and isinstance(value, str) for key, value in whole.items()):
-        return None
-    lists = {key: value for key, value in whole.items() if isinstance(value, list)}
-    if "columns" in lists and "data" in lists:
-        return chain([whole["columns"]], whole["data"])
-    tables = [key for key, value in lists.items() if value and isinstance(value[0], dict)]
-    if len(tables) > 1:
-        raise InputError(f"{name} holds several lists of records: {listing(tables)}. Save each in a file of its own.")
-    if tables:
-        return iter(whole[tables[0]])
-
-    parts = list(whole.values())
-    keys_are_columns = any(name_key(key) in TEXT_NAMES | LABEL_NAMES for key in whole)
-    if all(isinstance(part, dict) for part in parts):
-        # pandas writes {column: {row: cell}}; others write {identifier: record}.
-        if keys_are_columns or all(key.isdecimal() for key in parts[0]):
-            return ({column: cells.get(row) for column, cells in whole.items()} for row in parts[0])
-        return iter(parts)
-    if len(lists) < len(whole):
-        return None
-    if keys_are_columns or len(parts) == 1:
-        if len(set(map(len, parts))) > 1:
-            raise InputError(f"{name}: the lists {listing(whole)} differ in length. Give every text one label.")
-        return (dict(zip(whole, cells, strict=True)) for cells in zip(*parts, strict=True))
-    notify(f"{name}: took the keys {listing(whole)} for labels, each with a list of its texts.")
-    return ({"text": text, "label": label} for label, texts in whole.items() for text in texts)
-
-
-def _record_table(source: Source, records: Records, options: Options, unit: str = "line") -> Table:
+def record_table(source: Source, records: Records, options: Options, unit: str = "line") -> Table:
     """Make a table of objects, of arrays of cells, or of bare strings."""
     line, first = next(records, (0, None))
     if not line:
@@ -220,7 +61,7 @@ def _flatten(name: str, line: int, record: Any) -> dict[str, Any]:
         level = [child for child in children if type(child) in _CONTAINERS]
         if not level:
             return dict(_leaves(record, prefix=""))
-    raise _too_deep(name, line)
+    raise too_deep(name, line)
 
 
 def _leaves(record: dict[str, Any], prefix: str) -> Iterator[tuple[str, Any]]:
@@ -235,12 +76,8 @@ def _are_scores(scores: dict[str, Any]) -> bool:
     return all(isinstance(score, int | float | None) for score in scores.values())
 
 
-def _invalid(name: str, line: int, cause: str, is_cut: bool = False) -> InputError:
-    fix = "The file seems to be cut off; save it again." if is_cut else "Look there for a stray comma or quote."
-    return InputError(f"{name}, line {line}: this is not valid JSON ({cause}). {fix}")
-
-
-def _too_deep(name: str, line: int) -> InputError:
+def too_deep(name: str, line: int) -> InputError:
+    """Return the error for a record that is nested too deep."""
     return InputError(
         f"{name}, line {line}: the JSON is nested deeper than the limit of {_MAX_DEPTH} levels. Flatten it."
     )

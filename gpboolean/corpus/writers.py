@@ -14,14 +14,14 @@ from itertools import chain
 from pathlib import Path
 from typing import Any, TextIO
 
-from gpboolean.corpus.batches import Batch, Decisions
+from gpboolean.corpus.batches import Decisions, RowBatch
 from gpboolean.corpus.header import name_key
 from gpboolean.corpus.table import RowTally, cell_text
 from gpboolean.utils.errors import InputError
 from gpboolean.utils.files import atomic_writer, check_output
 from gpboolean.utils.printable import printable
 
-Predictions = Iterable[tuple[Batch, Decisions]]
+Predictions = Iterable[tuple[RowBatch, Decisions]]
 Rows = list[list[str]]
 
 _ADDED_COLUMNS = ("predicted", "confidence", "rules")

@@ -42,8 +42,8 @@ def fit_boosted(task: Task, options: VoteOptions) -> FittedVote:
     transformer.fit(matrix, sample.y, sample.weights, term_costs=costs, splits=sample.folds(5, options.seed))
     if not len(transformer):
         raise NothingFoundError(
-            "The search found no rule: no term tells the classes apart. Check the `text` and `label` columns, "
-            "add documents, or allow rarer words (`min_df=1`)."
+            "The search found no rule: no term tells the classes apart. Check that `X` gives the texts and `y` the "
+            "labels, add documents, or allow rarer words (`min_df=1`)."
         )
     rules = transformer.rules_over(vectorizer.terms_)
     vote = Vote(rules, transformer.feature_classes_.tolist(), transformer.weights_, transformer.intercepts_)
@@ -67,15 +67,15 @@ def search_sample(task: Task, seed: int) -> Task:
     """Return the task itself if it is small enough. Otherwise subsample its large classes, and weight them up."""
     sizes = np.bincount(task.y)
     mean_length = max(1.0, sum(map(len, task.texts)) / len(task.texts))
-    room = int(min(SETTINGS.max_documents, SETTINGS.max_characters / mean_length, SETTINGS.max_cells / len(sizes)))
-    if len(task.texts) <= room:
+    budget = int(min(SETTINGS.max_documents, SETTINGS.max_characters / mean_length, SETTINGS.max_cells / len(sizes)))
+    if len(task.texts) <= budget:
         return task
-    # From the smallest up, a class is taken whole while it fits in an equal share of the room that is left.
+    # From the smallest up, a class is taken whole while it fits in an equal share of the budget that is left.
     for done, size in enumerate(np.sort(sizes)):
-        limit = room // (len(sizes) - done)
+        limit = budget // (len(sizes) - done)
         if limit < size:
             break
-        room -= size
+        budget -= size
     taken = np.minimum(sizes, max(limit, SETTINGS.min_documents_per_class))
     random = np.random.default_rng(seed)
     rows = [random.choice(np.flatnonzero(task.y == label), count, replace=False) for label, count in enumerate(taken)]

@@ -72,7 +72,10 @@ def hold_out(
         except InputError as error:
             notify(f"There are no held-out metrics, because the fit without the held-out documents failed. {error}")
             return model
-        parts = [(fitted, _take(data, split.test)) for fitted, split in zip(models, splits, strict=True) if fitted]
+        parts = []
+        for fitted, split in zip(models, splits, strict=True):
+            if fitted is not None:
+                parts.append((fitted, _take(data, split.test)))
         if len(splits) == 1 and not parts:
             notify("There was no time left for the held-out metrics.")
         elif len(parts) < len(splits):
@@ -112,13 +115,20 @@ def _with_metrics(model: Model, parts: list[tuple[Model, Corpus]], source: str) 
 
 def _describe(n_used: int, n_splits: int, *, grouped: bool) -> str:
     if n_splits == 1:
-        return f"{'whole groups' if grouped else 'a stratified split'}, scored by a fit on the rest"
-    return f"in {counted(n_used, 'fold')}{' of whole groups' if grouped else ''}, each scored by a fit on the rest"
+        held_out = "whole groups" if grouped else "a stratified split"
+        return f"{held_out}, scored by a fit on the rest"
+    folds = counted(n_used, "fold")
+    if grouped:
+        folds += " of whole groups"
+    return f"in {folds}, each scored by a fit on the rest"
 
 
 def _take(data: Corpus, rows: Indices) -> Corpus:
-    texts, labels, incomplete = ([column[row] for row in rows] for column in (data.texts, data.labels, data.incomplete))
-    return Corpus(texts, labels, incomplete=incomplete)
+    return Corpus(
+        texts=[data.texts[row] for row in rows],
+        labels=[data.labels[row] for row in rows],
+        incomplete=[data.incomplete[row] for row in rows],
+    )
 
 
 def _distinct_labels(entries: Iterable[Any]) -> list[Label]:

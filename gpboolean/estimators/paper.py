@@ -70,5 +70,7 @@ def tuned_generation(
             table = features(candidate, matrix, with_words)
             accuracies[generation] = fit_svm(table, y, sample_weight).score(table, y, sample_weight)
     if not accuracies:
-        raise NothingFoundError("The search found no rule: no word tells any documents apart. Check the `text` column.")
+        raise NothingFoundError(
+            "The search found no rule: no word tells any documents apart. Check that `X` gives the texts."
+        )
     return max(sorted(accuracies), key=accuracies.__getitem__)

@@ -16,7 +16,7 @@ from gpboolean.gp.trees import to_rule
 from gpboolean.model.base import Model, QueryModel
 from gpboolean.model.records import ModelRule, Training
 from gpboolean.model.statistics import measure
-from gpboolean.search.query.settings import SETTINGS, Plan, Vocabulary
+from gpboolean.search.query.settings import SETTINGS, Plan, TermInfo
 from gpboolean.search.terms import default_min_df, term_costs
 from gpboolean.text.prefixes import SHORTEST_PREFIX
 from gpboolean.text.vectorizer import TermVectorizer
@@ -65,7 +65,7 @@ class QueryClassifier(TextClassifier):
     min_df : int, optional
         As in `TermVectorizer`; by default what suits the amount of text.
     time_limit : float, optional
-        Seconds after which the search hands in its best so far, marked as cut short.
+        Seconds after which the search returns its best so far, marked as cut short.
     n_jobs : int, optional
         Workers, as in joblib. The result does not depend on it.
     random_state : int, optional
@@ -162,8 +162,10 @@ class QueryClassifier(TextClassifier):
             matrix = vectorizer.fit_transform(data.texts)
             plan = self._plan(constraint.betas if constraint else (beta,))
             validation = cross_validate_queries(
-                matrix, task.positives, _vocabulary(vectorizer), plan, constraint, splits, seed, self.n_jobs
+                matrix, task.positives, _term_info(vectorizer), plan, constraint, splits, seed, self.n_jobs
             )
+        if test is not None and len(validation.folds) < len(splits):
+            notify(f"There was time for {len(validation.folds)} of the {len(splits)} folds behind the table of sizes.")
         # Without all its folds, the choice of beta for a constraint is unfinished too.
         folds_missing = constraint is not None and len(validation.folds) < len(splits)
         training = Training(
@@ -178,7 +180,7 @@ class QueryClassifier(TextClassifier):
         model = _to_model(validation, None, task, vectorizer, training)
         if not model.rules:
             raise NothingFoundError(
-                "The search found no query: no term tells any documents apart. Check the `text` column."
+                "The search found no query: no term tells any documents apart. Check that `X` gives the texts."
             )
         model, scores = measure(model, data.texts, data.labels)
         model = replace(model, training=replace(training, scores=scores))
@@ -229,9 +231,9 @@ class QueryClassifier(TextClassifier):
         )
 
 
-def _vocabulary(vectorizer: TermVectorizer) -> Vocabulary:
+def _term_info(vectorizer: TermVectorizer) -> TermInfo:
     families = factorize(term.text.partition(" ")[0][:SHORTEST_PREFIX] for term in vectorizer.terms_)
-    return Vocabulary(term_costs(vectorizer.terms_), families, vectorizer.min_df)
+    return TermInfo(term_costs(vectorizer.terms_), families, vectorizer.min_df)
 
 
 def _to_model(
@@ -288,8 +290,8 @@ def _too_few_examples(training: Training, constraint: Constraint) -> Iterator[st
     too_few = {}
     for query in training.queries:
         metrics = query.held_out or query.trained
-        if metrics and constraint.trials(metrics) < needed:
-            too_few[query.label] = constraint.trials(metrics)
+        if metrics and constraint.support(metrics) < needed:
+            too_few[query.label] = constraint.support(metrics)
     if too_few:
         verb = "have at most" if len(too_few) > 1 else "has"
         amount = counted(max(too_few.values()), "example" if constraint.figure == "recall" else "matched document")
@@ -306,7 +308,7 @@ def _shortfalls(training: Training, constraint: Constraint) -> Iterator[str]:
             f"No documents could be held out, so the constraint of {constraint} rests on the training documents "
             "alone and may not hold. Allow more time, or add documents or groups."
         )
-    unmet = [label for label, own in held_out.items() if constraint.trials(own) and not constraint.kept_by(own)]
+    unmet = [label for label, own in held_out.items() if constraint.support(own) and not constraint.is_met(own)]
     if unmet:
         yield (
             f"The held-out {constraint.figure} of {listing(unmet)} is below the constraint of {constraint}. "

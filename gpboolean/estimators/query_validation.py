@@ -9,7 +9,7 @@ from scipy import sparse
 from gpboolean.gp.trees import Tree, pack_used_columns, tree_output
 from gpboolean.model.records import QueryStatistics, SizeStatistics
 from gpboolean.search.query.evolution import evolve_queries
-from gpboolean.search.query.settings import Plan, Vocabulary
+from gpboolean.search.query.settings import Plan, TermInfo
 from gpboolean.utils.arrays import Indices
 from gpboolean.utils.deadline import out_of_time
 from gpboolean.utils.labels import Label
@@ -54,8 +54,9 @@ class CrossValidation(NamedTuple):
     def statistics(self, label: Label) -> QueryStatistics:
         """Return a label's beta, its training metrics, and its cross-validated metrics at each size."""
         fit, beta = self.choose(label)
-        sizes = tuple(self._at_size(label, size) for size in reversed(range(len(self.plan.sizes))) if self.folds)
-        return QueryStatistics(label, self.plan.betas[beta], Retrieval.from_counts(*fit.training[beta, 0]), sizes=sizes)
+        trained = Retrieval.from_counts(*fit.training[beta, 0])
+        sizes = [self._at_size(label, size) for size in range(len(self.plan.sizes))] if self.folds else []
+        return QueryStatistics(label, self.plan.betas[beta], trained, sizes=tuple(reversed(sizes)))
 
     def _at_size(self, label: Label, size: int) -> SizeStatistics:
         chosen = [self.choose(label, fold, size) for fold in self.folds]
@@ -67,7 +68,7 @@ class CrossValidation(NamedTuple):
 def cross_validate_queries(
     matrix: sparse.csr_matrix,
     positives: dict[Label, Indices],
-    vocabulary: Vocabulary,
+    term_info: TermInfo,
     plan: Plan,
     constraint: Constraint | None,
     splits: Sequence[Split],
@@ -79,7 +80,7 @@ def cross_validate_queries(
     jobs = [(rows, split) for split in (everything, *splits) for rows in positives.values()]
     seeds = np.random.SeedSequence(seed).generate_state(len(jobs)).tolist()
     tasks = ((rows, split, own_seed) for (rows, split), own_seed in zip(jobs, seeds, strict=True))
-    with Workers((matrix, vocabulary, plan), n_jobs) as workers:
+    with Workers((matrix, term_info, plan), n_jobs) as workers:
         results = list(tracked(SearchStage("Evolving queries"), workers.map(_fit, tasks), len(jobs)))
     in_order = iter(results)
     final = {label: next(in_order) for label in positives}
@@ -92,7 +93,7 @@ def cross_validate_queries(
 
 
 def _fit(
-    matrix: sparse.csr_matrix, vocabulary: Vocabulary, plan: Plan, positives: Indices, split: Split, seed: int
+    matrix: sparse.csr_matrix, term_info: TermInfo, plan: Plan, positives: Indices, split: Split, seed: int
 ) -> QueryFit | None:
     is_fold = len(split.test) > 0
     if is_fold and out_of_time():
@@ -100,7 +101,7 @@ def _fit(
     positive = np.zeros(matrix.shape[0], dtype=bool)
     positive[positives] = True
     training_matrix = matrix[split.train] if is_fold else matrix
-    trees = evolve_queries(training_matrix, positive[split.train], vocabulary, plan, seed)
+    trees = evolve_queries(training_matrix, positive[split.train], term_info, plan, seed)
     cut_short = out_of_time()
 
     packed_trees, columns, _ = pack_used_columns([tree for row in trees for tree in row], matrix)

@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 from gpboolean.corpus.corpus import Corpus
 from gpboolean.estimators.base import VECTORIZER_PARAMS, TextClassifier, seed_from
 from gpboolean.estimators.boosted import fit_boosted
-from gpboolean.estimators.given import fit_given, parse_rules
+from gpboolean.estimators.given_rules import fit_given, parse_rules
 from gpboolean.estimators.holdout import check_test_set, hold_out
 from gpboolean.estimators.paper import fit_paper
 from gpboolean.estimators.task import Task, make_task
@@ -63,7 +63,7 @@ class RuleClassifier(TextClassifier):
     min_confidence : float, optional
         Below this probability the model abstains, and `predict` gives None.
     holdout : bool, default=False
-        Also fit on 80% of the documents, for held-out metrics on the rest. The model is fitted to all of them.
+        Also fit on 80% of the documents, for unweighted held-out metrics on the rest. The model sees them all.
     fitness, engine : optional
         For "paper": the `metric` and `engine` of `BooleanTransformer`.
     population_size, generations : int, optional
@@ -75,7 +75,7 @@ class RuleClassifier(TextClassifier):
     max_phrase, prefixes, min_df : optional
         As in `TermVectorizer`; by default what suits the search and the amount of text.
     time_limit : float, optional
-        Seconds after which the search hands in its best so far, marked as cut short.
+        Seconds after which the search returns its best so far, marked as cut short.
     n_jobs : int, optional
         Workers, as in joblib. The result does not depend on it.
     random_state : int, optional
@@ -188,7 +188,9 @@ class RuleClassifier(TextClassifier):
         if self.rules is not None and splits and model.training.held_out:
             source = f"{model.training.held_out_on}. {_GIVEN_RULES_CAVEAT}"
             model = replace(model, training=replace(model.training, held_out_on=source))
-        self.model_ = replace(model, min_confidence=self.min_confidence and float(self.min_confidence))
+        if self.min_confidence is not None:
+            model = replace(model, min_confidence=float(self.min_confidence))
+        self.model_ = model
         return self
 
     def predict_proba(self, X: Iterable[str]) -> Floats:

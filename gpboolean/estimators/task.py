@@ -102,7 +102,7 @@ def make_task(
     names = tuple(sorted(set(document_labels), key=label_order))
     if len(names) < 2:
         found = f"All the documents have one class, {names[0]!r}" if names else "There are no documents"
-        raise InputError(f"{found}. Rules need at least two classes: add examples, or check the `label` column.")
+        raise InputError(f"{found}. Rules need at least two classes: add examples, or check that `y` gives the labels.")
     index_of = {label: index for index, label in enumerate(names)}
     y = np.fromiter(map(index_of.__getitem__, document_labels), np.int64, len(texts))
 
@@ -134,7 +134,7 @@ def make_multilabel_task(
         label_sets = _label_sets(labels)
         counts = Counter(chain.from_iterable(label_sets))
         if not counts:
-            raise InputError("No document has a label. Check the `label` column.")
+            raise InputError("No document has a label. Check that `y` gives the labels.")
         rarest = [min(own, key=counts.__getitem__, default="") for own in label_sets]
         strata = make_task(texts, rarest, groups=groups)
         names = learned = tuple(sorted(counts, key=label_order))

@@ -12,7 +12,7 @@ _ESCAPES = str.maketrans({"\\": "\\\\", '"': '\\"', "&": "&amp;"})
 _MAX_STRING_LENGTH = 2000
 
 
-def rule_graph(rule: Rule) -> str:
+def write_rule(rule: Rule) -> str:
     """Write one rule as a graph."""
     return "\n".join(_block("digraph rule", _tree(rule, node_ids=count())))
 
@@ -40,8 +40,7 @@ def model_graph(model: Model) -> str:
     return "\n".join(_block("digraph rules", lines))
 
 
-# The names that every target's module has.
-write_rule = rule_graph
+# The name that every target's module has.
 write_model = model_graph
 
 

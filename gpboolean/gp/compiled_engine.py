@@ -15,11 +15,11 @@ from gpboolean.gp.bitsets import (
     slice_weights,
     total_weight,
 )
+from gpboolean.gp.engine import RunConfig, ScoredPopulation
 from gpboolean.gp.fitness import Penalties, penalised_fitness
 from gpboolean.gp.jit import kernel, subroutine
 from gpboolean.gp.operators import breed, ramped_half_and_half
 from gpboolean.gp.random import make_rng
-from gpboolean.gp.runs import RunConfig, ScoredPopulation
 from gpboolean.gp.simd import popcount_and
 from gpboolean.gp.trees import AND, MAX_NODES, Population, Tree, apply_operator, count_terms, evaluate, tree_at
 from gpboolean.utils.arrays import Flags, Floats, Indices

@@ -33,7 +33,7 @@ class Penalties(NamedTuple):
 
 
 def penalised_fitness(score: float, nodes: int, terms: int, highest_correlation: float, penalties: Penalties) -> float:
-    """Return a tree's fitness: its F-beta `score` less P and C, or minus infinity if it is over the size limit."""
+    """Return a tree's fitness: its F-beta `score` less the node and correlation penalties; -inf if too large."""
     if terms > penalties.max_terms:
         return -inf
     excess = max(0.0, highest_correlation - penalties.correlation_threshold)

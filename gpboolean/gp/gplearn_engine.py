@@ -8,9 +8,9 @@ import numpy as np
 from gplearn.genetic import SymbolicTransformer
 from scipy import sparse
 
+from gpboolean.gp.engine import RunConfig, ScoredPopulation
 from gpboolean.gp.fitness import Penalties, highest_correlation, penalised_fitness
 from gpboolean.gp.gplearn_adapter import FUNCTIONS, latest_population, to_tree
-from gpboolean.gp.runs import RunConfig, ScoredPopulation
 from gpboolean.gp.trees import Population
 from gpboolean.utils.arrays import Flags
 from gpboolean.utils.errors import InputError

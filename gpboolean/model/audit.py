@@ -120,7 +120,7 @@ class Audit:
             for term in entry.rule.terms
         }
 
-    def examples(self, index: int, *, right: bool, most: int) -> list[Example]:
+    def examples(self, index: int, *, right: bool, max_count: int) -> list[Example]:
         """Draw some of a rule's true or false positives, at random so that they are typical."""
         entry = self.saved.rules[index]
         presence = self.outcomes.presence
@@ -128,21 +128,21 @@ class Audit:
         wanted = presence.matches(entry.rule) & (positives if right else ~positives)
         shuffled = np.random.default_rng(index).permutation(np.flatnonzero(presence.flags(wanted)))
         examples = []
-        for row in self._first_distinct(shuffled, most):
+        for row in self._first_distinct(shuffled, max_count):
             spans = locate(self.saved.analyzer, entry.rule.terms, self.outcomes.texts[row])
             examples.append(Example(row, {term: spans[term] for term in deciding_terms(entry.rule, spans)}))
         return examples
 
-    def confident_errors(self, most: int) -> list[int]:
+    def confident_errors(self, max_count: int) -> list[int]:
         """Return the rows of the wrong predictions with the highest confidence."""
         confidences = self.outcomes.confidence_array
         errors = np.flatnonzero(~self.outcomes.correct & (confidences > 0))
-        return self._first_distinct(errors[np.argsort(-confidences[errors], kind="stable")], most)
+        return self._first_distinct(errors[np.argsort(-confidences[errors], kind="stable")], max_count)
 
-    def _first_distinct(self, rows: Iterable[int], most: int) -> list[int]:
+    def _first_distinct(self, rows: Iterable[int], max_count: int) -> list[int]:
         row_of_text: dict[str, int] = {}
         for row in rows:
-            if len(row_of_text) == most:
+            if len(row_of_text) == max_count:
                 break
             row_of_text.setdefault(self.outcomes.texts[row], int(row))
         return list(row_of_text.values())

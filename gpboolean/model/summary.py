@@ -192,7 +192,7 @@ def _held_out_queries(training: Training) -> HeldOutQueries | None:
 
 
 def _constraint_verdict(constraint: Constraint, metrics: list[Retrieval]) -> Remark:
-    met = sum(constraint.kept_by(query) for query in metrics)
+    met = sum(constraint.is_met(query) for query in metrics)
     if len(metrics) > 1:
         text = f"{met} of the {len(metrics)} queries reach {constraint} on the held-out documents."
         return Remark(text, warning=met < len(metrics))

@@ -117,7 +117,8 @@ def _header(model: Model) -> Iterator[Text]:
         sizes.append(counted(sum(len(entry.weights) for entry in model.rules), model.weight_name))
     yield Text(f"{', '.join(sizes)}, from {counted(training.documents, 'document')}", "bold")
     yield plain(", ".join(_settings(model)), "dim")
-    if training.held_out and training.search in ("boosted", "paper"):
+    # Queries are judged by recall and precision, and given rules may have seen the held-out documents.
+    if training.held_out and not model.rules_stand_alone and training.search != "given":
         yield Text.assemble("held-out ", accuracy_line(training.held_out))
     if summary.constraint:
         yield Text(summary.constraint)

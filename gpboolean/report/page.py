@@ -114,7 +114,7 @@ def _quote(audit: Audit, row: int, marks: list[Mark], length: int) -> _Quote:
 
 
 def _rule_examples(audit: Audit, index: int, right: bool) -> list[_Quote]:
-    examples = audit.examples(index, right=right, most=_MAX_EXAMPLES)
+    examples = audit.examples(index, right=right, max_count=_MAX_EXAMPLES)
     return [_quote(audit, example.row, span_marks(example.spans, "for"), _EXAMPLE_LENGTH) for example in examples]
 
 

@@ -34,7 +34,10 @@ def one_standard_error_rule(losses: Sequence[Floats], standard_errors: float) ->
 
 
 def is_worse(losses: Floats, rival: Floats, standard_errors: float) -> bool:
-    """Return whether losses exceed a rival's on the same documents by more than that many paired standard errors."""
+    """Return whether losses exceed a rival's on the same documents by more than that many paired standard errors.
+
+    A difference of `NEGLIGIBLE_LOSS` or less never counts.
+    """
     differences = losses - rival
     margin = standard_errors * differences.std() / np.sqrt(len(differences))
     return bool(differences.mean() > max(margin, NEGLIGIBLE_LOSS))

@@ -15,10 +15,10 @@ from sklearn.utils.validation import check_is_fitted
 
 from gpboolean.gp import compiled_engine, gplearn_engine
 from gpboolean.gp.bitsets import Bitsets, pack_columns
+from gpboolean.gp.engine import Engine, Generation, RunConfig, run
 from gpboolean.gp.fitness import FBetaFitness
 from gpboolean.gp.gplearn_adapter import BooleanProgram, GenerationDetails, to_opcodes
 from gpboolean.gp.operators import Breeding
-from gpboolean.gp.runs import Engine, Generation, RunConfig, run
 from gpboolean.gp.trees import Individual, tree_output
 from gpboolean.search.base import MAX_GENERATIONS, RuleTransformer, TrainingSet
 from gpboolean.utils.checks import check_choice, check_integer, check_number

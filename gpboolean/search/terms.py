@@ -38,7 +38,7 @@ SETTINGS = TermSettings()
 
 
 def default_min_df(texts: list[str]) -> int:
-    """Return the rare-word cut-off: 1 for a tiny corpus, 2 for a small one, 5 at 8 MB of text and 12 at 40 MB."""
+    """Return the rare-word cut-off: 1 for a few short texts, 2 for a small corpus, 5 at 8 MB and 12 at 40 MB."""
     lowest = 1 if len(texts) < SETTINGS.min_documents_for_cut_off else 2
     characters = sum(map(len, texts))
     return max(lowest, round(sqrt(characters / SETTINGS.cut_off_characters)))

@@ -109,7 +109,7 @@ class TermVectorizer(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None
         if not len(frequent):
             raise NothingFoundError(
                 f"No usable words: no term occurs in at least {self.min_df} of the {len(texts):,} documents. Check "
-                "that these are the texts (`text`), add documents, or lower the cut-off (`min_df`)."
+                "that `X` gives the texts, add documents, or lower the cut-off (`min_df`)."
             )
         self.analyzer_ = analyzer
         self.terms_: list[Term] = [terms[column] for column in frequent]

@@ -88,19 +88,20 @@ class DaskPool:
 
     def _next_result(self) -> Any:
         future = self._pending[0]
-        with _explain_failure():
-            while not future.done():
-                self._poll()
+        while not future.done():
+            self._poll()
+            with _explain_failure(), suppress(TimeoutError):
                 if self._addresses == [] and out_of_time():
                     raise CancelledError
-                with suppress(TimeoutError):
-                    future.exception(timeout=POLL_SECONDS)
+                future.exception(timeout=POLL_SECONDS)
+        with _explain_failure():
             error = future.exception()
-            if error is None or isinstance(error, KilledWorker):
-                pickled = future.result()
-                self._pending.popleft().release()
-                return pickle.loads(pickled)
-        raise error
+        if error is not None and not isinstance(error, KilledWorker):
+            raise error  # The task's own, which is not Dask's fault.
+        with _explain_failure():
+            pickled = future.result()
+        self._pending.popleft().release()
+        return pickle.loads(pickled)
 
     def _poll(self) -> None:
         """Tell the workers whether the time is up, by the caller's clock, and report their progress."""

@@ -20,7 +20,7 @@ from gpboolean.utils.deadline import POLL_SECONDS, Deadline, current_deadline, s
 from gpboolean.utils.errors import InputError
 from gpboolean.utils.progress import Callback, announce_compiling, current_watcher, hide_counts, is_announcing, watch
 
-Task = tuple[Any, ...]
+Arguments = tuple[Any, ...]
 
 
 class Workers:
@@ -38,7 +38,7 @@ class Workers:
         Threads suit the kernels, which release the GIL.
     """
 
-    def __init__(self, shared: Task, n_jobs: int | None, prefer: str = "threads") -> None:
+    def __init__(self, shared: Arguments, n_jobs: int | None, prefer: str = "threads") -> None:
         if n_jobs == 0:
             raise InputError("`n_jobs` cannot be 0. Give a number of workers, or -1 for one on each core.")
         self._shared = shared
@@ -60,7 +60,7 @@ class Workers:
     def __exit__(self, *error: object) -> None:
         self._pool.close()
 
-    def map(self, function: Callable[..., Any], tasks: Iterable[Task]) -> Iterator[Any]:
+    def map(self, function: Callable[..., Any], tasks: Iterable[Arguments]) -> Iterator[Any]:
         """Yield ``function(*shared, *task)`` for each task, in order. Read all the results before the next call."""
         if self._prefer == "processes" and self._pool.size > 1:
             function = partial(_call_in, hide_counts, function)  # Whole fits side by side have the same stage names.
@@ -68,7 +68,7 @@ class Workers:
             function = partial(_call_in, announce_compiling, function)
         return self._pool.map(function, tasks)
 
-    def stream(self, function: Callable[..., Any], tasks: Iterable[Task]) -> Iterator[Any]:
+    def stream(self, function: Callable[..., Any], tasks: Iterable[Arguments]) -> Iterator[Any]:
         """Do as `map`, in bounded memory: joblib alone keeps taking tasks however slowly the results are read."""
         remaining = iter(tasks)
         window = list(islice(remaining, 2 * self._pool.size))
@@ -84,7 +84,7 @@ class Workers:
 class _JoblibPool:
     """`joblib.Parallel`, with a way to stop running tasks and to hear of their progress."""
 
-    def __init__(self, backend: Any, n_jobs: int, shared: Task) -> None:
+    def __init__(self, backend: Any, n_jobs: int, shared: Arguments) -> None:
         self.size = backend.effective_n_jobs(n_jobs)
         self.in_process = self.size == 1 or getattr(backend, "uses_threads", False)
         self._shared = shared
@@ -99,7 +99,7 @@ class _JoblibPool:
             self._is_stopped, self._watcher = stack.enter_context(connect(self._deadline, current_watcher()))
             self._stack = stack.pop_all()
 
-    def map(self, function: Callable[..., Any], tasks: Iterable[Task]) -> Iterator[Any]:
+    def map(self, function: Callable[..., Any], tasks: Iterable[Arguments]) -> Iterator[Any]:
         call = delayed(partial(_call_task, self._is_stopped, self._watcher, function))
         starts_processes = not self.in_process and self._parallel.return_generator
         with _block_ctrl_c() if starts_processes else nullcontext():

@@ -15,7 +15,7 @@ COMPILING = "Compiling, on first use only"
 
 
 class SearchStage(str):
-    """The name of a stage whose first step leaves the fit with a rule to keep, should it be stopped."""
+    """The name of a fit's main search. Once this stage has advanced, stopping the fit still gives a model."""
 
 
 # Kept in the context and not in the estimators, which must stay cloneable and picklable.

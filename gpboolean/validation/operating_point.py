@@ -42,11 +42,11 @@ class Constraint:
         """How many trials, all of them hits, show that it is met with 95% confidence; None if no number can."""
         return None if self.at_least >= 1 else ceil(log(_SIGNIFICANCE) / log(self.at_least))
 
-    def trials(self, metrics: Retrieval) -> int:
+    def support(self, metrics: Retrieval) -> int:
         """Return the number of documents that the constrained metric is a share of."""
         return metrics.positives if self.figure == "recall" else metrics.matches
 
-    def kept_by(self, metrics: Retrieval) -> bool:
+    def is_met(self, metrics: Retrieval) -> bool:
         """Return whether the metrics meet the constraint."""
         return (getattr(metrics, self.figure) or 0.0) >= self.at_least
 
@@ -64,17 +64,17 @@ class Constraint:
         if not validation[:, 1].any():
             validation = training
         in_training, _, _ = self._metrics(training)
-        constrained, other, trials = self._metrics(validation)
+        constrained, other, support = self._metrics(validation)
         # Where no beta meets a bound, those that come nearest are eligible.
         eligible = in_training >= min(self.at_least, in_training.max())
-        margin = _MARGIN_IN_STANDARD_ERRORS * np.sqrt(self.at_least * (1 - self.at_least) / trials)
+        margin = _MARGIN_IN_STANDARD_ERRORS * np.sqrt(self.at_least * (1 - self.at_least) / support)
         eligible &= constrained >= np.minimum(self.at_least + margin, constrained[eligible].max())
         # Of equals, the one nearest to a beta of 1 is the least likely to differ from its folds.
         distance_from_one = np.abs(np.log(self.betas))
         return int(np.lexsort((distance_from_one, -other, ~eligible))[0])
 
     def _metrics(self, counts: Counts) -> tuple[Floats, Floats, Counts]:
-        """Return the constrained metric, the other one, and the `trials`."""
+        """Return the constrained metric, the other one, and the `support`."""
         _, positives, matches, hits = counts.T
         positives = np.maximum(positives, 1)
         matches = np.maximum(matches, 1)

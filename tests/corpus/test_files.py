@@ -85,3 +85,9 @@ def test_a_small_file_in_another_encoding_is_decoded_with_a_notice(encoding):
 def test_a_small_binary_file_is_refused():
     with pytest.raises(InputError, match="rules.txt is binary"):
         decode(bytes(range(256)), "rules.txt")
+
+
+def test_ascii_with_a_nul_is_still_utf8(read, write):
+    corpus, notices = read(write(CSV + BODY * 10 + "Cold\0 soup,neg\n"))
+    assert corpus.sources[0].encoding == "utf-8"
+    assert "not UTF-8" not in notices

@@ -9,7 +9,7 @@ from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
 from gpboolean import InputError
-from gpboolean.corpus import records
+from gpboolean.corpus import json as json_reader
 from gpboolean.corpus.formats import open_tables
 from gpboolean.corpus.options import Options
 from tests.corpus.samples import ROWS, delimited, joined
@@ -111,7 +111,7 @@ def test_json_wherever_the_window_ends(read, folder, rows, array, indent, escape
     content = "\n".join(json.dumps(value, indent=indent, ensure_ascii=escape) for value in values)
     (folder / "data.json").write_bytes(content.encode())
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(records, "_WINDOW_CHARACTERS", window)
+        patch.setattr(json_reader, "_WINDOW_CHARACTERS", window)
         assert pairs(read(folder / "data.json")[0]) == rows
 
 

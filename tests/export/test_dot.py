@@ -2,7 +2,7 @@ import subprocess
 from xml.etree import ElementTree
 
 from gpboolean import Rule
-from gpboolean.export.dot import model_graph, rule_graph
+from gpboolean.export.dot import model_graph, write_rule
 from gpboolean.rules.term import Term
 from gpboolean.utils.printable import printable
 from tests.export.models import model_of
@@ -18,7 +18,7 @@ def draw(graphviz, graph, kind):
 
 
 def test_a_rule_is_a_tree(graphviz):
-    graph = rule_graph(Rule.parse('a AND NOT (a XOR "AND" XOR <url>)'))
+    graph = write_rule(Rule.parse('a AND NOT (a XOR "AND" XOR <url>)'))
     assert sorted(draw(graphviz, graph, "node")) == sorted(["AND", "a", "NOT", "XOR", "a", '"AND"', "<url>"])
     assert len(draw(graphviz, graph, "edge")) == 6
 

@@ -7,10 +7,10 @@ from hypothesis import strategies as st
 from gpboolean import BooleanTransformer, FBetaFitness
 from gpboolean.gp import compiled_engine, gplearn_engine
 from gpboolean.gp.bitsets import binarize, pack_columns
+from gpboolean.gp.engine import ScoredPopulation, hall_of_fame
 from gpboolean.gp.gplearn_adapter import BooleanProgram
 from gpboolean.gp.operators import Breeding, breed, ramped_half_and_half
 from gpboolean.gp.random import make_rng
-from gpboolean.gp.runs import ScoredPopulation, hall_of_fame
 from gpboolean.gp.trees import AND, MAX_NODES, NAND, NOT, OR, XOR, Population, from_rule, to_rule, tree_output
 from tests.samples import planted
 

@@ -14,7 +14,7 @@ from gpboolean.search.query.evolution import evolve_queries
 from gpboolean.search.query.fitness import BLOCK, Objective, pack_counts
 from gpboolean.search.query.hill_climbing import Workspace, hill_climb
 from gpboolean.search.query.sampling import draw_sample
-from gpboolean.search.query.settings import Plan, Vocabulary
+from gpboolean.search.query.settings import Plan, TermInfo
 
 TERMS, DOCUMENTS, PENALTY = 12, 10 * BLOCK, 0.002
 
@@ -90,15 +90,15 @@ def test_matches_beyond_the_coverage_limit_come_off_the_fitness():
     assert climbed(broad, objective, 8)[1] > climbed(broad, objective._replace(max_coverage=0.2), 8)[1] + 0.1
 
 
-def vocabulary(terms):
-    return Vocabulary(np.ones(terms), np.arange(terms), 2)
+def term_info(terms):
+    return TermInfo(np.ones(terms), np.arange(terms), 2)
 
 
 @pytest.mark.parametrize("planted", ["0 OR 1 OR 2", "(0 AND 1) OR (2 AND 3)", "(0 OR 1) AND NOT (2 OR 3 OR 4)"])
 def test_a_planted_rule_is_found_exactly(planted):
     table = np.random.default_rng(1).random((1500, 60)) < 0.2
     wanted, plan = value(Rule.parse(planted), table), Plan((1.0,), (16, 2), False, 12, 20)
-    ((large, small),) = evolve_queries(binarize(table), wanted, vocabulary(60), plan, 0)
+    ((large, small),) = evolve_queries(binarize(table), wanted, term_info(60), plan, 0)
     assert (value(to_rule(large), table) == wanted).all()
     assert (to_rule(large).size, str(to_rule(large)).count("NOT")) == (Rule.parse(planted).size, planted.count("NOT"))
     assert to_rule(small).size <= 2
@@ -107,7 +107,7 @@ def test_a_planted_rule_is_found_exactly(planted):
 def test_a_large_corpus_is_sampled_without_changing_its_weight():
     matrix = binarize(sparse.random(30_000, 50, density=0.1, random_state=0))
     wanted = matrix[:, 7].toarray().ravel() > 0
-    sample = draw_sample(matrix, wanted, vocabulary(50), False, np.random.default_rng(0))
+    sample = draw_sample(matrix, wanted, term_info(50), False, np.random.default_rng(0))
     assert sample.terms[0] == 7
     assert sample.matrix.shape[0] < 20_000
     assert sample.weights.sum() == pytest.approx(30_000)

@@ -53,7 +53,7 @@ def test_a_query_that_matches_nothing_keeps_no_promise_of_precision():
     counts = ladder(np.zeros(len(promise.betas)), 0)
     counts[:2, 2:] = [[1000, 800], [500, 480]]
     assert promise.choose(counts, counts) == 1
-    assert not promise.kept_by(Retrieval.from_counts(10, 5, 0, 0))
+    assert not promise.is_met(Retrieval.from_counts(10, 5, 0, 0))
 
 
 def test_figures_and_pooling():

@@ -1,7 +1,6 @@
 """Gradient boosting of rules: add one for what the others miss, backfit them all, and prune along a penalty path."""
 
-from collections.abc import Iterable, Iterator
-from itertools import chain
+from collections.abc import Callable, Iterable
 from statistics import fmean
 from time import perf_counter
 from typing import NamedTuple
@@ -42,14 +41,16 @@ class Candidate(NamedTuple):
     loss: float
 
 
-class Path(NamedTuple):
+class RegularisationPath(NamedTuple):
     """A candidate for each penalty multiplier, unless the search was cut short, and the details of each pass."""
 
     candidates: list[Candidate]
     passes: list[GenerationDetails]
 
 
-def fit_path(problem: Problem, rows: Indices, *, distil: bool, simplify: bool, seed: int, stage: str) -> Path:
+def fit_path(
+    problem: Problem, rows: Indices, *, distil: bool, simplify: bool, seed: int, stage: str
+) -> RegularisationPath:
     """Boost on some of the documents, and return ever smaller models. `stage` names the work in progress reports."""
     progress = _Progress(stage, problem)
     start = perf_counter()
@@ -68,13 +69,14 @@ def fit_path(problem: Problem, rows: Indices, *, distil: bool, simplify: bool, s
         max_synthetic=problem.max_synthetic if distil else 0,
         seed=seed,
     )
-    booster = Booster(data, problem, seed)
+    booster = Booster(data, problem, seed, on_rule=progress.count_rule)
 
     passes = []
     for number in range(1 + problem.backfitting_passes):
-        # Backfitting may drop rules, so each pass ends by trying for new ones.
-        steps = chain(booster.backfit(), booster.boost()) if number else booster.boost()
-        progress.follow(steps, _STEPS_TO_EVOLVE)
+        progress.start_round(_STEPS_TO_EVOLVE)
+        if number > 0:
+            booster.backfit()
+        booster.boost()  # After backfitting too, since that may drop rules.
         booster.refit(sweeps=0)
         passes.append(booster.details(perf_counter() - start))
         start = perf_counter()
@@ -84,19 +86,21 @@ def fit_path(problem: Problem, rows: Indices, *, distil: bool, simplify: bool, s
 
     candidates = [booster.candidate()]
     for multiplier in SETTINGS.penalty_multipliers[1:]:
-        progress.follow(booster.prune(multiplier), 1)
+        progress.start_round(1)
+        booster.prune(multiplier)
         if not booster.cut_short:
             booster.refit(SETTINGS.pruning_sweeps)
             candidates.append(booster.candidate())
     progress.finish()
-    return Path(candidates, passes)
+    return RegularisationPath(candidates, passes)
 
 
 class Booster:
-    """The rules of one search. `boost`, `backfit` and `prune` yield after each rule, so that progress can be shown."""
+    """The rules of one search. `on_rule` is called after each rule that is added, backfitted or pruned."""
 
-    def __init__(self, data: DistillationSet, problem: Problem, seed: int) -> None:
+    def __init__(self, data: DistillationSet, problem: Problem, seed: int, on_rule: Callable[[], None]) -> None:
         self.cut_short = False
+        self._on_rule = on_rule
         self._data = data
         self._problem = problem
         self._ensemble = RuleEnsemble(data.targets, data.weights)
@@ -109,7 +113,7 @@ class Booster:
         # Each rule's matches among the real documents, as the bits of an integer, and their number.
         self._real_matches: dict[Member, tuple[int, int]] = {}
 
-    def boost(self) -> Iterator[None]:
+    def boost(self) -> None:
         """Take boosting steps while a new rule gains more than its penalty."""
         n_rules = self._problem.n_rules
         refit_every = max(1, n_rules // SETTINGS.refits_while_boosting)
@@ -121,7 +125,7 @@ class Booster:
                 return
             if attempt % refit_every == 0:
                 self._ensemble.refit(SETTINGS.boosting_sweeps)
-            yield
+            self._on_rule()
 
     def _boosting_step(self, gains: dict[int, float]) -> bool:
         """Start a rule for the class with most to gain, and evolve it. Return False if no class has anything to gain.
@@ -142,7 +146,7 @@ class Booster:
             gains[label] = 0.0
         return True
 
-    def backfit(self) -> Iterator[None]:
+    def backfit(self) -> None:
         """Evolve each rule once more, with the others fixed."""
         if not self._out_of_time():
             self._ensemble.refit(SETTINGS.backfitting_sweeps, try_zeros=True)
@@ -151,9 +155,9 @@ class Booster:
                 return
             rule = self._detach(member)
             self._evolve(member, rule.tree, self._mutations, self._problem.generations)
-            yield
+            self._on_rule()
 
-    def prune(self, multiplier: float) -> Iterator[None]:
+    def prune(self, multiplier: float) -> None:
         """Drop the terms and rules that gain less than that multiple of their penalty."""
         self._penalties.multiplier = float(multiplier)
         for member in reversed(list(self._rules)):
@@ -161,7 +165,7 @@ class Booster:
                 return
             rule = self._detach(member)
             self._evolve(member, rule.tree, _PRUNING_MUTATIONS, self._problem.max_terms // 2)
-            yield
+            self._on_rule()
 
     def simplify(self) -> None:
         """Simplify each rule by its outputs on the real documents."""
@@ -281,12 +285,18 @@ class _Progress:
         self._n_rules = problem.n_rules
         self._total = problem.n_rules * (evolving + pruning) + 1
         self._done = 0
+        self._round_end = 0
+        self._steps_per_rule = 0
         advance(stage, 0, self._total)
 
-    def follow(self, rules: Iterable[None], steps_each: int) -> None:
-        for count, _ in enumerate(rules, 1):
-            advance(self._stage, self._done + min(count, self._n_rules) * steps_each, self._total)
-        self._done += self._n_rules * steps_each
+    def start_round(self, steps_per_rule: int) -> None:
+        self._done = self._round_end
+        self._round_end += self._n_rules * steps_per_rule
+        self._steps_per_rule = steps_per_rule
+
+    def count_rule(self) -> None:
+        self._done = min(self._done + self._steps_per_rule, self._round_end)
+        advance(self._stage, self._done, self._total)
 
     def finish(self) -> None:
         advance(self._stage, self._total, self._total)

@@ -1,6 +1,7 @@
 """Evolving one boosted rule, with its weights and all the other rules held fixed.
 
-A tree's fitness is the exact fall in log loss on the documents that it matches, less its complexity penalty.
+A document's *benefit* is the fall in its log loss if the rule matches it. A tree's fitness is the total benefit of
+its matches, less its complexity penalty.
 """
 
 from typing import NamedTuple, Self

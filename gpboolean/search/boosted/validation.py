@@ -9,7 +9,7 @@ from scipy import sparse
 from gpboolean.gp.gplearn_adapter import GenerationDetails
 from gpboolean.gp.simplify import simplify_tree
 from gpboolean.gp.trees import map_terminals, pack_used_columns, tree_outputs
-from gpboolean.search.boosted.boosting import Candidate, Path, fit_path
+from gpboolean.search.boosted.boosting import Candidate, RegularisationPath, fit_path
 from gpboolean.search.boosted.settings import SETTINGS, Problem
 from gpboolean.search.model_selection import NEGLIGIBLE_LOSS, OutOfFoldModel, is_worse, one_standard_error_rule
 from gpboolean.text.presence import to_bits
@@ -86,7 +86,9 @@ def teacher_misleads(distilled: list[Floats], undistilled: list[Floats]) -> bool
     return by_a_margin and is_worse(losses, rival, SETTINGS.undistilled_standard_errors)
 
 
-def _run_fits(problem: Problem, splits: list[Split], seed: int, n_jobs: int | None) -> tuple[Path, list[ValidationFit]]:
+def _run_fits(
+    problem: Problem, splits: list[Split], seed: int, n_jobs: int | None
+) -> tuple[RegularisationPath, list[ValidationFit]]:
     """Run the final fit and the validation fits. The latter are of no use once the time is up.
 
     The teacher is linear, so it hides any class that depends on how words combine. The first split is therefore also
@@ -108,7 +110,9 @@ def _run_fits(problem: Problem, splits: list[Split], seed: int, n_jobs: int | No
         return path, fits
 
 
-def _run_job(problem: Problem, split: Split | None, stage: str, seed: int, distil: bool) -> Path | ValidationFit | None:
+def _run_job(
+    problem: Problem, split: Split | None, stage: str, seed: int, distil: bool
+) -> RegularisationPath | ValidationFit | None:
     if split is None:
         return fit_path(problem, np.flatnonzero(problem.weights), distil=distil, simplify=True, seed=seed, stage=stage)
     if out_of_time():
@@ -132,15 +136,15 @@ def _candidate_scores(candidates: Sequence[Candidate], matrix: sparse.csr_matrix
     return scores
 
 
-def _collapses(path: Path, fits: Sequence[ValidationFit], index: int) -> bool:
+def _collapses(path: RegularisationPath, fits: Sequence[ValidationFit], index: int) -> bool:
     """Return whether a penalty hurt the final fit far more than the others, as when it drops a rule that they kept."""
     own_rise = path.candidates[index].loss - path.candidates[0].loss
     other_rises = [fit.candidates[index].loss - fit.candidates[0].loss for fit in fits]
     return own_rise > SETTINGS.max_loss_ratio * max(*other_rises, NEGLIGIBLE_LOSS)
 
 
-def _drops_classes(path: Path, index: int) -> bool:
-    """Return whether a penalty takes a class's last rule while another has none, so that nothing tells them apart.
+def _drops_classes(path: RegularisationPath, index: int) -> bool:
+    """Return whether pruning has left two classes without a rule, so that nothing tells them apart.
 
     A few validation documents cannot show what that loses.
     """

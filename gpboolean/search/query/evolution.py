@@ -16,7 +16,7 @@ from gpboolean.rules.rule import Operator, Rule
 from gpboolean.search.query.fitness import Objective, pack_counts
 from gpboolean.search.query.hill_climbing import HallOfFame, Workspace, hill_climb
 from gpboolean.search.query.sampling import Sample, draw_sample
-from gpboolean.search.query.settings import SETTINGS, Plan, Vocabulary
+from gpboolean.search.query.settings import SETTINGS, Plan, TermInfo
 from gpboolean.text.presence import to_bits
 from gpboolean.utils.arrays import Flags
 from gpboolean.utils.deadline import out_of_time
@@ -26,13 +26,13 @@ _NO_QUERY = np.zeros(0, np.int32)
 
 
 def evolve_queries(
-    matrix: sparse.csr_matrix, positive: Flags, vocabulary: Vocabulary, plan: Plan, seed: int
+    matrix: sparse.csr_matrix, positive: Flags, term_info: TermInfo, plan: Plan, seed: int
 ) -> list[list[Tree]]:
     """Return betas by sizes: the query for the `positive` documents, or an empty tree where none finds any."""
     nothing = [[_NO_QUERY for _ in plan.sizes] for _ in plan.betas]
     if positive.all() or not positive.any():
         return nothing
-    sample = draw_sample(matrix, positive, vocabulary, plan.word_dropout, np.random.default_rng(seed))
+    sample = draw_sample(matrix, positive, term_info, plan.word_dropout, np.random.default_rng(seed))
     if not len(sample.terms):
         return nothing
     columns = pack_columns(matrix[:, sample.terms])
@@ -109,14 +109,13 @@ def _max_coverage(beta: float, betas: tuple[float, ...], sample: Sample) -> floa
 def _make_guide(sample: Sample, index: InvertedIndex, hall: HallOfFame, beta: float, max_terms: int) -> Guide:
     """Steer the mutations to what the fittest tree misses."""
     # A match raises F-beta if its label is above F / (1 + beta²).
-    f_beta = np.clip(hall.fitness.max(), 0.1, 0.95)
+    f_beta = np.clip(hall.fitness.max(), *SETTINGS.f_beta_range)
     benefits = sample.hits - sample.weights * f_beta / (1 + beta * beta)
     matched = tree_output(hall.best(max_terms), index.columns, len(benefits))
     unclaimed = np.where(matched, 0, benefits)
-    # A new term can be narrowed afterwards, so its false matches count for little.
-    term_gains = matvec(index.documents_of, np.maximum(unclaimed, unclaimed / 10))
+    term_gains = matvec(index.documents_of, np.maximum(unclaimed, SETTINGS.false_match_weight * unclaimed))
     largest = unclaimed.max()
-    threshold = largest / 3 if largest > 0 else largest
+    threshold = SETTINGS.missed_share * largest if largest > 0 else largest
     return Guide(
         inverted_index=index,
         benefits=benefits,

@@ -7,7 +7,7 @@ from scipy import sparse
 
 from gpboolean.search.logistic import one_hot
 from gpboolean.search.query.fitness import BLOCK
-from gpboolean.search.query.settings import SETTINGS, Vocabulary
+from gpboolean.search.query.settings import SETTINGS, TermInfo
 from gpboolean.search.teacher import Teacher, fit_teacher
 from gpboolean.utils.arrays import Flags, Floats, Indices
 
@@ -37,7 +37,7 @@ class _Stratum(NamedTuple):
 
 
 def draw_sample(
-    matrix: sparse.csr_matrix, positive: Flags, vocabulary: Vocabulary, word_dropout: bool, random: np.random.Generator
+    matrix: sparse.csr_matrix, positive: Flags, term_info: TermInfo, word_dropout: bool, random: np.random.Generator
 ) -> Sample:
     """Draw the sample for finding the `positive` documents, which must be neither none nor all.
 
@@ -45,29 +45,29 @@ def draw_sample(
     negatives are subsampled most.
     """
     targets = one_hot(positive.astype(np.int64), 2)
-    teacher = fit_teacher(matrix, targets, np.ones(len(positive)), vocabulary.costs, random)
+    teacher = fit_teacher(matrix, targets, np.ones(len(positive)), term_info.costs, random)
     positives = np.flatnonzero(positive)
     negatives = np.flatnonzero(~positive)
     negatives = negatives[np.argsort(-teacher.scores(matrix)[negatives, 1], kind="stable")]
-    n_hard = max(2 * len(positives), SETTINGS.min_hard_negatives, len(negatives) // 32)
+    n_hard = max(2 * len(positives), SETTINGS.min_hard_negatives, int(SETTINGS.min_hard_share * len(negatives)))
     hard, easy = np.split(negatives, [n_hard])
 
-    terms = _select_terms(matrix, teacher, positives, hard, vocabulary.min_df)
+    terms = _select_terms(matrix, teacher, positives, hard, term_info.min_df)
     selected = matrix[:, terms]
     labels = teacher.soft_labels(matrix, targets, SETTINGS.soft_label_weight)[1]
     max_negatives = 2 * SETTINGS.max_positives
-    max_easy = min(max(SETTINGS.min_easy_negatives, len(easy) // 4), max_negatives)
+    max_easy = min(max(SETTINGS.min_easy_negatives, int(SETTINGS.min_easy_share * len(easy))), max_negatives)
     strata = []
     for rows, max_size in ((positives, SETTINGS.max_positives), (hard, max_negatives), (easy, max_easy)):
         drawn = random.permutation(rows)[:max_size]
         if len(drawn):
             strata.append(_Stratum(selected[drawn], labels[drawn], len(rows) / len(drawn)))
     if word_dropout:
-        strata.append(_word_dropout(selected, positives, vocabulary.families[terms], random))
+        strata.append(_word_dropout(selected, positives, term_info.families[terms], random))
 
     # The further down the teacher's list a term is, the likelier that it helps only by chance.
-    rank_costs = SETTINGS.rank_penalty * np.log1p(np.arange(len(terms)) / 10)
-    costs = vocabulary.costs[terms] ** SETTINGS.cost_exponent + rank_costs
+    rank_costs = SETTINGS.rank_penalty * np.log1p(np.arange(len(terms)) / SETTINGS.rank_scale)
+    costs = term_info.costs[terms] ** SETTINGS.cost_exponent + rank_costs
     matrices, weights, hits = zip(*map(_in_blocks, strata), strict=True)
     return Sample(terms, costs, sparse.vstack(matrices, format="csr"), np.concatenate(weights), np.concatenate(hits))
 

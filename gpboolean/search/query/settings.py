@@ -20,9 +20,12 @@ class QuerySettings:
     soft_label_weight: float = 0.3
     #: The most positives that are sampled. Hard and easy negatives may each be twice as many.
     max_positives: int = 8192
-    #: The fewest hard negatives, and the fewest easy ones, where there are that many.
+    #: The hard negatives are twice as many as the positives, or this number or this share of all if that is more.
     min_hard_negatives: int = 300
+    min_hard_share: float = 1 / 32
+    #: Of the easy negatives this number is sampled, or this share if that is more.
     min_easy_negatives: int = 2500
+    min_easy_share: float = 1 / 4
 
     #: From this required recall up, word dropout stands in for the unseen positives that lack the usual words.
     dropout_recall: float = 0.9
@@ -34,11 +37,13 @@ class QuerySettings:
     #: The complexity penalty of a word: this part of one hit's recall, plus a minimum.
     penalty_in_hits: float = 0.25
     min_penalty: float = 0.0002
-    #: Another term's is that times this power of its cost. No vote makes up for a query's term that fits by chance.
+    #: A term's penalty is a word's times ``cost ** cost_exponent``: in a query, no vote outweighs a chance term.
     cost_exponent: float = 2.0
-    #: In multiples of a word's: the penalty for a NOT or a pair of parentheses, and for each e-fold of a term's rank.
+    #: The penalty for a NOT or a pair of parentheses, as a multiple of a word's.
     group_penalty: float = 0.5
+    #: The teacher's lower-ranked terms cost ``rank_penalty * log(1 + rank / rank_scale)`` words more.
     rank_penalty: float = 0.55
+    rank_scale: float = 10.0
     #: The most levels, as in ``(a OR (b AND (c OR d))) AND NOT e``. Deeper rules are hard to read.
     max_depth: int = 4
     #: In a series of betas, the coverage allowed up to a beta of 2, as a multiple of the share of positives.
@@ -49,6 +54,12 @@ class QuerySettings:
     #: Guided mutation draws its new terms from this many, which are chosen anew after so many generations.
     promising_terms: int = 100
     generations_per_guide: int = 4
+    #: The weight of a term's false matches in choosing those. It is low, since a new term can be narrowed afterwards.
+    false_match_weight: float = 0.1
+    #: A document counts as missed if it would gain at least this share of what any would.
+    missed_share: float = 1 / 3
+    #: The range to which the best F-beta so far is clipped, in judging which matches would raise it.
+    f_beta_range: tuple[float, float] = (0.1, 0.95)
     #: How far a child may pass the term limit before it is pruned, so that it can trade old terms for new.
     extra_terms: int = 2
     #: The nodes at which hill climbing tries to insert a term, for each child.
@@ -60,7 +71,7 @@ class QuerySettings:
 SETTINGS = QuerySettings()
 
 
-class Vocabulary(NamedTuple):
+class TermInfo(NamedTuple):
     """What the search knows of the terms.
 
     Attributes

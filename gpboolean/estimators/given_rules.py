@@ -34,7 +34,7 @@ def fit_given(task: Task, options: VoteOptions, rules: list[Rule]) -> FittedVote
     presence = scan_for(rules, analyzer, task.texts)
     fired = presence.fired(rules)
     if not fired.any():
-        raise InputError("None of the rules matches any document. Check their spelling, and the `text` column.")
+        raise InputError("None of the rules matches any document. Check their spelling, and that `X` gives the texts.")
     absent = [str(term) for term, bits in presence.bits.items() if not bits]
     if absent:
         notify(f"No training document has {listing(absent)}. Check the spelling.")

@@ -5,8 +5,8 @@ from pathlib import Path
 import pytest
 
 import gpboolean
-from gpboolean.cli.flags import RENAMED, with_flags
 from gpboolean.cli.main import COMMANDS, main
+from gpboolean.cli.messages import RENAMED, with_flags
 from gpboolean.utils.errors import parameter
 
 

@@ -1,4 +1,4 @@
-"""Turning the parameters that the library's messages name into the flags that set them.
+"""Errors and notices on standard error, with the parameters that they name turned into flags.
 
 The library writes a parameter in backticks, alone or with a value: `min_df`, `header=False`, `search='paper'`.
 """
@@ -6,11 +6,17 @@ The library writes a parameter in backticks, alone or with a value: `min_df`, `h
 import ast
 import re
 import shlex
+import shutil
+import sys
+import textwrap
 
 from gpboolean.export.targets import ENGINES
+from gpboolean.utils.printable import printable
 
 #: The flags that are not simply their parameter's name with dashes.
 RENAMED = {
+    "X": "--text",
+    "y": "--label",
     "banned": "--ban",
     "cv": "--folds",
     "n_components": "--rules",
@@ -23,7 +29,16 @@ RENAMED = {
 
 _STRING = r"""'(?:[^'\\\n]|\\.)*'|"(?:[^"\\\n]|\\.)*\""""
 # Users' text is quoted in messages. A quoted span is matched whole, so that nothing in it is taken for a parameter.
-_MENTION = re.compile(rf"(?<!\w)(?:{_STRING}|`(?P<name>[a-z_]+)(?:=(?P<value>{_STRING}|True|False|-?[\d.]+))?`)")
+_MENTION = re.compile(rf"(?<!\w)(?:{_STRING}|`(?P<name>X|[a-z_]+)(?:=(?P<value>{_STRING}|True|False|-?[\d.]+))?`)")
+
+
+def tell(message: str) -> None:
+    """Print one line on standard error. On a terminal it wraps between words."""
+    line = printable(message)
+    if sys.stderr.isatty():
+        width = shutil.get_terminal_size().columns
+        line = textwrap.fill(line, width, subsequent_indent="  ", break_long_words=False, break_on_hyphens=False)
+    print(line, file=sys.stderr)
 
 
 def with_flags(message: str) -> str:
