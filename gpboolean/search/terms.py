@@ -29,7 +29,7 @@ class TermSettings:
     symbol_cost: float = 2.5
 
     #: With fewer documents than this, a word in just one may be all there is to learn from.
-    min_documents_for_cut_off: int = 50
+    min_documents_for_cut_off: int = 20
     #: The cut-off is the square root of the size of the corpus, in units of this many characters.
     cut_off_characters: int = 300_000
 

@@ -5,7 +5,7 @@ from gpboolean.search.terms import default_min_df, term_costs
 
 
 @pytest.mark.parametrize(
-    ("documents", "length", "min_df"), [(49, 100, 1), (50, 100, 2), (2000, 3900, 5), (40, 10**6, 12)]
+    ("documents", "length", "min_df"), [(19, 100, 1), (20, 100, 2), (2000, 3900, 5), (40, 10**6, 12)]
 )
 def test_the_cut_off_grows_with_the_amount_of_text(documents, length, min_df):
     assert default_min_df(["x" * length] * documents) == min_df
