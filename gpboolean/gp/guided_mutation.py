@@ -1,6 +1,7 @@
 """Guided mutation: small changes to a rule, with terms drawn from where they are likely to help.
 
-Each mutation writes a child and returns its length, as in `gpboolean.gp.operators`.
+Two mutations swap or drop a random leaf. Each of the others writes a new subtree, and returns the operator that joins
+it to the parent, and its length.
 """
 
 from typing import NamedTuple
@@ -9,7 +10,7 @@ import numpy as np
 
 from gpboolean.gp.inverted_index import Csr, Ids, InvertedIndex
 from gpboolean.gp.jit import kernel, subroutine
-from gpboolean.gp.operators import insert_subtree, remove_leaf, replace_subtree, tournament
+from gpboolean.gp.operators import insert_subtree, remove_leaf, tournament
 from gpboolean.gp.random import Rng, randint, uniform
 from gpboolean.gp.trees import (
     AND,
@@ -72,15 +73,6 @@ class Guide(NamedTuple):
     tournament_size: int
 
 
-class _Site(NamedTuple):
-    """Where a mutation works: a parent, a random leaf of it, and buffers for the new subtree and the child."""
-
-    parent: Tree
-    leaf: int
-    subtree: Tree
-    child: Tree
-
-
 def mutation_table(opcodes: Opcodes) -> Ids:
     """Return the mutations that these operators allow, each repeated by its frequency."""
     allowed = set(opcodes.tolist())
@@ -123,107 +115,104 @@ def _add_mutants(
 
 @subroutine
 def _mutate(parent: Tree, donor: Tree, guide: Guide, subtree: Tree, child: Tree, rng: Rng) -> int:
+    """Write a child by a random mutation, and return its length."""
     mutation = guide.mutations[randint(rng, len(guide.mutations))]
-    site = _Site(parent, _random_leaf(parent, rng), subtree, child)
-    term = _promising_term(guide, rng)
-    if mutation == ADD_TERM:
-        return _add_term(site, term, rng)
-    if mutation == ADD_PAIR:
-        return _add_pair(site, guide, rng)
+    leaf = _random_leaf(parent, rng)
+    new_term = _promising_term(guide, rng)
     if mutation == SWAP_TERM:
-        return _swap_term(site, term)
+        return _swap_term(parent, leaf, new_term, child)
     if mutation == DROP_TERM:
-        return _drop_term(site)
-    if mutation == NARROW:
-        return _narrow(site, guide, rng)
-    if mutation == NARROW_TO_EITHER:
-        return _narrow_to_either(site, guide, rng)
-    if mutation == EXCLUDE:
-        return _exclude(site, guide, rng)
-    if mutation == XOR_TERM:
-        return _xor_term(site, guide, rng)
-    return _crossover(site, donor, rng)
+        return _drop_term(parent, leaf, child)
 
-
-@subroutine
-def _add_term(site: _Site, term: int, rng: Rng) -> int:
-    """``rule OR term``."""
-    site.subtree[0] = term
-    return _attach(site, OR, 1, rng)
-
-
-@subroutine
-def _add_pair(site: _Site, guide: Guide, rng: Rng) -> int:
-    """``rule OR (a AND b)``, with two terms of a document that the rule misses."""
-    document = guide.missed_documents[randint(rng, len(guide.missed_documents))]
-    site.subtree[0] = AND
-    site.subtree[1] = _random_entry(guide.inverted_index.terms_of, document, rng)
-    site.subtree[2] = _random_entry(guide.inverted_index.terms_of, document, rng)
-    return _attach(site, OR, 3, rng)
-
-
-@subroutine
-def _swap_term(site: _Site, term: int) -> int:
-    """Put `term` in place of the leaf."""
-    site.subtree[0] = term
-    return replace_subtree(site.parent, site.leaf, site.subtree[:1], site.child)
-
-
-@subroutine
-def _drop_term(site: _Site) -> int:
-    """Remove the leaf, unless it is the only one."""
-    if count_terms(site.parent) == 1:
-        return copy_nodes(site.parent, site.child)
-    return remove_leaf(site.parent, site.leaf, site.child)
-
-
-@subroutine
-def _narrow(site: _Site, guide: Guide, rng: Rng) -> int:
-    """``leaf AND a``, with a term that comes with the leaf where it is right."""
-    site.subtree[0] = _co_occurring_term(site.parent[site.leaf], 1.0, guide, rng)
-    return _attach(site, AND, 1, rng)
-
-
-@subroutine
-def _narrow_to_either(site: _Site, guide: Guide, rng: Rng) -> int:
-    """``leaf AND (a OR b)``, in one step: by way of ``leaf AND a``, the rule would first lose too much."""
-    site.subtree[0] = OR
-    for position in range(1, 3):
-        site.subtree[position] = _co_occurring_term(site.parent[site.leaf], 1.0, guide, rng)
-    return _attach(site, AND, 3, rng)
-
-
-@subroutine
-def _exclude(site: _Site, guide: Guide, rng: Rng) -> int:
-    """``leaf AND NOT a``, with a term that comes with the leaf where it is wrong."""
-    site.subtree[0] = NOT
-    site.subtree[1] = _co_occurring_term(site.parent[site.leaf], -1.0, guide, rng)
-    return _attach(site, AND, 2, rng)
-
-
-@subroutine
-def _xor_term(site: _Site, guide: Guide, rng: Rng) -> int:
-    """``leaf XOR a``, with a term that comes with the leaf where it is right, or where it is wrong."""
-    sign = 2.0 * randint(rng, 2) - 1
-    site.subtree[0] = _co_occurring_term(site.parent[site.leaf], sign, guide, rng)
-    return _attach(site, XOR, 1, rng)
-
-
-@subroutine
-def _crossover(site: _Site, donor: Tree, rng: Rng) -> int:
-    """``rule OR subtree``, with a random subtree of the donor."""
-    start = randint(rng, len(donor))
-    length = copy_nodes(donor[start : subtree_end(donor, start)], site.subtree)
-    return _attach(site, OR, length, rng)
-
-
-@subroutine
-def _attach(site: _Site, opcode: int, length: int, rng: Rng) -> int:
-    """Join the first `length` nodes of the site's subtree to the whole parent, or to its leaf."""
+    if mutation == ADD_TERM:
+        opcode, length = _add_term(new_term, subtree)
+    elif mutation == ADD_PAIR:
+        opcode, length = _add_pair(guide, subtree, rng)
+    elif mutation == NARROW:
+        opcode, length = _narrow(parent[leaf], guide, subtree, rng)
+    elif mutation == NARROW_TO_EITHER:
+        opcode, length = _narrow_to_either(parent[leaf], guide, subtree, rng)
+    elif mutation == EXCLUDE:
+        opcode, length = _exclude(parent[leaf], guide, subtree, rng)
+    elif mutation == XOR_TERM:
+        opcode, length = _xor_term(parent[leaf], guide, subtree, rng)
+    else:
+        opcode, length = _crossover(donor, subtree, rng)
     usual_place = uniform(rng) < _P_USUAL_PLACE
     at_root = usual_place if opcode == OR else not usual_place
-    start = 0 if at_root else site.leaf
-    return insert_subtree(site.parent, start, opcode, site.subtree[:length], site.child)
+    return insert_subtree(parent, 0 if at_root else leaf, opcode, subtree[:length], child)
+
+
+@subroutine
+def _swap_term(parent: Tree, leaf: int, term: int, child: Tree) -> int:
+    """Put `term` in place of the leaf."""
+    length = copy_nodes(parent, child)
+    child[leaf] = term
+    return length
+
+
+@subroutine
+def _drop_term(parent: Tree, leaf: int, child: Tree) -> int:
+    """Remove the leaf, unless it is the only one."""
+    if count_terms(parent) == 1:
+        return copy_nodes(parent, child)
+    return remove_leaf(parent, leaf, child)
+
+
+@subroutine
+def _add_term(term: int, subtree: Tree) -> tuple[int, int]:
+    """``rule OR term``."""
+    subtree[0] = term
+    return OR, 1
+
+
+@subroutine
+def _add_pair(guide: Guide, subtree: Tree, rng: Rng) -> tuple[int, int]:
+    """``rule OR (a AND b)``, with two terms of a document that the rule misses."""
+    document = guide.missed_documents[randint(rng, len(guide.missed_documents))]
+    subtree[0] = AND
+    subtree[1] = _random_entry(guide.inverted_index.terms_of, document, rng)
+    subtree[2] = _random_entry(guide.inverted_index.terms_of, document, rng)
+    return OR, 3
+
+
+@subroutine
+def _narrow(term: int, guide: Guide, subtree: Tree, rng: Rng) -> tuple[int, int]:
+    """``term AND a``, with a word that comes with the term where it is right."""
+    subtree[0] = _co_occurring_term(term, 1.0, guide, rng)
+    return AND, 1
+
+
+@subroutine
+def _narrow_to_either(term: int, guide: Guide, subtree: Tree, rng: Rng) -> tuple[int, int]:
+    """``term AND (a OR b)``, in one step: by way of ``term AND a``, the rule would first lose too much."""
+    subtree[0] = OR
+    for position in range(1, 3):
+        subtree[position] = _co_occurring_term(term, 1.0, guide, rng)
+    return AND, 3
+
+
+@subroutine
+def _exclude(term: int, guide: Guide, subtree: Tree, rng: Rng) -> tuple[int, int]:
+    """``term AND NOT a``, with a word that comes with the term where it is wrong."""
+    subtree[0] = NOT
+    subtree[1] = _co_occurring_term(term, -1.0, guide, rng)
+    return AND, 2
+
+
+@subroutine
+def _xor_term(term: int, guide: Guide, subtree: Tree, rng: Rng) -> tuple[int, int]:
+    """``term XOR a``, with a word that comes with the term where it is right, or where it is wrong."""
+    sign = 2.0 * randint(rng, 2) - 1
+    subtree[0] = _co_occurring_term(term, sign, guide, rng)
+    return XOR, 1
+
+
+@subroutine
+def _crossover(donor: Tree, subtree: Tree, rng: Rng) -> tuple[int, int]:
+    """``rule OR subtree``, with a random subtree of the donor."""
+    start = randint(rng, len(donor))
+    return OR, copy_nodes(donor[start : subtree_end(donor, start)], subtree)
 
 
 @subroutine

@@ -6,6 +6,7 @@ its matches, less its complexity penalty.
 
 from typing import NamedTuple, Self
 
+import numba
 import numpy as np
 
 from gpboolean.gp.bitsets import Bitsets, BitSlicedWeights, empty_bitsets, total_weight
@@ -79,7 +80,7 @@ def evolve_rule(
     return tree, matches, feature_gain(state, benefits, matches.rows, label)
 
 
-@kernel
+@numba.njit(inline="always")  # As a kernel of its own, it and all that it calls would be optimised twice.
 def _run_generations(
     tree: Tree,
     generations: int,
