@@ -171,8 +171,8 @@ PARTS: dict[str, dict[str, Method]] = {
     "ablation": {
         "greedy lists of words": rules(search_params=NO_EVOLUTION, **WORDS_ONLY),
         "+ evolution": rules(search_params=NO_BACKFITTING, **WORDS_ONLY),
-        "+ evolving again": rules(search_params=NO_DISTILLATION, **WORDS_ONLY),
-        "+ teacher": rules(search_params=NO_VALIDATION, **WORDS_ONLY),
+        "+ backfitting": rules(search_params=NO_DISTILLATION, **WORDS_ONLY),
+        "+ distillation": rules(search_params=NO_VALIDATION, **WORDS_ONLY),
         "+ phrases": rules(search_params=NO_VALIDATION, prefixes=False),
         "+ prefixes": rules(search_params=NO_VALIDATION),
         "+ validation": rules(),

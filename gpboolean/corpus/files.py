@@ -131,7 +131,7 @@ class File:
                 "or set `encoding` if it is text."
             )
         if encoding != "utf-8" and self.options.encoding is None:
-            fix = "If letters look wrong, name the right one with `encoding`."
+            fix = "If letters look wrong, name the right one with `encoding`: utf-8, if only a few bytes are damaged."
             notify(f"{self.name} is not UTF-8, and was read as {encoding}. {fix}")
         return encoding
 

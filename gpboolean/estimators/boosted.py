@@ -41,9 +41,10 @@ def fit_boosted(task: Task, options: VoteOptions) -> FittedVote:
     costs = term_costs(vectorizer.terms_)
     transformer.fit(matrix, sample.y, sample.weights, term_costs=costs, splits=sample.folds(5, options.seed))
     if not len(transformer):
+        rarer_words = " Or allow rarer words (`min_df=1`)." if vectorizer.min_df > 1 else ""
         raise NothingFoundError(
             "The search found no rule: no term tells the classes apart. Check that `X` gives the texts and `y` the "
-            "labels, add documents, or allow rarer words (`min_df=1`)."
+            f"labels, or add documents.{rarer_words}"
         )
     rules = transformer.rules_over(vectorizer.terms_)
     vote = Vote(rules, transformer.feature_classes_.tolist(), transformer.weights_, transformer.intercepts_)

@@ -11,6 +11,7 @@ from gpboolean.corpus.corpus import Corpus
 from gpboolean.model.base import Model
 from gpboolean.model.outcomes import label_sets, single_truth
 from gpboolean.utils.arrays import Indices
+from gpboolean.utils.checks import as_texts
 from gpboolean.utils.errors import InputError, counted, listing, notify
 from gpboolean.utils.labels import Label, label_key, labels_of
 from gpboolean.utils.progress import annotate_stages
@@ -23,8 +24,13 @@ def check_test_set(test: Corpus, data: Corpus, target: Label | None) -> None:
     """Refuse, before the search, a test set with other labels than `data`; and warn if they share texts."""
     if not isinstance(test, Corpus):
         raise InputError(f"`test` must be a Corpus, such as Corpus(texts, labels), not a {type(test).__name__}.")
-    if len(test.texts) != len(test.labels):
-        raise InputError(f"`test` has {len(test.texts):,} texts but {len(test.labels):,} labels. Give one for each.")
+    try:
+        as_texts(test.texts)
+    except InputError as error:
+        raise InputError(f"In `test`: {error}") from error
+    n_labels = 0 if test.labels is None else len(test.labels)
+    if not 0 < len(test.texts) == n_labels:
+        raise InputError(f"`test` has {len(test.texts):,} texts and {n_labels:,} labels. Give texts with a label each.")
     known = _distinct_labels(data.labels)
     found = _distinct_labels(test.labels)
     if target is None and set(map(label_key, known)).isdisjoint(map(label_key, found)):

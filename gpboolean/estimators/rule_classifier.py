@@ -22,8 +22,9 @@ from gpboolean.gp.fitness import FBetaFitness
 from gpboolean.model.base import Model
 from gpboolean.model.statistics import measure
 from gpboolean.rules.rule import Rule
+from gpboolean.search.base import MAX_COMPONENTS
 from gpboolean.utils.arrays import Floats
-from gpboolean.utils.checks import check_choice, check_number
+from gpboolean.utils.checks import check_choice, check_integer, check_number
 from gpboolean.utils.deadline import Deadline, out_of_time, stop_at
 from gpboolean.utils.errors import InputError, parameter
 from gpboolean.utils.labels import Label
@@ -201,6 +202,10 @@ class RuleClassifier(TextClassifier):
         check_choice("search", self.search, SEARCHES)
         check_number("time_limit", self.time_limit or 0, 0)
         check_number("min_confidence", self.min_confidence or 0, 0, 1)
+        if self.n_rules is not None:
+            check_integer("n_rules", self.n_rules, 1, MAX_COMPONENTS)
+        if self.holdout not in (True, False):
+            raise InputError(f"`holdout` must be True or False, not {self.holdout!r}. For another split, give `test`.")
         if self.search != "paper" and (self.fitness is not None or self.engine != "compiled"):
             raise InputError("`fitness` and `engine` belong to the published search. Add `search='paper'`.")
         if self.rules is not None:

@@ -159,7 +159,7 @@ def _notify_about_model(model: Model, target: Target) -> None:
     elif not model.rules_stand_alone:
         notify(
             "This model's rules vote by weight and are not meant to stand alone. "
-            "For a rule that does, use 'gpboolean query'."
+            "For a rule that does, use 'gpboolean query', or QueryClassifier in Python."
         )
     elif len(model.rules) > 1 and isinstance(target, Engine):
         notify("A document may match several of these queries; the model gives it the label of the most precise.")

@@ -19,7 +19,7 @@ from gpboolean.text.presence import Presence, Scanner
 from gpboolean.text.token_table import BATCH_DOCUMENTS
 from gpboolean.utils.arrays import Floats
 from gpboolean.utils.checks import as_texts, check_choice, check_number
-from gpboolean.utils.errors import InputError
+from gpboolean.utils.errors import InputError, counted
 from gpboolean.utils.files import PathLike
 from gpboolean.utils.labels import Label, rest_label
 from gpboolean.utils.templates import render
@@ -107,7 +107,7 @@ class Model:
         self.__post_init__()
 
     def __repr__(self) -> str:
-        return f"<Model: {len(self.rules)} rules for {len(self.labels)} labels>"
+        return f"<Model: {counted(len(self.rules), 'rule')} for {counted(len(self.labels), 'label')}>"
 
     def _repr_html_(self) -> str:
         return render("model/notebook.html", model=self, shown=rules_with_most_hits(self.rules, _MAX_RULES_IN_NOTEBOOK))

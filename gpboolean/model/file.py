@@ -41,10 +41,12 @@ def load(path: PathLike) -> Model:
         raise _damaged(path, f"'model.kind' is missing, or is none of {listing(KINDS)}.")
     try:
         model = from_plain(KINDS[kind], content, "model")
+        if not 0 <= (model.min_confidence or 0) <= 1:
+            raise InputError(f"'model.min_confidence' holds {model.min_confidence}, which is not from 0 to 1.")
         _check_labels(model)
         _check_word_weights(model.words)
         _check_counts(model.training)
-        model.decide([""])  # Tokenises every term, and checks the threshold.
+        model.decide([""])  # Tokenises every term.
     except InputError as error:
         raise _damaged(path, str(error)) from error
     return model

@@ -48,7 +48,10 @@ def test_a_test_set_that_overlaps_gets_a_notice(classifier):
     ("test", "cause"),
     [
         (Corpus(["a"], ["other"]), "none of the training labels"),
-        (Corpus(["a", "b"], ["login"]), "2 texts but 1 labels"),
+        (Corpus(["a", "b"], ["login"]), "2 texts and 1 labels"),
+        (Corpus(["a"], None), "1 texts and 0 labels"),
+        (Corpus([], []), "0 texts"),
+        (Corpus([None], ["login"]), "In `test`: Document 0 is None"),
         ((["a"], ["login"]), "must be a Corpus"),
     ],
 )

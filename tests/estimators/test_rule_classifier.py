@@ -123,6 +123,8 @@ def test_cross_validation_by_scikit_learn():
         (["a", "b"], ["x", "y"], {"fitness": "ch"}, "search='paper'"),
         (["a", "b"], ["x", "y"], {"rules": ["c"]}, "None of the rules"),
         (["a", "b"], ["x", "y"], {"class_weight": "even"}, "class_weight"),
+        (["a", "b"], ["x", "y"], {"n_rules": 0}, "`n_rules` must"),
+        (["a", "b"], ["x", "y"], {"holdout": 0.5}, "True or False"),
     ],
 )
 def test_refusals(texts, labels, options, cause):

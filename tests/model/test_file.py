@@ -65,6 +65,7 @@ def test_damage_is_named(tmp_path, change, cause):
         (["training", "cut_short"], "no", "'model.training.cut_short' holds 'no'"),
         (["training"], {"search": "given"}, "'model.training' has no 'documents'"),
         (["training", "held_out", "auc"], 1, "'model.training.held_out' has an unknown entry, 'auc'"),
+        (["min_confidence"], 80, "'model.min_confidence' holds 80"),
         (["colour"], 1, "'model' has an unknown entry, 'colour'"),
         (["analyzer", "tokenizer"], "mine", "'model.analyzer' is wrong. Unknown"),
         (["kind"], "forest", "'model.kind' is missing, or is none of 'vote', 'query'"),
