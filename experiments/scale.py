@@ -102,7 +102,7 @@ def measure_model(name: str, path: Path, n_test: int) -> Metrics:
     stages = StageTimer()
     with gpboolean.watch(stages):
         _, fit_seconds = timed(model.fit, corpus.texts, corpus.labels)
-    stages("Weights and figures")  # The end of a fit reports no progress of its own.
+    stages("Weights and statistics")  # The end of a fit reports no progress of its own.
     megabytes = peak_megabytes()
 
     if name == "ours":
