@@ -9,7 +9,7 @@ import numpy as np
 
 from gpboolean.corpus.corpus import Corpus
 from gpboolean.model.base import Model
-from gpboolean.model.outcomes import label_sets, single_truth
+from gpboolean.model.outcomes import label_sets, outcomes_for_sets, single_truth
 from gpboolean.utils.arrays import Indices
 from gpboolean.utils.checks import as_texts
 from gpboolean.utils.errors import InputError, counted, listing, notify
@@ -99,14 +99,13 @@ def _with_metrics(model: Model, parts: list[tuple[Model, Corpus]], source: str) 
     confidences: list[float | None] = []
     matched = {query.label: np.zeros(len(truth), dtype=bool) for query in model.training.queries}
     for fitted, documents in parts:
-        values = fitted.fired(fitted.scan(documents.texts, "Applying rules"))
         rows = slice(len(predicted), len(predicted) + len(documents))
+        outcomes = outcomes_for_sets(fitted, as_texts(documents.texts), truth[rows])
         for column, entry in enumerate(fitted.rules):
             if entry.label in matched:
-                matched[entry.label][rows] = values[:, column]
-        labels, own_confidences = fitted.answers(documents.texts, values, None)
-        predicted += [model.unmatched_label if label is None else label for label in labels]
-        confidences += own_confidences
+                matched[entry.label][rows] = outcomes.fired[:, column]
+        predicted += outcomes.predicted
+        confidences += outcomes.confidences
 
     queries = []
     for query in model.training.queries:

@@ -14,7 +14,7 @@ from sklearn.preprocessing import StandardScaler
 
 from gpboolean.evaluation.harness import Outcome, Words
 from gpboolean.gp.svm import fit_svm
-from gpboolean.utils.arrays import Floats, Indices
+from gpboolean.utils.arrays import Flags, Floats, Indices
 from gpboolean.utils.checks import check_integer
 
 #: gplearn takes only dense input, and this many cells are 400 MB in each worker.
@@ -46,7 +46,7 @@ class SelectChi2(SelectorMixin, BaseEstimator):
         self.n_features_in_ = X.shape[1]
         return self
 
-    def _get_support_mask(self) -> NDArray[np.bool_]:
+    def _get_support_mask(self) -> Flags:
         ranking = np.argsort(-self.scores_, kind="stable")
         mask = np.zeros(self.n_features_in_, dtype=bool)
         mask[ranking[: self.k]] = True

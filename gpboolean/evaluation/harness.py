@@ -17,7 +17,7 @@ from scipy import sparse
 from gpboolean.estimators.task import Task
 from gpboolean.evaluation.significance import Difference, paired_difference
 from gpboolean.text.vectorizer import TermVectorizer
-from gpboolean.utils.arrays import Floats, Indices
+from gpboolean.utils.arrays import Flags, Floats, Indices
 from gpboolean.utils.checks import check_integer
 from gpboolean.utils.errors import InputError, Notice, notify
 from gpboolean.utils.parallel import Workers
@@ -94,7 +94,7 @@ class Results:
     outcomes: Sequence[dict[str, Outcome]]
     seconds: Sequence[float]
 
-    def right(self, name: str) -> list[NDArray[np.bool_]]:
+    def right(self, name: str) -> list[Flags]:
         """Return, for each round, which test documents the model got right."""
         return [found[name].predicted == truth for found, truth in zip(self.outcomes, self.truths, strict=True)]
 

@@ -7,7 +7,6 @@ from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from gpboolean.model.base import Model, RuleValues
 from gpboolean.model.explanation import deciding_terms
@@ -18,7 +17,7 @@ from gpboolean.rules.term import Term
 from gpboolean.text.presence import Presence
 from gpboolean.text.spans import Span, locate
 from gpboolean.text.token_table import BATCH_DOCUMENTS
-from gpboolean.utils.arrays import Floats
+from gpboolean.utils.arrays import Flags, Floats
 from gpboolean.utils.errors import InputError
 from gpboolean.utils.labels import Label
 from gpboolean.validation.metrics import share, wilson_interval
@@ -197,7 +196,7 @@ def _mean_values(model: Model, values: RuleValues) -> Floats:
     return np.array(means)
 
 
-def _truth_table(model: Model, sets: list[tuple[Label, ...]]) -> NDArray[np.bool_]:
+def _truth_table(model: Model, sets: list[tuple[Label, ...]]) -> Flags:
     """Mark the right predictions, as documents by labels, with a last column for no label."""
     options = [*model.labels, model.unmatched_label]
     rows = {labels: [option in labels for option in options] for labels in set(sets)}

@@ -6,11 +6,10 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from gpboolean.model.base import Model, RuleValues
 from gpboolean.text.presence import Presence, to_bits
-from gpboolean.utils.arrays import Floats
+from gpboolean.utils.arrays import Flags, Floats
 from gpboolean.utils.checks import as_texts
 from gpboolean.utils.errors import InputError, listing, notify
 from gpboolean.utils.labels import Label, label_key, labels_of, rest_label, rows_by_label
@@ -76,7 +75,7 @@ class Outcomes:
         return {label: to_bits(np.bincount(rows)) for label, rows in rows_by_label(self.sets).items()}
 
     @cached_property
-    def correct(self) -> NDArray[np.bool_]:
+    def correct(self) -> Flags:
         """Whether each document got one of its labels."""
         return np.array([label in truth for label, truth in zip(self.predicted, self.sets, strict=True)])
 
@@ -105,7 +104,7 @@ class Outcomes:
         return [self.at(threshold) for threshold in sorted({*THRESHOLDS, also or 0.0})]
 
     @cached_property
-    def _has_label(self) -> NDArray[np.bool_]:
+    def _has_label(self) -> Flags:
         return np.array([label is not None for label in self.predicted])
 
 
@@ -116,7 +115,13 @@ def predict_outcomes(
     texts = as_texts(texts)
     if len(texts) != len(labels):
         raise InputError(f"There are {len(texts):,} texts but {len(labels):,} labels. Give one label for each text.")
-    sets = label_sets(model, labels)
+    return outcomes_for_sets(model, texts, label_sets(model, labels), presence)
+
+
+def outcomes_for_sets(
+    model: Model, texts: list[str], sets: list[tuple[Label, ...]], presence: Presence | None = None
+) -> Outcomes:
+    """Do as `predict_outcomes`, for labels that have been through `label_sets` already."""
     presence = presence or model.scan(texts, "Applying rules")
     values = model.fired(presence)
     predicted, confidences = model.answers(texts, values, min_confidence=None)

@@ -6,13 +6,13 @@ from math import sqrt
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from gpboolean.model.base import Model, RuleValues
 from gpboolean.model.outcomes import Outcomes, predict_outcomes
 from gpboolean.model.records import RuleStatistics, TermStatistics
 from gpboolean.rules.rule import Rule
 from gpboolean.text.presence import Presence, to_bits
+from gpboolean.utils.arrays import Flags
 from gpboolean.validation.metrics import Scores, f_beta, share
 
 
@@ -85,7 +85,7 @@ def _rule_statistics(
     )
 
 
-def _highest_correlation(values: RuleValues, terms: Iterable[NDArray[np.bool_]]) -> float:
+def _highest_correlation(values: RuleValues, terms: Iterable[Flags]) -> float:
     """Return the highest absolute Pearson correlation of a rule's values with any of the terms' flags.
 
     The sums are integers, so that the result is the same on every machine.
