@@ -46,10 +46,16 @@ class _Profile:
     distinct: int
     is_numeric: bool
     mean_words: float
+    is_sparse: bool
 
     @property
     def repeats(self) -> bool:
         return 1.5 * self.distinct <= self.filled
+
+    @property
+    def is_partly_labelled(self) -> bool:
+        """Whether it has a few short values. Where most rows have no label, many classes may show only once."""
+        return self.is_sparse and self.mean_words < _MIN_PROSE_WORDS
 
     @property
     def last_word(self) -> str:
@@ -189,9 +195,11 @@ def choose_label(table: Table, trained: str | None, taken: Sequence[int]) -> int
 def _categorical(table: Table, profiles: list[_Profile]) -> list[_Profile]:
     """Return the columns whose values could be labels."""
     usable = [column for column in profiles if column.filled and not column.is_metadata]
-    repeating = [column for column in usable if column.repeats]
-    if not repeating and len(usable) == 1 and (usable[0].distinct < 0.9 * usable[0].filled or len(table.sample) < 10):
-        return usable
+    repeating = [column for column in usable if column.repeats or (column.is_partly_labelled and column.label_hint)]
+    if not repeating and len(usable) == 1:
+        (only,) = usable
+        if only.distinct < 0.9 * only.filled or len(table.sample) < 10 or only.is_partly_labelled:
+            return usable
     # A file may be sorted by label, so one value in the first rows rules a column out only if there are no more.
     return [column for column in repeating if column.distinct > 1 or not table.sample_is_whole] or repeating
 
@@ -232,7 +240,8 @@ def _profile(table: Table, position: int) -> _Profile:
     mean_words = 0.0
     if subsample and not any(isinstance(cell, dict) for cell in cells):
         mean_words = sum(map(_count_words, subsample)) / len(subsample)
-    return _Profile(position, table.columns[position], len(values), len(set(values)), is_numeric, mean_words)
+    is_sparse = 2 * len(values) < len(cells)
+    return _Profile(position, table.columns[position], len(values), len(set(values)), is_numeric, mean_words, is_sparse)
 
 
 def _count_words(value: str) -> float:

@@ -286,7 +286,10 @@ def _row_fit(dialect: Dialect, cells: list[str], width: int, has_header: bool) -
     if len(cells) > width:
         is_repairable = _unspaced_width(dialect, cells) == width or not any(cells[width:])
         return 0.9 if is_repairable else 0
-    return 0.25 if has_header and cells else 0
+    if not has_header or not cells:
+        return 0
+    # A quoted text that lacks its label would have enough cells, and so fit better, if quotes were plain text.
+    return 1 if len(cells) == width - 1 and dialect.delimiter in cells[-1] else 0.25
 
 
 def _mean_words(values: list[str]) -> float:
