@@ -7,7 +7,9 @@ from typing import Any
 from gpboolean.cli.messages import tell
 from gpboolean.corpus.corpus import Corpus
 from gpboolean.corpus.formats import FORMATS_BY_NAME
+from gpboolean.corpus.options import Options
 from gpboolean.corpus.reading import read_corpus
+from gpboolean.corpus.unlabelled import read_texts
 from gpboolean.utils.errors import counted
 
 _FILE_OPTIONS = ("encoding", "delimiter", "quote", "header", "sheet", "format")
@@ -50,11 +52,13 @@ def read_data(
     text_columns: Sequence[str] = (),
     label_column: str | None = None,
     need_labels: bool = True,
+    keep_unlabelled: bool = False,
 ) -> Corpus:
     """Read DATA, or other `paths` under the same options, and show which columns were chosen.
 
     `text_columns` and `label_column` are those that a model was trained on. They are used where the file has them
-    and the user named none. Groups apply to DATA alone, since nothing else is split.
+    and the user named none. Groups apply to DATA alone, since nothing else is split. `keep_unlabelled` says that
+    the command will use the rows that have no label.
     """
     is_data = paths is None or paths == arguments.data
     corpus = read_corpus(
@@ -68,16 +72,30 @@ def read_data(
         trained_text=text_columns,
         trained_label=label_column,
         need_labels=need_labels,
+        keep_unlabelled=keep_unlabelled,
         **file_options(arguments),
     )
-    tell(_summary(corpus))
+    amount = counted(len(corpus), "document")
+    if keep_unlabelled and corpus.unlabelled:
+        amount = f"{counted(len(corpus), 'labelled document')} and {len(corpus.unlabelled):,} without a label"
+    tell(_summary(corpus, amount))
     return corpus
 
 
-def _summary(corpus: Corpus) -> str:
+def read_unlabelled(arguments: argparse.Namespace, paths: Sequence[str] | None, corpus: Corpus) -> list[str]:
+    """Return the texts of the --unlabelled files, and show what was read. `corpus` is DATA, whose shape may differ."""
+    texts = []
+    for path in paths or ():
+        extra = read_texts(path, corpus, Options(**file_options(arguments)))
+        tell(_summary(extra, counted(len(extra), "unlabelled document")))
+        texts += extra.texts
+    return texts
+
+
+def _summary(corpus: Corpus, amount: str) -> str:
     first, *others = corpus.sources
     name = f"{first.name} and {counted(len(others), 'other file')}" if others else first.name
-    summary = f"Read {counted(len(corpus), 'document')} from {name}"
+    summary = f"Read {amount} from {name}"
     if first.format not in ("bundled", "folder", "fasttext", "lines"):
         summary += f": text from {column_phrase(corpus.text_columns)}"
         if corpus.label_column:

@@ -57,6 +57,8 @@ class Corpus:
         How each file was understood.
     skipped : dict
         The number of rows left out, by reason.
+    unlabelled : list of str
+        The texts of the rows that have no label. They are not among `texts`.
     """
 
     texts: list[str]
@@ -68,10 +70,14 @@ class Corpus:
     multi_label: bool = False
     sources: tuple[Source, ...] = ()
     skipped: dict[str, int] = field(default_factory=dict)
+    unlabelled: list[str] = field(default_factory=list)
 
     def __post_init__(self) -> None:
         if not self.incomplete:
             object.__setattr__(self, "incomplete", [False] * len(self.texts))
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        self.__dict__.update({"unlabelled": []} | state)  # Older pickles lack it.
 
     def __len__(self) -> int:
         return len(self.texts)

@@ -36,6 +36,7 @@ def read_corpus(
     trained_text: Sequence[str] = (),
     trained_label: str | None = None,
     need_labels: bool = True,
+    keep_unlabelled: bool = False,
 ) -> Corpus:
     """Read labelled texts. Whatever is left as None is found from the file, where it is evident.
 
@@ -67,6 +68,8 @@ def read_corpus(
         The columns that a model was trained on, used where the file has them and `text` or `label` is None.
     need_labels : bool
         If False, a file with no label column is read too, and every label is None.
+    keep_unlabelled : bool
+        Say that `Corpus.unlabelled` will be used, so that rows with no label are not reported as left out.
 
     Returns
     -------
@@ -103,7 +106,8 @@ def read_corpus(
             builder.add(table)
     if not is_labelled:
         return builder.unlabelled_corpus()
-    return builder.labelled_corpus(separator="" if label_by_file else parse_mark(label_separator))
+    separator = "" if label_by_file else parse_mark(label_separator)
+    return builder.labelled_corpus(separator, keep_unlabelled)
 
 
 class _Roles(NamedTuple):
@@ -234,8 +238,8 @@ class _CorpusBuilder:
         """Return the texts, each with None for a label."""
         return self._corpus([None] * len(self.texts), keep=[True] * len(self.texts), multi_label=False)
 
-    def labelled_corpus(self, separator: str | None) -> Corpus:
-        """Parse the labels, drop the rows that have none, and report conflicts."""
+    def labelled_corpus(self, separator: str | None, keep_unlabelled: bool) -> Corpus:
+        """Parse the labels, set aside the rows that have none, and report conflicts."""
         names = ", ".join(source.name for source in self.sources)
         if not self.texts:
             columns = listing(self.text_columns)
@@ -250,7 +254,8 @@ class _CorpusBuilder:
         if not multi_label:
             parsed = {cell: labels[0] if labels else None for cell, labels in parsed.items()}
         labels = [parsed[cell] for cell in self.label_cells]
-        self._report_unlabelled(labels)
+        if not keep_unlabelled:
+            self._report_unlabelled(labels)
         self._report_conflicts(labels)
         return self._corpus(labels, keep=[label is not None for label in labels], multi_label=multi_label)
 
@@ -265,6 +270,7 @@ class _CorpusBuilder:
             multi_label=multi_label,
             sources=tuple(self.sources),
             skipped={reason: count for reason, count in self.skipped.items() if count},
+            unlabelled=[text for text, is_kept in zip(self.texts, keep, strict=True) if not is_kept],
         )
 
     def _report_skipped(self, rows: RowTally, reason: str) -> None:
