@@ -1,0 +1,1 @@
+"""Word vectors: from a pretrained model, from the user's own encoder, or learned from the corpus."""

@@ -1,0 +1,153 @@
+"""Running the pretrained model in a folder: with onnxruntime where that is enough, or else sentence-transformers.
+
+A string's vector must not depend on the strings beside it, or a fit would depend on what the cache holds.
+"""
+
+import json
+import os
+from collections import defaultdict
+from collections.abc import Callable, Collection
+from importlib.util import find_spec
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gpboolean.utils.checks import require
+
+Vectors = NDArray[np.float32]
+Embed = Callable[[list[str]], Vectors]
+
+MAX_TOKENS = 128
+POOLING_FILES = ("modules.json", "1_Pooling/config.json")
+
+_TOKENS_PER_BATCH = 128
+_ONNX_WEIGHTS = ("onnx/model_quantized.onnx", "model_quantized.onnx", "onnx/model.onnx", "model.onnx")
+_TORCH_WEIGHTS = ("model.safetensors", "pytorch_model.bin")
+
+
+def choose_weights(files: Collection[str], get_file: Callable[[str], Path]) -> str | None:
+    """Return the weights to run among a model's files, or None. `get_file` gives the path of one to read."""
+    # A very large ONNX model keeps its weights in a second file.
+    onnx = [file for file in _ONNX_WEIGHTS if file in files and f"{file}_data" not in files]
+    if onnx and "tokenizer.json" in files and _is_mean_pooled(files, get_file):
+        return onnx[0]
+    return next((file for file in _TORCH_WEIGHTS if file in files), None)
+
+
+def find_weights(folder: Path) -> str | None:
+    """Return the weights to run in a folder, or None."""
+    return choose_weights(list_files(folder), folder.joinpath)
+
+
+def list_files(folder: Path) -> list[str]:
+    """Return the files of a model's folder and of its modules' folders, without hidden ones."""
+    paths = [*folder.glob("[!.]*"), *folder.glob("[!.]*/[!.]*")]
+    return sorted(path.relative_to(folder).as_posix() for path in paths if path.is_file())
+
+
+def is_onnx(weights: str) -> bool:
+    """Tell whether the weights run without PyTorch."""
+    return weights in _ONNX_WEIGHTS
+
+
+def _is_mean_pooled(files: Collection[str], get_file: Callable[[str], Path]) -> bool:
+    """Tell whether a string's vector is the mean of its tokens', as it is by convention where nothing is said."""
+    if "modules.json" not in files:
+        return True
+    if "1_Pooling/config.json" not in files:
+        return False
+    try:
+        modules, pooling = (json.loads(get_file(file).read_bytes()) for file in POOLING_FILES)
+        kinds = {module["type"].rpartition(".")[2] for module in modules}
+        modes = {key for key, value in pooling.items() if key.startswith("pooling_mode_") and value}
+    except (ValueError, LookupError, TypeError, AttributeError):
+        return False
+    is_mean = modes == {"pooling_mode_mean_tokens"} or pooling.get("pooling_mode") == "mean"
+    return is_mean and kinds <= {"Transformer", "Pooling", "Normalize"}
+
+
+def require_torch_backend(name: str) -> None:
+    """Raise an `InputError` unless sentence-transformers is installed, without the seconds that its import takes."""
+    if find_spec("sentence_transformers") is None:
+        require("sentence_transformers", "vectors", f"The model {name!r}")
+
+
+def load_model(folder: Path, weights: str) -> Embed:
+    """Return the function from strings to their vectors."""
+    return _load_onnx(folder, weights) if is_onnx(weights) else _load_torch(folder)
+
+
+def _load_onnx(folder: Path, weights: str) -> Embed:
+    onnxruntime = _import_onnxruntime()
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = 1
+    options.log_severity_level = 4  # Failures are raised as well as logged.
+    session = onnxruntime.InferenceSession(str(folder / weights), options, providers=["CPUExecutionProvider"])
+    input_names = [node.name for node in session.get_inputs()]
+    output_name = session.get_outputs()[0].name
+    tokenizer = _load_tokenizer(folder / "tokenizer.json")
+
+    def embed_one(string: str) -> Vectors:
+        # A tokeniser that adds no marks of its own leaves nothing of an empty string.
+        ids = np.array([tokenizer.encode(string).ids or [0]], dtype=np.int64)
+        inputs = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": np.zeros_like(ids)}
+        (tokens,) = session.run([output_name], {name: inputs[name] for name in input_names})
+        if tokens.shape[:-1] != ids.shape:
+            raise ValueError("it does not give a vector for each token")
+        return tokens[0].mean(axis=0, dtype=np.float32)
+
+    # No batches: a quantised model scales its activations by the range of the whole batch.
+    return lambda strings: np.array([embed_one(string) for string in strings])
+
+
+def _import_onnxruntime() -> ModuleType:
+    """Import onnxruntime without its telemetry, which is on unless this variable is set during the import."""
+    variable = "ORT_DISABLE_TELEMETRY"
+    was_set = variable in os.environ
+    os.environ.setdefault(variable, "1")
+    try:
+        import onnxruntime
+    finally:
+        if not was_set:
+            os.environ.pop(variable, None)
+    return onnxruntime
+
+
+def _load_tokenizer(path: Path) -> Any:
+    """Load with tokenizers 1, or with 0, which transformers requires. They share the file format but no setters."""
+    from tokenizers import Tokenizer
+
+    settings = json.loads(path.read_bytes())
+    settings["padding"] = None
+    settings["truncation"] = {"max_length": MAX_TOKENS, "direction": "Right", "strategy": "LongestFirst", "stride": 0}
+    tokenizer = Tokenizer.from_str(json.dumps(settings))
+    return tokenizer.compile() if hasattr(tokenizer, "compile") else tokenizer
+
+
+def _load_torch(folder: Path) -> Embed:
+    library = require("sentence_transformers", "vectors", "This model")
+    from transformers.utils.logging import set_tqdm_hook
+
+    # The library does not print, and loading would show a progress bar.
+    hook = set_tqdm_hook(lambda bar, arguments, options: bar(*arguments, **options | {"disable": True}))
+    try:
+        model = library.SentenceTransformer(str(folder), device="cpu", local_files_only=True, trust_remote_code=False)
+    finally:
+        set_tqdm_hook(hook)
+
+    def embed(strings: list[str]) -> Vectors:
+        by_length = defaultdict(list)
+        for string in strings:
+            by_length[model.preprocess([string])["input_ids"].shape[-1]].append(string)
+        vectors: dict[str, Vectors] = {}
+        for length, group in by_length.items():
+            # Rounding depends on a batch's shape, so each length has one shape, filled up with repeats.
+            size = max(1, _TOKENS_PER_BATCH // max(1, length))
+            filled = group + group[:1] * (-len(group) % size)
+            vectors.update(zip(group, model.encode(filled, batch_size=size, show_progress_bar=False), strict=False))
+        return np.array([vectors[string] for string in strings], dtype=np.float32)
+
+    return embed

@@ -1,0 +1,211 @@
+import os
+import pickle
+import sqlite3
+import subprocess
+import sys
+from contextlib import closing
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+from joblib import parallel_config
+from scipy import sparse
+
+from gpboolean import InputError, Notice
+from gpboolean.text.vectors import cache, encoders, models
+from gpboolean.text.vectors.encoders import choose_encoder
+from gpboolean.utils.progress import watch
+from tests.text.vectors.tiny import WEIGHTS, WORDS, expected, model_files, pooling_files, save
+
+STRINGS = [f"{WORDS[number % 5]} {WORDS[number % 3]} {number}" for number in range(600)]
+
+
+@pytest.fixture(autouse=True)
+def own_cache(tmp_path, monkeypatch):
+    monkeypatch.setenv("GPBOOLEAN_CACHE", str(tmp_path / "cache"))
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture
+def folder(tmp_path):
+    return save(tmp_path / "models" / "tiny", model_files())
+
+
+@pytest.fixture
+def encoder(folder):
+    return choose_encoder(folder, [])
+
+
+def forbid_loading(monkeypatch):
+    monkeypatch.setattr(encoders, "load_model", lambda *_: pytest.fail("The model was loaded."))
+
+
+def test_corpus_needs_no_encoder():
+    assert choose_encoder("corpus", ["Any text"]) is None
+
+
+def test_the_default_falls_back_offline_and_for_other_languages():
+    with pytest.warns(Notice, match="HF_HUB_OFFLINE is set. Vectors are learned from the texts instead"):
+        assert choose_encoder(None, ["This is what we said to them"]) is None
+    with pytest.warns(Notice, match="not seem to be in English.*multilingual"):
+        assert choose_encoder(None, ["送餐太慢了"]) is None
+
+
+@pytest.mark.parametrize("path", ["models/tiny", "./models/tiny/", "models/../models/tiny"])
+def test_a_folder_gives_the_mean_of_the_tokens(folder, path):
+    encoder = choose_encoder(path, [])
+    vectors = encoder.encode(["dull", "fine film", "dull"])
+    assert (encoder.name, vectors.dtype, vectors.flags.writeable) == ("tiny", np.float32, True)
+    np.testing.assert_allclose(vectors, [expected(["dull"]), expected(["fine", "film"]), expected(["dull"])])
+
+
+def test_any_string_has_a_vector(encoder):
+    assert np.isfinite(encoder.encode(["", " ", "\0", "dull \ud800"])).all()
+    np.testing.assert_allclose(encoder.encode(["dull " * 200 + "fine " * 10**6]), [expected(["dull"])], atol=1e-5)
+    assert encoder.encode([]).shape == (0, 4)
+
+
+def test_a_vector_depends_on_its_string_alone(encoder):
+    together = encoder.encode(STRINGS)
+    cache.cache_path().unlink()
+    np.testing.assert_array_equal(encoder.encode(STRINGS[7:8]), together[7:8])
+    with parallel_config("loky"):
+        np.testing.assert_array_equal(encoder.encode(STRINGS[::-1], n_jobs=2), together[::-1])
+
+
+def test_a_warm_call_loads_no_model(encoder, monkeypatch):
+    steps = []
+    with watch(lambda *step: steps.append(step[1:])):
+        fresh = encoder.encode(STRINGS)
+    assert (steps[0], steps[-1]) == ((0, 600), (600, 600))
+    forbid_loading(monkeypatch)
+    np.testing.assert_array_equal(pickle.loads(pickle.dumps(encoder)).encode(STRINGS), fresh)
+    assert b"boring" not in cache.cache_path().read_bytes()
+
+
+def test_changed_weights_are_not_served_from_the_cache(folder, encoder):
+    encoder.encode(["dull"])
+    save(folder, model_files(seed=1))
+    np.testing.assert_allclose(choose_encoder(folder, []).encode(["dull"]), [expected(["dull"], seed=1)])
+
+
+@pytest.mark.parametrize("damage", ["overwritten", "cut off", "value"])
+def test_a_damaged_cache_is_mended(encoder, monkeypatch, damage):
+    fresh = encoder.encode(STRINGS)
+    content = cache.cache_path().read_bytes()
+    damaged = {
+        "overwritten": b"not a database" * 100,
+        "cut off": content[: len(content) // 2],
+        "value": content.replace(fresh[0].tobytes(), bytes(16)),
+    }
+    cache.cache_path().write_bytes(damaged[damage])
+    np.testing.assert_array_equal(encoder.encode(STRINGS), fresh)
+    forbid_loading(monkeypatch)
+    np.testing.assert_array_equal(encoder.encode(STRINGS), fresh)
+
+
+def test_a_locked_or_unwritable_cache_is_passed_over(folder, encoder, monkeypatch):
+    monkeypatch.setattr(cache, "_LOCK_SECONDS", 0.01)
+    fresh = encoder.encode(STRINGS[:5])
+    with closing(sqlite3.connect(cache.cache_path())) as other:
+        other.execute("BEGIN EXCLUSIVE")
+        np.testing.assert_array_equal(encoder.encode(STRINGS)[:5], fresh)
+    monkeypatch.setenv("GPBOOLEAN_CACHE", str(folder / "tokenizer.json" / "below a file"))
+    np.testing.assert_array_equal(encoder.encode(STRINGS)[:5], fresh)
+
+
+def test_the_cache_drops_its_oldest_rows(monkeypatch):
+    monkeypatch.setattr(cache, "MAX_ROWS", 2)
+    store = cache.VectorCache("model")
+    store.write({"a": b"1", "b": b"2", "c": b"3"})
+    assert store.read(["a", "b", "c"]) == {"b": b"2", "c": b"3"}
+
+
+def test_two_processes_share_a_cache(folder, encoder, monkeypatch):
+    code = "from gpboolean.text.vectors.encoders import *; choose_encoder('models/tiny', []).encode(sys.argv[1:])"
+    command = [sys.executable, "-c", f"import sys; {code}", *STRINGS]
+    with subprocess.Popen(command) as first, subprocess.Popen(command) as second:
+        assert (first.wait(), second.wait()) == (0, 0)
+    forbid_loading(monkeypatch)
+    np.testing.assert_allclose(encoder.encode(STRINGS)[1], expected(["dull", "dull", "[UNK]"]))
+
+
+def test_onnxruntime_is_imported_without_telemetry_and_the_environment_is_restored(monkeypatch):
+    seen = []
+
+    class Finder:
+        def find_spec(self, name, *_):
+            seen.append(os.environ.get("ORT_DISABLE_TELEMETRY"))
+            raise ImportError(name)
+
+    monkeypatch.delenv("ORT_DISABLE_TELEMETRY")
+    monkeypatch.delitem(sys.modules, "onnxruntime", raising=False)
+    with monkeypatch.context() as patch, pytest.raises(ImportError):
+        patch.setattr(sys, "meta_path", [Finder()])
+        models._import_onnxruntime()
+    assert (seen, os.environ.get("ORT_DISABLE_TELEMETRY")) == (["1"], None)
+
+
+@pytest.mark.parametrize(
+    "path", ["./tiny", "models/tinny", "/no/tiny", "~/no-such-model", "a/b/c", "C:\\tiny", "x/", ""]
+)
+def test_a_mistyped_path_is_not_taken_for_a_name(folder, path):
+    with pytest.raises(InputError, match="^There is no folder"):
+        choose_encoder(path, [])
+
+
+def test_a_name_does_not_fall_back():
+    with pytest.raises(InputError, match="'Xenova/all-MiniLM-L6-v2': HF_HUB_OFFLINE is set"):
+        choose_encoder("all-MiniLM-L6-v2", [])
+
+
+@pytest.mark.parametrize("file", [WEIGHTS, "tokenizer.json"])
+def test_a_damaged_or_missing_file_is_named_as_such(folder, file, capfd):
+    (folder / file).write_text("version https://git-lfs.github.com/spec/v1")
+    with pytest.raises(InputError, match="Cannot run the word vectors 'tiny'"):
+        choose_encoder(folder, []).encode(["dull"])
+    assert not capfd.readouterr().err
+    (folder / file).unlink()
+    with pytest.raises(InputError, match="holds no model"):
+        choose_encoder(folder, [])
+
+
+@pytest.mark.parametrize("pooling", [["cls_token"], ["mean_tokens", "Dense"]])
+def test_other_pooling_needs_the_extra(folder, monkeypatch, pooling):
+    monkeypatch.setitem(sys.modules, "sentence_transformers", None)
+    save(folder, pooling_files("mean_tokens", "Normalize") | {"model.safetensors": b""})
+    assert choose_encoder(folder, []).encode(["dull"]).shape == (1, 4)
+    save(folder, pooling_files(*pooling))
+    with pytest.raises(InputError, match=r'pip install "\.\[vectors\]"'):
+        choose_encoder(folder, [])
+
+
+def test_an_object_is_named_by_its_class():
+    class Lengths:
+        def encode(self, strings):
+            return [[len(string.encode()), 1] for string in strings]
+
+    encoder = choose_encoder(Lengths(), [])
+    vectors = encoder.encode(["ab", "\ud800"], n_jobs=2)
+    assert (encoder.name, vectors.dtype, vectors.tolist()) == ("Lengths", np.float32, [[2, 1], [3, 1]])
+    for wrong in (Lengths, 3, b"name"):
+        with pytest.raises(InputError, match="`vectors` must be"):
+            choose_encoder(wrong, [])
+
+
+@pytest.mark.parametrize(
+    ("answer", "message"),
+    [
+        (np.ones((3, 4)), r"For 2 strings it gave the shape \(3, 4\)"),
+        (np.ones(2), "the shape"),
+        (np.ones((2, 0)), "the shape"),
+        (None, "the shape"),
+        ([[1, 2], [3]], "not a dense matrix"),
+        (sparse.eye_array(2), "not a dense matrix"),
+        ([[1.0], [np.nan]], "For 'b' it gave NaN"),
+        ([[1e300], [1.0]], "For 'a' it gave NaN or infinity"),
+    ],
+)
+def test_an_objects_answer_is_checked(answer, message):
+    with pytest.raises(InputError, match=message):
+        choose_encoder(SimpleNamespace(encode=lambda strings: answer), []).encode(["a", "b"])
