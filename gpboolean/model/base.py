@@ -46,8 +46,8 @@ class Model:
 
     Attributes
     ----------
-    kind : {"vote", "query"}
-        See `VoteModel` and `QueryModel`.
+    kind : {"vote", "concepts", "query"}
+        See `VoteModel`, `ConceptModel` and `QueryModel`.
     analyzer : Analyzer
         How texts and terms are tokenised.
     labels : tuple
@@ -68,6 +68,9 @@ class Model:
         The columns that it was trained on.
     word_forms : dict
         With a stemmer, the training words behind each stem of the rules.
+    vectors : str or None
+        The word vectors that grouped the terms: a name on the hub, a folder's name, a class's name, or "corpus" for
+        those learned from the texts. Applying the model does not need them.
     """
 
     kind: str
@@ -82,6 +85,7 @@ class Model:
     text_columns: tuple[str, ...] = ()
     label_column: str | None = None
     word_forms: StoredDict[str, tuple[str, ...]] = field(default_factory=dict)
+    vectors: str | None = None
 
     #: What the reports call the rules, and how they say that a label is chosen.
     rules_name: ClassVar[str]
@@ -391,6 +395,24 @@ class VoteModel(Model):
 
 
 @dataclass(frozen=True, repr=False)
+class ConceptModel(VoteModel):
+    """A vote of named concepts, in which a rule's value is the number of its `Rule.branches` that a text matches.
+
+    A branch counts once, however often the text repeats it.
+    """
+
+    kind: str = field(default="concepts", kw_only=True)
+
+    def rule_values(self, rules: Sequence[Rule], presence: Presence) -> RuleValues:
+        counts = np.zeros((len(rules), presence.documents), dtype=np.int32)
+        for row, rule in zip(counts, rules, strict=True):
+            # Only the binary digits of the sum are unpacked, and they are far fewer than the branches.
+            for place, digits in enumerate(_bit_sliced_sum(map(presence.matches, rule.branches))):
+                row += presence.flags(digits) * np.int32(1 << place)
+        return counts.T
+
+
+@dataclass(frozen=True, repr=False)
 class QueryModel(Model):
     """Stand-alone queries, of which the most precise that matches a text gives its label.
 
@@ -425,10 +447,23 @@ class QueryModel(Model):
 
 
 #: The class of each `Model.kind`.
-KINDS: dict[str, type[Model]] = {"vote": VoteModel, "query": QueryModel}
+KINDS: dict[str, type[Model]] = {"vote": VoteModel, "concepts": ConceptModel, "query": QueryModel}
 
 
 def softmax(scores: Floats) -> Floats:
     """Turn each row of scores into probabilities."""
     odds = np.exp(scores - scores.max(axis=1, keepdims=True))
     return odds / odds.sum(axis=1, keepdims=True)
+
+
+def _bit_sliced_sum(bitsets: Iterable[int]) -> list[int]:
+    """Count the bitsets that hold each document, as one bitset for each binary digit, the lowest first."""
+    places: list[int] = []
+    for bits in bitsets:
+        carry = bits
+        for place, digits in enumerate(places):
+            places[place] = digits ^ carry
+            carry &= digits
+        if carry:
+            places.append(carry)
+    return places

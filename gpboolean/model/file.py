@@ -34,7 +34,8 @@ def load(path: PathLike) -> Model:
             f"{path} has model format {version}, which is newer than this gpboolean reads ({VERSION}). "
             "Upgrade gpboolean."
         )
-    if version != VERSION:
+    # Version 2 only added a kind and fields with defaults, so version 1 is read as it stands.
+    if version not in range(1, VERSION + 1):
         raise _damaged(path, "Its format version is missing or wrong.")
     kind = content.get("kind")
     if not isinstance(kind, str) or kind not in KINDS:

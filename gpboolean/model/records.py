@@ -58,13 +58,26 @@ class RuleStatistics:
 class ModelRule:
     """A rule, the label that it was learned for, its weight for each label, and its statistics in `figures`.
 
-    In a query model the one weight is the rule's precision.
+    In a query model the one weight is the rule's precision. A concept has one weight, which is positive and for its
+    own label, and its branches are in order of importance.
+
+    Attributes
+    ----------
+    name : str or None
+        A concept's short name, which no other concept of the model has.
+    stability : float or None
+        The share of resamples of the training documents in which a term kept its evidence, averaged over the terms.
+    unlabelled_terms : tuple of Term
+        The terms that no labelled training text has. Word vectors found them in unlabelled texts.
     """
 
     rule: StoredRule
     label: Label
     weights: StoredDict[Label, float]
     figures: RuleStatistics | None = None
+    name: str | None = None
+    stability: float | None = None
+    unlabelled_terms: tuple[StoredTerm, ...] = ()
 
     @property
     def weight(self) -> float:
@@ -126,7 +139,7 @@ class Training:
     Attributes
     ----------
     search : str
-        "boosted", "paper", "given" or "query".
+        "boosted", "paper", "given", "concepts" or "query".
     beta : float
         The beta of the rules' F-beta scores.
     generation : int or None
@@ -139,6 +152,8 @@ class Training:
         What the unseen documents were.
     promise, queries
         For a query model: its recall or precision constraint, if any, and the statistics of each label's query.
+    unlabelled : int
+        The number of unlabelled texts that the search used beside the labelled `documents`.
     """
 
     search: str
@@ -152,3 +167,4 @@ class Training:
     held_out_on: str | None = None
     promise: Constraint | None = None
     queries: tuple[QueryStatistics, ...] = ()
+    unlabelled: int = 0

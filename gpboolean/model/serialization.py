@@ -12,7 +12,7 @@ from gpboolean.utils.errors import InputError
 from gpboolean.utils.files import PathLike, atomic_writer
 
 FORMAT = "gpboolean-model"
-VERSION = 1
+VERSION = 2
 
 # Far above any real weight or count, and small enough that sums stay finite.
 _MAX_NUMBER = 10**100

@@ -126,6 +126,11 @@ class Rule:
             return (self.term,)
         return tuple(dict.fromkeys(term for operand in self.operands for term in operand.terms))
 
+    @property
+    def branches(self) -> tuple[Rule, ...]:
+        """The operands of a top-level OR, or else the rule alone. A concept counts those that a text matches."""
+        return self.operands if self.operator is Operator.OR else (self,)
+
     def evaluate(self, present: Callable[[Term], Any], true: Any = True) -> Any:
         """Return the rule's value, given each term's.
 

@@ -34,7 +34,7 @@ def test_a_file_from_the_command_line_opens_whole(tmp_path):
         (lambda text: "", "empty"),
         (lambda text: "text,label\n", "not a gpboolean model"),
         (lambda text: '{"a": ' * 100_000, "not a gpboolean model"),
-        (lambda text: text.replace('"version": 1', '"version": 99'), "newer"),
+        (lambda text: text.replace('"version": 2', '"version": 99'), "newer"),
         (lambda text: text.replace('"intercepts": [', '"intercepts": [NaN, '), "model.intercepts"),
         (lambda text: text.replace('"intercepts": [', '"intercepts": [1, '), "one intercept each"),
         (lambda text: text.replace('"rule": "', '"rule": "( '), "Cannot read the rule"),
