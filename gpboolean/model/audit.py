@@ -35,10 +35,11 @@ class CurvePoint(NamedTuple):
 
 
 class Example(NamedTuple):
-    """A document that a rule matches: its index in the data, and where its deciding terms are."""
+    """A document that a rule matches: its index in the data, where its deciding terms are, and the rule's value."""
 
     row: int
     spans: dict[Term, list[Span]]
+    value: int
 
 
 @dataclass(frozen=True)
@@ -129,7 +130,8 @@ class Audit:
         examples = []
         for row in self._first_distinct(shuffled, max_count):
             spans = locate(self.saved.analyzer, entry.rule.terms, self.outcomes.texts[row])
-            examples.append(Example(row, {term: spans[term] for term in deciding_terms(entry.rule, spans)}))
+            deciding = {term: spans[term] for term in deciding_terms(entry.rule, spans)}
+            examples.append(Example(row, deciding, int(self.outcomes.fired[row, index])))
         return examples
 
     def confident_errors(self, max_count: int) -> list[int]:

@@ -90,6 +90,10 @@ class Model:
     #: What the reports call the rules, and how they say that a label is chosen.
     rules_name: ClassVar[str]
     decision_sentence: ClassVar[str]
+    #: What one rule is called.
+    rule_noun: ClassVar[str] = "rule"
+    #: Whether a rule's value is the number of its branches that a text matches, and not just true or false.
+    counts_branches: ClassVar[bool] = False
     #: What a rule's weight is called.
     weight_name: ClassVar[str]
     #: Whether a rule that fires gives its label by itself, so that it can be used without the others.
@@ -111,7 +115,7 @@ class Model:
         self.__post_init__()
 
     def __repr__(self) -> str:
-        return f"<Model: {counted(len(self.rules), 'rule')} for {counted(len(self.labels), 'label')}>"
+        return f"<Model: {counted(len(self.rules), self.rule_noun)} for {counted(len(self.labels), 'label')}>"
 
     def _repr_html_(self) -> str:
         return render("model/notebook.html", model=self, shown=rules_with_most_hits(self.rules, _MAX_RULES_IN_NOTEBOOK))
@@ -133,6 +137,9 @@ class Model:
                 "weight": entry.weight,
                 "weights": dict(entry.weights),
                 **(to_plain(entry.figures) or {}),
+                "name": entry.name,
+                "stability": entry.stability,
+                "unlabelled_terms": to_plain(entry.unlabelled_terms),
             }
             for entry in self.rules
         ]
@@ -146,7 +153,7 @@ class Model:
     @cached_property
     def summary(self) -> Summary:
         """The warnings and sentences that every report of this model shows."""
-        return summarise(self.training, self.labels, self.labels_without_query, self.words)
+        return summarise(self.training, self.labels, self.labels_without_query, self.words, self.rules, self.vectors)
 
     @property
     def label_intercepts(self) -> dict[Label, float]:
@@ -226,8 +233,9 @@ class Model:
         dict
             ``predicted`` and ``confidence`` are as in `decide`; ``likeliest`` is the label before any threshold.
             Its ``score`` is the sum of ``intercept``, ``words_total`` and the ``contribution`` of each of the
-            ``rules`` that fired. ``blocked`` has the rules that a word kept from firing, ``words`` the unigrams that
-            voted, and ``labels`` every label's sum, the highest first. Each term comes with its ``spans`` in the text.
+            ``rules`` that fired, which is its weight times its ``count``. ``blocked`` has the rules, or the branches of
+            concepts, that a word kept from firing, ``words`` the unigrams that voted, and ``labels`` every label's sum,
+            the highest first. Each term comes with its ``spans`` in the text.
         """
         if not isinstance(text, str):
             raise InputError(f"explain takes one text, not {text!r:.40}. For several, call it on each.")
@@ -250,10 +258,10 @@ class Model:
             "intercept": best["intercept"],
             "words_total": best["words_total"],
             "rules": [
-                evidence.fired_rule(index, zip(self.labels, votes[index], strict=True))
+                evidence.fired_rule(index, int(values[0, index]), zip(self.labels, votes[index], strict=True))
                 for index in np.flatnonzero(values[0]).tolist()
             ],
-            "blocked": evidence.blocked_rules(),
+            "blocked": evidence.blocked_rules(by_branch=self.counts_branches),
             "words": evidence.words(),
             "labels": labels,
         }
@@ -402,6 +410,14 @@ class ConceptModel(VoteModel):
     """
 
     kind: str = field(default="concepts", kw_only=True)
+
+    rules_name = "Named concepts"
+    decision_sentence = (
+        "A concept adds its weight to its label's score once for each of its terms that a text has, "
+        "and the highest score wins."
+    )
+    rule_noun = "concept"
+    counts_branches = True
 
     def rule_values(self, rules: Sequence[Rule], presence: Presence) -> RuleValues:
         counts = np.zeros((len(rules), presence.documents), dtype=np.int32)

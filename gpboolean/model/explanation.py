@@ -39,18 +39,20 @@ class Evidence:
         terms = [term for entry in rules for term in entry.rule.terms]
         self._spans = locate(analyzer, [*terms, *self._words.words], text)
 
-    def fired_rule(self, index: int, votes: Iterable[tuple[Label, float]]) -> Record:
-        """Describe a rule that fired, given what it adds to each label's score."""
-        return self._rule(index, present=self._spans) | self._contributions(votes)
+    def fired_rule(self, index: int, count: int, votes: Iterable[tuple[Label, float]]) -> Record:
+        """Describe a rule that fired, given its value and what it adds to each label's score."""
+        record = self._rule(index, self._rules[index].rule, present=self._spans)
+        return record | {"count": count} | self._contributions(votes)
 
-    def blocked_rules(self) -> list[Record]:
-        """Describe the rules that would have fired but for some of the text's terms."""
+    def blocked_rules(self, by_branch: bool) -> list[Record]:
+        """Describe the rules, or each of their branches, that would have fired but for some of the text's terms."""
         records = []
         for index, entry in enumerate(self._rules):
-            blockers = blocking_terms(entry.rule, self._spans)
-            if blockers:
-                record = self._rule(index, present=self._spans.keys() - blockers)
-                records.append(record | {"blocked_by": [self._term(term) for term in blockers]})
+            for part in entry.rule.branches if by_branch else (entry.rule,):
+                blockers = blocking_terms(part, self._spans)
+                if blockers:
+                    record = self._rule(index, part, present=self._spans.keys() - blockers)
+                    records.append(record | {"blocked_by": [self._term(term) for term in blockers]})
         return records
 
     def words(self) -> list[Record]:
@@ -62,14 +64,17 @@ class Evidence:
                 records.append(self._term(word) | self._contributions(zip(self._words.labels, weights, strict=True)))
         return records
 
-    def _rule(self, index: int, present: Container[Term]) -> Record:
+    def _rule(self, index: int, part: Rule, present: Container[Term]) -> Record:
+        """Describe a rule, with the branches and the terms that make this `part` of it true."""
         entry = self._rules[index]
         return {
             "index": index,
+            "name": entry.name,
             "rule": str(entry.rule),
             "label": entry.label,
             "weights": dict(entry.weights),
-            "terms": [self._term(term) for term in deciding_terms(entry.rule, present)],
+            "branches": [str(branch) for branch in part.branches if _is_true(branch, present)],
+            "terms": [self._term(term) for term in deciding_terms(part, present)],
         }
 
     def _term(self, term: Term) -> Record:

@@ -45,6 +45,7 @@ def load(path: PathLike) -> Model:
         if not 0 <= (model.min_confidence or 0) <= 1:
             raise InputError(f"'model.min_confidence' holds {model.min_confidence}, which is not from 0 to 1.")
         _check_labels(model)
+        _check_rules(model)
         _check_word_weights(model.words)
         _check_counts(model.training)
         model.decide([""])  # Tokenises every term.
@@ -95,6 +96,23 @@ def _check_labels(model: Model) -> None:
         raise InputError("A weight belongs to a label that the model lacks.")
     if model.target is not None and (model.target not in labels or len(labels) != 2):
         raise InputError("Its target is not one of two labels.")
+
+
+def _check_rules(model: Model) -> None:
+    names = set()
+    for index, entry in enumerate(model.rules):
+        place = f"model.rules[{index}]"
+        if not 0 <= (entry.stability or 0) <= 1:
+            raise InputError(f"'{place}.stability' holds {entry.stability}, which is not from 0 to 1.")
+        if not model.counts_branches:
+            continue
+        if not (entry.name or "").strip():
+            raise InputError(f"'{place}' has no name, and every concept needs one.")
+        if entry.name in names:
+            raise InputError(f"'{place}.name' holds {entry.name!r:.40}, which is the name of an earlier concept.")
+        if list(entry.weights) != [entry.label]:
+            raise InputError(f"'{place}.weights' must hold one weight, for the concept's own label.")
+        names.add(entry.name)
 
 
 def _check_word_weights(words: WordWeights | None) -> None:

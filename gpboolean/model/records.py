@@ -28,7 +28,7 @@ class TermStatistics:
 
 @dataclass(frozen=True)
 class RuleStatistics:
-    """How one rule does, by itself, at finding its label.
+    """How one rule does, by itself, at finding its label. A concept matches a document whose count is not zero.
 
     Attributes
     ----------
@@ -37,7 +37,7 @@ class RuleStatistics:
     coverage : float
         The share of all documents that it matches.
     correlation : float
-        Its highest Pearson correlation, in absolute value, with one of its own terms.
+        The highest absolute Pearson correlation of its values with one of its own terms.
     best_term, best_term_f_beta
         The one of its terms with the highest F-beta alone, and that score.
     """

@@ -13,6 +13,9 @@ from gpboolean.validation.metrics import Scores, share
 from gpboolean.validation.operating_point import Constraint
 from gpboolean.validation.retrieval import Retrieval, pooled
 
+#: What follows a term that no labelled training text has.
+UNLABELLED_MARK = "†"
+
 
 class Remark(NamedTuple):
     """A sentence, and whether it is bad news."""
@@ -55,6 +58,10 @@ class Summary:
         For each label, what to say beside its query.
     size_rows : list of list of str
         The cells under `size_columns`, pooled over the labels.
+    vectors : str or None
+        A phrase that names the word vectors.
+    stability, unlabelled : str or None
+        What the rules' stability means, and what the `unlabelled_mark` does.
     """
 
     warnings: list[str]
@@ -65,7 +72,11 @@ class Summary:
     held_out_queries: HeldOutQueries | None
     query_remarks: dict[Label, list[str]]
     size_rows: list[list[str]]
+    vectors: str | None
+    stability: str | None
+    unlabelled: str | None
 
+    unlabelled_mark: ClassVar = UNLABELLED_MARK
     size_title: ClassVar = "Size against quality, by cross-validation"
     size_columns: ClassVar = ("at most", "terms used", "precision", "recall", "F1", "to read")
     #: What goes before `Model.starts_without_rule`.
@@ -73,12 +84,19 @@ class Summary:
 
 
 def summarise(
-    training: Training, labels: Sequence[Label], labels_without_query: Sequence[Label], words: WordWeights | None
+    training: Training,
+    labels: Sequence[Label],
+    labels_without_query: Sequence[Label],
+    words: WordWeights | None,
+    rules: Sequence[ModelRule],
+    vectors: str | None,
 ) -> Summary:
     """Write the `Summary` of a model with these parts."""
     # A label that has no query is reported with the queries.
     predictable = [label for label in labels if label not in labels_without_query]
     cut_short = "The search was cut short: these are the best rules found by then."
+    stability = "Stability is how often its terms kept their evidence under resampling."
+    unlabelled = f"{UNLABELLED_MARK} No labelled text has this term: word vectors found it in the unlabelled ones."
     return Summary(
         warnings=_warnings(training, predictable),
         words=f"{counted(len(words.words), 'single word')} vote as well, and are not shown." if words else None,
@@ -88,6 +106,9 @@ def summarise(
         held_out_queries=_held_out_queries(training),
         query_remarks={query.label: _query_remarks(query, training) for query in training.queries},
         size_rows=_size_rows(training.queries),
+        vectors=_vectors_phrase(vectors) if vectors else None,
+        stability=stability if any(entry.stability is not None for entry in rules) else None,
+        unlabelled=unlabelled if any(entry.unlabelled_terms for entry in rules) else None,
     )
 
 
@@ -147,6 +168,10 @@ def _warnings(training: Training, labels: Sequence[Label]) -> list[str]:
             "and will seldom or never do so for new texts."
         )
     return warnings
+
+
+def _vectors_phrase(vectors: str) -> str:
+    return "word vectors learned from the texts" if vectors == "corpus" else f"word vectors from {vectors}"
 
 
 def _constraint_sentence(constraint: Constraint) -> str:

@@ -6,6 +6,7 @@ from gpboolean.model.base import Model
 from gpboolean.model.records import ModelRule, QueryStatistics, SizeStatistics, Training
 from gpboolean.model.statistics import measure
 from gpboolean.rules.rule import Rule
+from gpboolean.rules.term import Term
 from gpboolean.text.analyzer import Analyzer
 from gpboolean.validation.operating_point import Constraint
 from gpboolean.validation.retrieval import Retrieval
@@ -40,6 +41,22 @@ def reviews():
     texts = ["Good", "great and funny", "fun", "not good", "a waste of time", "bad", "not bad at all", "good grief"]
     labels = ["pos", "pos", "pos", "neg", "neg", "neg", "pos", "neg"]
     return trained_on(model_of(rules, ["neg", "pos"], intercepts=(0.25, 0.0)), texts, labels), texts, labels
+
+
+def concepts(names=("dullness", "humour", "waste"), vectors="some/vectors"):
+    """A concept model, and texts of which it gets the last wrong."""
+    rules = {
+        "boring OR bland OR dull* OR soporific": {"neg": 0.5},
+        '(funny AND NOT "not funny") OR witty OR (great AND NOT "not great")': {"pos": 0.75},
+        '"waste of" OR boring': {"neg": 1.0},
+    }
+    model = model_of(rules, ["neg", "pos"], "concepts", intercepts=(0.0, 0.25), vectors=vectors)
+    entries = [replace(entry, name=name, stability=0.9) for entry, name in zip(model.rules, names, strict=True)]
+    entries[0] = replace(entries[0], unlabelled_terms=(Term("soporific"),))
+    model = replace(model, rules=tuple(entries), training=Training("concepts", 0, unlabelled=40))
+    texts = ["boring, boring and bland", "dull, not funny", "a waste of time", "funny and witty", "bland yet dullish"]
+    labels = ["neg", "neg", "neg", "pos", "pos"]
+    return trained_on(model, texts, labels), texts, labels
 
 
 def constrained(at_least=0.9, held_out_on="in 5 folds"):

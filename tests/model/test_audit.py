@@ -59,7 +59,7 @@ def test_the_curve_adds_the_strongest_rule_first_and_keeps_the_mean_of_the_rest(
 def test_examples_are_matches_that_are_right_or_wrong_as_asked():
     found = audit(*reviews())
     assert {example.row for example in found.examples(0, right=True, max_count=5)} == {0, 1}
-    assert found.examples(1, right=False, max_count=5) == [(6, {Term("bad"): [(4, 7)]})]
+    assert found.examples(1, right=False, max_count=5) == [(6, {Term("bad"): [(4, 7)]}, 1)]
     assert len(found.examples(0, right=True, max_count=1)) == 1
     assert found.term_precisions(0) == {Term("good"): 0.5, Term("great"): 1.0, Term("not"): None}
 

@@ -9,10 +9,11 @@ from pathlib import Path
 import pytest
 
 from gpboolean import InputError, load
+from gpboolean.model.serialization import VERSION
 from gpboolean.report.features import feature_report
 from gpboolean.report.page import render_page
 from gpboolean.report.terminal import show
-from tests.model.made_up import constrained, model_of
+from tests.model.made_up import concepts, constrained, model_of
 
 SAVED = Path(__file__).parents[1] / "released/version1/columns.json"
 
@@ -34,7 +35,7 @@ def test_a_file_from_the_command_line_opens_whole(tmp_path):
         (lambda text: "", "empty"),
         (lambda text: "text,label\n", "not a gpboolean model"),
         (lambda text: '{"a": ' * 100_000, "not a gpboolean model"),
-        (lambda text: text.replace('"version": 2', '"version": 99'), "newer"),
+        (lambda text: text.replace('"version": 1', '"version": 99'), "newer"),
         (lambda text: text.replace('"intercepts": [', '"intercepts": [NaN, '), "model.intercepts"),
         (lambda text: text.replace('"intercepts": [', '"intercepts": [1, '), "one intercept each"),
         (lambda text: text.replace('"rule": "', '"rule": "( '), "Cannot read the rule"),
@@ -68,7 +69,7 @@ def test_damage_is_named(tmp_path, change, cause):
         (["min_confidence"], 80, "'model.min_confidence' holds 80"),
         (["colour"], 1, "'model' has an unknown entry, 'colour'"),
         (["analyzer", "tokenizer"], "mine", "'model.analyzer' is wrong. Unknown"),
-        (["kind"], "forest", "'model.kind' is missing, or is none of 'vote', 'query'"),
+        (["kind"], "forest", "'model.kind' is missing, or is none of 'vote', 'concepts', 'query'"),
     ],
 )
 def test_the_place_of_a_fault_is_given(tmp_path, path, value, cause):
@@ -79,9 +80,40 @@ def test_the_place_of_a_fault_is_given(tmp_path, path, value, cause):
         load(tmp_path / "m")
 
 
-@pytest.mark.parametrize("name", ["columns", "stems", "paper", "target-query"])
+@pytest.mark.parametrize(
+    ("key", "value", "cause"),
+    [
+        ("name", None, "'model.rules[1]' has no name"),
+        ("name", " ", "'model.rules[1]' has no name"),
+        ("name", 3, "'model.rules[1].name' holds 3"),
+        ("name", "dullness", "'model.rules[1].name' holds 'dullness', which is the name of an earlier concept"),
+        ("stability", 1.5, "'model.rules[1].stability' holds 1.5, which is not from 0 to 1"),
+        ("stability", -0.1, "'model.rules[1].stability' holds -0.1"),
+        ("weights", [["pos", 1], ["neg", 1]], "'model.rules[1].weights' must hold one weight"),
+        ("unlabelled_terms", ["a OR b"], "'model.rules[1].unlabelled_terms[0]' is wrong"),
+    ],
+)
+def test_a_damaged_concept_is_refused(tmp_path, key, value, cause):
+    concepts()[0].save(tmp_path / "m")
+    content = json.loads((tmp_path / "m").read_text())
+    content["rules"][1][key] = value
+    (tmp_path / "m").write_text(json.dumps(content))
+    with pytest.raises(InputError, match=re.escape(f"is damaged. {cause}")):
+        load(tmp_path / "m")
+
+
+def test_a_version_1_file_is_saved_as_version_2_with_the_defaults(tmp_path):
+    load(SAVED).save(tmp_path / "m")
+    expected = json.loads(SAVED.read_text()) | {"version": 2, "vectors": None}
+    expected["training"]["unlabelled"] = 0
+    for rule in expected["rules"]:
+        rule.update(name=None, stability=None, unlabelled_terms=[])
+    assert json.loads((tmp_path / "m").read_text()) == expected
+
+
+@pytest.mark.parametrize("name", ["words", "stems", "paper", "target-query"])
 def test_a_file_is_saved_again_byte_for_byte(tmp_path, name):
-    stored = SAVED.with_stem(name)
+    stored = SAVED.parents[1] / f"version{VERSION}/{name}.json"
     load(stored).save(tmp_path / "m")
     assert (tmp_path / "m").read_bytes() == stored.read_bytes()
 

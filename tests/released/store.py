@@ -54,6 +54,7 @@ def pipeline_answers(pipeline):
 
 
 def store(folder):
+    folder.mkdir(exist_ok=True)
     texts, labels = tickets(150)
     for row in np.random.default_rng(0).choice(len(labels), 10):  # Noise, so that no figure is a round one.
         labels[row] = labels[row - 1]

@@ -17,9 +17,23 @@ from tests.samples import tickets
 pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.InconsistentVersionWarning")
 
 
-@pytest.fixture(params=range(1, VERSION + 1))
+FOLDERS = [Path(__file__).with_name(f"version{version}") for version in range(1, VERSION + 1)]
+
+
+@pytest.fixture(params=FOLDERS, ids=lambda folder: folder.name)
 def folder(request):
-    return Path(__file__).with_name(f"version{request.param}")
+    return request.param
+
+
+def for_each_stored(names):
+    """Run a test on what each version stored of these. Only the newest must have them all."""
+    cases = [
+        pytest.param(folder, name, id=f"{folder.name}-{name}")
+        for folder in FOLDERS
+        for name in names
+        if folder == FOLDERS[-1] or name in json.loads((folder / "answers.json").read_text())
+    ]
+    return pytest.mark.parametrize(("folder", "name"), cases)
 
 
 def unpickled(folder, name):
@@ -42,7 +56,7 @@ def answers(folder, name):
     return json.loads((folder / "answers.json").read_text())[name]
 
 
-@pytest.mark.parametrize("name", classifiers())
+@for_each_stored(classifiers())
 def test_a_model_file_gives_the_same_answers_and_loses_nothing(folder, name, tmp_path):
     model = load(folder / f"{name}.json")
     assert_same(model_answers(model), answers(folder, name))
@@ -52,7 +66,7 @@ def test_a_model_file_gives_the_same_answers_and_loses_nothing(folder, name, tmp
     assert_same(json.loads((tmp_path / "again.json").read_text()), stored | {"version": VERSION})
 
 
-@pytest.mark.parametrize("name", classifiers())
+@for_each_stored(classifiers())
 def test_a_pickled_classifier_holds_its_model(folder, name):
     classifier = unpickled(folder, name)
     assert classifier.model_ == load(folder / f"{name}.json")
@@ -61,7 +75,7 @@ def test_a_pickled_classifier_holds_its_model(folder, name):
     assert repr(clone(classifier)) == repr(classifiers()[name].set_params(random_state=0))
 
 
-@pytest.mark.parametrize("name", transformers())
+@for_each_stored(transformers())
 def test_a_pickled_pipeline_gives_the_same_features_and_can_be_fitted_again(folder, name):
     pipeline = unpickled(folder, name)
     assert_same(pipeline_answers(pipeline), answers(folder, name))
