@@ -16,10 +16,10 @@ if TYPE_CHECKING:
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     """Add the command's arguments."""
-    parser.add_argument("model", metavar="MODEL", help="a model file from fit or query")
+    parser.add_argument("model", metavar="MODEL", help="a model file from fit, concepts or query")
     parser.add_argument("--to", required=True, metavar="ENGINE", help=f"one of {', '.join(TARGETS)}")
     parser.add_argument("--field", metavar="NAME", help="the field or column to search (for elasticsearch: text)")
-    parser.add_argument("--labels", action="store_true", help="give each query's label too, before it and a tab")
+    parser.add_argument("--labels", action="store_true", help="put its label, and any name, before each query")
     parser.add_argument("--skip-refused", action="store_true", help="leave out the rules that it cannot express")
     parser.add_argument("--json", action="store_true", help="print a list of each rule with its query")
 
@@ -43,6 +43,8 @@ def run(arguments: argparse.Namespace) -> None:
 
 def _as_record(entry: "ExportedRule", with_label: bool) -> dict[str, Any]:
     record: dict[str, Any] = {"rule": str(entry.rule), "query": entry.query}
+    if entry.name is not None:
+        record["name"] = entry.name
     if with_label:
         record["label"] = entry.label
     return record
@@ -50,4 +52,7 @@ def _as_record(entry: "ExportedRule", with_label: bool) -> dict[str, Any]:
 
 def _as_line(entry: "ExportedRule", with_label: bool) -> str:
     query = entry.query if isinstance(entry.query, str) else json.dumps(entry.query, ensure_ascii=False)
-    return f"{printable(entry.label)}\t{query}" if with_label else query
+    if not with_label:
+        return query
+    titles = [entry.label] if entry.name is None else [entry.label, entry.name]
+    return "\t".join([*map(printable, titles), query])

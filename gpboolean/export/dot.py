@@ -28,14 +28,15 @@ def model_graph(model: Model) -> str:
     Returns
     -------
     str
-        The graph in DOT. Each rule is in a box that gives its number, label and weight.
+        The graph in DOT. Each rule is in a box that gives its number, any name, its label and its weight.
     """
     node_ids = count()
     # Side by side, the trees of a whole model would make a strip too wide to read.
     lines = ["rankdir=LR;"]
     for number, entry in enumerate(model.rules, start=1):
         weight = entry.weights.get(entry.label, 0.0)
-        title = f"{number}. {entry.label} ({model.weight_name} {weight:.2f})"
+        name = "" if entry.name is None else f"{entry.name}, for "
+        title = f"{number}. {name}{entry.label} ({model.weight_name} {weight:.2f})"
         lines += _block(f"subgraph cluster_{number}", [f"label={_quote(title)};", *_tree(entry.rule, node_ids)])
     return "\n".join(_block("digraph rules", lines))
 

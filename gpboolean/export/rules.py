@@ -18,8 +18,14 @@ _MAX_LISTED = 8
 _MAX_RULE_CHARACTERS = 70
 
 
-class ExportedRule(NamedTuple):
-    """One rule with its query.
+class _Triple(NamedTuple):
+    rule: Rule
+    label: Label | None
+    query: str | dict[str, Any] | None
+
+
+class ExportedRule(_Triple):
+    """One rule with its query, as a ``(rule, label, query)`` tuple.
 
     Attributes
     ----------
@@ -29,11 +35,11 @@ class ExportedRule(NamedTuple):
         The label that it was learned for, or None if it came from no model.
     query : str, dict or None
         Its query: a dict for Elasticsearch, and None if the rule was refused and skipped.
+    name : str or None
+        A concept's name. It is no item of the tuple, which callers unpack into three.
     """
 
-    rule: Rule
-    label: Label | None
-    query: str | dict[str, Any] | None
+    name: str | None = None
 
 
 def export_rules(source: Any, to: str, *, field: str | None = None, skip_refused: bool = False) -> list[ExportedRule]:
@@ -73,7 +79,7 @@ def export_rules(source: Any, to: str, *, field: str | None = None, skip_refused
         _notify_about_model(model, target)
     if not isinstance(target, Engine):
         write_rule = _module_of(target).write_rule
-        return [entry._replace(query=write_rule(entry.rule)) for entry in entries]
+        return _with_names([entry._replace(query=write_rule(entry.rule)) for entry in entries], model)
 
     if model is None:
         translator = Translator(target, Analyzer())
@@ -96,7 +102,7 @@ def export_rules(source: Any, to: str, *, field: str | None = None, skip_refused
             raise InputError(message)
         notify(message)
     _notify_about_tokens(translator)
-    return entries
+    return _with_names(entries, model)
 
 
 def write_model(model: Model, to: str) -> str:
@@ -133,6 +139,12 @@ def _read_source(source: Any) -> tuple[Model | None, list[ExportedRule]]:
     return model, [ExportedRule(entry.rule, entry.label, query=None) for entry in model.rules]
 
 
+def _with_names(entries: list[ExportedRule], model: Model | None) -> list[ExportedRule]:
+    for entry, source in zip(entries, model.rules if model else (), strict=False):
+        entry.name = source.name
+    return entries
+
+
 def _describe_refusals(engine: Engine, entries: Sequence[ExportedRule], refusals: dict[int, Inexpressible]) -> str:
     """Write one message with the rules, the causes and the remedies. `refusals` is keyed by index in `entries`."""
     which = "this rule" if len(entries) == 1 else f"{len(refusals)} of the {len(entries)} rules"
@@ -156,6 +168,11 @@ def _notify_about_model(model: Model, target: Target) -> None:
     """Say what the model does that its exported rules do not."""
     if not model.rules:
         notify("The model has no rules, so there is nothing to export.")
+    elif model.counts_branches and isinstance(target, Engine):
+        notify(
+            "Each query finds the documents that have any term of its concept, but does not count the terms. "
+            "The model adds a concept's weight once for each, so the queries alone do not give its labels."
+        )
     elif not model.rules_stand_alone:
         notify(
             "This model's rules vote by weight and are not meant to stand alone. "
