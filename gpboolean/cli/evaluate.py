@@ -12,7 +12,7 @@ from gpboolean.cli.report import audit_data, warn_of_training_data
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     """Add the command's options."""
-    parser.add_argument("model", metavar="MODEL", help="a file that fit or query wrote")
+    parser.add_argument("model", metavar="MODEL", help="a file that fit, concepts or query wrote")
     parser.add_argument("--min-confidence", type=share, metavar="P", help="a threshold to try in place of the model's")
     parser.add_argument("--json", action="store_true", help="print the metrics as JSON")
     add_data_arguments(parser)

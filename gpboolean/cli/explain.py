@@ -11,7 +11,7 @@ from gpboolean.utils.errors import InputError, notify
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     """Add the command's options."""
-    parser.add_argument("model", metavar="MODEL", help="a file that fit or query wrote")
+    parser.add_argument("model", metavar="MODEL", help="a file that fit, concepts or query wrote")
     parser.add_argument("text", metavar="TEXT", help="the text itself, in quotes, or - for standard input")
     parser.add_argument("--min-confidence", type=share, metavar="P", help="a threshold in place of the model's")
     parser.add_argument("--json", action="store_true", help="print the explanation as JSON")

@@ -25,7 +25,7 @@ _EVERY_RULE = 0
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     """Add the command's options."""
-    parser.add_argument("model", metavar="MODEL", help="a file that fit or query wrote")
+    parser.add_argument("model", metavar="MODEL", help="a file that fit, concepts or query wrote")
     form = parser.add_mutually_exclusive_group()
     form.add_argument("--json", action="store_true", help="print the report as JSON")
     form.add_argument("--plain", action="store_true", help="print only the rules, to edit for fit --from-rules")
@@ -35,9 +35,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def add_tree_argument(parser: argparse.ArgumentParser) -> None:
-    """Add the option that draws rules as trees."""
+    """Add the options that say how the report shows its rules: --tree and --all-terms."""
     summary = "draw rule N as a tree, or every rule without N; repeatable"
     parser.add_argument("--tree", type=int, nargs="?", const=_EVERY_RULE, action="append", metavar="N", help=summary)
+    parser.add_argument("--all-terms", action="store_true", help="show all of a concept's terms, not just the first")
 
 
 def run(arguments: argparse.Namespace) -> None:
@@ -65,7 +66,7 @@ def run(arguments: argparse.Namespace) -> None:
 
 
 def print_report(model: "Model", scores: "Scores | None", arguments: argparse.Namespace) -> None:
-    """Print the report in the form that --json and --tree ask for."""
+    """Print the report in the form that --json, --tree and --all-terms ask for."""
     from gpboolean.report.features import feature_report, report_as_json
     from gpboolean.report.terminal import show, show_json
 
@@ -78,7 +79,7 @@ def print_report(model: "Model", scores: "Scores | None", arguments: argparse.Na
     trees = arguments.tree or ()
     if _EVERY_RULE in trees:
         trees = range(1, len(model.rules) + 1)
-    show(feature_report(model, scores, trees))
+    show(feature_report(model, scores, trees, all_terms=arguments.all_terms))
 
 
 def audit_data(model: "Model", arguments: argparse.Namespace) -> "Audit":

@@ -27,12 +27,14 @@ _STYLES = {"for": "bold green", "against": "bold red", "other": "bold", "blocks"
 
 def explanation_report(model: Model, explanation: Record) -> RenderableType:
     """Lay out the prediction, the text with its deciding words marked, and the rules behind the likeliest labels."""
-    tables = list(_query_tables(explanation) if model.rules_stand_alone else _vote_tables(explanation))
+    tables = list(_query_tables(explanation) if model.rules_stand_alone else _vote_tables(model, explanation))
     if explanation["blocked"]:
         tables.append(_blocked_table(model, explanation["blocked"]))
-    parts: list[RenderableType] = [_prediction(model, explanation), Text(), *_marked_text(explanation)]
+    parts: list[RenderableType] = [_prediction(model, explanation), Text(), *_marked_text(model, explanation)]
     for part in tables:
         parts += [Text(), part]
+    if model.summary.unlabelled and _shows_unlabelled_term(model, explanation):
+        parts += [Text(), Text(model.summary.unlabelled, "dim")]
     return Group(*parts)
 
 
@@ -46,10 +48,11 @@ def _prediction(model: Model, explanation: Record) -> Text:
         return Text.assemble(("The model abstains", "bold yellow"), ": the likeliest is ", label, below)
     if model.rules_stand_alone:
         return Text.assemble(label, f", by a rule that was {confidence} precise in training")
-    return Text.assemble(label, f", with confidence {confidence}", "" if explanation["rules"] else "; no rule fired")
+    remark = "" if explanation["rules"] else f"; no {model.rule_noun} fired"
+    return Text.assemble(label, f", with confidence {confidence}", remark)
 
 
-def _marked_text(explanation: Record) -> Iterator[Text]:
+def _marked_text(model: Model, explanation: Record) -> Iterator[Text]:
     labels = [row["label"] for row in explanation["labels"]]
     best = labels[0]
     runner_up = labels[1] if len(labels) > 1 else None
@@ -67,22 +70,22 @@ def _marked_text(explanation: Record) -> Iterator[Text]:
             text.append(lines)
     yield text
     if marks:
-        yield _legend(parts, explanation["likeliest"], runner_up)
+        yield _legend(model, parts, explanation["likeliest"], runner_up)
 
 
-def _legend(parts: list[Part], likeliest: Label | None, runner_up: Label | None) -> Text:
+def _legend(model: Model, parts: list[Part], likeliest: Label | None, runner_up: Label | None) -> Text:
     meanings = {
         "for": f"favours {likeliest}",
         "against": f"favours {runner_up}",
-        "other": "fires another rule",
-        "blocks": "blocks a rule",
+        "other": f"fires another {model.rule_noun}",
+        "blocks": "blocks a term" if model.counts_branches else "blocks a rule",
     }
     used = {part.role for part in parts}
     entries = [f"[{_SIGNS[role]}word] {meaning}" for role, meaning in meanings.items() if role in used]
     return plain("  ".join(entries), "dim")
 
 
-def _vote_tables(explanation: Record) -> Iterator[RenderableType]:
+def _vote_tables(model: Model, explanation: Record) -> Iterator[RenderableType]:
     """Yield the sums behind the two highest scores, and then the rules that fired only for other labels."""
     top_two = explanation["labels"][:2]
     relevant = []
@@ -92,15 +95,21 @@ def _vote_tables(explanation: Record) -> Iterator[RenderableType]:
             relevant.append(rule)
         else:
             others.append(rule)
-    yield _score_table(top_two, relevant, explanation["words"])
+    yield _score_table(model, top_two, relevant, explanation["words"])
     if others:
-        grid = table("#", "other rules, fired by", "label", "weight", left=3)
-        for rule in sorted(others, key=_weight, reverse=True):
-            grid.add_row(_number(rule), plain(_cause(rule)), plain(rule["label"]), signed(_weight(rule)))
-        yield grid
+        yield _others_table(model, others)
 
 
-def _score_table(columns: list[Record], rules: list[Record], words: list[Record]) -> Group:
+def _others_table(model: Model, rules: list[Record]) -> Table:
+    title, amount = ("other concepts", "adds") if model.counts_branches else ("other rules, fired by", "weight")
+    grid = table("#", title, "label", amount, left=3)
+    for rule in sorted(rules, key=_own_contribution, reverse=True):
+        cell = _concept_cell(model, rule) if model.counts_branches else plain(_cause(rule))
+        grid.add_row(_number(rule), cell, plain(rule["label"]), signed(_own_contribution(rule)))
+    return grid
+
+
+def _score_table(model: Model, columns: list[Record], rules: list[Record], words: list[Record]) -> Group:
     labels = [column["label"] for column in columns]
     best, runner_up = labels[0], labels[-1]
     headings = labels
@@ -116,7 +125,8 @@ def _score_table(columns: list[Record], rules: list[Record], words: list[Record]
             remark += f"; gives {_own_vote(rule)}"
         votes = rule["contributions"]
         cells = [signed(votes[label]) if label in votes else "" for label in labels]
-        grid.add_row(_number(rule), _rule_cell(rule, remark), *cells)
+        cell = _concept_cell(model, rule) if model.counts_branches else _rule_cell(rule, remark)
+        grid.add_row(_number(rule), cell, *cells)
     if words:
         grid.add_row("", _words_cell(words, best, runner_up), *(signed(column["words_total"]) for column in columns))
     grid.add_row("", "score", *(signed(column["score"]) for column in columns), style="bold")
@@ -135,12 +145,30 @@ def _query_tables(explanation: Record) -> Iterator[RenderableType]:
 
 
 def _blocked_table(model: Model, rules: list[Record]) -> Table:
-    grid = table("#", "rules that a word blocked", left=2)
+    grid = table("#", f"{'terms' if model.counts_branches else 'rules'} that a word blocked", left=2)
     for rule in rules:
         lost = rule["label"] if model.rules_stand_alone else _own_vote(rule)
         remark = f"blocked by {_term_names(rule['blocked_by'])}; would have given {lost}"
-        grid.add_row(_number(rule), _rule_cell(rule, remark))
+        cell = _with_remark(_concept_cell(model, rule), remark) if model.counts_branches else _rule_cell(rule, remark)
+        grid.add_row(_number(rule), cell)
     return grid
+
+
+def _concept_cell(model: Model, rule: Record) -> Text:
+    """Format a concept as its name, its count unless it was blocked, and the branches in question."""
+    unlabelled = model.rules[rule["index"]].unlabelled_terms
+    branches = [rule_text(Rule.parse(branch), unlabelled, style="") for branch in rule["branches"]]
+    count = f" ×{rule['count']}" if "count" in rule else ""
+    return Text.assemble(plain(rule["name"] or "", "bold"), count, ": ", Text(", ").join(branches))
+
+
+def _shows_unlabelled_term(model: Model, explanation: Record) -> bool:
+    return any(
+        term in model.rules[rule["index"]].unlabelled_terms
+        for rule in explanation["rules"] + explanation["blocked"]
+        for branch in rule["branches"]
+        for term in Rule.parse(branch).terms
+    )
 
 
 def _rule_cell(rule: Record, remark: str) -> Group:
@@ -171,6 +199,10 @@ def _term_names(terms: list[Record]) -> str:
 
 def _weight(rule: Record) -> float:
     return rule["weights"].get(rule["label"], 0.0)
+
+
+def _own_contribution(rule: Record) -> float:
+    return rule["count"] * _weight(rule)
 
 
 def _own_vote(rule: Record) -> str:

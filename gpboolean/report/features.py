@@ -15,6 +15,7 @@ from gpboolean.model.base import Model
 from gpboolean.model.records import ModelRule, RuleStatistics
 from gpboolean.model.serialization import to_plain
 from gpboolean.model.summary import Summary
+from gpboolean.report.concepts import Codebook
 from gpboolean.report.metrics import (
     accuracy_line,
     detail_lines,
@@ -44,11 +45,14 @@ _SEARCH_NAMES = {
     "boosted": "boosted search",
     "paper": "the published search",
     "given": "weights fitted to given rules",
+    "concepts": "concept search",
     "query": "stand-alone queries",
 }
 
 
-def feature_report(model: Model, measured: Scores | None = None, trees: Collection[int] = ()) -> RenderableType:
+def feature_report(
+    model: Model, measured: Scores | None = None, trees: Collection[int] = (), *, all_terms: bool = False
+) -> RenderableType:
     """Lay out a model's rules, their statistics and its metrics.
 
     Parameters
@@ -59,17 +63,25 @@ def feature_report(model: Model, measured: Scores | None = None, trees: Collecti
         Its metrics on the data that those statistics come from, if that is not the training data.
     trees : collection of int
         The rules to draw as trees, numbered from 1.
+    all_terms : bool, default=False
+        Show every term of a concept, and not just the leading ones. Other rules are always shown whole.
 
     Returns
     -------
     rich renderable
         To print with `gpboolean.report.terminal.show`.
     """
+    source = _statistics_source(measured)
+    rules: list[RenderableType]
+    if model.counts_branches:
+        codebook = Codebook(model, trees, all_terms)
+        rules = [codebook, *_labels_without_rule(model), *codebook.legend(source)]
+    else:
+        rules = [*_rules(model, trees), *_labels_without_rule(model), _legend(model, source)]
     return Group(
         *_header(model),
         Text(),
-        *_rules(model, trees),
-        _legend(model, measured),
+        *rules,
         Text(),
         *_metrics(model, measured),
         *_warnings(model.summary.warnings),
@@ -81,6 +93,8 @@ def report_as_json(model: Model, measured: Scores | None = None) -> dict[str, An
     training = model.training
     scores = measured or training.scores
     return to_plain(training) | {
+        "kind": model.kind,
+        "vectors": model.vectors,
         "rules": model.rules_,
         "labels": list(model.labels),
         "intercepts": dict(zip(model.labels, model.intercepts, strict=True)),
@@ -105,17 +119,20 @@ def group_terms_report(flagged: Sequence[GroupTerm]) -> RenderableType:
             percent(found.share, digits=0),
             percent(found.group_share, digits=0),
         )
-    advice = "They may name a source rather than a subject, and fail on new groups. fit --ban TERM leaves one out."
+    advice = "They may name a source rather than a subject, and fail on new groups. Learn with --ban TERM to drop one."
     return Group(Text(GROUP_TERMS_TITLE, "bold yellow"), grid, Text(advice, "dim"))
 
 
 def _header(model: Model) -> Iterator[Text]:
     training = model.training
     summary = model.summary
-    sizes = [counted(len(model.rules), "rule"), counted(sum(entry.rule.size for entry in model.rules), "term")]
-    if not model.rules_stand_alone:
+    n_terms = sum(entry.rule.size for entry in model.rules)
+    sizes = [counted(len(model.rules), model.rule_noun), counted(n_terms, "term")]
+    # A query and a concept have one weight each.
+    if not (model.rules_stand_alone or model.counts_branches):
         sizes.append(counted(sum(len(entry.weights) for entry in model.rules), model.weight_name))
-    yield Text(f"{', '.join(sizes)}, from {counted(training.documents, 'document')}", "bold")
+    unlabelled = f" and {counted(training.unlabelled, 'unlabelled text')}" if training.unlabelled else ""
+    yield Text(f"{', '.join(sizes)}, from {counted(training.documents, 'document')}{unlabelled}", "bold")
     yield plain(", ".join(_settings(model)), "dim")
     # Queries are judged by recall and precision, and given rules may have seen the held-out documents.
     if training.held_out and not model.rules_stand_alone and training.search != "given":
@@ -135,6 +152,8 @@ def _settings(model: Model) -> Iterator[str]:
         yield f"generation {training.generation}"
     if training.seed is not None:
         yield f"seed {training.seed}"
+    if model.summary.vectors:
+        yield model.summary.vectors
     if model.analyzer.stem:
         yield f"{model.analyzer.stem} stems"
     if model.analyzer.tokenizer != "default":
@@ -156,6 +175,9 @@ def _rules(model: Model, trees: Collection[int]) -> Iterator[RenderableType]:
             for line in (drawn, *_rule_remarks(entry, model.summary)):
                 yield Padding.indent(line, _RULE_INDENT)
             yield Text()
+
+
+def _labels_without_rule(model: Model) -> Iterator[Text]:
     if model.starts_without_rule:
         intercepts = (f"{label} ({signed(intercept)})" for label, intercept in model.starts_without_rule.items())
         yield plain(f"{Summary.without_rule_title}: {', '.join(intercepts)}.")
@@ -225,11 +247,13 @@ def _positive_terms(rule: Rule) -> Iterator[Term]:
         yield from _positive_terms(operand)
 
 
-def _legend(model: Model, measured: Scores | None) -> Text:
+def _statistics_source(measured: Scores | None) -> str:
     if measured is None:
-        source = "the training documents, so they are optimistic"
-    else:
-        source = f"the {counted(measured.documents, 'document')} given"
+        return "the training documents, so they are optimistic"
+    return f"the {counted(measured.documents, 'document')} given"
+
+
+def _legend(model: Model, source: str) -> Text:
     beta = Fraction(model.training.beta).limit_denominator(100)
     f_name = "F1" if beta == 1 else f"F-beta with beta {beta}"
     return Text(

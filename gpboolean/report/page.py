@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from gpboolean.model.audit import Audit, CurvePoint
 from gpboolean.model.base import Model
+from gpboolean.model.explanation import Record
 from gpboolean.model.outcomes import UNLABELLED
 from gpboolean.model.records import ModelRule
 from gpboolean.model.summary import coverage_phrase
@@ -97,12 +98,12 @@ class _Quote(NamedTuple):
 
 
 class _Error(NamedTuple):
-    """A wrong prediction, with the indices of the rules that weighed most in it."""
+    """A wrong prediction, with the explanation's records of the rules that weighed most in it."""
 
     quote: _Quote
     predicted: Label
     confidence: float
-    rules: list[int]
+    rules: list[Record]
 
 
 def _true_labels(audit: Audit, row: int) -> tuple[Label, ...]:
@@ -113,9 +114,12 @@ def _quote(audit: Audit, row: int, marks: list[Mark], length: int) -> _Quote:
     return _Quote(row + 1, _true_labels(audit, row), passage(audit.outcomes.texts[row], marks, length))
 
 
-def _rule_examples(audit: Audit, index: int, right: bool) -> list[_Quote]:
-    examples = audit.examples(index, right=right, max_count=_MAX_EXAMPLES)
-    return [_quote(audit, example.row, span_marks(example.spans, "for"), _EXAMPLE_LENGTH) for example in examples]
+def _rule_examples(audit: Audit, index: int, right: bool) -> list[tuple[_Quote, int]]:
+    """Quote some of a rule's matches, each with the rule's value on it."""
+    return [
+        (_quote(audit, example.row, span_marks(example.spans, "for"), _EXAMPLE_LENGTH), example.value)
+        for example in audit.examples(index, right=right, max_count=_MAX_EXAMPLES)
+    ]
 
 
 def _other_weights(entry: ModelRule) -> list[tuple[Label, float]]:
@@ -131,7 +135,7 @@ def _confident_errors(audit: Audit) -> list[_Error]:
         marks = [mark for mark in explanation_marks(explanation, truth) if mark.role != "other"]
         rules = by_margin(explanation["rules"], predicted, truth)[:_MAX_RULES_PER_ERROR]
         quote = _quote(audit, row, marks, _ERROR_LENGTH)
-        errors.append(_Error(quote, predicted, explanation["confidence"], [rule["index"] for rule in rules]))
+        errors.append(_Error(quote, predicted, explanation["confidence"], rules))
     return errors
 
 

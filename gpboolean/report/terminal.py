@@ -3,6 +3,7 @@
 import errno
 import json
 import sys
+from collections.abc import Container
 
 from rich import box
 from rich.console import Console, RenderableType
@@ -11,7 +12,9 @@ from rich.table import Table
 from rich.text import Text
 from rich.tree import Tree
 
+from gpboolean.model.summary import UNLABELLED_MARK
 from gpboolean.rules.rule import Operator, Rule
+from gpboolean.rules.term import Term
 from gpboolean.utils.printable import printable
 
 _OPERATOR_STYLE = "cyan"
@@ -72,23 +75,23 @@ def table(*headers: object, left: int = 1) -> Table:
     return grid
 
 
-def rule_text(rule: Rule) -> Text:
-    """Return ``str(rule)`` with the terms in bold and the operators in colour."""
+def rule_text(rule: Rule, unlabelled: Container[Term] = (), style: str = "bold") -> Text:
+    """Return ``str(rule)`` with the terms in `style`, the operators in colour, and the `unlabelled` terms marked."""
     if not rule.operands:
-        return plain(rule, "bold")
-    parts = [
-        Text.assemble("(", rule_text(operand), ")") if len(operand.operands) > 1 else rule_text(operand)
-        for operand in rule.operands
-    ]
+        return plain(f"{rule}{UNLABELLED_MARK}" if rule.term in unlabelled else rule, style)
+    parts = []
+    for operand in rule.operands:
+        part = rule_text(operand, unlabelled, style)
+        parts.append(Text.assemble("(", part, ")") if len(operand.operands) > 1 else part)
     if rule.operator is Operator.NOT:
         return Text.assemble(("NOT ", _OPERATOR_STYLE), parts[0])
     return Text.assemble((f" {rule.operator} ", _OPERATOR_STYLE)).join(parts)
 
 
-def rule_tree(rule: Rule) -> Tree:
-    """Draw a rule as a tree."""
+def rule_tree(rule: Rule, unlabelled: Container[Term] = ()) -> Tree:
+    """Draw a rule as a tree, with the `unlabelled` terms marked."""
     if not rule.operands:
-        return Tree(rule_text(rule))
+        return Tree(rule_text(rule, unlabelled))
     tree = Tree(Text(str(rule.operator), _OPERATOR_STYLE))
-    tree.children = [rule_tree(operand) for operand in rule.operands]
+    tree.children = [rule_tree(operand, unlabelled) for operand in rule.operands]
     return tree

@@ -15,6 +15,7 @@ from tests.model.made_up import (
     IMAGE,
     SCRIPT,
     awkward,
+    concepts,
     constrained,
     many_labels,
     model_of,
@@ -82,6 +83,36 @@ def test_the_metrics_and_the_evidence(visit):
     assert sorted(page.locator("#rule-2 .right mark").all_text_contents()) == ["bad", "waste of"]
     assert page.locator("#rule-2 .wrong blockquote").all_text_contents() == ["not bad at all"]
     assert page.locator("#rule-1 .tree .op").all_text_contents() == ["AND", "OR", "NOT"]
+
+
+def test_concepts_have_names_counts_and_marks(visit):
+    page = visit(render_page(audit(*concepts())))
+    assert page.locator("#rule-table .name").all_text_contents() == ["dullness", "humour", "waste"]
+    assert page.locator("#rule-1 .rule").text_content() == "boring, bland, dull*, soporific†"
+    assert page.locator("#rule-1 [data-name=stability]").text_content() == "90%"
+    assert sorted(page.locator("#rule-1 .right .count").all_text_contents()) == ["dullness\xa0×1", "dullness\xa0×2"]
+    assert "dullness\xa0×2" in page.locator("#errors figcaption").text_content()
+    assert "40 unlabelled texts, with word vectors from some/vectors." in page.locator(".lede").inner_text()
+    assert page.locator("#unlabelled").count() == 1
+    page.fill("#search", "humour")
+    assert numbers(page) == [2]
+
+
+def test_a_long_concept_is_folded_but_searched_whole(visit):
+    model = model_of({" OR ".join(f"w{number}" for number in range(20)): {"a": 1.0}, "x": {"b": 1.0}}, kind="concepts")
+    page = visit(render_page(model))
+    page.fill("#search", "w19")
+    assert numbers(page) == [1]
+    assert page.locator("#rule-1 button").inner_text().strip().endswith("w7 +12\xa0more")
+    page.click("#rule-1 button")
+    assert page.locator("#rule-1 button").inner_text().strip().endswith("w18, w19")
+
+
+def test_the_names_of_concepts_and_vectors_stay_text(visit):
+    page = visit(render_page(audit(*concepts((*AWKWARD_LABELS, "x"), vectors=IMAGE))), width=360)
+    assert page.locator("#rule-table .name").all_text_contents()[:2] == list(map(printable, AWKWARD_LABELS))
+    assert page.evaluate("window.ran") is None
+    assert page.evaluate("document.documentElement.scrollWidth") <= 360
 
 
 def test_the_keyboard_alone_searches_sorts_and_opens(visit):

@@ -1,0 +1,126 @@
+"""A model's concepts on the terminal, laid out as a codebook."""
+
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass
+
+from rich.console import Console, ConsoleOptions, RenderableType, RenderResult
+from rich.padding import Padding
+from rich.table import Table
+from rich.text import Text
+
+from gpboolean.model.base import Model
+from gpboolean.report.terminal import plain, rule_text, rule_tree
+from gpboolean.utils.labels import Label
+from gpboolean.utils.templates import percent, signed
+
+# On a wider terminal the statistics would be too far from their names.
+_MAX_WIDTH = 100
+_INDENT = 5
+
+
+@dataclass(frozen=True)
+class Codebook:
+    """The concepts by label, each with its statistics and as many of its leading terms as one line holds.
+
+    Attributes
+    ----------
+    model : Model
+    trees : collection of int
+        The concepts to draw as trees, numbered from 1.
+    all_terms : bool
+        Whether to show every term, on as many lines as that takes.
+    """
+
+    model: Model
+    trees: Collection[int] = ()
+    all_terms: bool = False
+
+    def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
+        width = min(options.max_width, _MAX_WIDTH)
+        by_label: dict[Label, list[int]] = {}
+        for number, entry in enumerate(self.model.rules, 1):
+            by_label.setdefault(entry.label, []).append(number)
+        for label, numbers in by_label.items():
+            yield from self._heading(label, width)
+            for number in numbers:
+                yield from self._concept(number, width)
+            yield Text()
+
+    def legend(self, source: str) -> Iterator[Text]:
+        """Explain the score, the columns and the mark, given the `source` of the statistics."""
+        sentences = [
+            self.model.decision_sentence,
+            "Coverage is the share of texts with any term, and precision the share of those with the label,",
+            f"in {source}.",
+            self.model.summary.stability,
+            None if self.all_terms else "--all-terms shows every term.",
+        ]
+        yield Text(" ".join(filter(None, sentences)), "dim")
+        if self.model.summary.unlabelled:
+            yield Text(self.model.summary.unlabelled, "dim")
+
+    def _heading(self, label: Label, width: int) -> Iterator[RenderableType]:
+        intercept = f" (intercept {signed(self.model.label_intercepts[label])})"
+        title = Text.assemble(plain(label, "bold underline"), (intercept, "dim"))
+        columns = Text(self._columns("weight", "coverage", "precision", "stability"), "dim")
+        if title.cell_len + columns.cell_len > width:
+            yield title
+            title = Text()
+        yield _row(title, columns, width)
+
+    def _concept(self, number: int, width: int) -> Iterator[RenderableType]:
+        entry = self.model.rules[number - 1]
+        shares = (entry.figures.coverage, entry.figures.precision) if entry.figures else (None, None)
+        cells = [percent(share, digits=0) for share in (*shares, entry.stability)]
+        title = Text.assemble(f"{number:>{_INDENT - 2}}  ", plain(entry.name or "", "bold"))
+        yield _row(title, Text(self._columns(signed(entry.weight), *cells)), width)
+        branches = [rule_text(branch, entry.unlabelled_terms, style="") for branch in entry.rule.branches]
+        lines: list[RenderableType]
+        if number in self.trees:
+            lines = [rule_tree(entry.rule, entry.unlabelled_terms)]
+        elif [branch.plain for branch in branches] == [entry.name]:
+            lines = []  # A word that stands alone is its own name.
+        elif self.all_terms:
+            lines = list(_wrapped(branches, width - _INDENT))
+        else:
+            lines = [_leading(branches, width - _INDENT)]
+        for line in lines:
+            yield Padding.indent(line, _INDENT)
+
+    def _columns(self, weight: str, coverage: str, precision: str, stability: str) -> str:
+        columns = f"{weight:>7} {coverage:>8} {precision:>9}"
+        return f"{columns} {stability:>9}" if self.model.summary.stability else columns
+
+
+def _row(title: Text, columns: Text, width: int) -> Table:
+    row = Table.grid(expand=True)
+    row.width = width
+    row.add_column(ratio=1, overflow="fold")
+    row.add_column(no_wrap=True)
+    row.add_row(title, columns)
+    return row
+
+
+def _leading(branches: list[Text], width: int) -> Text:
+    """List the first branches that fit in `width`, and always one, with a count of the rest."""
+    line = Text()
+    for count in range(1, len(branches) + 1):
+        longer = Text(", ").join(branches[:count])
+        if count < len(branches):
+            longer.append(f" +{len(branches) - count} more", "dim")
+        # The whole list, which needs no count, may fit where a part of it does not.
+        if count == 1 or longer.cell_len <= width:
+            line = longer
+    return line
+
+
+def _wrapped(branches: list[Text], width: int) -> Iterator[Text]:
+    """List all the branches, breaking lines only between them so that a phrase stays whole."""
+    line = Text()
+    for position, branch in enumerate(branches, 1):
+        item = branch + "," if position < len(branches) else branch
+        if line and line.cell_len + 1 + item.cell_len > width:
+            yield line
+            line = Text()
+        line = Text.assemble(line, " " if line else "", item)
+    yield line
