@@ -5,7 +5,7 @@ BIN := $(VENV)/bin
 .PHONY: demo test lint
 
 demo: $(VENV)/.installed
-	$(BIN)/gpboolean fit movie-reviews
+	$(BIN)/gpboolean concepts movie-reviews
 
 test: $(VENV)/.installed-dev
 	$(BIN)/pytest -n 2 --dist loadfile

@@ -9,6 +9,7 @@ from gpboolean._moved import register_old_modules
 _HOMES = {
     "BooleanTransformer": "search.paper",
     "BoostedTransformer": "search.boosted.transformer",
+    "ConceptClassifier": "estimators.concept_classifier",
     "ConceptModel": "model.base",
     "Corpus": "corpus.corpus",
     "FBetaFitness": "gp.fitness",

@@ -3,6 +3,7 @@
 import argparse
 from dataclasses import asdict
 
+from gpboolean.cli.concepts import add_vectors_argument
 from gpboolean.cli.data import add_data_arguments, read_data
 from gpboolean.cli.scheduler import add_scheduler_argument, on_scheduler
 from gpboolean.utils.checks import check_integer
@@ -15,9 +16,10 @@ _MAX_SEED = 2**32 - 1
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     """Add the command's options."""
     add = parser.add_argument
-    add("--search", choices=("boosted", "paper"), default="boosted", help="paper is the published method")
+    add("--search", choices=("boosted", "paper", "concepts"), default="boosted", help="paper is the published method")
+    add_vectors_argument(parser)
     add("--rules", type=int, metavar="N", help="the most rules (default: 30, or 3 a class)")
-    add("--max-terms", type=int, metavar="N", help="the most terms in a rule (default: 12)")
+    add("--max-terms", type=int, metavar="N", help="the most terms in a rule (default: 12; concepts: 40)")
     add("--min-df", type=int, metavar="N", help="rules use only terms that at least N documents have")
     add("--target", metavar="LABEL", help="learn this label alone, against the rest")
     add("--metric", choices=("accuracy", "macro-f1"), help="default: accuracy, or macro-f1 if a class is over 75%%")
@@ -61,6 +63,7 @@ def run(arguments: argparse.Namespace) -> None:
             n_jobs=arguments.jobs,
             search=arguments.search,
             min_df=arguments.min_df,
+            vectors=arguments.vectors,
         )
     if arguments.json:
         show_json(asdict(comparison))

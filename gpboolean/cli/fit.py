@@ -3,9 +3,15 @@
 import argparse
 from typing import Any
 
-from gpboolean.cli.learning import add_learning_arguments, learn_and_report, learning_params, read_corpora
-from gpboolean.cli.option_types import read_text, share
-from gpboolean.cli.report import add_tree_argument
+from gpboolean.cli.learning import (
+    add_learning_arguments,
+    add_vote_arguments,
+    learn_and_report,
+    learning_params,
+    read_corpora,
+)
+from gpboolean.cli.option_types import read_text
+from gpboolean.cli.report import add_display_arguments
 from gpboolean.cli.scheduler import on_scheduler
 from gpboolean.rules.rule import parse_lines
 
@@ -17,10 +23,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--rules", type=int, metavar="N", help="the most rules (default: 30, or 3 a class; paper: 15 a class)")
     add("--max-terms", type=int, metavar="N", help="the most terms in a rule (default: 12; paper: no limit)")
     add("--with-words", action="store_true", help="stack the rules with all the single words")
-    add("--class-weight", choices=("balanced",), help="make small classes count as much as large ones")
-    add("--min-confidence", type=share, metavar="P", help="abstain below this probability")
+    add_vote_arguments(parser)
     add("--from-rules", metavar="FILE", help="fit weights to these rules, one on each line, with no search")
-    add_tree_argument(parser)
+    add_display_arguments(parser)
     add = parser.add_argument_group("search").add_argument
     add("--fitness", choices=("gp", "c", "cw", "ch", "cwh"), type=str.lower, help="for paper (default: cwh)")
     add("--engine", choices=("compiled", "gplearn"), default="compiled", help="for paper; gplearn takes minutes")

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 from gpboolean.cli.data import add_data_arguments, read_data
 from gpboolean.cli.interrupts import Interrupts
 from gpboolean.cli.messages import tell
-from gpboolean.cli.option_types import read_text
+from gpboolean.cli.option_types import read_text, share
 from gpboolean.cli.report import print_report
 from gpboolean.cli.scheduler import add_scheduler_argument
 from gpboolean.export.targets import ENGINES
@@ -49,6 +49,13 @@ def add_learning_arguments(parser: argparse.ArgumentParser) -> None:
     add_data_arguments(parser)
 
 
+def add_vote_arguments(parser: argparse.ArgumentParser) -> None:
+    """Add the options of the commands whose model is a weighted vote."""
+    add = parser.add_argument
+    add("--class-weight", choices=("balanced",), help="make small classes count as much as large ones")
+    add("--min-confidence", type=share, metavar="P", help="abstain below this probability")
+
+
 def learning_params(arguments: argparse.Namespace, *inputs: str | None) -> dict[str, Any]:
     """Check the shared options, and return those that were given as a classifier's parameters.
 
@@ -67,7 +74,7 @@ def learning_params(arguments: argparse.Namespace, *inputs: str | None) -> dict[
         "target": arguments.target,
         "holdout": not arguments.no_holdout,
         "max_terms": arguments.max_terms,
-        "population_size": arguments.population,
+        "population_size": getattr(arguments, "population", None),
         "generations": arguments.generations,
         "tokenizer": arguments.for_engine or arguments.tokenizer,
         "stem": arguments.stem and arguments.stem.lower(),
@@ -83,9 +90,9 @@ def learning_params(arguments: argparse.Namespace, *inputs: str | None) -> dict[
     return {name: value for name, value in params.items() if value is not None}
 
 
-def read_corpora(arguments: argparse.Namespace) -> tuple["Corpus", "Corpus | None"]:
+def read_corpora(arguments: argparse.Namespace, *, keep_unlabelled: bool = False) -> tuple["Corpus", "Corpus | None"]:
     """Read DATA, and the --test file, if there is one, from the same columns."""
-    corpus = read_data(arguments)
+    corpus = read_data(arguments, keep_unlabelled=keep_unlabelled)
     if not arguments.test:
         return corpus, None
     test = read_data(arguments, arguments.test, text_columns=corpus.text_columns, label_column=corpus.label_column)

@@ -13,7 +13,19 @@ from gpboolean.cli.messages import tell, with_flags
 from gpboolean.utils.errors import InputError, Notice
 
 # Each is a module here with `add_arguments` and `run`. They import the library inside `run`, to keep --help quick.
-COMMANDS = ("fit", "query", "match", "report", "predict", "evaluate", "compare", "explain", "inspect", "export")
+COMMANDS = (
+    "concepts",
+    "fit",
+    "query",
+    "match",
+    "report",
+    "predict",
+    "evaluate",
+    "compare",
+    "explain",
+    "inspect",
+    "export",
+)
 
 USER_ERROR = 2
 INTERRUPTED = 130
@@ -38,7 +50,7 @@ def build_parser(names: Sequence[str] = COMMANDS) -> argparse.ArgumentParser:
     parser = _Parser(
         prog="gpboolean",
         description="Learn a few readable boolean word rules from labelled text.",
-        epilog="To try it on the bundled corpus: gpboolean fit movie-reviews",
+        epilog="To try it on the bundled corpus: gpboolean concepts movie-reviews",
     )
     parser.add_argument("--version", action=_Version, nargs=0, help="show the version and exit")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND")

@@ -8,7 +8,7 @@ import argparse
 
 from gpboolean.cli.learning import add_learning_arguments, learn_and_report, learning_params, read_corpora
 from gpboolean.cli.option_types import share
-from gpboolean.cli.report import add_tree_argument
+from gpboolean.cli.report import add_display_arguments
 from gpboolean.cli.scheduler import on_scheduler
 
 
@@ -19,7 +19,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--beta", type=float, metavar="B", help="above 1, recall counts more (default: 1; 1.25 for routing)")
     add("--min-recall", type=share, metavar="R", help="the recall to reach on unseen documents, such as 0.95")
     add("--min-precision", type=share, metavar="P", help="the precision to reach on unseen documents")
-    add_tree_argument(parser)
+    add_display_arguments(parser)
     add = parser.add_argument_group("search").add_argument
     add("--folds", type=int, metavar="N", help="for a constraint and the held-out metrics (default: 5)")
     add("--population", type=int, metavar="N", help="trees in each generation")

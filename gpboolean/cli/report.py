@@ -30,11 +30,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     form.add_argument("--json", action="store_true", help="print the report as JSON")
     form.add_argument("--plain", action="store_true", help="print only the rules, to edit for fit --from-rules")
     form.add_argument("--html", metavar="FILE", help="write the report as one self-contained web page")
-    add_tree_argument(parser)
+    add_display_arguments(parser)
     add_data_arguments(parser, required=False)
 
 
-def add_tree_argument(parser: argparse.ArgumentParser) -> None:
+def add_display_arguments(parser: argparse.ArgumentParser) -> None:
     """Add the options that say how the report shows its rules: --tree and --all-terms."""
     summary = "draw rule N as a tree, or every rule without N; repeatable"
     parser.add_argument("--tree", type=int, nargs="?", const=_EVERY_RULE, action="append", metavar="N", help=summary)

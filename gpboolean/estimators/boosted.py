@@ -8,9 +8,8 @@ from scipy import sparse
 from gpboolean.estimators.stacking import stack_with_words
 from gpboolean.estimators.task import Task
 from gpboolean.estimators.vote import FittedVote, Vote, VoteOptions, scan_for, to_model
-from gpboolean.gp.gplearn_adapter import to_tree
-from gpboolean.gp.trees import used_columns
 from gpboolean.model.records import Training
+from gpboolean.rules.rule import Rule
 from gpboolean.rules.term import Term
 from gpboolean.search.boosted.settings import SETTINGS
 from gpboolean.search.boosted.transformer import BoostedTransformer
@@ -50,7 +49,7 @@ def fit_boosted(task: Task, options: VoteOptions) -> FittedVote:
     vote = Vote(rules, transformer.feature_classes_.tolist(), transformer.weights_, transformer.intercepts_)
     vote = _in_label_order(vote, task)
 
-    sample_presence = _presence(transformer, matrix, vectorizer.terms_)
+    sample_presence = presence_of(rules, matrix, vectorizer.terms_)
     presence = None
     if sample is task:
         presence = sample_presence
@@ -67,8 +66,7 @@ def fit_boosted(task: Task, options: VoteOptions) -> FittedVote:
 def search_sample(task: Task, seed: int) -> Task:
     """Return the task itself if it is small enough. Otherwise subsample its large classes, and weight them up."""
     sizes = np.bincount(task.y)
-    mean_length = max(1.0, sum(map(len, task.texts)) / len(task.texts))
-    budget = int(min(SETTINGS.max_documents, SETTINGS.max_characters / mean_length, SETTINGS.max_cells / len(sizes)))
+    budget = document_budget(task.texts, len(sizes))
     if len(task.texts) <= budget:
         return task
     # From the smallest up, a class is taken whole while it fits in an equal share of the budget that is left.
@@ -85,9 +83,16 @@ def search_sample(task: Task, seed: int) -> Task:
     return sample
 
 
-def _presence(transformer: BoostedTransformer, matrix: sparse.csr_matrix, terms: list[Term]) -> Presence:
-    """Read off the matrix which documents have each term of the rules."""
-    used = used_columns([to_tree(program) for program in transformer])
+def document_budget(texts: list[str], n_classes: int) -> int:
+    """Return the most texts like these that a search reads."""
+    mean_length = max(1.0, sum(map(len, texts)) / len(texts))
+    return int(min(SETTINGS.max_documents, SETTINGS.max_characters / mean_length, SETTINGS.max_cells / n_classes))
+
+
+def presence_of(rules: list[Rule], matrix: sparse.csr_matrix, terms: list[Term]) -> Presence:
+    """Read off the matrix, whose columns are the `terms`, which documents have each term of the rules."""
+    wanted = {term for rule in rules for term in rule.terms}
+    used = [column for column, term in enumerate(terms) if term in wanted]
     columns = matrix[:, used].T.tocsr()
     bits = {terms[term]: to_bits(column.toarray()[0]) for term, column in zip(used, columns, strict=True)}
     return Presence(matrix.shape[0], bits)

@@ -2,46 +2,35 @@
 
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import replace
-from math import ceil
+from functools import partial
 from typing import Any, Self
 
-import numpy as np
 from numpy.typing import ArrayLike
 
 from gpboolean.corpus.corpus import Corpus
-from gpboolean.estimators.base import VECTORIZER_PARAMS, TextClassifier, seed_from
+from gpboolean.estimators.base import VECTORIZER_PARAMS, seed_from
 from gpboolean.estimators.boosted import fit_boosted
 from gpboolean.estimators.given_rules import fit_given, parse_rules
-from gpboolean.estimators.holdout import check_test_set, hold_out
 from gpboolean.estimators.paper import fit_paper
 from gpboolean.estimators.task import Task, make_task
 from gpboolean.estimators.vote import FittedVote, VoteOptions
-from gpboolean.export.targets import ENGINES
-from gpboolean.export.translator import expressible
+from gpboolean.estimators.vote_classifier import VoteClassifier
 from gpboolean.gp.fitness import FBetaFitness
-from gpboolean.model.base import Model
-from gpboolean.model.statistics import measure
 from gpboolean.rules.rule import Rule
-from gpboolean.search.base import MAX_COMPONENTS
-from gpboolean.utils.arrays import Floats
-from gpboolean.utils.checks import check_choice, check_integer, check_number
-from gpboolean.utils.deadline import Deadline, out_of_time, stop_at
+from gpboolean.utils.checks import check_choice
 from gpboolean.utils.errors import InputError, parameter
 from gpboolean.utils.labels import Label
-from gpboolean.validation.splits import holdout_split
 
 #: The function behind each value of `search`.
 SEARCHES: dict[str, Callable[[Task, VoteOptions], FittedVote]] = {"boosted": fit_boosted, "paper": fit_paper}
 
-# Whoever stopped a search will not wait for a long scan, so its training metrics are taken on at most this many.
-_MAX_DOCUMENTS_IF_CUT_SHORT = 50_000
 _GIVEN_RULES_CAVEAT = (
     "Only the weights were held out: if the rules were learned from these documents, these metrics are far too high. "
     "Judge such rules on a separate test file"
 )
 
 
-class RuleClassifier(TextClassifier):
+class RuleClassifier(VoteClassifier):
     """Classify raw texts by a weighted vote of a few readable rules.
 
     Parameters
@@ -169,43 +158,16 @@ class RuleClassifier(TextClassifier):
         self._check_parameters()
         task = make_task(X, y, self.target, sample_weight, self.class_weight, groups)
         options = self._options(seed_from(self.random_state))
-        data = Corpus(task.texts, task.document_labels())
-        splits = []
-        if test is not None:
-            check_test_set(test, data, self.target)
-        elif self.holdout:
-            splits = [holdout_split(data.texts, data.labels, options.seed, task.groups)]
-
-        def fit_split(index: int) -> Model | None:
-            if out_of_time():
-                return None
-            model = self._fit_vote(task.take(splits[index].train), options).model
-            return None if model.training.cut_short else model
-
-        with stop_at(Deadline.after(self.time_limit)):
-            # The model itself comes first, so that a deadline costs the held-out metrics first.
-            model = _with_training_metrics(self._fit_vote(task, options), task)
-            model = hold_out(model, data, splits, fit_split, test, grouped=groups is not None)
-        if self.rules is not None and splits and model.training.held_out:
+        model = self._fit_and_measure(partial(self._fit_vote, options=options), task, options.seed, test)
+        if self.rules is not None and test is None and model.training.held_out:
             source = f"{model.training.held_out_on}. {_GIVEN_RULES_CAVEAT}"
             model = replace(model, training=replace(model.training, held_out_on=source))
-        if self.min_confidence is not None:
-            model = replace(model, min_confidence=float(self.min_confidence))
         self.model_ = model
         return self
 
-    def predict_proba(self, X: Iterable[str]) -> Floats:
-        """Return the probability of each of the `classes_`, as texts by classes."""
-        return self._model().predict_proba(X)
-
     def _check_parameters(self) -> None:
         check_choice("search", self.search, SEARCHES)
-        check_number("time_limit", self.time_limit or 0, 0)
-        check_number("min_confidence", self.min_confidence or 0, 0, 1)
-        if self.n_rules is not None:
-            check_integer("n_rules", self.n_rules, 1, MAX_COMPONENTS)
-        if self.holdout not in (True, False):
-            raise InputError(f"`holdout` must be True or False, not {self.holdout!r}. For another split, give `test`.")
+        super()._check_parameters()
         if self.search != "paper" and (self.fitness is not None or self.engine != "compiled"):
             raise InputError("`fitness` and `engine` belong to the published search. Add `search='paper'`.")
         if self.rules is not None:
@@ -226,20 +188,5 @@ class RuleClassifier(TextClassifier):
 
     def _fit_vote(self, task: Task, options: VoteOptions) -> FittedVote:
         if self.rules is None:
-            fitted = SEARCHES[self.search](task, options)
-        else:
-            fitted = fit_given(task, options, parse_rules(self.rules))
-        if self.tokenizer in ENGINES:
-            for entry in fitted.model.rules:
-                if not expressible(entry.rule, self.tokenizer):
-                    rule = str(entry.rule)[:200]
-                    raise InputError(f"{self.tokenizer} cannot express {rule!r}. Change it, or lower `max_terms`.")
-        return fitted
-
-
-def _with_training_metrics(fitted: FittedVote, task: Task) -> Model:
-    if fitted.model.training.cut_short and fitted.presence is None:
-        step = ceil(len(task.y) / _MAX_DOCUMENTS_IF_CUT_SHORT)
-        task = task.take(np.arange(0, len(task.y), step))
-    model, scores = measure(fitted.model, task.texts, task.document_labels(), fitted.presence)
-    return replace(model, training=replace(model.training, scores=scores))
+            return SEARCHES[self.search](task, options)
+        return fit_given(task, options, parse_rules(self.rules))

@@ -10,7 +10,8 @@ from typing import Any
 import numpy as np
 from gplearn.genetic import SymbolicTransformer
 
-from gpboolean.estimators.rule_classifier import RuleClassifier
+from gpboolean.estimators.concept_classifier import ConceptClassifier
+from gpboolean.estimators.rule_classifier import SEARCHES, RuleClassifier
 from gpboolean.estimators.task import Task
 from gpboolean.evaluation import baselines
 from gpboolean.evaluation.harness import Fold, Outcome, Results, cross_validate, plan
@@ -18,14 +19,16 @@ from gpboolean.evaluation.significance import Difference
 from gpboolean.search.base import MAX_COMPONENTS, MAX_TERMS
 from gpboolean.search.boosted.transformer import BoostedTransformer, default_rule_count
 from gpboolean.search.terms import default_min_df
+from gpboolean.text.vectors.encoders import CORPUS, choose_encoder
 from gpboolean.utils.arrays import Indices
 from gpboolean.utils.checks import check_choice, check_integer
-from gpboolean.utils.errors import NothingFoundError, counted, notify
+from gpboolean.utils.errors import InputError, NothingFoundError, counted, notify
 from gpboolean.utils.labels import Label
 from gpboolean.utils.progress import advance
 
 RULES = "rules"
 GPLEARN = "gplearn"
+CONCEPTS = "concepts"
 METRICS = ("accuracy", "macro_f1")
 
 #: Past this share of the documents in one class, accuracy hides what happens to the others.
@@ -114,9 +117,11 @@ def compare(
     metric: str | None = None,
     with_gplearn: bool = True,
     n_jobs: int | None = None,
+    search: str = "boosted",
+    vectors: Any = None,
     **classifier: Any,
 ) -> Comparison:
-    """Cross-validate `RuleClassifier` against χ², the SVM on all words and gplearn's defaults, on the same folds.
+    """Cross-validate our rules against χ², the SVM on all words and gplearn's defaults, on the same folds.
 
     Parameters
     ----------
@@ -134,8 +139,12 @@ def compare(
         Include stock gplearn, which is by far the slowest method.
     n_jobs : int, optional
         Workers for the folds, as in joblib. Only the times depend on it.
+    search : {"boosted", "paper", "concepts"}, default="boosted"
+        One of `RuleClassifier`'s searches, or `ConceptClassifier`.
+    vectors : optional
+        For concepts, as in `ConceptClassifier`.
     **classifier
-        Further parameters of `RuleClassifier`.
+        Further parameters of the classifier.
 
     Returns
     -------
@@ -145,11 +154,19 @@ def compare(
     if n_rules is None:
         n_rules = default_rule_count(len(task.labels))
     if max_terms is None:
-        max_terms = BoostedTransformer().max_terms
+        max_terms = ConceptClassifier().max_terms if search == CONCEPTS else BoostedTransformer().max_terms
     metric = metric or _default_metric(task)
     check_integer("n_rules", n_rules, 1, MAX_COMPONENTS)
     check_integer("max_terms", max_terms, 1, MAX_TERMS)
     check_choice("metric", metric, METRICS)
+
+    check_choice("search", search, [*SEARCHES, CONCEPTS])
+    classifier["search"] = search
+    if search == CONCEPTS:
+        # Chosen once, so that the folds share one download or one notice.
+        classifier["vectors"] = choose_encoder(vectors, task.texts) or CORPUS
+    elif vectors is not None:
+        raise InputError("`vectors` belongs to the concept search. Add `search='concepts'`.")
 
     seeds = list(seeds)
     rounds = plan(task, folds, seeds)
@@ -176,15 +193,16 @@ def compare(
     )
 
 
-def rule_model(fold: Fold, **parameters: Any) -> dict[str, Outcome]:
-    """Fit a `RuleClassifier` with those parameters on a fold, as a method for `cross_validate`.
+def rule_model(fold: Fold, search: str = "boosted", **parameters: Any) -> dict[str, Outcome]:
+    """Fit the classifier of that `search` with those parameters on a fold, as a method for `cross_validate`.
 
     If the search finds no rule, the prediction is that of an empty vote: the majority class.
     """
     start = thread_time()
     task = fold.train
     target = None if task.target is None else task.labels[task.target]
-    classifier = RuleClassifier(target=target, random_state=fold.seed, n_jobs=1, **parameters)
+    make_classifier = ConceptClassifier if search == CONCEPTS else partial(RuleClassifier, search=search)
+    classifier = make_classifier(target=target, random_state=fold.seed, n_jobs=1, **parameters)
     try:
         classifier.fit(task.texts, task.document_labels(), groups=task.groups)
     except NothingFoundError:
@@ -198,7 +216,12 @@ def rule_model(fold: Fold, **parameters: Any) -> dict[str, Outcome]:
         labels = classifier.predict(fold.test_texts).tolist()
         predicted = np.array([class_of.get(label, -1) for label in labels])  # An abstention counts as wrong.
     terms = {term for rule in rules for term in rule.terms}
-    facts = _facts("our rules", features=len(rules), terms=len(terms), seconds=thread_time() - start)
+    facts = _facts(
+        "our concepts" if search == CONCEPTS else "our rules",
+        features=len(rules),
+        terms=len(terms),
+        seconds=thread_time() - start,
+    )
     facts["rules"] = [str(rule) for rule in rules]
     return {RULES: Outcome(predicted, facts)}
 

@@ -110,8 +110,8 @@ def _check_rules(model: Model) -> None:
             raise InputError(f"'{place}' has no name, and every concept needs one.")
         if entry.name in names:
             raise InputError(f"'{place}.name' holds {entry.name!r:.40}, which is the name of an earlier concept.")
-        if list(entry.weights) != [entry.label]:
-            raise InputError(f"'{place}.weights' must hold one weight, for the concept's own label.")
+        if entry.label not in entry.weights:
+            raise InputError(f"'{place}.weights' has no weight for the concept's own label.")
         names.add(entry.name)
 
 

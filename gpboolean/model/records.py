@@ -58,8 +58,8 @@ class RuleStatistics:
 class ModelRule:
     """A rule, the label that it was learned for, its weight for each label, and its statistics in `figures`.
 
-    In a query model the one weight is the rule's precision. A concept has one weight, which is positive and for its
-    own label, and its branches are in order of importance.
+    In a query model the one weight is the rule's precision. A concept's weights count once for each branch that a text
+    matches, and its branches are in order of importance.
 
     Attributes
     ----------

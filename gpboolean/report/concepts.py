@@ -9,6 +9,7 @@ from rich.table import Table
 from rich.text import Text
 
 from gpboolean.model.base import Model
+from gpboolean.model.records import ModelRule
 from gpboolean.report.terminal import plain, rule_text, rule_tree
 from gpboolean.utils.labels import Label
 from gpboolean.utils.templates import percent, signed
@@ -16,6 +17,7 @@ from gpboolean.utils.templates import percent, signed
 # On a wider terminal the statistics would be too far from their names.
 _MAX_WIDTH = 100
 _INDENT = 5
+_OTHER_WEIGHTS = 'After "also" stands what it adds to other labels in the same way.'
 
 
 @dataclass(frozen=True)
@@ -50,6 +52,7 @@ class Codebook:
         """Explain the score, the columns and the mark, given the `source` of the statistics."""
         sentences = [
             self.model.decision_sentence,
+            _OTHER_WEIGHTS if any(entry.other_weights for entry in self.model.rules) else None,
             "Coverage is the share of texts with any term, and precision the share of those with the label,",
             f"in {source}.",
             self.model.summary.stability,
@@ -84,8 +87,17 @@ class Codebook:
             lines = list(_wrapped(branches, width - _INDENT))
         else:
             lines = [_leading(branches, width - _INDENT)]
+        if entry.other_weights:
+            lines += self._other_weights(entry, width - _INDENT)
         for line in lines:
             yield Padding.indent(line, _INDENT)
+
+    def _other_weights(self, entry: ModelRule, width: int) -> list[Text]:
+        """List what the concept adds to other labels' scores, the largest in size first."""
+        by_size = sorted(entry.other_weights.items(), key=lambda pair: -abs(pair[1]))
+        items = [plain(f"{label} {signed(weight)}", "dim") for label, weight in by_size]
+        items[0] = Text("also ", "dim") + items[0]
+        return list(_wrapped(items, width)) if self.all_terms else [_leading(items, width)]
 
     def _columns(self, weight: str, coverage: str, precision: str, stability: str) -> str:
         columns = f"{weight:>7} {coverage:>8} {precision:>9}"

@@ -128,8 +128,7 @@ def _header(model: Model) -> Iterator[Text]:
     summary = model.summary
     n_terms = sum(entry.rule.size for entry in model.rules)
     sizes = [counted(len(model.rules), model.rule_noun), counted(n_terms, "term")]
-    # A query and a concept have one weight each.
-    if not (model.rules_stand_alone or model.counts_branches):
+    if not model.rules_stand_alone:
         sizes.append(counted(sum(len(entry.weights) for entry in model.rules), model.weight_name))
     unlabelled = f" and {counted(training.unlabelled, 'unlabelled text')}" if training.unlabelled else ""
     yield Text(f"{', '.join(sizes)}, from {counted(training.documents, 'document')}{unlabelled}", "bold")

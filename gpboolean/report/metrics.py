@@ -87,7 +87,7 @@ def imbalance_warnings(scores: Scores) -> list[str]:
     if scores.accuracy_interval[0] <= baseline:
         warnings.append(f"Always answering {commonest.label!r} scores {percent(baseline)}: this is not clearly better.")
     if rarest.documents < _MINORITY * commonest.documents and (rarest.recall or 0) < 0.5:
-        warnings.append(f"Most of {rarest.label!r} is missed. Try fit --class-weight balanced, or query --min-recall.")
+        warnings.append(f"Most of {rarest.label!r} is missed. Try --class-weight balanced, or query --min-recall.")
     return warnings
 
 

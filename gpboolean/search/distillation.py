@@ -82,42 +82,77 @@ def make_distillation_set(
     """Fit the teacher, and make the set on its `n_terms` best terms. With no synthetic samples, labels stay hard."""
     random = np.random.default_rng(seed)
     weights = effective_weights(weights)
-    targets = one_hot(y, n_classes)
-    teacher = fit_teacher(matrix, targets, weights, term_costs, random)
+    teacher = fit_teacher(matrix, one_hot(y, n_classes), weights, term_costs, random)
     terms = np.sort(teacher.rank_terms(matrix.getnnz(axis=0) / len(y))[:n_terms])
-    if max_synthetic:
+    documents, targets, weights = distil(
+        matrix, y, weights, teacher, terms, max_synthetic, random, soft_labels=max_synthetic > 0
+    )
+    empty_document = sparse.csr_matrix((1, len(terms)), dtype=np.float32)
+    return DistillationSet(
+        inverted_index=InvertedIndex.from_matrix(sparse.vstack([documents, empty_document], format="csr")),
+        terms=terms,
+        targets=np.hstack([targets, np.full((n_classes, 1), 1 / n_classes)]),
+        weights=np.r_[weights, 0.0],
+        y=y,
+    )
+
+
+def distil(
+    matrix: sparse.csr_matrix,
+    y: Indices,
+    weights: Floats,
+    teacher: Teacher,
+    terms: Indices,
+    max_synthetic: int,
+    random: np.random.Generator,
+    *,
+    soft_labels: bool = True,
+    families: Ids | None = None,
+) -> tuple[sparse.csr_matrix, Floats, Floats]:
+    """Return the real and synthetic documents on the selected `terms`, their targets and their weights.
+
+    Rows of `matrix` beyond the length of `y` are unlabelled, and take the teacher's probabilities as they are.
+    `families` is as in `synthetic_samples`.
+    """
+    n_classes = len(teacher.intercepts)
+    targets = one_hot(y, n_classes)
+    if soft_labels:
         soft_label_weight = max(SETTINGS.soft_label_weight / (n_classes - 1), SETTINGS.min_soft_label_weight)
-        targets = teacher.soft_labels(matrix, targets, soft_label_weight)
-    parts = [(matrix[:, terms], targets, weights)]
+        targets = teacher.soft_labels(matrix[: len(y)], targets, soft_label_weight)
+    guesses = softmax(teacher.scores(matrix[len(y) :]), axis=1)
+    y = np.r_[y, guesses.argmax(axis=1)]
+    parts = [(matrix[:, terms], np.hstack([targets, guesses.T]), weights)]
 
     count = min(max_synthetic, SETTINGS.max_synthetic_per_document * len(y), SETTINGS.max_synthetic_cells // n_classes)
     if count:
-        samples = synthetic_samples(matrix, y, teacher, terms, count, random)
+        samples = synthetic_samples(matrix, y, teacher, terms, count, random, families)
         total_weight = max(SETTINGS.synthetic_weight / (n_classes - 1), SETTINGS.min_synthetic_weight)
         # With real documents in plenty, a synthetic one should not count for more than they do.
         relative_weight = min(total_weight * len(y) / count, 1)
         parts.append((samples.matrix, samples.targets, weights[samples.first_parents] * relative_weight))
 
-    empty_document = sparse.csr_matrix((1, len(terms)), dtype=np.float32)
-    parts.append((empty_document, np.full((n_classes, 1), 1 / n_classes), np.zeros(1)))
     matrix_parts, target_parts, weight_parts = zip(*parts, strict=True)
     all_weights = np.concatenate(weight_parts)
-    return DistillationSet(
-        inverted_index=InvertedIndex.from_matrix(sparse.vstack(matrix_parts, format="csr")),
-        terms=terms,
-        targets=np.hstack(target_parts),
-        weights=all_weights * (weights.sum() / all_weights.sum()),
-        y=y,
-    )
+    all_weights *= weights.sum() / all_weights.sum()
+    return sparse.vstack(matrix_parts, format="csr"), np.hstack(target_parts), all_weights
 
 
 def synthetic_samples(
-    matrix: sparse.csr_matrix, y: Indices, teacher: Teacher, terms: Indices, count: int, random: np.random.Generator
+    matrix: sparse.csr_matrix,
+    y: Indices,
+    teacher: Teacher,
+    terms: Indices,
+    count: int,
+    random: np.random.Generator,
+    families: Ids | None = None,
 ) -> SyntheticSamples:
     """Mix pairs of real documents: a sample follows one on a random half of the vocabulary, and one on the rest.
 
-    The teacher labels a sample from all its terms, but only the selected `terms` are kept.
+    The teacher labels a sample from all its terms, but only the selected `terms` are kept. Terms with the same
+    number in `families` come from the same parent.
     """
+    if families is None:
+        families = np.arange(matrix.shape[1], dtype=np.int32)
     parents = _draw_parents(y, count, random)
     salts = random.integers(2**30, size=count)
     new_column = np.full(matrix.shape[1], -1, dtype=np.int32)
@@ -125,7 +160,8 @@ def synthetic_samples(
     max_cells = matrix[:, terms].getnnz(axis=1)[parents].sum()
     out = Csr(np.zeros(count + 1, np.int64), np.empty(max_cells + 1, np.int32))
     scores = np.tile(teacher.intercepts, (count, 1))
-    _mix(Csr.from_matrix(matrix), parents, salts, new_column, np.ascontiguousarray(teacher.weights.T), out, scores)
+    weights = np.ascontiguousarray(teacher.weights.T)
+    _mix(Csr.from_matrix(matrix), parents, salts, families, new_column, weights, out, scores)
     cells = out.indptr[-1]
     mixed = sparse.csr_matrix((np.ones(cells, np.float32), out.indices[:cells], out.indptr), (count, len(terms)))
     return SyntheticSamples(mixed, softmax(scores, axis=1).T, parents[:, 0])
@@ -144,7 +180,14 @@ def _draw_parents(y: Indices, count: int, random: np.random.Generator) -> Indice
 
 @kernel
 def _mix(
-    terms_of: Csr, parents: Indices, salts: Indices, new_column: Ids, weights: Floats, out: Csr, scores: Floats
+    terms_of: Csr,
+    parents: Indices,
+    salts: Indices,
+    families: Ids,
+    new_column: Ids,
+    weights: Floats,
+    out: Csr,
+    scores: Floats,
 ) -> None:
     """Write each sample's selected terms to `out`, and add the `weights` (classes by terms) of all to its scores."""
     inherited = np.empty(len(new_column) + 1, np.int32)
@@ -152,18 +195,18 @@ def _mix(
         count = 0
         for half, parent in enumerate(parents[sample]):
             terms = terms_of.indices[terms_of.indptr[parent] : terms_of.indptr[parent + 1]]
-            count += _copy_half(terms, half, salts[sample], inherited[count:])
+            count += _copy_half(terms, families, half, salts[sample], inherited[count:])
         _add_weights(inherited[:count], weights, scores[sample])
         start = out.indptr[sample]
         out.indptr[sample + 1] = start + _copy_selected(inherited[:count], new_column, out.indices[start:])
 
 
 @subroutine
-def _copy_half(terms: Ids, half: int, salt: int, out: Ids) -> int:
-    """Copy the terms whose salted hash falls in this half, and count them. So none can come from both parents."""
+def _copy_half(terms: Ids, families: Ids, half: int, salt: int, out: Ids) -> int:
+    """Copy the terms whose family's salted hash falls in this half, and count them. So none comes from both parents."""
     count = 0
     for index in range(len(terms)):
-        hashed = np.uint32((terms[index] + salt) * 0x9E3779B1)
+        hashed = np.uint32((families[np.uint32(terms[index])] + salt) * 0x9E3779B1)
         top_bit = np.uint32((hashed ^ (hashed >> 15)) * 0x85EBCA6B) >> 31
         out[count] = terms[index]
         count += top_bit == half

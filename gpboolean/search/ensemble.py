@@ -24,7 +24,7 @@ _STEPS = 4
 
 @dataclass(eq=False)
 class Member:
-    """A rule's own class, the documents that it matches, and its weight for each class."""
+    """A rule's own class, the documents that it matches (each as often as it counts), and its weight for each class."""
 
     label: int
     rows: Ids
@@ -62,6 +62,13 @@ class RuleEnsemble:
         member = Member(label, np.zeros(0, np.int32), weights)
         self.members.append(member)
         self.attach(member, rows, try_zeros=initial_weights is None)
+        return member
+
+    def insert(self, label: int, rows: Ids, weights: Floats) -> Member:
+        """Add a rule with these weights, and leave the fitting to `refit`."""
+        member = Member(label, rows, weights.copy())
+        self.members.append(member)
+        self.attach(member, rows)
         return member
 
     def detach(self, member: Member) -> None:

@@ -1,8 +1,9 @@
-"""Softmax regression on binary features, by coordinate descent with Newton steps.
+"""Softmax regression on binary and count features, by coordinate descent with Newton steps.
 
 scikit-learn's solvers take neither soft labels nor a penalty for each weight, and cannot refit one feature in place,
-which boosting does thousands of times. A feature is given as the `rows` that have it, tables are classes by
-documents, and a `gradient` is the negative gradient of the log loss, so it points the way to move.
+which boosting does thousands of times. A feature is given as the sorted `rows` that have it, each as often as its
+count. Tables are classes by documents, and a `gradient` is the negative gradient of the log loss, so it points the way
+to move.
 """
 
 from typing import NamedTuple, Self
@@ -105,7 +106,7 @@ def loss_reductions(state: SoftmaxState, weights: Floats) -> Floats:
 @kernel
 def feature_gain(state: SoftmaxState, reductions: Floats, rows: Ids, label: int) -> float:
     """Sum the `loss_reductions` of some documents, less what the class's intercept alone would take off the loss."""
-    gradient, hessian = _total_derivatives(state, label)
+    gradient, hessian = intercept_derivatives(state, label)
     total = 0.0
     for index in range(len(rows)):
         total += reductions[np.uint32(rows[index])]
@@ -115,12 +116,7 @@ def feature_gain(state: SoftmaxState, reductions: Floats, rows: Ids, label: int)
 @subroutine
 def update_weight(state: SoftmaxState, rows: Ids, label: int, weight: float, l1: float, l2: float) -> float:
     """Take one Newton step on a feature's weight for one class, and return the new weight."""
-    gradient = hessian = 0.0
-    for index in range(len(rows)):
-        # Unsigned indices spare numba its check for negative ones.
-        row_gradient, row_hessian = _derivatives(state, label, np.uint32(rows[index]))
-        gradient += row_gradient
-        hessian += row_hessian
+    gradient, hessian = feature_derivatives(state, rows, label)
     updated = _newton_step(weight, gradient, hessian, l1, l2)
     if updated != weight:
         _add_to_scores(state, rows, label, updated - weight)
@@ -128,9 +124,26 @@ def update_weight(state: SoftmaxState, rows: Ids, label: int, weight: float, l1:
 
 
 @subroutine
+def feature_derivatives(state: SoftmaxState, rows: Ids, label: int) -> tuple[float, float]:
+    """Return the gradient and the Hessian of a feature's weight for one class."""
+    gradient = hessian = 0.0
+    previous = -1
+    odd = 1
+    for index in range(len(rows)):
+        # The Hessian goes by the square of a count, which is the sum of that many odd numbers.
+        odd = odd + 2 if rows[index] == previous else 1
+        previous = rows[index]
+        # Unsigned indices spare numba its check for negative ones.
+        row_gradient, row_hessian = _derivatives(state, label, np.uint32(rows[index]))
+        gradient += row_gradient
+        hessian += odd * row_hessian
+    return gradient, hessian
+
+
+@subroutine
 def update_intercept(state: SoftmaxState, label: int, intercept: float) -> float:
     """Take one Newton step on a class's intercept, and return the new one."""
-    gradient, hessian = _total_derivatives(state, label)
+    gradient, hessian = intercept_derivatives(state, label)
     updated = _newton_step(intercept, gradient, hessian, 0.0, _INTERCEPT_L2)
     factor = np.exp(updated - intercept)
     odds = state.odds[label]
@@ -157,7 +170,8 @@ def _derivatives(state: SoftmaxState, label: int, row: int) -> tuple[float, floa
 
 
 @subroutine
-def _total_derivatives(state: SoftmaxState, label: int) -> tuple[float, float]:
+def intercept_derivatives(state: SoftmaxState, label: int) -> tuple[float, float]:
+    """Return the gradient and the Hessian of a class's intercept."""
     gradient = hessian = 0.0
     for row in range(len(state.totals)):
         row_gradient, row_hessian = _derivatives(state, label, row)

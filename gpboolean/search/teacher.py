@@ -1,7 +1,10 @@
-"""The teacher of the boosted and query searches: logistic regression on all the terms, with a naive Bayes prior.
+"""The teacher of the guided searches: logistic regression on all the terms, with a naive Bayes prior.
 
 A search that is free to pick any terms overfits a few thousand labels. A well-regularised linear model does not, so
 it selects the terms to search among, softens the labels, and labels synthetic samples.
+
+Given word vectors, it also regresses on the sum of each document's. That is still linear in the words, so it gives a
+weight to every word, even one that no labelled document has.
 """
 
 from dataclasses import dataclass
@@ -13,6 +16,7 @@ from scipy.special import softmax
 
 from gpboolean.gp.inverted_index import Csr
 from gpboolean.search.logistic import SoftmaxState, fit_intercepts, sweep
+from gpboolean.text.vectors.terms import TermVectors
 from gpboolean.utils.arrays import Floats, Indices
 
 
@@ -28,6 +32,13 @@ class TeacherSettings:
     min_df_for_absence: int = 20
     #: Passes of coordinate descent.
     sweeps: int = 6
+    #: With word vectors, the prior variance that comes from the terms' own weights, and from the vectors.
+    #: They add up to less, since concepts copy a smoother teacher better.
+    term_variance_with_vectors: float = 14.0
+    vector_variance: float = 7.0
+    #: Steps on the vectors' coefficients in each pass, and the most that one may change a score.
+    vector_steps: int = 2
+    max_vector_step: float = 4.0
 
 
 SETTINGS = TeacherSettings()
@@ -56,20 +67,82 @@ class Teacher(NamedTuple):
 
 
 def fit_teacher(
-    matrix: sparse.csr_matrix, targets: Floats, weights: Floats, term_costs: Floats, random: np.random.Generator
+    matrix: sparse.csr_matrix,
+    targets: Floats,
+    weights: Floats,
+    term_costs: Floats,
+    random: np.random.Generator,
+    vectors: TermVectors | None = None,
 ) -> Teacher:
     """Fit the teacher to `targets`, which are classes by documents. A term's cost shrinks its weight."""
     documents_of = Csr.from_matrix(matrix.tocsc())
     variances = _prior_variances(matrix, targets * weights, np.diff(documents_of.indptr), term_costs)
+    state = SoftmaxState.initial(targets, weights)
+    embedding = None
+    if vectors is not None:
+        variances *= SETTINGS.term_variance_with_vectors / SETTINGS.score_variance
+        embedding = _EmbeddingRegression(matrix, vectors, state)
     l2 = np.divide(1, variances, out=np.full(variances.shape, np.inf), where=variances > 1e-12)
     teacher = Teacher(np.zeros(l2.shape), np.zeros(len(targets)))
-    state = SoftmaxState.initial(targets, weights)
     for _ in range(SETTINGS.sweeps):
         fit_intercepts(state, teacher.intercepts, 3)
+        if embedding is not None:
+            embedding.improve()
         order = random.permutation(matrix.shape[1]).astype(np.int32)
         sweep(state, documents_of, order, teacher.weights, l2)
         state.normalise()
+    if embedding is not None:
+        embedding.add_to(teacher)
     return teacher
+
+
+class _EmbeddingRegression:
+    """The part of the teacher that reads each document as the IDF-weighted sum of its words' vectors.
+
+    The sums are centred and rotated to their principal axes, so that a diagonal Hessian gives a good direction, and
+    are scaled so that each coefficient has a standard normal prior.
+    """
+
+    def __init__(self, matrix: sparse.csr_matrix, vectors: TermVectors, state: SoftmaxState) -> None:
+        n_classes = len(state.targets)
+        weighted = vectors.words * vectors.idf[:, None]
+        sums = matrix[:, vectors.columns] @ weighted
+        mean = sums.mean(axis=0)
+        sums -= mean
+        variances, axes = np.linalg.eigh(sums.T @ sums / len(sums))
+        axes *= np.sqrt(SETTINGS.vector_variance / max(variances.sum(), 1e-9))
+        self._state = state
+        self._columns = vectors.columns
+        self._word_features = weighted @ axes
+        self._mean = mean @ axes
+        self._features = sums @ axes
+        self._squares = self._features**2
+        self._coefficients = np.zeros((n_classes, len(axes)), np.float32)
+        # Only the difference of two scores counts, so the first of two classes needs no weights.
+        self._is_free = np.arange(n_classes)[:, None] >= (n_classes == 2)
+
+    def improve(self) -> None:
+        """Take some Newton steps on all the coefficients at once."""
+        state = self._state
+        weights = state.weights.astype(np.float32)
+        for _ in range(SETTINGS.vector_steps):
+            probabilities = (state.odds / state.totals).astype(np.float32)
+            errors = weights * (state.targets.astype(np.float32) - probabilities)
+            gradient = self._is_free * (errors @ self._features - self._coefficients)
+            direction = gradient / ((weights * probabilities * (1 - probabilities)) @ self._squares + 1)
+            changes = direction @ self._features.T
+            mean_changes = (probabilities * changes).sum(axis=0)
+            curvature = weights @ (probabilities * (changes - mean_changes) ** 2).sum(axis=0) + (direction**2).sum()
+            step = (gradient * direction).sum() / max(curvature, 1e-9)
+            step = min(step, SETTINGS.max_vector_step / max(np.abs(changes).max(), 1e-9))
+            self._coefficients += step * direction
+            state.odds[:] *= np.exp(step * changes)
+            state.normalise()
+
+    def add_to(self, teacher: Teacher) -> None:
+        """Fold the coefficients into the teacher's weights for the words."""
+        teacher.weights[self._columns] += self._word_features @ self._coefficients.T
+        teacher.intercepts[:] -= self._coefficients @ self._mean
 
 
 def effective_weights(weights: Floats) -> Floats:

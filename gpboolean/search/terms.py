@@ -7,7 +7,7 @@ from math import sqrt
 import numpy as np
 
 from gpboolean.rules.term import Term, TermKind
-from gpboolean.text.shapes import is_unspaced
+from gpboolean.text.shapes import is_phrase
 from gpboolean.utils.arrays import Floats
 
 
@@ -55,7 +55,7 @@ def _cost(term: Term) -> float:
         return SETTINGS.symbol_cost
     if term.kind is TermKind.PREFIX:
         return SETTINGS.prefix_cost
-    if " " in text or (len(text) > 1 and is_unspaced(text)):
+    if is_phrase(term):
         return SETTINGS.phrase_cost
     if not any(map(str.isalpha, text)):
         return SETTINGS.number_cost

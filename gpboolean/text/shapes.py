@@ -2,6 +2,8 @@
 
 import regex
 
+from gpboolean.rules.term import Term, TermKind
+
 UNSPACED = r"[[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{Tibetan}ー]&&\p{L}]"
 LETTER = rf"[[\p{{L}}\p{{N}}_]--{UNSPACED}]"
 
@@ -33,3 +35,8 @@ def shape_of(token: str) -> str | None:
 def is_unspaced(token: str) -> bool:
     """Tell whether the token starts with a character of a script that puts no spaces between words."""
     return not token.isascii() and _UNSPACED.match(token) is not None
+
+
+def is_phrase(term: Term) -> bool:
+    """Tell whether a term of a vocabulary has several tokens. In an unspaced script, each character is one."""
+    return term.kind is TermKind.WORDS and (" " in term.text or (len(term.text) > 1 and is_unspaced(term.text)))

@@ -89,7 +89,7 @@ def test_the_place_of_a_fault_is_given(tmp_path, path, value, cause):
         ("name", "dullness", "'model.rules[1].name' holds 'dullness', which is the name of an earlier concept"),
         ("stability", 1.5, "'model.rules[1].stability' holds 1.5, which is not from 0 to 1"),
         ("stability", -0.1, "'model.rules[1].stability' holds -0.1"),
-        ("weights", [["pos", 1], ["neg", 1]], "'model.rules[1].weights' must hold one weight"),
+        ("weights", [], "'model.rules[1].weights' has no weight for the concept's own label"),
         ("unlabelled_terms", ["a OR b"], "'model.rules[1].unlabelled_terms[0]' is wrong"),
     ],
 )

@@ -28,6 +28,7 @@ def classifiers():
         "target": rules(n_rules=2, target="billing"),
         "given": rules(rules=["refund* OR invoice*", "parcel AND NOT locked"]),
         "paper": rules(search="paper", n_rules=3, population_size=200, fitness=gpboolean.FBetaFitness(beta=0.5)),
+        "concepts": gpboolean.ConceptClassifier(n_rules=5, vectors="corpus"),
         "routing-query": query(max_terms=4, tokenizer="fts5"),
         "target-query": query(max_terms=4, target="login", min_recall=0.8),
     }

@@ -78,6 +78,8 @@ def choose_encoder(vectors: Any, texts: Sequence[str]) -> Encoder | None:
         return _named_encoder(vectors)
     if isinstance(vectors, str | os.PathLike):
         return _folder_encoder(os.fspath(vectors))
+    if isinstance(vectors, ModelEncoder | ObjectEncoder):
+        return vectors
     if isinstance(vectors, type) or not callable(getattr(vectors, "encode", None)):
         raise InputError(
             "`vectors` must be 'corpus', a model's name or folder, or an object with an encode method, "

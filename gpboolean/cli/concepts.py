@@ -1,0 +1,62 @@
+"""Learn named concepts from labelled texts and print them as a codebook.
+
+A concept is a list of terms that express one idea. Its weight counts once for each of them that a text has.
+"""
+
+import argparse
+
+from gpboolean.cli.data import read_unlabelled
+from gpboolean.cli.learning import (
+    add_learning_arguments,
+    add_vote_arguments,
+    learn_and_report,
+    learning_params,
+    read_corpora,
+)
+from gpboolean.cli.report import add_display_arguments
+from gpboolean.cli.scheduler import on_scheduler
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    """Add the command's options."""
+    add = parser.add_argument
+    add("--rules", type=int, metavar="N", help="the most concepts (default: 30, or 3 a class)")
+    add("--max-terms", type=int, metavar="N", help="the most terms in a concept (default: 40)")
+    add_vectors_argument(parser)
+    add("--unlabelled", metavar="FILE", action="append", help="more texts, without labels; repeatable")
+    add("--generations", type=int, metavar="N", help="generations of evolution (default: 6)")
+    add_vote_arguments(parser)
+    add_display_arguments(parser)
+    add_learning_arguments(parser)
+
+
+def add_vectors_argument(parser: argparse.ArgumentParser) -> None:
+    """Add the option that chooses the word vectors."""
+    summary = (
+        "word vectors: a model on the Hugging Face hub, its folder, or corpus to learn them from the texts "
+        "(default for English: all-MiniLM-L6-v2, 23 MB, downloaded once)"
+    )
+    parser.add_argument("--vectors", metavar="NAME|FOLDER|corpus", help=summary)
+
+
+@on_scheduler
+def run(arguments: argparse.Namespace) -> None:
+    """Run the command."""
+    params = learning_params(arguments, *arguments.unlabelled or ())
+    corpus, test = read_corpora(arguments, keep_unlabelled=True)
+    unlabelled = corpus.unlabelled + read_unlabelled(arguments, arguments.unlabelled, corpus)
+
+    from gpboolean.estimators.concept_classifier import ConceptClassifier
+
+    classifier = ConceptClassifier(
+        n_rules=arguments.rules,
+        vectors=arguments.vectors,
+        class_weight=arguments.class_weight,
+        min_confidence=arguments.min_confidence,
+        **params,
+    )
+    learn_and_report(
+        lambda: classifier.fit(corpus.texts, corpus.labels, None, corpus.groups, test, unlabelled).model_,
+        corpus,
+        arguments,
+    )

@@ -1,0 +1,93 @@
+"""What the classifiers whose model is a weighted vote share: probabilities, and a fit with its metrics."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import replace
+from math import ceil
+
+import numpy as np
+
+from gpboolean.corpus.corpus import Corpus
+from gpboolean.estimators.base import TextClassifier
+from gpboolean.estimators.holdout import check_test_set, hold_out
+from gpboolean.estimators.task import Task
+from gpboolean.estimators.vote import FittedVote
+from gpboolean.export.targets import ENGINES
+from gpboolean.export.translator import expressible
+from gpboolean.model.base import Model
+from gpboolean.model.statistics import measure
+from gpboolean.search.base import MAX_COMPONENTS
+from gpboolean.utils.arrays import Floats
+from gpboolean.utils.checks import check_integer, check_number
+from gpboolean.utils.deadline import Deadline, out_of_time, stop_at
+from gpboolean.utils.errors import InputError
+from gpboolean.utils.labels import Label
+from gpboolean.validation.splits import holdout_split
+
+# Whoever stopped a search will not wait for a long scan, so its training metrics are taken on at most this many.
+_MAX_DOCUMENTS_IF_CUT_SHORT = 50_000
+
+
+class VoteClassifier(TextClassifier):
+    """A classifier whose model is a `VoteModel`."""
+
+    n_rules: int | None
+    target: Label | None
+    min_confidence: float | None
+    holdout: bool
+    tokenizer: str
+    time_limit: float | None
+
+    def predict_proba(self, X: Iterable[str]) -> Floats:
+        """Return the probability of each of the `classes_`, as texts by classes."""
+        return self._model().predict_proba(X)
+
+    def _check_parameters(self) -> None:
+        check_number("time_limit", self.time_limit or 0, 0)
+        check_number("min_confidence", self.min_confidence or 0, 0, 1)
+        if self.n_rules is not None:
+            check_integer("n_rules", self.n_rules, 1, MAX_COMPONENTS)
+        if self.holdout not in (True, False):
+            raise InputError(f"`holdout` must be True or False, not {self.holdout!r}. For another split, give `test`.")
+
+    def _fit_and_measure(
+        self, fit_vote: Callable[[Task], FittedVote], task: Task, seed: int, test: Corpus | None
+    ) -> Model:
+        """Return the model that `fit_vote` makes of the task, with its training and held-out metrics."""
+        data = Corpus(task.texts, task.document_labels())
+        splits = []
+        if test is not None:
+            check_test_set(test, data, self.target)
+        elif self.holdout:
+            splits = [holdout_split(data.texts, data.labels, seed, task.groups)]
+
+        def fit_split(index: int) -> Model | None:
+            if out_of_time():
+                return None
+            model = fit_vote(task.take(splits[index].train)).model
+            return None if model.training.cut_short else model
+
+        with stop_at(Deadline.after(self.time_limit)):
+            # The model itself comes first, so that a deadline costs the held-out metrics first.
+            fitted = fit_vote(task)
+            self._check_expressible(fitted.model)
+            model = _with_training_metrics(fitted, task)
+            model = hold_out(model, data, splits, fit_split, test, grouped=task.groups is not None)
+        if self.min_confidence is None:
+            return model
+        return replace(model, min_confidence=float(self.min_confidence))
+
+    def _check_expressible(self, model: Model) -> None:
+        if self.tokenizer not in ENGINES:
+            return
+        for entry in model.rules:
+            if not expressible(entry.rule, self.tokenizer):
+                rule = str(entry.rule)[:200]
+                raise InputError(f"{self.tokenizer} cannot express {rule!r}. Change it, or lower `max_terms`.")
+
+
+def _with_training_metrics(fitted: FittedVote, task: Task) -> Model:
+    if fitted.model.training.cut_short and fitted.presence is None:
+        step = ceil(len(task.y) / _MAX_DOCUMENTS_IF_CUT_SHORT)
+        task = task.take(np.arange(0, len(task.y), step))
+    model, scores = measure(fitted.model, task.texts, task.document_labels(), fitted.presence)
+    return replace(model, training=replace(model.training, scores=scores))

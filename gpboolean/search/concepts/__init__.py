@@ -1,0 +1,1 @@
+"""The concept search: named groups of similar terms, whose hits are counted."""

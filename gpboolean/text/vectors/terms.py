@@ -1,0 +1,128 @@
+"""Vectors for a vocabulary: words have their own, and phrases and prefixes take theirs from their words."""
+
+from bisect import bisect_left
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+from sklearn.preprocessing import normalize
+
+from gpboolean.rules.term import Term, TermKind
+from gpboolean.text.analyzer import Analyzer
+from gpboolean.text.shapes import is_phrase
+from gpboolean.text.vectors.cooccurrence import cooccurrence_vectors
+from gpboolean.text.vectors.encoders import Encoder
+from gpboolean.utils.arrays import Indices
+
+#: Only this many words get a vector, the commonest. Each costs a run of the model, and the rest match little.
+MAX_WORDS = 30_000
+#: How far the principal axes are evened out, from 0 to 1. The first few mostly tell common words from rare ones.
+WHITENING = 0.25
+
+NO_WORD = -1
+
+_LAST_CHARACTER = "\U0010ffff"
+
+Vectors = NDArray[np.float32]
+
+
+class TermVectors:
+    """Unit vectors for the terms of a corpus. Shapes have a vector of zeros, and so are like nothing else.
+
+    Parameters
+    ----------
+    terms : list of Term
+        The vocabulary.
+    df : ndarray
+        How many of the `texts` have each term.
+    texts : list of str
+    analyzer : Analyzer
+    encoder : Encoder or None
+        Without one, the vectors are learned from the texts.
+    n_jobs : int, optional
+
+    Attributes
+    ----------
+    columns : ndarray
+        The terms that are words with a vector, in alphabetical order.
+    words, idf : ndarray
+        Those words' vectors and inverse document frequencies.
+    parts : sparse matrix of shape (terms, words)
+        How much each word says about a term. A phrase is mostly its rare words, and a prefix its common ones.
+    main_words : ndarray
+        For each term, the word that says most about it, or `NO_WORD`.
+    """
+
+    def __init__(
+        self,
+        terms: Sequence[Term],
+        df: Indices,
+        texts: list[str],
+        analyzer: Analyzer,
+        encoder: Encoder | None,
+        n_jobs: int | None = None,
+    ) -> None:
+        commonest = [column for column in np.argsort(-df, kind="stable").tolist() if _is_word(terms[column])]
+        self.columns = np.array(sorted(commonest[:MAX_WORDS], key=lambda column: terms[column].text), np.int64)
+        self.idf = np.log((len(texts) + 1) / df[self.columns]).astype(np.float32)
+        spellings = [terms[column].text for column in self.columns]
+        self.parts = _parts(terms, spellings, analyzer, df[self.columns], self.idf)
+        if not spellings:
+            self.words = np.zeros((0, 1), np.float32)
+            self.main_words = np.full(len(terms), NO_WORD)
+            return
+        self.main_words = np.where(self.parts.getnnz(axis=1), _row_argmax(self.parts), NO_WORD)
+        if encoder is None:
+            self.words = _standardise(cooccurrence_vectors(spellings, texts, analyzer))
+        else:
+            self.words = _standardise(encoder.encode(spellings, n_jobs))
+
+    def of(self, columns: Indices) -> Vectors:
+        """Return those terms' vectors."""
+        return _unit_rows(self.parts[columns] @ self.words)
+
+
+def _is_word(term: Term) -> bool:
+    return term.kind is TermKind.WORDS and not is_phrase(term)
+
+
+def _parts(terms: Sequence[Term], words: list[str], analyzer: Analyzer, df: Indices, idf: Vectors) -> sparse.csr_matrix:
+    """Return terms by sorted `words`: the `idf` of a phrase's words, and the `df` of a prefix's."""
+    index_of = {word: index for index, word in enumerate(words)}
+    rows: list[int] = []
+    indices: list[int] = []
+    for row, term in enumerate(terms):
+        own: Sequence[int] = ()
+        if term.kind is TermKind.PREFIX:
+            own = range(bisect_left(words, term.text), bisect_left(words, term.text + _LAST_CHARACTER))
+        elif term.kind is TermKind.WORDS:
+            tokens = term.text.split(" ") if term.text.isascii() else analyzer.term_tokens(term)
+            own = [index_of[token] for token in tokens if token in index_of]
+        rows += [row] * len(own)
+        indices += own
+    is_prefix = np.array([term.kind is TermKind.PREFIX for term in terms])
+    shares = np.where(is_prefix[rows], df[indices], idf[indices])
+    return sparse.csr_matrix((shares, (rows, indices)), (len(terms), len(words)), np.float32)
+
+
+def _row_argmax(matrix: sparse.csr_matrix) -> Indices:
+    """Return the column of each row's largest cell. SciPy's own loops over the rows in Python."""
+    cells = matrix.tocoo()
+    ascending = np.argsort(cells.data, kind="stable")
+    best = np.zeros(matrix.shape[0], np.int64)
+    best[cells.row[ascending]] = cells.col[ascending]
+    return best
+
+
+def _standardise(vectors: Vectors) -> Vectors:
+    """Centre the vectors and partly whiten them, so that unrelated words have a cosine near zero in any model."""
+    centred = _unit_rows(vectors - vectors.mean(axis=0))
+    variances, axes = np.linalg.eigh(centred.T @ centred)
+    # With few words most axes are empty, and must not be blown up.
+    variances = np.maximum(variances, 0) + variances.mean() / 100 + 1e-9
+    return _unit_rows(centred @ axes * variances ** (-WHITENING / 2))
+
+
+def _unit_rows(vectors: Vectors) -> Vectors:
+    return normalize(vectors).astype(np.float32) if len(vectors) else vectors
