@@ -5,9 +5,7 @@ All sets get the same defaults. With --develop, no result depends on the test se
 """
 
 import time
-from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
 from functools import partial
 from math import ceil
 from pathlib import Path
@@ -18,9 +16,8 @@ import numpy as np
 from joblib import Parallel, delayed
 from matplotlib.figure import Figure
 from sklearn.pipeline import make_pipeline
-from sklearn.svm import LinearSVC
 
-from common.baselines import bigram_svm
+from common.baselines import bigram_svm, fit_unigram_svm
 from common.datasets import (
     REVIEWS,
     Dataset,
@@ -28,11 +25,10 @@ from common.datasets import (
     check_folder,
     quick_split,
     read_reviews,
-    read_split,
-    standard_review_splits,
-    stratified_splits,
+    read_splits,
 )
 from common.plots import BLUE, GREY, ORANGE, new_figure, save_figure
+from common.scores import bootstrap_scores, estimate, is_imbalanced
 from common.script import Options, ScriptParser, save_json
 from gpboolean import RuleClassifier, TermVectorizer, watch
 from gpboolean.evaluation.baselines import SelectChi2
@@ -49,13 +45,8 @@ RULES = "rules"
 WITH_WORDS = "rules + unigrams"
 SVM = "full SVM"
 
-#: A set whose largest class has more than this share is scored by macro-F1.
-IMBALANCED_SHARE = 0.8
-#: Documents with more distinct words than this, on average, get a more strongly regularised SVM.
-LONG_DOCUMENT_WORDS = 200
 FIGS_SPLITS = 30
 FIGS_WORDS = 300
-BOOTSTRAP_RESAMPLES = 1000
 
 #: For each set and method: its "score" and "against_svm" as `Estimate`, and the fields of its `Size`.
 Summary = dict[str, dict[str, dict[str, Any]]]
@@ -83,18 +74,6 @@ class Result(NamedTuple):
     size: Size | None
 
 
-@dataclass(frozen=True)
-class Estimate:
-    """A score in percent, with its 95% bootstrap interval."""
-
-    mean: float
-    low: float
-    high: float
-
-    def __format__(self, sign: str) -> str:
-        return f"{self.mean:{sign}.1f} ({self.low:{sign}.1f} to {self.high:{sign}.1f})"
-
-
 def rule_budget(train: Dataset) -> int:
     """Return the default number of rules."""
     return default_rule_count(len(set(train.labels)))
@@ -119,9 +98,8 @@ def run_svm(split: TrainTest, seed: int, words_per_rule: int | None = None) -> P
         selector = SelectChi2(words_per_rule * rule_budget(split.train))
         X_train = selector.fit_transform(X_train, split.train.labels)
         X_test = selector.transform(X_test)
-    n_documents, n_words = X_train.shape
-    C = 0.003 if X_train.nnz > LONG_DOCUMENT_WORDS * n_documents else 0.1
-    svm = LinearSVC(C=C, random_state=0).fit(X_train, split.train.labels)
+    n_words = X_train.shape[1]
+    svm = fit_unigram_svm(X_train, split.train.labels)
     return Prediction(svm.predict(X_test).tolist(), Size(n_words, n_words, svm.coef_.size))
 
 
@@ -186,51 +164,6 @@ PARTS: dict[str, dict[str, Method]] = {
 }
 
 
-def bootstrap_scores(y_true: Sequence[Any], runs: Sequence[Sequence[Any]], *, macro_f1: bool, seed: int) -> Floats:
-    """Return the runs' mean score in percent on the test set, followed by that on each bootstrap resample of it.
-
-    The same `seed` draws the same resamples, so the arrays of two methods can be subtracted for a paired interval.
-    """
-    truth = np.asarray(y_true)
-    n_documents = len(truth)
-    uniform = np.full(n_documents, 1 / n_documents)
-    resamples = np.random.default_rng(seed).multinomial(n_documents, uniform, BOOTSTRAP_RESAMPLES)
-    # Resamples by documents: how many times each document was drawn.
-    counts = np.vstack([np.ones(n_documents), resamples])
-    score = _weighted_macro_f1 if macro_f1 else _weighted_accuracy
-    return 100 * np.mean([score(truth, np.asarray(predicted), counts) for predicted in runs], axis=0)
-
-
-def _weighted_accuracy(truth: Any, predicted: Any, counts: Floats) -> Floats:
-    return counts @ (truth == predicted) / len(truth)
-
-
-def _weighted_macro_f1(truth: Any, predicted: Any, counts: Floats) -> Floats:
-    classes = np.unique(truth)
-    is_true = truth[:, None] == classes
-    is_predicted = predicted[:, None] == classes
-    true_positives = counts @ (is_true & is_predicted)
-    f1 = 2 * true_positives / np.maximum(counts @ is_true + counts @ is_predicted, 1)
-    return f1.mean(axis=1)
-
-
-def estimate(scores: Floats) -> Estimate:
-    """Turn `bootstrap_scores`, or a difference or a mean of them, into a score with its interval."""
-    low, high = np.percentile(scores[1:], [2.5, 97.5]).tolist()
-    return Estimate(float(scores[0]), low, high)
-
-
-def read_splits(options: Options, name: str) -> list[TrainTest]:
-    """Return the splits that a set is scored on."""
-    if options.quick:
-        splits = [quick_split()]
-    elif name == REVIEWS:
-        splits = standard_review_splits()
-    else:
-        splits = [read_split(options.corpora, name)]
-    return stratified_splits(splits[0].train, n_folds=5, seed=0) if options.develop else splits
-
-
 def predict_splits(method: Method, splits: list[TrainTest], seed: int) -> Prediction:
     """Run a method on each split, and return all its predictions end to end, with its mean size."""
     with watch(None):
@@ -258,11 +191,10 @@ def measure_set(options: Options, name: str, methods: dict[str, Method]) -> dict
         runs[title].append(prediction)
 
     y_true = [label for split in splits for label in split.test.labels]
-    imbalanced = max(Counter(y_true).values()) > IMBALANCED_SHARE * len(y_true)
     results = {}
     for title, predictions in runs.items():
         labels = [prediction.labels for prediction in predictions]
-        scores = bootstrap_scores(y_true, labels, macro_f1=imbalanced, seed=len(y_true))
+        scores = bootstrap_scores(y_true, labels, macro_f1=is_imbalanced(y_true), seed=len(y_true))
         results[title] = Result(scores, _mean_size(predictions))
     return results
 

@@ -14,6 +14,14 @@ from gpboolean.gp.svm import fit_svm
 
 #: Wang and Manning's β: the share of a weight that is the SVM's own. The rest is uniform, as in naive Bayes.
 _INTERPOLATION = 0.25
+#: Documents with more distinct words than this, on average, get a more strongly regularised SVM.
+_LONG_DOCUMENT_WORDS = 200
+
+
+def fit_unigram_svm(X: sparse.csr_matrix, y: ArrayLike) -> LinearSVC:
+    """Fit the full SVM on a binary document-word matrix."""
+    C = 0.003 if X.nnz > _LONG_DOCUMENT_WORDS * X.shape[0] else 0.1
+    return LinearSVC(C=C, random_state=0).fit(X, y)
 
 
 def bigram_svm() -> Pipeline:

@@ -90,6 +90,17 @@ def quick_split() -> TrainTest:
     return TrainTest(train.every(_QUICK_STRIDE), test.every(_QUICK_STRIDE // 2))
 
 
+def read_splits(options: Options, name: str) -> list[TrainTest]:
+    """Return the splits that a set is scored on."""
+    if options.quick:
+        splits = [quick_split()]
+    elif name == REVIEWS:
+        splits = standard_review_splits()
+    else:
+        splits = [read_split(options.corpora, name)]
+    return stratified_splits(splits[0].train, n_folds=5, seed=0) if options.develop else splits
+
+
 def review_folds(options: Options) -> tuple[Task, list[Round]]:
     """Return the movie reviews and five random folds for each seed; with --quick, an eighth of them and two folds."""
     reviews = read_reviews()

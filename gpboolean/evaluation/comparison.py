@@ -216,12 +216,8 @@ def rule_model(fold: Fold, search: str = "boosted", **parameters: Any) -> dict[s
         labels = classifier.predict(fold.test_texts).tolist()
         predicted = np.array([class_of.get(label, -1) for label in labels])  # An abstention counts as wrong.
     terms = {term for rule in rules for term in rule.terms}
-    facts = _facts(
-        "our concepts" if search == CONCEPTS else "our rules",
-        features=len(rules),
-        terms=len(terms),
-        seconds=thread_time() - start,
-    )
+    name = "our concepts" if search == CONCEPTS else "our rules"
+    facts = _facts(name, features=len(rules), terms=len(terms), seconds=thread_time() - start)
     facts["rules"] = [str(rule) for rule in rules]
     return {RULES: Outcome(predicted, facts)}
 

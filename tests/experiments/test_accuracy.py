@@ -2,7 +2,8 @@ import numpy as np
 import pytest
 from sklearn.metrics import f1_score
 
-from accuracy import SVM, Estimate, bootstrap_scores, estimate, plot_sizes
+from accuracy import SVM, plot_sizes
+from common.scores import Estimate, bootstrap_scores, estimate
 from gpboolean.validation.metrics import wilson_interval
 
 

@@ -6,12 +6,14 @@ import numpy as np
 from scipy.special import softmax
 
 from gpboolean.gp.inverted_index import Ids
+from gpboolean.rules.term import Term, TermKind
 from gpboolean.search.concepts.families import family_weights
 from gpboolean.search.concepts.settings import SETTINGS, Problem
 from gpboolean.search.concepts.stability import Evidence
 from gpboolean.search.teacher import Teacher
 from gpboolean.text.shapes import is_phrase
-from gpboolean.utils.arrays import Floats, Indices
+from gpboolean.text.vectors.terms import NO_WORD
+from gpboolean.utils.arrays import Flags, Floats, Indices
 
 #: In place of the phrase that a branch excludes.
 NOT_NARROWED = -1
@@ -46,6 +48,7 @@ def select_candidates(problem: Problem, teacher: Teacher, families: Ids) -> dict
     weights = teacher.weights - teacher.weights.mean(axis=1, keepdims=True)
     # A phrase must add something to its words, so it is not credited with their weight.
     effects = np.where(phrases[:, None], weights, family_weights(problem.matrix, families, weights))
+    effects[_are_fragments(problem.terms)] = 0
     hessians = _hessians(problem, teacher)
     count = max(SETTINGS.candidates, SETTINGS.candidates_per_concept * problem.n_concepts) // len(problem.rule_classes)
     evidence = Evidence(problem)
@@ -71,6 +74,12 @@ def select_candidates(problem: Problem, teacher: Teacher, families: Ids) -> dict
     return candidates
 
 
+def _are_fragments(terms: list[Term]) -> Flags:
+    """Tell which terms are prefixes that stop inside a word. ``enjoy*`` reads well in a codebook, and ``gues*`` not."""
+    words = {term.text for term in terms if term.kind is TermKind.WORDS}
+    return np.array([term.kind is TermKind.PREFIX and term.text not in words for term in terms])
+
+
 def _hessians(problem: Problem, teacher: Teacher) -> Floats:
     """Return terms by classes: the Hessian of each of the teacher's weights, with the intercept refitted."""
     probabilities = softmax(teacher.scores(problem.matrix), axis=1)
@@ -80,11 +89,10 @@ def _hessians(problem: Problem, teacher: Teacher) -> Floats:
 
 
 def _narrowings(problem: Problem, terms: Indices, phrases: Indices, effects: Floats) -> tuple[Indices, Indices]:
-    """Find the phrases that undo one of their words, as "not funny" does. Return places in `terms`, and the phrases."""
-    parts = problem.vectors.parts
-    words = np.flatnonzero(np.isin(terms, problem.vectors.columns))
-    word_places, phrase_places = (parts[terms[words]] @ parts[phrases].T).nonzero()
-    places = words[word_places]
+    """Find the phrases that undo their main word, as "not funny" does. Return places in `terms`, and the phrases."""
+    vectors = problem.vectors
+    phrases = phrases[vectors.main_words[phrases] != NO_WORD]
+    places, phrase_places = np.nonzero(terms[:, None] == vectors.columns[vectors.main_words[phrases]])
     excluded = phrases[phrase_places]
     undoes = effects[excluded] < -SETTINGS.narrowing_share * effects[terms[places]]
     return places[undoes], excluded[undoes]

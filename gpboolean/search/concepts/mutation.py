@@ -136,6 +136,8 @@ def _joining_penalties(pool: Pool, coherence: Coherence, concepts: Concepts, bra
             penalties[concept] -= incoherence(coherence, concepts.totals[other], size - 1)
     for concept, size in enumerate(concepts.sizes):
         penalties[concept] += incoherence(coherence, totals[concept], size)
+        # A branch must lower the loss, or concepts would be padded with words that only make them look coherent.
+        penalties[concept] = max(penalties[concept], pool.size_penalties[branch])
     return penalties
 
 

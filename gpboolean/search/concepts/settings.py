@@ -40,7 +40,7 @@ class ConceptSettings:
     min_pooled_z: float = 1.3
     min_own_z: float = 3.0
     #: A term is no candidate unless it has evidence in this share of the resamples.
-    min_stability: float = 0.3
+    min_stability: float = 0.5
 
     #: The first groups are clusters whose parts have at least this mean similarity.
     group_similarity: float = 0.1

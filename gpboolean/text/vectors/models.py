@@ -88,7 +88,7 @@ def _load_onnx(folder: Path, weights: str) -> Embed:
     session = onnxruntime.InferenceSession(str(folder / weights), options, providers=["CPUExecutionProvider"])
     input_names = [node.name for node in session.get_inputs()]
     output_name = session.get_outputs()[0].name
-    tokenizer = _load_tokenizer(folder / "tokenizer.json")
+    tokenizer = load_tokenizer(folder / "tokenizer.json")
 
     def embed_one(string: str) -> Vectors:
         # A tokeniser that adds no marks of its own leaves nothing of an empty string.
@@ -116,7 +116,7 @@ def _import_onnxruntime() -> ModuleType:
     return onnxruntime
 
 
-def _load_tokenizer(path: Path) -> Any:
+def load_tokenizer(path: Path) -> Any:
     """Load with tokenizers 1, or with 0, which transformers requires. They share the file format but no setters."""
     from tokenizers import Tokenizer
 
