@@ -115,8 +115,12 @@ CONCEPTS = "concepts"
 EMBEDDINGS = "MiniLM + logistic"
 BASELINES = {"full SVM": run_svm, "naive-Bayes SVM": run_naive_bayes_svm, EMBEDDINGS: run_embeddings}
 PARTS: dict[str, dict[str, Callable[[Job], Run]]] = {
-    "main": {CONCEPTS: run_concepts, "corpus vectors": partial(run_concepts, vectors="corpus"), "fit": run_rules}
-    | BASELINES,
+    "main": {
+        CONCEPTS: run_concepts,
+        "corpus vectors": partial(run_concepts, vectors="corpus"),
+        "fit": run_rules,
+        **BASELINES,
+    },
     "ablation": {
         "no evolution": partial(run_concepts, generations=0),
         "one generation": partial(run_concepts, generations=1),
@@ -131,8 +135,8 @@ PARTS: dict[str, dict[str, Callable[[Job], Run]]] = {
         CONCEPTS: run_concepts,
         "concepts, no unlabelled texts": lambda job: run_concepts(job._replace(unlabelled=())),
         "fit": run_rules,
-    }
-    | BASELINES,
+        **BASELINES,
+    },
 }
 MEASURES = {
     "score": "score, %",
@@ -248,10 +252,8 @@ def plot_curves(names: Sequence[str], curves: dict[int, dict[str, list[float]]])
 
 def time_fits(options: Options, names: Sequence[str]) -> None:
     """Print and save the median seconds of a warm fit on each set, on one core, beside those of the fit command."""
-    models = {
-        CONCEPTS: ConceptClassifier(vectors=options.vectors, random_state=0),
-        "fit": RuleClassifier(random_state=0),
-    }
+    concepts = ConceptClassifier(vectors=options.vectors, random_state=0)
+    models = {CONCEPTS: concepts, "fit": RuleClassifier(random_state=0)}
     rows: dict[str, list[float]] = {title: [] for title in models}
     for name in names:
         train = read_splits(options, name)[0].train

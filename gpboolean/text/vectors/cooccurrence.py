@@ -16,7 +16,7 @@ from gpboolean.text.token_table import TokenReader, in_batches
 from gpboolean.utils.progress import advance
 
 WINDOW = 3
-DIMENSIONS = 100
+DIMENSIONS = 300
 #: Raising the contexts' counts to this power keeps rare ones from dominating.
 CONTEXT_SMOOTHING = 0.75
 
