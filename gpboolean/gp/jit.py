@@ -41,6 +41,8 @@ def kernel(function: Callable[..., Any]) -> Any:
 def subroutine(function: Callable[..., Any]) -> Any:
     """Compile a function that only compiled code calls. It cannot allocate or return an array.
 
+    Calling it from Python crashes the process.
+
     Without reference counts its calls are free, and without an entry from Python it compiles twice as fast.
     """
     return numba.njit(**_SUBROUTINE_OPTIONS)(function)

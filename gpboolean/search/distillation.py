@@ -60,12 +60,22 @@ class DistillationSet(NamedTuple):
     y: Indices
 
 
+class Mixing(NamedTuple):
+    """How many documents a synthetic sample is mixed from. Terms of one number in `families` come from the same one."""
+
+    n_parents: int = 2
+    families: Ids | None = None
+
+
 class SyntheticSamples(NamedTuple):
     """Documents on the selected terms, their targets (classes by documents), and each one's first parent."""
 
     matrix: sparse.csr_matrix
     targets: Floats
     first_parents: Indices
+
+
+PAIRS = Mixing()
 
 
 def make_distillation_set(
@@ -107,12 +117,11 @@ def distil(
     random: np.random.Generator,
     *,
     soft_labels: bool = True,
-    families: Ids | None = None,
+    mixing: Mixing = PAIRS,
 ) -> tuple[sparse.csr_matrix, Floats, Floats]:
     """Return the real and synthetic documents on the selected `terms`, their targets and their weights.
 
     Rows of `matrix` beyond the length of `y` are unlabelled, and take the teacher's probabilities as they are.
-    `families` is as in `synthetic_samples`.
     """
     n_classes = len(teacher.intercepts)
     targets = one_hot(y, n_classes)
@@ -125,7 +134,7 @@ def distil(
 
     count = min(max_synthetic, SETTINGS.max_synthetic_per_document * len(y), SETTINGS.max_synthetic_cells // n_classes)
     if count:
-        samples = synthetic_samples(matrix, y, teacher, terms, count, random, families)
+        samples = synthetic_samples(matrix, y, teacher, terms, count, random, mixing)
         total_weight = max(SETTINGS.synthetic_weight / (n_classes - 1), SETTINGS.min_synthetic_weight)
         # With real documents in plenty, a synthetic one should not count for more than they do.
         relative_weight = min(total_weight * len(y) / count, 1)
@@ -144,16 +153,14 @@ def synthetic_samples(
     terms: Indices,
     count: int,
     random: np.random.Generator,
-    families: Ids | None = None,
+    mixing: Mixing = PAIRS,
 ) -> SyntheticSamples:
-    """Mix pairs of real documents: a sample follows one on a random half of the vocabulary, and one on the rest.
+    """Mix real documents: a sample follows each of its parents on a random part of the vocabulary.
 
-    The teacher labels a sample from all its terms, but only the selected `terms` are kept. Terms with the same
-    number in `families` come from the same parent.
+    The teacher labels a sample from all its terms, but only the selected `terms` are kept.
     """
-    if families is None:
-        families = np.arange(matrix.shape[1], dtype=np.int32)
-    parents = _draw_parents(y, count, random)
+    families = np.arange(matrix.shape[1], dtype=np.int32) if mixing.families is None else mixing.families
+    parents = _draw_parents(y, count, mixing.n_parents, random)
     salts = random.integers(2**30, size=count)
     new_column = np.full(matrix.shape[1], -1, dtype=np.int32)
     new_column[terms] = np.arange(len(terms))
@@ -167,15 +174,17 @@ def synthetic_samples(
     return SyntheticSamples(mixed, softmax(scores, axis=1).T, parents[:, 0])
 
 
-def _draw_parents(y: Indices, count: int, random: np.random.Generator) -> Indices:
-    """Draw pairs of documents. The first takes each in turn, and the second is of its class in half the cases."""
+def _draw_parents(y: Indices, count: int, n_parents: int, random: np.random.Generator) -> Indices:
+    """Draw rows of parents. The first takes each document in turn, and another is of its class in half the cases."""
     first = np.resize(random.permutation(len(y)), count)
     by_class = np.argsort(y, kind="stable")
     class_sizes = np.bincount(y)
     class_starts = np.cumsum(class_sizes) - class_sizes
-    same_class = by_class[class_starts[y[first]] + random.integers(class_sizes[y[first]])]
-    second = np.where(random.random(count) < 0.5, same_class, random.integers(len(y), size=count))
-    return np.column_stack([first, second])
+    parents = [first]
+    for _ in range(n_parents - 1):
+        same_class = by_class[class_starts[y[first]] + random.integers(class_sizes[y[first]])]
+        parents.append(np.where(random.random(count) < 0.5, same_class, random.integers(len(y), size=count)))
+    return np.column_stack(parents)
 
 
 @kernel
@@ -193,23 +202,23 @@ def _mix(
     inherited = np.empty(len(new_column) + 1, np.int32)
     for sample in range(len(parents)):
         count = 0
-        for half, parent in enumerate(parents[sample]):
+        for part, parent in enumerate(parents[sample]):
             terms = terms_of.indices[terms_of.indptr[parent] : terms_of.indptr[parent + 1]]
-            count += _copy_half(terms, families, half, salts[sample], inherited[count:])
+            count += _copy_part(terms, families, part, parents.shape[1], salts[sample], inherited[count:])
         _add_weights(inherited[:count], weights, scores[sample])
         start = out.indptr[sample]
         out.indptr[sample + 1] = start + _copy_selected(inherited[:count], new_column, out.indices[start:])
 
 
 @subroutine
-def _copy_half(terms: Ids, families: Ids, half: int, salt: int, out: Ids) -> int:
-    """Copy the terms whose family's salted hash falls in this half, and count them. So none comes from both parents."""
+def _copy_part(terms: Ids, families: Ids, part: int, n_parts: int, salt: int, out: Ids) -> int:
+    """Copy the terms whose family's salted hash falls in this part, and count them. So none comes from two parents."""
     count = 0
     for index in range(len(terms)):
         hashed = np.uint32((families[np.uint32(terms[index])] + salt) * 0x9E3779B1)
-        top_bit = np.uint32((hashed ^ (hashed >> 15)) * 0x85EBCA6B) >> 31
+        hashed = np.uint32((hashed ^ (hashed >> 15)) * 0x85EBCA6B)
         out[count] = terms[index]
-        count += top_bit == half
+        count += (np.int64(hashed) * n_parts) >> 32 == part
     return count
 
 

@@ -33,9 +33,8 @@ class TeacherSettings:
     #: Passes of coordinate descent.
     sweeps: int = 6
     #: With word vectors, the prior variance that comes from the terms' own weights, and from the vectors.
-    #: They add up to less, since concepts copy a smoother teacher better.
-    term_variance_with_vectors: float = 14.0
-    vector_variance: float = 7.0
+    term_variance_with_vectors: float = 24.0
+    vector_variance: float = 10.0
     #: Steps on the vectors' coefficients in each pass, and the most that one may change a score.
     vector_steps: int = 2
     max_vector_step: float = 4.0

@@ -13,7 +13,7 @@ from gpboolean.search.concepts.families import family_weights, find_families, ov
 from gpboolean.search.concepts.naming import distinct_name
 from gpboolean.search.concepts.settings import SETTINGS
 from gpboolean.search.concepts.stability import Evidence
-from gpboolean.search.distillation import distil, synthetic_samples
+from gpboolean.search.distillation import Mixing, distil, synthetic_samples
 from gpboolean.search.logistic import one_hot
 from gpboolean.search.teacher import Teacher, _prior_variances, fit_teacher
 from tests.samples import FILLER
@@ -140,7 +140,7 @@ def test_a_synthetic_sample_never_splits_a_family():
     # Within every family, each of the two documents has its own pattern.
     matrix = sparse.csr_matrix(np.tile([[1, 1, 0], [0, 1, 1]], 20), dtype=np.float32)
     teacher = Teacher(random.normal(size=(60, 2)) / 4, np.array([0.0, 0.5]))
-    samples = synthetic_samples(matrix, np.arange(2), teacher, np.arange(60), 200, random, families)
+    samples = synthetic_samples(matrix, np.arange(2), teacher, np.arange(60), 200, random, Mixing(4, families))
     patterns = samples.matrix.toarray().reshape(200, 20, 3)
     assert np.unique(patterns.reshape(-1, 3), axis=0).tolist() == [[0, 1, 1], [1, 1, 0]]
     assert (patterns[:, :, 0].std(axis=1) > 0).sum() > 20

@@ -105,6 +105,7 @@ def random_population(n_classes, seed=0):
         pools[label] = Pool(
             documents_of=Csr.from_matrix(sparse.csr_matrix(matches[label])),
             similarities=vectors @ vectors.T,
+            lengths=np.ones(len(vectors), np.int64),
             overlaps=Csr.from_matrix(overlaps),
             size_penalties=random.uniform(0.01, 0.1, BRANCHES),
         )
@@ -186,11 +187,11 @@ def test_of_two_concepts_that_say_the_same_one_stays():
     common = random.random(DOCUMENTS) < 0.3
     identity = sparse.eye(2, format="csr")
     matches = Csr.from_matrix(sparse.csr_matrix(np.array([common, common])))
-    pool = Pool(matches, np.eye(2, dtype=np.float32), Csr.from_matrix(identity), np.full(2, 10.0))
+    pool = Pool(matches, np.eye(2, dtype=np.float32), Csr.from_matrix(identity), np.ones(2, np.int64), np.full(2, 10.0))
     # The pair takes 20 nats off the loss. Either does so alone, but dropping one without a refit costs 5.
     ensemble = RuleEnsemble(softmax(np.outer([0, 1.3], common - 0.3), axis=0), np.ones(DOCUMENTS))
     population = Population(ensemble, {1: pool}, Coherence(0.2, 0.2), MAX_TERMS)
     for branch in range(2):
         population.add(1, np.array([branch]), np.array([0, 0.65]))
-    evolve(population, 2, 0)
+    evolve(population, 2, 1)
     assert len(population.branches) == 1

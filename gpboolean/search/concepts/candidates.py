@@ -62,7 +62,9 @@ def select_candidates(problem: Problem, teacher: Teacher, families: Ids) -> dict
         if not len(kept):
             continue
         opposed = ranking[-count:]
-        narrowed, excluded = _narrowings(problem, terms[kept], opposed[phrases[opposed]], effects[:, label])
+        opposed = opposed[phrases[opposed]]
+        opposed = opposed[evidence.opposition(opposed, label) >= SETTINGS.min_stability]
+        narrowed, excluded = _narrowings(problem, terms[kept], opposed, effects[:, label])
         branches = np.r_[kept, kept[narrowed]]
         candidates[label] = Candidates(
             terms=terms[branches],

@@ -15,12 +15,13 @@ from gpboolean.gp.inverted_index import Ids
 from gpboolean.search.concepts.fitness import (
     Coherence,
     Pool,
+    Slack,
     concept_penalty,
     loss_reduction,
     measure_slack,
     newton_gain,
 )
-from gpboolean.search.concepts.mutation import UNUSED, Concepts, mutate_branches
+from gpboolean.search.concepts.mutation import UNUSED, Membership, mutate_branches
 from gpboolean.search.concepts.settings import SETTINGS
 from gpboolean.search.ensemble import Member, RuleEnsemble
 from gpboolean.utils.arrays import Floats, Indices
@@ -31,7 +32,10 @@ _STAGE = SearchStage("Evolving concepts")
 
 
 class Change(NamedTuple):
-    """Some concepts of a class, the branches and weights of those that would replace them, and the gain in fitness."""
+    """Some concepts of a class, the branches and weights of those that would replace them, and the gain in fitness.
+
+    A split has one `old` and two `new`, a merge two and one, a founding none and one, and a drop one and none.
+    """
 
     gain: float
     label: int
@@ -45,15 +49,26 @@ class Population:
 
     Attributes
     ----------
+    dilution : float
+        The ensemble's documents for each labelled one. Unlabelled texts are no evidence that a concept should exist,
+        so to be founded or kept it must earn its penalty that many times.
     branches : dict
         For each member of the ensemble, its branches in the pool of its class.
     """
 
-    def __init__(self, ensemble: RuleEnsemble, pools: dict[int, Pool], coherence: Coherence, max_terms: int) -> None:
+    def __init__(
+        self,
+        ensemble: RuleEnsemble,
+        pools: dict[int, Pool],
+        coherence: Coherence,
+        max_terms: int,
+        dilution: float = 1.0,
+    ) -> None:
         self.ensemble = ensemble
         self.pools = pools
         self.coherence = coherence
         self.max_terms = max_terms
+        self.dilution = dilution
         self.branches: dict[Member, Indices] = {}
 
     def add(self, label: int, branches: Indices, weights: Floats | None = None) -> None:
@@ -77,7 +92,8 @@ class Population:
                 member.rows = self._rows(label, self.branches[member])
                 if not concepts.sizes[index]:
                     self._remove(member)
-            gains -= pool.size_penalties + SETTINGS.concept_penalty
+            gains -= pool.size_penalties + self.dilution * SETTINGS.concept_penalty
+            gains[pool.lengths > self.max_terms] = 0
             foundings += [Change(gains[row], label, (), (np.array([row]),)) for row in np.flatnonzero(gains > 0)]
         return foundings
 
@@ -102,21 +118,29 @@ class Population:
         slack = measure_slack(state)
         penalties = {member: self._penalty(member.label, branches) for member, branches in self.branches.items()}
 
-        def gain_of(member: Member, weights: Floats | float) -> float:
+        def gain_of(member: Member, weights: Floats) -> float:
             return loss_reduction(state, slack, member.rows, weights - member.weights)[0] + penalties[member]
 
         for member in self.branches:
-            yield Change(gain_of(member, 0.0) if member.weights[member.label] > 0 else np.inf, member.label, (member,))
+            yield Change(self.drop_gain(member, slack), member.label, (member,))
         for label, pool in self.pools.items():
             for pair in combinations(self._members(label), 2):
                 first, second = (self.branches[member] for member in pair)
-                fits = len(first) + len(second) <= self.max_terms
+                fits = pool.lengths[first].sum() + pool.lengths[second].sum() <= self.max_terms
                 if fits and pool.similarities[np.ix_(first, second)].mean() >= SETTINGS.merging_similarity:
                     merged = np.sort(np.r_[first, second])
                     hits = [len(member.rows) + 1 for member in pair]
                     weights = np.average([member.weights for member in pair], axis=0, weights=hits)
                     gain = sum(gain_of(member, weights) for member in pair) - self._penalty(label, merged)
                     yield Change(gain, label, pair, (merged,), weights)
+
+    def drop_gain(self, member: Member, slack: Slack) -> float:
+        """Return the gain in fitness from dropping a concept. One that opposes its class must go."""
+        if member.weights[member.label] <= 0:
+            return np.inf
+        reduction, _ = loss_reduction(self.ensemble.state, slack, member.rows, -member.weights)
+        surcharge = (self.dilution - 1) * SETTINGS.concept_penalty
+        return reduction + self._penalty(member.label, self.branches[member]) + surcharge
 
     def apply(self, change: Change) -> bool:
         """Make a change, unless an earlier one has taken its concepts or its branch. Return whether it was made."""
@@ -151,19 +175,20 @@ class Population:
         indptr, indices = self.pools[label].documents_of
         return np.sort(np.concatenate([indices[:0], *(indices[indptr[row] : indptr[row + 1]] for row in branches)]))
 
-    def _to_arrays(self, label: int, members: list[Member]) -> Concepts:
+    def _to_arrays(self, label: int, members: list[Member]) -> Membership:
         similarities = self.pools[label].similarities
-        concepts = Concepts(
+        concepts = Membership(
             label=label,
-            max_terms=self.max_terms,
             weights=np.array([member.weights for member in members]).reshape(-1, len(self.ensemble.intercepts)),
             sizes=np.array([len(self.branches[member]) for member in members], np.int64),
+            room=np.full(len(members), self.max_terms),
             concept_of=np.full(len(similarities), UNUSED),
             totals=np.zeros(len(similarities)),
         )
         for index, member in enumerate(members):
             branches = self.branches[member]
             within = similarities[np.ix_(branches, branches)].astype(float)
+            concepts.room[index] -= self.pools[label].lengths[branches].sum()
             concepts.concept_of[branches] = index
             concepts.totals[branches] = within.sum(axis=1) - within.diagonal()
         return concepts
@@ -188,9 +213,13 @@ def evolve(population: Population, n_concepts: int, generations: int) -> bool:
         ensemble.refit(SETTINGS.sweeps, try_zeros=True)
         surplus = SETTINGS.surplus ** max(0, 1 - generation / shrinking_generations)
         _select(population, int(surplus * n_concepts))
-    _select(population, n_concepts)
+    if generations or len(population.branches) > n_concepts:
+        _select(population, n_concepts)
     ensemble.drop_small_weights()
     ensemble.refit(SETTINGS.final_sweeps)
+    while opposed := [member for member in population.branches if member.weights[member.label] <= 0]:
+        population.apply(Change(np.inf, opposed[0].label, (opposed[0],)))
+        ensemble.refit(SETTINGS.final_sweeps)
     advance(_STAGE, generations + 1, generations + 1)
     return cut_short
 
@@ -209,8 +238,19 @@ def _select(population: Population, limit: int) -> None:
         for change in sorted(population.drops_and_merges(), key=lambda change: -change.gain):
             if change.gain <= 0 and len(population.branches) <= limit:
                 break
+            if not change.new and _is_needed_now(population, change):
+                continue
             population.apply(change)
         population.ensemble.state.normalise()
         population.ensemble.refit(SETTINGS.sweeps)
         if len(population.branches) <= limit:
             return
+
+
+def _is_needed_now(population: Population, drop: Change) -> bool:
+    """Return whether a concept has become more useful since its drop was proposed, as when its twin has gone."""
+    (member,) = drop.old
+    if member not in population.branches:
+        return False
+    gain = population.drop_gain(member, measure_slack(population.ensemble.state))
+    return gain < 2 * min(drop.gain, 0) - SETTINGS.concept_penalty

@@ -28,13 +28,14 @@ class Pool(NamedTuple):
         Their cosines.
     overlaps : Csr
         For each branch, itself and those that would count the same word again.
-    size_penalties : ndarray
-        What each branch must take off the loss.
+    lengths, size_penalties : ndarray
+        The number of terms in each branch, and what it must take off the loss.
     """
 
     documents_of: Csr
     similarities: NDArray[np.float32]
     overlaps: Csr
+    lengths: Indices
     size_penalties: Floats
 
 

@@ -32,29 +32,29 @@ _MAX_SLACK = 0.05
 _MIN_VARIATION = 0.02
 
 
-class Concepts(NamedTuple):
+class Membership(NamedTuple):
     """One class's concepts, as the kernels change them.
 
     Attributes
     ----------
     weights : ndarray of shape (concepts, classes)
-    sizes : ndarray
-        Each concept's number of branches.
+    sizes, room : ndarray
+        Each concept's number of branches, and how many more terms it may have.
     concept_of, totals : ndarray
         Each branch's concept or `UNUSED`, and the sum of its similarities to that concept's other branches.
     """
 
     label: int
-    max_terms: int
     weights: Floats
     sizes: Indices
+    room: Indices
     concept_of: Indices
     totals: Floats
 
 
 @kernel
 def mutate_branches(
-    state: SoftmaxState, slack: Slack, intercepts: Floats, pool: Pool, coherence: Coherence, concepts: Concepts
+    state: SoftmaxState, slack: Slack, intercepts: Floats, pool: Pool, coherence: Coherence, concepts: Membership
 ) -> Floats:
     """Try the most promising mutation of each branch in turn, and keep it if the fitness improves.
 
@@ -72,9 +72,12 @@ def mutate_branches(
 
 @kernel
 def _mutate(
-    state: SoftmaxState, slack: Slack, pool: Pool, coherence: Coherence, concepts: Concepts, branch: int
+    state: SoftmaxState, slack: Slack, pool: Pool, coherence: Coherence, concepts: Membership, branch: int
 ) -> float:
-    """Take out the branch or those that it overlaps, put it where it does best, and undo that if it is no gain."""
+    """Take out the branch or those that it overlaps, put it where it does best, and undo that if it is no gain.
+
+    Return its gain alone, as `mutate_branches` does; that is 0 if it, or one that overlaps it, is then in a concept.
+    """
     rows = _rows(pool, branch)
     overlapping = pool.overlaps.indices[pool.overlaps.indptr[branch] : pool.overlaps.indptr[branch + 1]]
     leaving = []
@@ -100,7 +103,7 @@ def _mutate(
     target = UNUSED
     best = 0.0
     for concept in range(len(penalties)):
-        if is_open[concept] and concepts.sizes[concept] < concepts.max_terms:
+        if is_open[concept] and pool.lengths[branch] <= concepts.room[concept]:
             estimate = _estimate_gain(state, slack, rows, concepts.weights[concept], derivatives) - penalties[concept]
             if estimate > best:
                 best = estimate
@@ -123,7 +126,7 @@ def _mutate(
 
 
 @kernel
-def _joining_penalties(pool: Pool, coherence: Coherence, concepts: Concepts, branch: int) -> Floats:
+def _joining_penalties(pool: Pool, coherence: Coherence, concepts: Membership, branch: int) -> Floats:
     """Return how much each concept's penalty would rise if an unused branch joined it."""
     penalties = np.full(len(concepts.sizes), pool.size_penalties[branch])
     totals = np.zeros(len(concepts.sizes))
@@ -171,7 +174,7 @@ def _apply(state: SoftmaxState, slack: Slack, rows: Ids, change: Floats, new_gra
 
 
 @subroutine
-def _assign(pool: Pool, concepts: Concepts, branch: int, concept: int) -> None:
+def _assign(pool: Pool, concepts: Membership, branch: int, concept: int) -> None:
     """Put an unused branch into a concept, or make a used one `UNUSED`."""
     changed = max(concept, concepts.concept_of[branch])
     sign = -1 if concept == UNUSED else 1
@@ -183,6 +186,7 @@ def _assign(pool: Pool, concepts: Concepts, branch: int, concept: int) -> None:
             concepts.totals[branch] += pool.similarities[branch, other]
     concepts.concept_of[branch] = concept
     concepts.sizes[changed] += sign
+    concepts.room[changed] -= sign * pool.lengths[branch]
 
 
 @kernel

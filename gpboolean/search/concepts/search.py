@@ -16,7 +16,7 @@ from gpboolean.search.concepts.fitness import Coherence, Pool
 from gpboolean.search.concepts.groups import initial_groups
 from gpboolean.search.concepts.naming import central_words, distinct_name
 from gpboolean.search.concepts.settings import SETTINGS, Problem
-from gpboolean.search.distillation import distil
+from gpboolean.search.distillation import Mixing, distil
 from gpboolean.search.ensemble import RuleEnsemble
 from gpboolean.search.logistic import one_hot
 from gpboolean.search.model_selection import validation_splits
@@ -93,15 +93,17 @@ def _empty_population(
     weights = np.r_[problem.weights, np.ones(problem.matrix.shape[0] - len(problem.y))]
     max_synthetic = max(0, SETTINGS.distillation_documents // (problem.n_classes - 1) - len(weights))
     random = np.random.default_rng(seed)
+    mixing = Mixing(SETTINGS.n_parents, families)
     documents, targets, weights = distil(
-        problem.matrix, problem.y, weights, teacher, columns, max_synthetic, random, families=families
+        problem.matrix, problem.y, weights, teacher, columns, max_synthetic, random, mixing=mixing
     )
     documents_of = documents.T.tocsr()
     pools = {label: _make_pool(problem, own, documents_of, columns) for label, own in candidates.items()}
     ensemble = RuleEnsemble(targets, weights)
     reducible_loss = ensemble.state.loss() * weights.sum() + xlogy(targets, targets).sum(axis=0) @ weights
     penalty = SETTINGS.incoherence_penalty * reducible_loss / problem.n_concepts
-    return Population(ensemble, pools, Coherence(penalty, SETTINGS.similarity_scale), problem.max_terms)
+    dilution = weights.sum() / problem.weights.sum()
+    return Population(ensemble, pools, Coherence(penalty, SETTINGS.similarity_scale), problem.max_terms, dilution)
 
 
 def _make_pool(problem: Problem, candidates: Candidates, documents_of: sparse.csr_matrix, columns: Indices) -> Pool:
@@ -116,6 +118,7 @@ def _make_pool(problem: Problem, candidates: Candidates, documents_of: sparse.cs
         documents_of=Csr.from_matrix(matches.sorted_indices()),
         similarities=vectors @ vectors.T,
         overlaps=Csr.from_matrix(overlaps(candidates.terms, problem.vectors)),
+        lengths=1 + is_narrowed.astype(np.int64),
         size_penalties=SETTINGS.term_penalty * costs**2,
     )
 
@@ -125,8 +128,7 @@ def _to_concepts(
 ) -> list[Concept]:
     """Write the population as named rules, each with its most important branch first."""
     is_unlabelled = problem.matrix[: len(problem.y)].getnnz(axis=0) == 0
-    members = [member for member in population.branches if member.weights[member.label] > 0]
-    members.sort(key=lambda member: (member.label, -member.weights[member.label]))
+    members = sorted(population.branches, key=lambda member: (member.label, -member.weights[member.label]))
     concepts: dict[str, Concept] = {}
     for member in members:
         own = candidates[member.label]

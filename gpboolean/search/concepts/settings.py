@@ -25,6 +25,8 @@ class ConceptSettings:
     validation_documents: int = 400
     #: Synthetic samples top the documents up to this many, divided by one less than the number of classes.
     distillation_documents: int = 20_000
+    #: Each is mixed from this many. With two, the terms that the concepts lack still give away a parent's label.
+    n_parents: int = 4
 
     #: The candidate terms that the classes share out, or that many for each concept if that is more.
     candidates: int = 2200
@@ -40,7 +42,10 @@ class ConceptSettings:
     min_pooled_z: float = 1.3
     min_own_z: float = 3.0
     #: A term is no candidate unless it has evidence in this share of the resamples.
-    min_stability: float = 0.5
+    min_stability: float = 0.2
+    #: Evidence is taken beyond this part of what a text's length predicts. The whole would hide a word that is all
+    #: the difference in length.
+    length_adjustment: float = 0.9
 
     #: The first groups are clusters whose parts have at least this mean similarity.
     group_similarity: float = 0.1

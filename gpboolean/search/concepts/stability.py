@@ -33,6 +33,10 @@ class Evidence:
         own, pooled = self.z_score_parts(columns, label)
         return np.maximum(_share_above(own, SETTINGS.min_own_z), _share_above(pooled, SETTINGS.min_pooled_z))
 
+    def opposition(self, columns: Indices, label: int) -> Floats:
+        """Return the share of resamples in which each of these terms, by itself, clearly goes against the label."""
+        return _share_above(self._standardised[columns] @ sparse.diags(-self._residuals(label)), SETTINGS.min_own_z)
+
     def z_score_parts(self, columns: Indices, label: int) -> tuple[sparse.csr_matrix, sparse.csr_matrix]:
         """Return terms by documents: what each document adds to a term's own z-score, and to its pooled one."""
         residuals = sparse.diags(self._residuals(label))
@@ -44,7 +48,9 @@ class Evidence:
         has_label = self._problem.y == label
         root_weights = np.sqrt(weights)
         coefficients = np.linalg.lstsq(self._covariates * root_weights[:, None], has_label * root_weights)[0]
-        residuals = weights * (has_label - self._covariates @ coefficients)
+        prevalence = np.average(has_label, weights=weights)
+        expected = prevalence + SETTINGS.length_adjustment * (self._covariates @ coefficients - prevalence)
+        residuals = weights * (has_label - expected)
         return residuals / max(np.sqrt(np.mean(residuals**2)), 1e-9)
 
     def _pooling(self, columns: Indices) -> sparse.csr_matrix:
