@@ -124,7 +124,8 @@ PARTS: dict[str, dict[str, Callable[[Job], Run]]] = {
     "ablation": {
         "no evolution": partial(run_concepts, generations=0),
         "one generation": partial(run_concepts, generations=1),
-        "words alone": partial(run_concepts, max_phrase=1, prefixes=False),
+        "coherence 4": partial(run_concepts, coherence=4),
+        "coherence 4, stop words": partial(run_concepts, coherence=4, stop_words="english"),
     },
     "resampling": {
         CONCEPTS: partial(on_most_documents, method=run_concepts),

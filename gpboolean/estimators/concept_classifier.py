@@ -17,9 +17,11 @@ from gpboolean.estimators.vote_classifier import VoteClassifier
 from gpboolean.search.base import MAX_GENERATIONS, MAX_TERMS
 from gpboolean.search.concepts.settings import SETTINGS
 from gpboolean.text.vectors.encoders import choose_encoder
-from gpboolean.utils.checks import as_texts, check_integer
+from gpboolean.utils.checks import as_texts, check_integer, check_number
 from gpboolean.utils.errors import InputError
 from gpboolean.utils.labels import Label
+
+_MAX_COHERENCE = 1000
 
 
 class ConceptClassifier(TransformerMixin, VoteClassifier):
@@ -38,6 +40,9 @@ class ConceptClassifier(TransformerMixin, VoteClassifier):
         ``"corpus"`` to learn them from the texts, or any object whose ``encode`` turns a list of strings into a
         matrix. By default all-MiniLM-L6-v2, which is downloaded once. If the hub cannot be reached or the texts are
         not in English, the default gives a `Notice` and uses ``"corpus"``.
+    coherence : float, default=1
+        Multiplies the penalty for a term that is unlike the rest of its concept. More gives purer and shorter concepts,
+        and costs accuracy.
     target : label, optional
         Learn concepts for this label alone, against all the rest.
     class_weight : "balanced" or dict, optional
@@ -71,6 +76,7 @@ class ConceptClassifier(TransformerMixin, VoteClassifier):
         n_rules: int | None = None,
         max_terms: int = SETTINGS.max_terms,
         vectors: Any = None,
+        coherence: float = 1.0,
         target: Label | None = None,
         class_weight: str | dict[Label, float] | None = None,
         min_confidence: float | None = None,
@@ -91,6 +97,7 @@ class ConceptClassifier(TransformerMixin, VoteClassifier):
         self.n_rules = n_rules
         self.max_terms = max_terms
         self.vectors = vectors
+        self.coherence = coherence
         self.target = target
         self.class_weight = class_weight
         self.min_confidence = min_confidence
@@ -148,6 +155,7 @@ class ConceptClassifier(TransformerMixin, VoteClassifier):
             n_concepts=self.n_rules,
             max_terms=int(self.max_terms),
             generations=int(self.generations),
+            coherence=float(self.coherence),
             n_jobs=self.n_jobs,
         )
         self.model_ = self._fit_and_measure(partial(fit_concepts, options=options), task, seed, test)
@@ -164,4 +172,5 @@ class ConceptClassifier(TransformerMixin, VoteClassifier):
     def _check_parameters(self) -> None:
         super()._check_parameters()
         check_integer("max_terms", self.max_terms, 1, MAX_TERMS)
+        check_number("coherence", self.coherence, 0, _MAX_COHERENCE)
         check_integer("generations", self.generations, 0, MAX_GENERATIONS)

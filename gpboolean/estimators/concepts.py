@@ -27,6 +27,7 @@ class ConceptOptions(NamedTuple):
     n_concepts: int | None
     max_terms: int
     generations: int
+    coherence: float
     n_jobs: int | None
 
 
@@ -58,6 +59,7 @@ def fit_concepts(task: Task, options: ConceptOptions) -> FittedVote:
         n_concepts=options.n_concepts or default_rule_count(len(rule_classes)),
         max_terms=options.max_terms,
         generations=options.generations,
+        coherence=options.coherence,
     )
     concepts, intercepts, cut_short = find_concepts(problem, seed)
     if not concepts:

@@ -95,7 +95,7 @@ def summarise(
     # A label that has no query is reported with the queries.
     predictable = [label for label in labels if label not in labels_without_query]
     cut_short = "The search was cut short: these are the best rules found by then."
-    stability = "Stability is how often its terms kept their evidence under resampling."
+    stability = "Stability is how often its terms kept their evidence when the same documents were resampled."
     unlabelled = f"{UNLABELLED_MARK} No labelled text has this term: word vectors found it in the unlabelled ones."
     return Summary(
         warnings=_warnings(training, predictable),

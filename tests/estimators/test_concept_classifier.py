@@ -265,3 +265,11 @@ def test_it_is_a_transformer_with_named_columns():
     assert pipeline.score(NEW_TEXTS, NEW_LABELS) > 0.88
     assert list(pipeline[0].transform(NEW_TEXTS).columns) == [entry.name for entry in pipeline[0].model_.rules]
     assert pipeline[0].predict(["funny witty"]) == ["pos"]
+
+
+def test_without_the_coherence_penalty_ideas_of_one_weight_run_together():
+    def most_terms(coherence):
+        model = classifier(n_rules=4, coherence=coherence).fit(TEXTS, LABELS).model_
+        return max(entry.rule.size for entry in model.rules)
+
+    assert most_terms(0) > most_terms(4)

@@ -101,7 +101,7 @@ def _empty_population(
     pools = {label: _make_pool(problem, own, documents_of, columns) for label, own in candidates.items()}
     ensemble = RuleEnsemble(targets, weights)
     reducible_loss = ensemble.state.loss() * weights.sum() + xlogy(targets, targets).sum(axis=0) @ weights
-    penalty = SETTINGS.incoherence_penalty * reducible_loss / problem.n_concepts
+    penalty = problem.coherence * SETTINGS.incoherence_penalty * reducible_loss / problem.n_concepts
     dilution = weights.sum() / problem.weights.sum()
     return Population(ensemble, pools, Coherence(penalty, SETTINGS.similarity_scale), problem.max_terms, dilution)
 

@@ -72,6 +72,10 @@ class ConceptSettings:
     term_penalty: float = 0.01
     concept_penalty: float = 0.3
 
+    #: A name has up to this many terms, or one more to be distinct. The others must be this similar to the first.
+    name_words: int = 2
+    name_similarity: float = 0.25
+
 
 SETTINGS = ConceptSettings()
 
@@ -80,7 +84,7 @@ class Problem(NamedTuple):
     """The data and parameters of one fit.
 
     Rows of `matrix` beyond the length of `y` are unlabelled, and its columns are the `terms`. `splits` are of the
-    labelled rows. Only the `rule_classes` get concepts.
+    labelled rows. Only the `rule_classes` get concepts. `coherence` multiplies the incoherence penalty.
     """
 
     matrix: sparse.csr_matrix
@@ -95,3 +99,4 @@ class Problem(NamedTuple):
     n_concepts: int
     max_terms: int
     generations: int
+    coherence: float = 1.0
