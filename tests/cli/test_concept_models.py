@@ -34,7 +34,7 @@ def run(tmp_path, monkeypatch, capsys):
 def test_the_report_is_a_codebook(run):
     report = run("report", "model.json").out
     assert report.splitlines()[:13] == [
-        "3 concepts, 11 terms, from 5 documents and 40 unlabelled texts",
+        "3 concepts, 11 terms, 3 weights, from 5 documents and 40 unlabelled texts",
         "concept search, word vectors from some/vectors",
         "",
         "neg (intercept +0.00)                        weight coverage precision stability",
