@@ -7,7 +7,7 @@ from scipy import sparse
 
 from gpboolean.estimators.stacking import stack_with_words
 from gpboolean.estimators.task import Task
-from gpboolean.estimators.vote import FittedVote, Vote, VoteOptions, scan_for, to_model
+from gpboolean.estimators.vote import FittedVote, Vote, VoteOptions, nothing_found, scan_for, to_model
 from gpboolean.model.records import Training
 from gpboolean.rules.rule import Rule
 from gpboolean.rules.term import Term
@@ -18,7 +18,6 @@ from gpboolean.search.logistic import one_hot
 from gpboolean.search.model_selection import OutOfFoldModel
 from gpboolean.search.terms import default_min_df, term_costs
 from gpboolean.text.presence import Presence, to_bits
-from gpboolean.utils.errors import NothingFoundError
 
 Weighted = TypeVar("Weighted", Vote, OutOfFoldModel)
 
@@ -40,11 +39,7 @@ def fit_boosted(task: Task, options: VoteOptions) -> FittedVote:
     costs = term_costs(vectorizer.terms_)
     transformer.fit(matrix, sample.y, sample.weights, term_costs=costs, splits=sample.folds(5, options.seed))
     if not len(transformer):
-        rarer_words = " Or allow rarer words (`min_df=1`)." if vectorizer.min_df > 1 else ""
-        raise NothingFoundError(
-            "The search found no rule: no term tells the classes apart. Check that `X` gives the texts and `y` the "
-            f"labels, or add documents.{rarer_words}"
-        )
+        raise nothing_found("rule", vectorizer)
     rules = transformer.rules_over(vectorizer.terms_)
     vote = Vote(rules, transformer.feature_classes_.tolist(), transformer.weights_, transformer.intercepts_)
     vote = _in_label_order(vote, task)

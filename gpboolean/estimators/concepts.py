@@ -7,7 +7,7 @@ import numpy as np
 
 from gpboolean.estimators.boosted import document_budget, presence_of, search_sample
 from gpboolean.estimators.task import Task
-from gpboolean.estimators.vote import FittedVote, Vote, VoteOptions, to_model
+from gpboolean.estimators.vote import FittedVote, Vote, VoteOptions, nothing_found, to_model
 from gpboolean.model.records import Training
 from gpboolean.search.boosted.transformer import default_rule_count
 from gpboolean.search.concepts.search import find_concepts
@@ -15,7 +15,6 @@ from gpboolean.search.concepts.settings import SETTINGS, Problem
 from gpboolean.search.terms import default_min_df, term_costs
 from gpboolean.text.vectors.encoders import CORPUS, Encoder
 from gpboolean.text.vectors.terms import TermVectors
-from gpboolean.utils.errors import NothingFoundError
 
 
 class ConceptOptions(NamedTuple):
@@ -63,11 +62,7 @@ def fit_concepts(task: Task, options: ConceptOptions) -> FittedVote:
     )
     concepts, intercepts, cut_short = find_concepts(problem, seed)
     if not concepts:
-        rarer_words = " Or allow rarer words (`min_df=1`)." if vectorizer.min_df > 1 else ""
-        raise NothingFoundError(
-            "The search found no concept: no term tells the classes apart. Check that `X` gives the texts and `y` the "
-            f"labels, or add documents.{rarer_words}"
-        )
+        raise nothing_found("concept", vectorizer)
 
     rules = [concept.rule for concept in concepts]
     weights = np.array([concept.weights for concept in concepts])

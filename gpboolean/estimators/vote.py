@@ -15,6 +15,7 @@ from gpboolean.text.analyzer import Analyzer
 from gpboolean.text.presence import Presence, Scanner
 from gpboolean.text.vectorizer import TermVectorizer
 from gpboolean.utils.arrays import Floats
+from gpboolean.utils.errors import NothingFoundError
 
 _DECIMALS = 6
 
@@ -67,6 +68,15 @@ def to_model(vote: Vote, task: Task, analyzer: Analyzer, forms: dict[str, list[s
         words=_word_weights(vote, task),
         target=None if task.target is None else task.labels[task.target],
         word_forms=used_word_forms(vote.rules, analyzer, forms),
+    )
+
+
+def nothing_found(noun: str, vectorizer: TermVectorizer) -> NothingFoundError:
+    """Return the error for a search that found no rule, by whatever `noun` it calls one."""
+    rarer_words = " Or allow rarer words (`min_df=1`)." if vectorizer.min_df > 1 else ""
+    return NothingFoundError(
+        f"The search found no {noun}: no term tells the classes apart. Check that `X` gives the texts and `y` the "
+        f"labels, or add documents.{rarer_words}"
     )
 
 

@@ -47,6 +47,11 @@ def word_stems(counts: dict[str, int], min_count: int) -> list[str]:
     return stems
 
 
+def prefix_range(sorted_words: list[str], prefix: str) -> range:
+    """Return the indices of the words that start with the prefix."""
+    return range(bisect_left(sorted_words, prefix), bisect_left(sorted_words, prefix + _LAST_CHARACTER))
+
+
 def _families(counts: dict[str, int]) -> dict[str, Family]:
     """Return the candidate prefixes, in order, with their words: those at which two repeated words diverge."""
     words = sorted(counts)
@@ -54,9 +59,8 @@ def _families(counts: dict[str, int]) -> dict[str, Family]:
     families = {}
     for prefix in sorted(set(map(commonprefix, pairwise(repeated)))):
         if len(prefix) >= SHORTEST_PREFIX:
-            start = bisect_left(words, prefix)
-            end = bisect_left(words, prefix + _LAST_CHARACTER)
-            families[prefix] = {word: counts[word] for word in words[start:end]}
+            matched = prefix_range(words, prefix)
+            families[prefix] = {word: counts[word] for word in words[matched.start : matched.stop]}
     return families
 
 

@@ -1,18 +1,18 @@
 """Vectors for a vocabulary: words have their own, and phrases and prefixes take theirs from their words."""
 
-from bisect import bisect_left
 from collections.abc import Sequence
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy import sparse
 from sklearn.preprocessing import normalize
 
 from gpboolean.rules.term import Term, TermKind
 from gpboolean.text.analyzer import Analyzer
+from gpboolean.text.prefixes import prefix_range
 from gpboolean.text.shapes import is_phrase
 from gpboolean.text.vectors.cooccurrence import cooccurrence_vectors
 from gpboolean.text.vectors.encoders import Encoder
+from gpboolean.text.vectors.models import Vectors
 from gpboolean.utils.arrays import Indices
 
 #: Only this many words get a vector, the commonest. Each costs a run of the model, and the rest match little.
@@ -21,10 +21,6 @@ MAX_WORDS = 30_000
 WHITENING = 0.25
 
 NO_WORD = -1
-
-_LAST_CHARACTER = "\U0010ffff"
-
-Vectors = NDArray[np.float32]
 
 
 class TermVectors:
@@ -95,7 +91,7 @@ def _parts(terms: Sequence[Term], words: list[str], analyzer: Analyzer, df: Indi
     for row, term in enumerate(terms):
         own: Sequence[int] = ()
         if term.kind is TermKind.PREFIX:
-            own = range(bisect_left(words, term.text), bisect_left(words, term.text + _LAST_CHARACTER))
+            own = prefix_range(words, term.text)
         elif term.kind is TermKind.WORDS:
             tokens = term.text.split(" ") if term.text.isascii() else analyzer.term_tokens(term)
             own = [index_of[token] for token in tokens if token in index_of]
