@@ -16,7 +16,7 @@ from gpboolean.search.logistic import one_hot
 from gpboolean.search.model_selection import OutOfFoldModel
 from gpboolean.text.analyzer import Analyzer
 from gpboolean.utils.arrays import Flags
-from gpboolean.utils.errors import InputError, listing, notify
+from gpboolean.utils.errors import InputError, listing
 
 
 def parse_rules(rules: Iterable[str | Rule]) -> list[Rule]:
@@ -35,18 +35,20 @@ def fit_given(task: Task, options: VoteOptions, rules: list[Rule]) -> FittedVote
     fired = presence.fired(rules)
     if not fired.any():
         raise InputError("None of the rules matches any document. Check their spelling, and that `X` gives the texts.")
+    notices = []
     absent = [str(term) for term, bits in presence.bits.items() if not bits]
     if absent:
-        notify(f"No training document has {listing(absent)}. Check the spelling.")
+        notices.append(f"No training document has {listing(absent)}. Check the spelling.")
     repeated = [str(rule) for rule, count in Counter(rules).items() if count > 1]
     if repeated:
-        notify(f"Given more than once, so the copies share one weight: {listing(repeated)}.")
+        notices.append(f"Given more than once, so the copies share one weight: {listing(repeated)}.")
 
     vote = _fit_vote(rules, fired, task)
     if options.with_words:
         vote = stack_with_words(vote, task, presence, _out_of_fold_models(rules, fired, task, options.seed), options)
     forms = vectorizer.fit(task.texts).forms_ if analyzer.stem else {}
-    return FittedVote(to_model(vote, task, analyzer, forms, Training("given", len(task.texts))), presence)
+    training = Training("given", len(task.texts), notices=tuple(notices))
+    return FittedVote(to_model(vote, task, analyzer, forms, training), presence)
 
 
 def _fit_vote(rules: list[Rule], fired: Flags, task: Task) -> Vote:

@@ -3,25 +3,47 @@
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from gpboolean.corpus.corpus import Corpus
 from gpboolean.model.base import Model
 from gpboolean.model.outcomes import label_sets, outcomes_for_sets, single_truth
+from gpboolean.model.warnings import NO_METRICS
 from gpboolean.utils.arrays import Indices
 from gpboolean.utils.checks import as_texts
-from gpboolean.utils.errors import InputError, counted, listing, notify
+from gpboolean.utils.errors import InputError, counted, listing
 from gpboolean.utils.labels import Label, label_key, labels_of
 from gpboolean.utils.progress import annotate_stages
 from gpboolean.validation.metrics import score
 from gpboolean.validation.retrieval import Retrieval
-from gpboolean.validation.splits import Split
+from gpboolean.validation.splits import Split, duplicate_ids
+
+TOO_FEW_TO_SPLIT = f"{NO_METRICS}: there are too few distinct texts, or groups, to hold any out."
+
+
+class Copies(NamedTuple):
+    """How many training documents are near-copies of an earlier one, and how many test documents of any of them."""
+
+    in_training: int
+    in_test: int
+
+
+def count_copies(data: Corpus, test: Corpus | None) -> Copies:
+    """Count the near-copies of the training documents. Call it before the search: nobody waits after stopping one."""
+    ids = duplicate_ids([*data.texts, *(as_texts(test.texts) if test else ())])
+    training_ids, test_ids = np.split(ids, [len(data)])
+    return Copies(len(data) - len(np.unique(training_ids)), int(np.isin(test_ids, training_ids).sum()))
+
+
+def with_notice(model: Model, notice: str) -> Model:
+    """Return the model with one more warning stored in it."""
+    return replace(model, training=replace(model.training, notices=(*model.training.notices, notice)))
 
 
 def check_test_set(test: Corpus, data: Corpus, target: Label | None) -> None:
-    """Refuse, before the search, a test set with other labels than `data`; and warn if they share texts."""
+    """Refuse, before the search, a test set with other labels than `data`."""
     if not isinstance(test, Corpus):
         raise InputError(f"`test` must be a Corpus, such as Corpus(texts, labels), not a {type(test).__name__}.")
     try:
@@ -38,9 +60,6 @@ def check_test_set(test: Corpus, data: Corpus, target: Label | None) -> None:
             f"The test set's labels ({listing(found)}) are none of the training labels ({listing(known)}). "
             "Give a test set with the same labels."
         )
-    shared = len(set(test.texts).intersection(data.texts))
-    if shared:
-        notify(f"{shared:,} of the test texts are also training texts, so the held-out metrics are optimistic.")
 
 
 def hold_out(
@@ -49,10 +68,11 @@ def hold_out(
     splits: Sequence[Split],
     out_of_fold_model: Callable[[int], Model | None],
     test: Corpus | None,
+    copies: Copies,
     *,
     grouped: bool,
 ) -> Model:
-    """Return the model with held-out metrics. If they cannot be had, a notice says why.
+    """Return the model with held-out metrics. If they cannot be had, a warning stored in the model says why.
 
     Parameters
     ----------
@@ -66,28 +86,34 @@ def hold_out(
         Given a split's index, returns a model of its training documents, or None if there was no time for one.
     test : Corpus or None
         Documents that `model` has not seen.
+    copies : Copies
+        The `count_copies` of `data` and `test`.
     grouped : bool
         Whether the splits keep groups together.
     """
+    training = replace(model.training, duplicates=copies.in_training, test_overlap=copies.in_test)
+    model = replace(model, training=training)
     if test is not None:
+        if copies.in_test == len(test):
+            return model
         name = Path(test.sources[0].name).name if test.sources else "the test documents"
         return _with_metrics(model, [(model, test)], name)
+    if not splits:
+        return model
     with annotate_stages("for the hold-out"):
         try:
             models = [out_of_fold_model(index) for index in range(len(splits))]
         except InputError as error:
-            notify(f"There are no held-out metrics, because the fit without the held-out documents failed. {error}")
-            return model
+            return with_notice(model, f"{NO_METRICS}, because the fit without the held-out documents failed. {error}")
         parts = []
         for fitted, split in zip(models, splits, strict=True):
             if fitted is not None:
                 parts.append((fitted, _take(data, split.test)))
-        if len(splits) == 1 and not parts:
-            notify("There was no time left for the held-out metrics.")
-        elif len(parts) < len(splits):
-            notify(f"There was time for {len(parts)} of the {len(splits)} folds of the held-out metrics.")
+        in_time = f"time for {len(parts)} of the {len(splits)} folds" if len(splits) > 1 else "no time left"
         if not parts:
-            return model
+            return with_notice(model, f"{NO_METRICS}: there was {in_time}.")
+        if len(parts) < len(splits):
+            model = with_notice(model, f"There was {in_time} of the held-out metrics.")
         return _with_metrics(model, parts, _describe(len(parts), len(splits), grouped=grouped))
 
 

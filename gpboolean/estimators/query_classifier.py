@@ -1,40 +1,37 @@
 """One stand-alone rule for each label, learned from raw texts."""
 
-from collections.abc import Hashable, Iterable, Iterator
-from dataclasses import replace
+from collections.abc import Hashable, Iterable
 from typing import Any, Self
 
 from numpy.typing import ArrayLike
 
 from gpboolean.corpus.corpus import Corpus
 from gpboolean.estimators.base import VECTORIZER_PARAMS, TextClassifier, seed_from
-from gpboolean.estimators.holdout import check_test_set, hold_out
+from gpboolean.estimators.holdout import TOO_FEW_TO_SPLIT, check_test_set, count_copies, hold_out
 from gpboolean.estimators.query_validation import CrossValidation, cross_validate_queries
 from gpboolean.estimators.task import MultiLabelTask, make_multilabel_task
 from gpboolean.estimators.vote import used_word_forms
 from gpboolean.gp.trees import to_rule
 from gpboolean.model.base import Model, QueryModel
 from gpboolean.model.records import ModelRule, Training
-from gpboolean.model.statistics import measure
+from gpboolean.model.statistics import with_training_metrics
+from gpboolean.model.warnings import notify_all
 from gpboolean.search.query.settings import SETTINGS, Plan, TermInfo
 from gpboolean.search.terms import default_min_df, term_costs
 from gpboolean.text.prefixes import SHORTEST_PREFIX
 from gpboolean.text.vectorizer import TermVectorizer
 from gpboolean.utils.checks import check_integer, check_number
 from gpboolean.utils.deadline import Deadline, stop_at
-from gpboolean.utils.errors import InputError, NothingFoundError, counted, listing, notify, parameter
+from gpboolean.utils.errors import InputError, NothingFoundError, parameter
 from gpboolean.utils.labels import Label
 from gpboolean.validation.operating_point import Constraint
-from gpboolean.validation.retrieval import Retrieval, incomplete_warning, pooled
+from gpboolean.validation.retrieval import Retrieval
 from gpboolean.validation.splits import factorize
 
 #: The search engines all take this many, and no reader would.
 MAX_TERMS = 256
 MAX_BETA = 1000
 MAX_POPULATION = 100_000
-
-# A query that matches more than this share of the documents gets a notice.
-_NEARLY_EVERYTHING = 0.9
 
 
 class QueryClassifier(TextClassifier):
@@ -151,11 +148,11 @@ class QueryClassifier(TextClassifier):
         data = Corpus(task.strata.texts, task.label_sets, incomplete=task.incomplete.tolist(), multi_label=True)
         if test is not None:
             check_test_set(test, data, self.target)
+        copies = count_copies(data, test)
         constraint = self._constraint()
         beta = 1.0 if constraint else self._beta(task)
         splits = task.strata.folds(self.cv, seed) if constraint or self.holdout else []
-        if self.holdout and not (splits or constraint or test):
-            notify("There are too few distinct texts, or groups, to hold any out.")
+        notices = [TOO_FEW_TO_SPLIT] if self.holdout and not (splits or constraint or test) else []
 
         with stop_at(Deadline.after(self.time_limit)):
             vectorizer = TermVectorizer(min_df=default_min_df(data.texts)).set_params(**self._given(*VECTORIZER_PARAMS))
@@ -165,7 +162,8 @@ class QueryClassifier(TextClassifier):
                 matrix, task.positives, _term_info(vectorizer), plan, constraint, splits, seed, self.n_jobs
             )
         if test is not None and len(validation.folds) < len(splits):
-            notify(f"There was time for {len(validation.folds)} of the {len(splits)} folds behind the table of sizes.")
+            done = f"{len(validation.folds)} of the {len(splits)} folds"
+            notices.append(f"There was time for {done} behind the table of sizes.")
         # Without all its folds, the choice of beta for a constraint is unfinished too.
         folds_missing = constraint is not None and len(validation.folds) < len(splits)
         training = Training(
@@ -176,21 +174,20 @@ class QueryClassifier(TextClassifier):
             cut_short=folds_missing or any(fit.cut_short for fit in validation.final.values()),
             promise=constraint,
             queries=tuple(map(validation.statistics, task.positives)),
+            notices=tuple(notices),
         )
         model = _to_model(validation, None, task, vectorizer, training)
         if not model.rules:
             raise NothingFoundError(
                 "The search found no query: no term tells any documents apart. Check that `X` gives the texts."
             )
-        model, scores = measure(model, data.texts, data.labels)
-        model = replace(model, training=replace(training, scores=scores))
+        model = with_training_metrics(model, data.texts, data.labels)
 
         def fold_model(fold: int) -> Model | None:
             return _to_model(validation, fold, task, vectorizer, training) if fold in validation.folds else None
 
-        self.model_ = hold_out(model, data, splits, fold_model, test, grouped=groups is not None)
-        for notice in _notices(self.model_):
-            notify(notice)
+        self.model_ = hold_out(model, data, splits, fold_model, test, copies, grouped=groups is not None)
+        notify_all(self.model_.summary.findings)
         return self
 
     def _check_parameters(self) -> None:
@@ -257,63 +254,3 @@ def _to_model(
         target=task.target,
         word_forms=used_word_forms((entry.rule for entry in entries), vectorizer.analyzer_, vectorizer.forms_),
     )
-
-
-def _notices(model: Model) -> Iterator[str]:
-    """Yield what a user should know before trusting the queries: one notice of each kind, for all labels."""
-    if model.labels_without_query:
-        labels = listing(model.labels_without_query)
-        yield f"No query was found for {labels}: no term tells those documents from the rest. Add examples."
-    constraint = model.training.promise
-    if constraint is not None:
-        yield from _too_few_examples(model.training, constraint)
-        yield from _shortfalls(model.training, constraint)
-    whole = [query.held_out for query in model.training.queries if query.held_out]
-    incomplete = [query.incomplete for query in model.training.queries if query.incomplete]
-    if incomplete:
-        warning = incomplete_warning(_pool_labels(whole), _pool_labels(incomplete))
-        if warning:
-            yield warning
-
-
-def _pool_labels(parts: list[Retrieval]) -> Retrieval:
-    """Pool the metrics of several labels on the same documents, which are counted once."""
-    total = pooled(parts)
-    return Retrieval.from_counts(parts[0].documents, total.positives, total.matches, total.hits)
-
-
-def _too_few_examples(training: Training, constraint: Constraint) -> Iterator[str]:
-    needed = constraint.examples_needed
-    if needed is None:
-        yield f"No number of examples can show {constraint} on unseen documents. Go by the held-out interval."
-        return
-    too_few = {}
-    for query in training.queries:
-        metrics = query.held_out or query.trained
-        if metrics and constraint.support(metrics) < needed:
-            too_few[query.label] = constraint.support(metrics)
-    if too_few:
-        verb = "have at most" if len(too_few) > 1 else "has"
-        amount = counted(max(too_few.values()), "example" if constraint.figure == "recall" else "matched document")
-        yield (
-            f"Too few examples to support the constraint: showing {constraint} takes {needed:,} hits in {needed:,}, "
-            f"and {listing(too_few)} {verb} {amount} to show it on. Label more documents, or ask for less."
-        )
-
-
-def _shortfalls(training: Training, constraint: Constraint) -> Iterator[str]:
-    held_out = {query.label: query.held_out for query in training.queries if query.held_out}
-    if not held_out:
-        yield (
-            f"No documents could be held out, so the constraint of {constraint} rests on the training documents "
-            "alone and may not hold. Allow more time, or add documents or groups."
-        )
-    unmet = [label for label, own in held_out.items() if constraint.support(own) and not constraint.is_met(own)]
-    if unmet:
-        yield (
-            f"The held-out {constraint.figure} of {listing(unmet)} is below the constraint of {constraint}. "
-            "Add examples, raise `max_terms`, or ask for less."
-        )
-    too_broad = [label for label, own in held_out.items() if (own.to_read or 0) > _NEARLY_EVERYTHING]
-    if too_broad:
-        yield f"At {constraint}, the query for {listing(too_broad)} matches nearly every document. Ask for less."

@@ -1,7 +1,6 @@
 """A weighted vote of rules, learned from raw texts."""
 
 from collections.abc import Callable, Hashable, Iterable, Sequence
-from dataclasses import replace
 from functools import partial
 from typing import Any, Self
 
@@ -24,11 +23,6 @@ from gpboolean.utils.labels import Label
 #: The function behind each value of `search`.
 SEARCHES: dict[str, Callable[[Task, VoteOptions], FittedVote]] = {"boosted": fit_boosted, "paper": fit_paper}
 
-_GIVEN_RULES_CAVEAT = (
-    "Only the weights were held out: if the rules were learned from these documents, these metrics are far too high. "
-    "Judge such rules on a separate test file"
-)
-
 
 class RuleClassifier(VoteClassifier):
     """Classify raw texts by a weighted vote of a few readable rules.
@@ -49,7 +43,8 @@ class RuleClassifier(VoteClassifier):
     class_weight : "balanced" or dict, optional
         How much each class's documents count.
     rules : list of str or Rule, optional
-        Fit weights to these rules, with no search.
+        Fit weights to these rules, with no search. They may have seen any of the documents, so only `test` gives
+        held-out metrics.
     min_confidence : float, optional
         Below this probability the model abstains, and `predict` gives None.
     holdout : bool, default=False
@@ -158,11 +153,8 @@ class RuleClassifier(VoteClassifier):
         self._check_parameters()
         task = make_task(X, y, self.target, sample_weight, self.class_weight, groups)
         options = self._options(seed_from(self.random_state))
-        model = self._fit_and_measure(partial(self._fit_vote, options=options), task, options.seed, test)
-        if self.rules is not None and test is None and model.training.held_out:
-            source = f"{model.training.held_out_on}. {_GIVEN_RULES_CAVEAT}"
-            model = replace(model, training=replace(model.training, held_out_on=source))
-        self.model_ = model
+        fit_vote = partial(self._fit_vote, options=options)
+        self.model_ = self._fit_and_measure(fit_vote, task, options.seed, test, given_rules=self.rules is not None)
         return self
 
     def _check_parameters(self) -> None:

@@ -8,13 +8,14 @@ import numpy as np
 
 from gpboolean.corpus.corpus import Corpus
 from gpboolean.estimators.base import TextClassifier
-from gpboolean.estimators.holdout import check_test_set, hold_out
+from gpboolean.estimators.holdout import TOO_FEW_TO_SPLIT, check_test_set, count_copies, hold_out, with_notice
 from gpboolean.estimators.task import Task
 from gpboolean.estimators.vote import FittedVote
 from gpboolean.export.targets import ENGINES
 from gpboolean.export.translator import expressible
 from gpboolean.model.base import Model
-from gpboolean.model.statistics import measure
+from gpboolean.model.statistics import with_training_metrics
+from gpboolean.model.warnings import GIVEN_RULES, notify_all
 from gpboolean.search.base import MAX_COMPONENTS
 from gpboolean.utils.arrays import Floats
 from gpboolean.utils.checks import check_integer, check_number
@@ -50,15 +51,26 @@ class VoteClassifier(TextClassifier):
             raise InputError(f"`holdout` must be True or False, not {self.holdout!r}. For another split, give `test`.")
 
     def _fit_and_measure(
-        self, fit_vote: Callable[[Task], FittedVote], task: Task, seed: int, test: Corpus | None
+        self,
+        fit_vote: Callable[[Task], FittedVote],
+        task: Task,
+        seed: int,
+        test: Corpus | None,
+        *,
+        given_rules: bool = False,
     ) -> Model:
-        """Return the model that `fit_vote` makes of the task, with its training and held-out metrics."""
+        """Return the model that `fit_vote` makes of the task, with its training and held-out metrics.
+
+        With `given_rules` no split is held out, since the rules may have been learned from any of the documents.
+        """
         data = Corpus(task.texts, task.document_labels())
         splits = []
         if test is not None:
             check_test_set(test, data, self.target)
-        elif self.holdout:
-            splits = [holdout_split(data.texts, data.labels, seed, task.groups)]
+        elif self.holdout and not given_rules:
+            split = holdout_split(data.texts, data.labels, seed, task.groups)
+            splits = [] if split is None else [split]
+        copies = count_copies(data, test)
 
         def fit_split(index: int) -> Model | None:
             if out_of_time():
@@ -71,7 +83,11 @@ class VoteClassifier(TextClassifier):
             fitted = fit_vote(task)
             self._check_expressible(fitted.model)
             model = _with_training_metrics(fitted, task)
-            model = hold_out(model, data, splits, fit_split, test, grouped=task.groups is not None)
+            model = hold_out(model, data, splits, fit_split, test, copies, grouped=task.groups is not None)
+        if self.holdout and not (splits or test):
+            model = with_notice(model, GIVEN_RULES if given_rules else TOO_FEW_TO_SPLIT)
+        # A fit that takes no metrics is often one of many, in a grid search or a comparison.
+        notify_all(model.summary.findings if self.holdout or test else model.training.notices)
         if self.min_confidence is None:
             return model
         return replace(model, min_confidence=float(self.min_confidence))
@@ -89,5 +105,4 @@ def _with_training_metrics(fitted: FittedVote, task: Task) -> Model:
     if fitted.model.training.cut_short and fitted.presence is None:
         step = ceil(len(task.y) / _MAX_DOCUMENTS_IF_CUT_SHORT)
         task = task.take(np.arange(0, len(task.y), step))
-    model, scores = measure(fitted.model, task.texts, task.document_labels(), fitted.presence)
-    return replace(model, training=replace(model.training, scores=scores))
+    return with_training_metrics(fitted.model, task.texts, task.document_labels(), fitted.presence)

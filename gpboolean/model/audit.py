@@ -13,6 +13,14 @@ from gpboolean.model.explanation import deciding_terms
 from gpboolean.model.outcomes import Outcomes, predict_outcomes
 from gpboolean.model.records import ModelRule
 from gpboolean.model.statistics import with_statistics
+from gpboolean.model.warnings import (
+    MAYBE_TRAINING_DATA,
+    NOT_HELD_OUT,
+    TRAINING_DATA,
+    baseline_warnings,
+    counting_warnings,
+    label_warnings,
+)
 from gpboolean.rules.term import Term
 from gpboolean.text.presence import Presence
 from gpboolean.text.spans import Span, locate
@@ -21,6 +29,7 @@ from gpboolean.utils.arrays import Flags, Floats
 from gpboolean.utils.errors import InputError
 from gpboolean.utils.labels import Label
 from gpboolean.validation.metrics import share, wilson_interval
+from gpboolean.validation.retrieval import Retrieval
 
 _MAX_CURVE_POINTS = 41
 _MIN_GROUP_TERM_SHARE = 0.9
@@ -91,11 +100,50 @@ class Audit:
 
         A model keeps no documents, so this goes by their number and by each rule's matches. It cannot see an overlap.
         """
-        if len(self.outcomes.texts) != self.saved.training.documents:
+        training = self.saved.training
+        if len(self.outcomes.texts) != training.documents:
             return False
-        pairs = zip(self.saved.rules, self.model.rules, strict=True)
-        same = [old.figures.matches == new.figures.matches for old, new in pairs if old.figures and new.figures]
+        # The statistics of a search that was cut short may be from a sample.
+        if training.scores and training.scores.documents != training.documents:
+            return None
+        pairs = zip(self.saved.rules, np.count_nonzero(self.outcomes.fired, axis=0).tolist(), strict=True)
+        same = [entry.figures.matches == matches for entry, matches in pairs if entry.figures]
         return all(same) if same else None
+
+    @cached_property
+    def queries(self) -> dict[Label, Retrieval]:
+        """The metrics of each label's query by itself; empty unless the rules stand alone."""
+        model = self.saved
+        if not model.rules_stand_alone:
+            return {}
+        metrics = {}
+        for label in model.labels if model.target is None else [model.target]:
+            own = [index for index, entry in enumerate(model.rules) if entry.label == label]
+            positive = self.outcomes.presence.flags(self.outcomes.positives.get(label, 0))
+            metrics[label] = Retrieval.of(self.outcomes.fired[:, own].any(axis=1), positive)
+        return metrics
+
+    @cached_property
+    def findings(self) -> list[str]:
+        """What is wrong with the metrics on these documents."""
+        found = []
+        if self.on_training_data:
+            found.append(TRAINING_DATA)
+        elif self.on_training_data is None:
+            found.append(MAYBE_TRAINING_DATA)
+        scores = self.outcomes.scores
+        positives = {label: bits.bit_count() for label, bits in self.outcomes.positives.items()}
+        found += label_warnings(self.saved.labels, self.saved.target, positives)
+        found += baseline_warnings(scores, self.queries, "the documents given")
+        found += counting_warnings(scores, positives)
+        return found
+
+    @property
+    def warnings(self) -> list[str]:
+        """Every warning about the metrics on these documents, and then about the model."""
+        # Whoever measures a model need not be told to.
+        of_model = [warning for warning in self.saved.summary.warnings if warning != NOT_HELD_OUT]
+        return list(dict.fromkeys(self.findings + of_model))
 
     @cached_property
     def curve(self) -> list[CurvePoint]:

@@ -1,7 +1,7 @@
 """Fitted models: what they hold, and how each kind turns its rules' values into a label."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
 from itertools import pairwise
 from typing import Any, ClassVar, NamedTuple
@@ -13,6 +13,7 @@ from gpboolean.model.explanation import Evidence
 from gpboolean.model.records import ModelRule, Training, WordWeights
 from gpboolean.model.serialization import StoredDict, to_plain, write_model
 from gpboolean.model.summary import Summary, rules_with_most_hits, summarise
+from gpboolean.model.warnings import GIVEN_RULES
 from gpboolean.rules.rule import Rule
 from gpboolean.text.analyzer import Analyzer
 from gpboolean.text.presence import Presence, Scanner
@@ -105,6 +106,10 @@ class Model:
         check_choice("kind", self.kind, KINDS)
         if not isinstance(self, KINDS[self.kind]):
             object.__setattr__(self, "__class__", KINDS[self.kind])
+        # Older files and pickles hold metrics of given rules on a split of the documents that the rules may come from.
+        if self.training.search == "given" and "scored by a fit on the rest" in (self.training.held_out_on or ""):
+            training = replace(self.training, held_out=None, held_out_on=None, notices=(GIVEN_RULES,))
+            object.__setattr__(self, "training", training)
 
     def __getstate__(self) -> dict[str, Any]:
         return {entry.name: getattr(self, entry.name) for entry in fields(self)}
@@ -153,7 +158,9 @@ class Model:
     @cached_property
     def summary(self) -> Summary:
         """The warnings and sentences that every report of this model shows."""
-        return summarise(self.training, self.labels, self.labels_without_query, self.words, self.rules, self.vectors)
+        return summarise(
+            self.training, self.labels, self.target, self.labels_without_query, self.words, self.rules, self.vectors
+        )
 
     @property
     def label_intercepts(self) -> dict[Label, float]:

@@ -1,12 +1,14 @@
-"""Opening a model file, and refusing one that is damaged."""
+"""Opening a model file, refusing one that is damaged, and dropping the metrics of one that was edited."""
 
 import json
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from gpboolean.model.base import KINDS, Model
 from gpboolean.model.records import Training, WordWeights
-from gpboolean.model.serialization import FORMAT, VERSION, from_plain
+from gpboolean.model.serialization import FORMAT, VERSION, checksum, from_plain
+from gpboolean.rules.term import Term
 from gpboolean.utils.errors import InputError, listing
 from gpboolean.utils.files import PathLike
 
@@ -25,7 +27,8 @@ def load(path: PathLike) -> Model:
     Returns
     -------
     Model
-        It has ``predict``, ``predict_proba``, ``explain`` and ``rules_``, and needs neither gplearn nor numba.
+        It has ``predict``, ``predict_proba``, ``explain`` and ``rules_``, and needs neither gplearn nor numba. If the
+        file was edited in a way that can change a prediction, the model comes without its metrics and statistics.
     """
     content = _read_json(path)
     version = content.pop("version", None)
@@ -40,6 +43,7 @@ def load(path: PathLike) -> Model:
     kind = content.get("kind")
     if not isinstance(kind, str) or kind not in KINDS:
         raise _damaged(path, f"'model.kind' is missing, or is none of {listing(KINDS)}.")
+    saved_checksum = content.pop("checksum", None)
     try:
         model = from_plain(KINDS[kind], content, "model")
         if not 0 <= (model.min_confidence or 0) <= 1:
@@ -51,7 +55,40 @@ def load(path: PathLike) -> Model:
         model.decide([""])  # Tokenises every term.
     except InputError as error:
         raise _damaged(path, str(error)) from error
-    return model
+    is_edited = _has_stale_statistics(model) if saved_checksum is None else saved_checksum != checksum(content)
+    return _without_metrics(model) if is_edited else model
+
+
+def _has_stale_statistics(model: Model) -> bool:
+    """Return whether a model that was measured has a rule with other terms than its statistics are for."""
+    if model.training.scores is None:
+        return False
+    return any(
+        entry.figures is None or {row.term for row in entry.figures.terms} != set(entry.rule.terms)
+        for entry in model.rules
+    )
+
+
+def _without_metrics(model: Model) -> Model:
+    """Keep only what decides the predictions, and the facts about the fit that an edit leaves true."""
+    training = replace(
+        model.training,
+        scores=None,
+        held_out=None,
+        held_out_on=None,
+        promise=None,
+        queries=(),
+        test_overlap=0,
+        giveaways=tuple(found for found in model.training.giveaways if _uses(model, found.term)),
+        notices=(),
+        edited=True,
+    )
+    rules = tuple(replace(entry, figures=None, stability=None) for entry in model.rules)
+    return replace(model, rules=rules, training=training)
+
+
+def _uses(model: Model, term: Term) -> bool:
+    return any(term in entry.rule.terms for entry in model.rules)
 
 
 def _read_json(path: PathLike) -> dict[str, Any]:
@@ -131,6 +168,8 @@ def _check_counts(training: Training) -> None:
             has_column = scores.answered < 1 if predicted is None else predicted in support
             if not has_column or not 0 < count <= support.get(truth, 0):
                 raise InputError("Its confusion matrix does not fit its labels.")
+    if training.promise and not 0 < training.promise.at_least <= 1:
+        raise InputError(f"'model.training.promise' asks for {training.promise}, which is not a share.")
     for query in training.queries:
         by_size = [size.held_out for size in query.sizes]
         for counts in filter(None, (query.trained, query.held_out, query.incomplete, *by_size)):

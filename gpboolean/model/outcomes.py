@@ -8,15 +8,15 @@ from typing import Any
 import numpy as np
 
 from gpboolean.model.base import Model, RuleValues
+from gpboolean.model.records import UNLABELLED
+from gpboolean.model.warnings import label_warnings, notify_all
 from gpboolean.text.presence import Presence, to_bits
 from gpboolean.utils.arrays import Flags, Floats
 from gpboolean.utils.checks import as_texts
-from gpboolean.utils.errors import InputError, listing, notify
+from gpboolean.utils.errors import InputError, listing
 from gpboolean.utils.labels import Label, label_key, labels_of, rest_label, rows_by_label
 from gpboolean.validation.metrics import Scores, score, share, wilson_interval
 
-#: What a document with an empty list of labels is scored as.
-UNLABELLED = "(no label)"
 #: The confidence thresholds of the table of coverage against accuracy.
 THRESHOLDS = (0.0, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.99)
 
@@ -144,8 +144,6 @@ def label_sets(model: Model, labels: Sequence[Any]) -> list[tuple[Label, ...]]:
     respelled = {entry: tuple(map(respell, entry)) for entry in set(entries)}
     found = {label for entry in respelled.values() for label in entry}
     if model.target is not None:
-        if model.target not in found:
-            notify(f"No document here has the model's target label, {model.target!r}.")
         rest = rest_label(model.labels, model.target)
         for entry, spelling in respelled.items():
             respelled[entry] = (model.target,) if model.target in spelling else (rest,)
@@ -154,8 +152,7 @@ def label_sets(model: Model, labels: Sequence[Any]) -> list[tuple[Label, ...]]:
             f"The data's labels ({listing(sorted(found, key=str))}) are none of the model's "
             f"({listing(model.labels)}). Name the right column with `label`."
         )
-    elif found - known:
-        notify(f"The model cannot predict {listing(sorted(found - known, key=str))}; those documents count as errors.")
+    notify_all(label_warnings(model.labels, model.target, found))
     return [respelled[entry] for entry in entries]
 
 

@@ -8,6 +8,9 @@ from gpboolean.validation.metrics import Scores
 from gpboolean.validation.operating_point import Constraint
 from gpboolean.validation.retrieval import Retrieval
 
+#: What a document with an empty list of labels is scored as.
+UNLABELLED = "(no label)"
+
 
 @dataclass(frozen=True)
 class TermStatistics:
@@ -133,6 +136,15 @@ class QueryStatistics:
 
 
 @dataclass(frozen=True)
+class Giveaway:
+    """A term that by itself tells a label's training documents from the others, and its counts as a query."""
+
+    term: StoredTerm
+    label: Label
+    counts: Retrieval
+
+
+@dataclass(frozen=True)
 class Training:
     """How a model was fitted, and how it did.
 
@@ -154,6 +166,16 @@ class Training:
         For a query model: its recall or precision constraint, if any, and the statistics of each label's query.
     unlabelled : int
         The number of unlabelled texts that the search used beside the labelled `documents`.
+    duplicates : int
+        The training documents that are near-copies of an earlier one.
+    test_overlap : int
+        The test documents that are near-copies of a training document.
+    giveaways : tuple of Giveaway
+        For each label that one of the rules' terms gives away, that term.
+    notices : tuple of str
+        The warnings that cannot be worked out from the other fields, such as why nothing was held out.
+    edited : bool
+        Whether the model's file was edited after the fit. It then has no metrics.
     """
 
     search: str
@@ -168,3 +190,23 @@ class Training:
     promise: Constraint | None = None
     queries: tuple[QueryStatistics, ...] = ()
     unlabelled: int = 0
+    duplicates: int = 0
+    test_overlap: int = 0
+    giveaways: tuple[Giveaway, ...] = ()
+    notices: tuple[str, ...] = ()
+    edited: bool = False
+
+    @property
+    def held_out_name(self) -> str:
+        """What to call the `held_out` documents, which are not unseen if some are copies of training documents."""
+        return "test" if self.test_overlap else "held-out"
+
+    @property
+    def held_out_queries(self) -> dict[Label, Retrieval]:
+        """The held-out metrics of each label's query, if there are any."""
+        return {query.label: query.held_out for query in self.queries if query.held_out}
+
+    @property
+    def trained_queries(self) -> dict[Label, Retrieval]:
+        """The training metrics of each label's query."""
+        return {query.label: query.trained for query in self.queries if query.trained}

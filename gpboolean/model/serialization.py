@@ -4,6 +4,7 @@ import json
 import reprlib
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, fields, is_dataclass
+from hashlib import sha256
 from typing import Annotated, Any, TypeVar, get_args
 
 from gpboolean.rules.rule import Rule
@@ -70,9 +71,18 @@ def to_plain(value: Any) -> Any:
     return value
 
 
+def checksum(content: dict[str, Any]) -> str:
+    """Return a digest of the entries of a model's `to_plain` form that its metrics depend on."""
+    rules = [[rule["rule"], rule["label"], rule["weights"]] for rule in content["rules"]]
+    others = [content.get(name) for name in ("kind", "analyzer", "labels", "intercepts", "words", "target")]
+    # A tool that lays the file out anew may sort its keys, and write 2.0 as 2 or -0.0 as 0.
+    entries = json.loads(json.dumps([rules, others]), parse_int=float, parse_float=lambda text: float(text) + 0.0)
+    return sha256(json.dumps(entries, sort_keys=True).encode()).hexdigest()
+
+
 def write_model(content: dict[str, Any], path: PathLike) -> None:
     """Write a model's `to_plain` form, one entry or rule to a line so that files can be compared."""
-    entries = {"format": FORMAT, "version": VERSION, **content}
+    entries = {"format": FORMAT, "version": VERSION, **content, "checksum": checksum(content)}
     lines = {name: _dump(value) for name, value in entries.items()}
     lines["rules"] = "[" + ",".join(f"\n  {_dump(rule)}" for rule in content["rules"]) + "\n ]"
     with atomic_writer(path) as file:

@@ -1,6 +1,6 @@
 """Measuring a model and each of its rules on labelled texts."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from math import sqrt
 from typing import Any
@@ -9,11 +9,17 @@ import numpy as np
 
 from gpboolean.model.base import Model, RuleValues
 from gpboolean.model.outcomes import Outcomes, predict_outcomes
-from gpboolean.model.records import RuleStatistics, TermStatistics
+from gpboolean.model.records import Giveaway, RuleStatistics, TermStatistics
 from gpboolean.rules.rule import Rule
 from gpboolean.text.presence import Presence, to_bits
 from gpboolean.utils.arrays import Flags
-from gpboolean.validation.metrics import Scores, f_beta, share
+from gpboolean.validation.metrics import Scores, correlation, f_beta, share
+from gpboolean.validation.retrieval import Retrieval
+
+# A word that names its topic, as "coffee" does in Reuters, reaches about 0.93.
+_MIN_GIVEAWAY_CORRELATION = 0.95
+# A few documents share some rare word by chance.
+_MIN_GIVEAWAY_DOCUMENTS = 10
 
 
 def measure(
@@ -41,6 +47,15 @@ def measure(
     return with_statistics(model, outcomes), outcomes.scores
 
 
+def with_training_metrics(
+    model: Model, texts: Iterable[str], labels: Sequence[Any], presence: Presence | None = None
+) -> Model:
+    """Return a copy of the model with what `measure` finds on its training documents, and their giveaway terms."""
+    outcomes = predict_outcomes(model, texts, labels, presence)
+    training = replace(model.training, scores=outcomes.scores, giveaways=tuple(_giveaways(outcomes)))
+    return replace(with_statistics(model, outcomes), training=training)
+
+
 def with_statistics(model: Model, outcomes: Outcomes) -> Model:
     """Return a copy of the model whose rules' statistics are from these outcomes."""
     rules = []
@@ -49,6 +64,29 @@ def with_statistics(model: Model, outcomes: Outcomes) -> Model:
         statistics = _rule_statistics(model, entry.rule, values, outcomes.presence, positives)
         rules.append(replace(entry, figures=statistics))
     return replace(model, rules=tuple(rules))
+
+
+def _giveaways(outcomes: Outcomes) -> Iterator[Giveaway]:
+    """Yield, for each label, the term of the rules that is most correlated with it, if that is nearly perfectly."""
+    n = outcomes.presence.documents
+    frequencies = {term: bits.bit_count() for term, bits in outcomes.presence.bits.items()}
+    for label, positives in outcomes.positives.items():
+        n_positives = positives.bit_count()
+        if min(n_positives, n - n_positives) < _MIN_GIVEAWAY_DOCUMENTS:
+            continue
+        best = None
+        highest = _MIN_GIVEAWAY_CORRELATION
+        for term, matches in frequencies.items():
+            # The frequencies alone bound the correlation, which spares nearly every pass over the documents.
+            if correlation(min(matches, n_positives), matches, n_positives, n) <= highest:
+                continue
+            hits = (outcomes.presence.bits[term] & positives).bit_count()
+            found = correlation(hits, matches, n_positives, n)
+            if found > highest:
+                best = Giveaway(term, label, Retrieval.from_counts(n, n_positives, matches, hits))
+                highest = found
+        if best:
+            yield best
 
 
 def _rule_statistics(

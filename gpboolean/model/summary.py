@@ -1,4 +1,4 @@
-"""The warnings and sentences about a model that the terminal, the page and the notebook share, as plain strings."""
+"""The sentences about a model that the terminal, the page and the notebook share, as plain strings."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -6,7 +6,8 @@ from statistics import fmean
 from typing import ClassVar, NamedTuple
 
 from gpboolean.model.records import ModelRule, QueryStatistics, Training, WordWeights
-from gpboolean.utils.errors import counted, listing
+from gpboolean.model.warnings import caveats, findings
+from gpboolean.utils.errors import counted
 from gpboolean.utils.labels import Label
 from gpboolean.utils.templates import interval, percent
 from gpboolean.validation.metrics import Scores, share
@@ -47,12 +48,12 @@ class Summary:
 
     Attributes
     ----------
-    warnings : list of str
-        What the training metrics say against the saved model.
-    words, cut_short : str or None
-        That unigrams vote beside the rules, and that the search ended early.
-    constraint, missing_queries : str or None
-        The recall or precision constraint, and the labels that got no query.
+    findings, caveats : list of str
+        What is wrong with the model, its data or its metrics; and the limits of what was asked for.
+    words : str or None
+        That unigrams vote beside the rules.
+    constraint : str or None
+        The recall or precision constraint.
     held_out_queries : HeldOutQueries or None
     query_remarks : dict
         For each label, what to say beside its query.
@@ -64,11 +65,10 @@ class Summary:
         What the rules' stability means, and what the `unlabelled_mark` does.
     """
 
-    warnings: list[str]
+    findings: list[str]
+    caveats: list[str]
     words: str | None
-    cut_short: str | None
     constraint: str | None
-    missing_queries: str | None
     held_out_queries: HeldOutQueries | None
     query_remarks: dict[Label, list[str]]
     size_rows: list[list[str]]
@@ -82,27 +82,29 @@ class Summary:
     #: What goes before `Model.starts_without_rule`.
     without_rule_title: ClassVar = "Labels with no rule of their own, and their intercepts"
 
+    @property
+    def warnings(self) -> list[str]:
+        """Every warning about the model and its saved metrics."""
+        return self.findings + self.caveats
+
 
 def summarise(
     training: Training,
     labels: Sequence[Label],
+    target: Label | None,
     labels_without_query: Sequence[Label],
     words: WordWeights | None,
     rules: Sequence[ModelRule],
     vectors: str | None,
 ) -> Summary:
     """Write the `Summary` of a model with these parts."""
-    # A label that has no query is reported with the queries.
-    predictable = [label for label in labels if label not in labels_without_query]
-    cut_short = "The search was cut short: these are the best rules found by then."
     stability = "Stability is how often its terms kept their evidence when the same documents were resampled."
     unlabelled = f"{UNLABELLED_MARK} No labelled text has this term: word vectors found it in the unlabelled ones."
     return Summary(
-        warnings=_warnings(training, predictable),
+        findings=list(findings(training, labels, target, labels_without_query)),
+        caveats=list(caveats(training, target)),
         words=f"{counted(len(words.words), 'single word')} vote as well, and are not shown." if words else None,
-        cut_short=cut_short if training.cut_short else None,
         constraint=_constraint_sentence(training.promise) if training.promise else None,
-        missing_queries=f"No query was found for {listing(labels_without_query)}." if labels_without_query else None,
         held_out_queries=_held_out_queries(training),
         query_remarks={query.label: _query_remarks(query, training) for query in training.queries},
         size_rows=_size_rows(training.queries),
@@ -147,27 +149,13 @@ def metric_rows(metrics: Retrieval, *, with_to_read: bool = True) -> list[Metric
     return rows
 
 
-def _warnings(training: Training, labels: Sequence[Label]) -> list[str]:
-    """Check the saved model itself, since the held-out metrics usually come from a second fit."""
-    scores = training.scores
-    if scores is None:
-        return []
-    warnings = []
-    if training.held_out and scores.accuracy < training.held_out.accuracy_interval[0]:
-        warnings.append(
-            f"The saved model gets only {percent(scores.accuracy)} of its own training documents right, below the "
-            f"held-out interval of {interval(training.held_out.accuracy_interval)}. "
-            "The held-out accuracy is probably optimistic."
-        )
-    predicted = {label for _, label, _ in scores.confusion}
-    never_predicted = [label for label in labels if label not in predicted]
-    if never_predicted:
-        noun = "label" if len(never_predicted) == 1 else "labels"
-        warnings.append(
-            f"The saved model gives none of its training documents the {noun} {listing(never_predicted)}, "
-            "and will seldom or never do so for new texts."
-        )
-    return warnings
+def held_out_title(training: Training, documents: int) -> str:
+    """Say how many documents the held-out metrics are from, and what they were."""
+    return f"{_held_out_heading(training).capitalize()}: {counted(documents, 'document')}, {training.held_out_on}"
+
+
+def _held_out_heading(training: Training) -> str:
+    return "test set" if training.test_overlap else "held out"
 
 
 def _vectors_phrase(vectors: str) -> str:
@@ -189,12 +177,12 @@ def _query_remarks(query: QueryStatistics, training: Training) -> list[str]:
     if query.held_out and len(training.queries) > 1:
         precision = _with_interval(query.held_out.precision, query.held_out.precision_interval)
         recall = _with_interval(query.held_out.recall, query.held_out.recall_interval)
-        remarks.append(f"held out: precision {precision}, recall {recall}")
+        remarks.append(f"{_held_out_heading(training)}: precision {precision}, recall {recall}")
     return remarks
 
 
 def _held_out_queries(training: Training) -> HeldOutQueries | None:
-    metrics = [query.held_out for query in training.queries if query.held_out]
+    metrics = list(training.held_out_queries.values())
     if not metrics:
         return None
     preamble = []
@@ -203,23 +191,23 @@ def _held_out_queries(training: Training) -> HeldOutQueries | None:
         preamble.append(f"Of the {len(metrics)} queries, each by itself, taken together:")
     remarks = []
     if training.promise:
-        remarks.append(_constraint_verdict(training.promise, metrics))
+        remarks.append(_constraint_verdict(training.promise, metrics, training.held_out_name))
     incomplete = training.queries[0].incomplete
     if len(training.queries) == 1 and incomplete and incomplete.positives:
         recall = _with_interval(incomplete.recall, incomplete.recall_interval)
         remarks.append(Remark(f"Where a text column is empty, recall is {recall}."))
     return HeldOutQueries(
-        title=f"Held out: {counted(metrics[0].documents, 'document')}, {training.held_out_on}",
+        title=held_out_title(training, metrics[0].documents),
         preamble=preamble,
         rows=metric_rows(pooled(metrics), with_to_read=len(metrics) == 1),
         remarks=remarks,
     )
 
 
-def _constraint_verdict(constraint: Constraint, metrics: list[Retrieval]) -> Remark:
+def _constraint_verdict(constraint: Constraint, metrics: list[Retrieval], held_out_name: str) -> Remark:
     met = sum(constraint.is_met(query) for query in metrics)
     if len(metrics) > 1:
-        text = f"{met} of the {len(metrics)} queries reach {constraint} on the held-out documents."
+        text = f"{met} of the {len(metrics)} queries reach {constraint} on the {held_out_name} documents."
         return Remark(text, warning=met < len(metrics))
     if not met:
         return Remark(f"That falls short of the required {constraint}.", warning=True)

@@ -18,6 +18,7 @@ from gpboolean.utils.templates import percent, signed
 _MAX_WIDTH = 100
 _INDENT = 5
 _OTHER_WEIGHTS = 'After "also" stands what it adds to other labels in the same way.'
+_STATISTICS = "Coverage is the share of texts with any term, and precision the share of those with the label"
 
 
 @dataclass(frozen=True)
@@ -48,13 +49,12 @@ class Codebook:
                 yield from self._concept(number, width)
             yield Text()
 
-    def legend(self, source: str) -> Iterator[Text]:
-        """Explain the score, the columns and the mark, given the `source` of the statistics."""
+    def legend(self, source: str | None) -> Iterator[Text]:
+        """Explain the score, the columns and the mark, given the `source` of the statistics, if there are any."""
         sentences = [
             self.model.decision_sentence,
             _OTHER_WEIGHTS if any(entry.other_weights for entry in self.model.rules) else None,
-            "Coverage is the share of texts with any term, and precision the share of those with the label,",
-            f"in {source}.",
+            f"{_STATISTICS}, in {source}." if source else None,
             self.model.summary.stability,
             None if self.all_terms else "--all-terms shows every term.",
         ]

@@ -14,15 +14,15 @@ from gpboolean.model.audit import GroupTerm
 from gpboolean.model.base import Model
 from gpboolean.model.records import ModelRule, RuleStatistics
 from gpboolean.model.serialization import to_plain
-from gpboolean.model.summary import Summary
+from gpboolean.model.summary import Summary, held_out_title
 from gpboolean.report.concepts import Codebook
 from gpboolean.report.metrics import (
     accuracy_line,
     detail_lines,
-    imbalance_warnings,
     label_table,
     query_metric_lines,
     scores_as_json,
+    warning_lines,
 )
 from gpboolean.report.terminal import plain, rule_text, rule_tree, table
 from gpboolean.rules.rule import Operator, Rule
@@ -35,7 +35,6 @@ from gpboolean.validation.metrics import Scores
 GROUP_TERMS_TITLE = "Terms that come almost wholly from one group"
 NO_GROUP_TERMS = "No term comes almost wholly from one group."
 
-_NOT_HELD_OUT = "No held-out metrics were taken; 'gpboolean evaluate MODEL DATA' gives them on new data."
 _COLUMN_WIDTHS = (3, 7, 8, 10, 7, 6, 6)
 _BEST_WORD_WIDTH = 80 - sum(_COLUMN_WIDTHS) - len(_COLUMN_WIDTHS)
 _RULE_INDENT = _COLUMN_WIDTHS[0] + 2
@@ -51,7 +50,12 @@ _SEARCH_NAMES = {
 
 
 def feature_report(
-    model: Model, measured: Scores | None = None, trees: Collection[int] = (), *, all_terms: bool = False
+    model: Model,
+    measured: Scores | None = None,
+    trees: Collection[int] = (),
+    *,
+    all_terms: bool = False,
+    warnings: Sequence[str] | None = None,
 ) -> RenderableType:
     """Lay out a model's rules, their statistics and its metrics.
 
@@ -65,34 +69,42 @@ def feature_report(
         The rules to draw as trees, numbered from 1.
     all_terms : bool, default=False
         Show every term of a concept, and not just the leading ones. Other rules are always shown whole.
+    warnings : list of str, optional
+        What to show in place of ``model.summary.warnings``, such as those of the audit that `measured` is from.
 
     Returns
     -------
     rich renderable
         To print with `gpboolean.report.terminal.show`.
     """
-    source = _statistics_source(measured)
+    source = _statistics_source(model, measured)
     rules: list[RenderableType]
     if model.counts_branches:
         codebook = Codebook(model, trees, all_terms)
         rules = [codebook, *_labels_without_rule(model), *codebook.legend(source)]
     else:
-        rules = [*_rules(model, trees), *_labels_without_rule(model), _legend(model, source)]
+        rules = [*_rules(model, trees), *_labels_without_rule(model)]
+        if source:
+            rules.append(_legend(model, source))
     return Group(
         *_header(model),
+        *warning_lines(model.summary.warnings if warnings is None else warnings),
         Text(),
         *rules,
         Text(),
         *_metrics(model, measured),
-        *_warnings(model.summary.warnings),
     )
 
 
-def report_as_json(model: Model, measured: Scores | None = None) -> dict[str, Any]:
+def report_as_json(
+    model: Model, measured: Scores | None = None, warnings: Sequence[str] | None = None
+) -> dict[str, Any]:
     """Return `feature_report` as data."""
     training = model.training
     scores = measured or training.scores
-    return to_plain(training) | {
+    return {
+        "warnings": model.summary.warnings if warnings is None else list(warnings),
+        **to_plain(training),
         "kind": model.kind,
         "vectors": model.vectors,
         "rules": model.rules_,
@@ -133,15 +145,13 @@ def _header(model: Model) -> Iterator[Text]:
     unlabelled = f" and {counted(training.unlabelled, 'unlabelled text')}" if training.unlabelled else ""
     yield Text(f"{', '.join(sizes)}, from {counted(training.documents, 'document')}{unlabelled}", "bold")
     yield plain(", ".join(_settings(model)), "dim")
-    # Queries are judged by recall and precision, and given rules may have seen the held-out documents.
-    if training.held_out and not model.rules_stand_alone and training.search != "given":
-        yield Text.assemble("held-out ", accuracy_line(training.held_out))
+    # Queries are judged by recall and precision.
+    if training.held_out and not model.rules_stand_alone:
+        yield Text.assemble(f"{training.held_out_name} ", accuracy_line(training.held_out))
     if summary.constraint:
         yield Text(summary.constraint)
     if summary.words:
         yield Text(summary.words)
-    if summary.cut_short:
-        yield Text(summary.cut_short, "yellow")
 
 
 def _settings(model: Model) -> Iterator[str]:
@@ -246,10 +256,10 @@ def _positive_terms(rule: Rule) -> Iterator[Term]:
         yield from _positive_terms(operand)
 
 
-def _statistics_source(measured: Scores | None) -> str:
-    if measured is None:
-        return "the training documents, so they are optimistic"
-    return f"the {counted(measured.documents, 'document')} given"
+def _statistics_source(model: Model, measured: Scores | None) -> str | None:
+    if measured is not None:
+        return f"the {counted(measured.documents, 'document')} given"
+    return None if model.training.edited else "the training documents, so they are optimistic"
 
 
 def _legend(model: Model, source: str) -> Text:
@@ -276,20 +286,13 @@ def _saved_metrics(model: Model) -> Iterator[RenderableType]:
     training = model.training
     if training.scores:
         yield Text(f"Training accuracy {percent(training.scores.accuracy)}, which is optimistic for new texts.", "dim")
-    if training.held_out is None:
-        yield Text(_NOT_HELD_OUT)
-        return
-    title = f"Held out: {counted(training.held_out.documents, 'document')}, {training.held_out_on}"
-    yield from _scores_section(title, training.held_out)
-    yield from _warnings(imbalance_warnings(training.held_out))
+    if training.held_out:
+        yield from _scores_section(held_out_title(training, training.held_out.documents), training.held_out)
 
 
 def _held_out_queries(summary: Summary) -> Iterator[RenderableType]:
-    if summary.missing_queries:
-        yield plain(summary.missing_queries, "yellow")
     held_out = summary.held_out_queries
     if held_out is None:
-        yield Text(_NOT_HELD_OUT)
         return
     yield plain(held_out.title, "bold")
     yield from map(Text, held_out.preamble)
@@ -306,9 +309,3 @@ def _held_out_queries(summary: Summary) -> Iterator[RenderableType]:
 def _scores_section(title: str, scores: Scores) -> list[RenderableType]:
     weakest_labels = label_table(scores, weakest=_MAX_LABELS)
     return [Text(), plain(title, "bold"), accuracy_line(scores), *detail_lines(scores), Text(), weakest_labels]
-
-
-def _warnings(warnings: list[str]) -> Iterator[Text]:
-    for warning in warnings:
-        yield Text()
-        yield plain(warning, "yellow")

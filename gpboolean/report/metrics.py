@@ -1,6 +1,6 @@
 """Metrics on the terminal and as JSON: accuracy, the confusion matrix, and coverage at each confidence threshold."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import pairwise
 from typing import Any
 
@@ -8,6 +8,7 @@ from rich.console import Group, RenderableType
 from rich.table import Table
 from rich.text import Text
 
+from gpboolean.model.audit import Audit
 from gpboolean.model.base import Model
 from gpboolean.model.outcomes import THRESHOLDS, Coverage, Outcomes
 from gpboolean.model.serialization import to_plain
@@ -16,6 +17,7 @@ from gpboolean.report.terminal import plain, table
 from gpboolean.utils.labels import Label
 from gpboolean.utils.templates import interval, percent
 from gpboolean.validation.metrics import Scores
+from gpboolean.validation.retrieval import Retrieval
 
 COVERAGE_TITLE = "Coverage against accuracy"
 NO_TRADE_OFF = f"No threshold up to {THRESHOLDS[-1]:g} changes a prediction on these documents."
@@ -24,26 +26,41 @@ MAX_LABELS_IN_MATRIX = 8
 _MAX_MATRIX_WIDTH = 60
 _MAX_CONFUSIONS = 15
 _NO_LABEL = "(none)"
-# A minority label has less than this share of the commonest label's documents.
-_MINORITY = 0.25
 
 
-def evaluation_report(model: Model, outcomes: Outcomes, min_confidence: float | None = None) -> RenderableType:
-    """Lay out what ``evaluate`` prints. `min_confidence` is a threshold in place of the model's."""
+def evaluation_report(
+    model: Model, outcomes: Outcomes, min_confidence: float | None = None, warnings: Sequence[str] | None = None
+) -> RenderableType:
+    """Lay out what ``evaluate`` prints.
+
+    `min_confidence` is a threshold in place of the model's, and `warnings` are in place of `Audit.warnings`.
+    """
+    audit = Audit(model, outcomes)
     scores = outcomes.scores
     threshold = model.threshold(min_confidence)
     parts: list[RenderableType] = [accuracy_line(scores), *detail_lines(scores)]
     if threshold:
         parts.append(Text(f"These metrics count every document; the threshold of {threshold:g} is applied at the end."))
-    parts += [Text(), label_table(scores), Text(), _confusion_section(scores), Text()]
+    parts += warning_lines(audit.warnings if warnings is None else warnings)
+    if audit.queries:
+        parts += [Text(), query_table(audit.queries), Text(), Text("With one label for each document", "bold")]
+    else:
+        parts.append(Text())
+    parts += [label_table(scores), Text(), _confusion_section(scores), Text()]
     parts += _coverage_section(model, outcomes, min_confidence)
     return Group(*parts)
 
 
-def evaluation_as_json(model: Model, outcomes: Outcomes, min_confidence: float | None = None) -> dict[str, Any]:
+def evaluation_as_json(
+    model: Model, outcomes: Outcomes, min_confidence: float | None = None, warnings: Sequence[str] | None = None
+) -> dict[str, Any]:
     """Return `evaluation_report` as data."""
+    audit = Audit(model, outcomes)
     threshold = model.threshold(min_confidence)
-    return scores_as_json(outcomes.scores) | {
+    return {
+        "warnings": audit.warnings if warnings is None else list(warnings),
+        **scores_as_json(outcomes.scores),
+        "queries": [{"label": label, **to_plain(metrics)} for label, metrics in audit.queries.items()],
         "saved_min_confidence": model.min_confidence,
         "at_min_confidence": None if threshold is None else to_plain(outcomes.at(threshold)),
         "by_confidence": to_plain(outcomes.by_confidence(threshold)),
@@ -75,20 +92,20 @@ def query_metric_lines(rows: list[MetricRow]) -> list[Text]:
     return [Text.assemble(f"{row.name:10}", (f"{row.value:>6}", "bold"), f" {row.details}") for row in rows]
 
 
-def imbalance_warnings(scores: Scores) -> list[str]:
-    """Say what a high accuracy may hide: that the majority label does as well, or that a minority is mostly missed."""
-    present = [row for row in scores.labels if row.documents]
-    if not present:
-        return []
-    commonest = max(present, key=lambda row: row.documents)
-    rarest = min(present, key=lambda row: row.documents)
-    baseline = commonest.documents / max(scores.documents, 1)
-    warnings = []
-    if scores.accuracy_interval[0] <= baseline:
-        warnings.append(f"Always answering {commonest.label!r} scores {percent(baseline)}: this is not clearly better.")
-    if rarest.documents < _MINORITY * commonest.documents and (rarest.recall or 0) < 0.5:
-        warnings.append(f"Most of {rarest.label!r} is missed. Try --class-weight balanced, or query --min-recall.")
-    return warnings
+def warning_lines(warnings: Sequence[str]) -> Iterator[Text]:
+    """Format each warning as a paragraph."""
+    for warning in warnings:
+        yield Text()
+        yield Text.assemble(("Warning: ", "bold yellow"), plain(warning, "yellow"))
+
+
+def query_table(queries: Mapping[Label, Retrieval]) -> Group:
+    """Tabulate the metrics of each label's query, on all the documents that have the label."""
+    grid = table("label", "documents", "missed", "recall", "precision", "F1", "to read")
+    for label, query in queries.items():
+        shares = (query.recall, query.precision, query.f1, query.to_read)
+        grid.add_row(plain(label), f"{query.positives:,}", f"{query.missed:,}", *map(percent, shares))
+    return Group(Text("Each query by itself", "bold"), grid)
 
 
 def label_table(scores: Scores, weakest: int | None = None) -> Table:

@@ -2,6 +2,7 @@
 
 import re
 from base64 import b64encode
+from collections.abc import Sequence
 from dataclasses import dataclass
 from hashlib import sha256
 from math import ceil, floor, sqrt
@@ -10,14 +11,14 @@ from typing import NamedTuple
 from gpboolean.model.audit import Audit, CurvePoint
 from gpboolean.model.base import Model
 from gpboolean.model.explanation import Record
-from gpboolean.model.outcomes import UNLABELLED
-from gpboolean.model.records import ModelRule
+from gpboolean.model.records import UNLABELLED, ModelRule
 from gpboolean.model.summary import coverage_phrase
 from gpboolean.report import features, metrics
 from gpboolean.report.passages import GAP, Mark, Part, by_margin, explanation_marks, passage, span_marks
 from gpboolean.utils.labels import Label
 from gpboolean.utils.templates import read_template, render
 from gpboolean.validation.metrics import Scores
+from gpboolean.validation.retrieval import Retrieval, pooled
 
 _MAX_EXAMPLES = 3
 _EXAMPLE_LENGTH = 220
@@ -32,7 +33,12 @@ _COUNT_WIDTH = 4
 _PHONE_WIDTH = 40
 
 
-def render_page(subject: Model | Audit, name: str = "model", data_name: str = "the data given") -> str:
+def render_page(
+    subject: Model | Audit,
+    name: str = "model",
+    data_name: str = "the data given",
+    warnings: Sequence[str] | None = None,
+) -> str:
     """Render the page, which loads nothing and runs no script but its own.
 
     Parameters
@@ -41,6 +47,8 @@ def render_page(subject: Model | Audit, name: str = "model", data_name: str = "t
         A model alone gives its saved metrics. An audit gives those of its documents, and quotes some of them.
     name, data_name : str
         What to call the model and the documents.
+    warnings : list of str, optional
+        What to show in place of the subject's own warnings.
 
     Returns
     -------
@@ -51,10 +59,14 @@ def render_page(subject: Model | Audit, name: str = "model", data_name: str = "t
         audit = subject
         model = subject.model
         scores = subject.outcomes.scores
+        queries = subject.queries
+        own_warnings = subject.warnings
     else:
         audit = None
         model = subject
         scores = model.training.held_out or model.training.scores
+        queries = model.training.held_out_queries or model.training.trained_queries
+        own_warnings = model.summary.warnings
     return render(
         "report/page.html",
         name=name,
@@ -62,6 +74,10 @@ def render_page(subject: Model | Audit, name: str = "model", data_name: str = "t
         model=model,
         audit=audit,
         scores=scores,
+        n_queries=len(queries),
+        retrieval=_pooled(queries),
+        held_out_retrieval=_pooled(model.training.held_out_queries),
+        warnings=own_warnings if warnings is None else warnings,
         matrix=_ConfusionMatrix(scores) if scores else None,
         chart=_Chart.fitting(audit.curve) if audit else None,
         errors=_confident_errors(audit) if audit else [],
@@ -75,6 +91,10 @@ def render_page(subject: Model | Audit, name: str = "model", data_name: str = "t
         metrics=metrics,
         GAP=GAP,
     )
+
+
+def _pooled(queries: dict[Label, Retrieval]) -> Retrieval | None:
+    return pooled(list(queries.values())) if queries else None
 
 
 class _Asset(NamedTuple):

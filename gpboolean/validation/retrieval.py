@@ -56,6 +56,11 @@ class Retrieval:
         return cls.from_counts(*retrieval_counts(matched, positive))
 
     @property
+    def missed(self) -> int:
+        """The documents that have the label, and that the query does not match."""
+        return self.positives - self.hits
+
+    @property
     def counts(self) -> tuple[int, int, int, int]:
         """The arguments of `from_counts`."""
         return self.documents, self.positives, self.matches, self.hits
@@ -76,8 +81,8 @@ def incomplete_warning(whole: Retrieval, incomplete: Retrieval | None) -> str | 
     """Return a warning if the `incomplete` documents, a part of the `whole`, are missed notably more often."""
     if incomplete is None or not 0 < incomplete.positives < whole.positives:
         return None
-    missed = incomplete.positives - incomplete.hits
-    all_missed = whole.positives - whole.hits
+    missed = incomplete.missed
+    all_missed = whole.missed
     miss_rate = missed / incomplete.positives
     usual_miss_rate = (all_missed - missed) / (whole.positives - incomplete.positives)
     if missed < 2 or miss_rate <= _MISS_RATE_RATIO * usual_miss_rate:
