@@ -7,7 +7,7 @@ import argparse
 
 from gpboolean.cli.data import add_data_arguments
 from gpboolean.cli.option_types import share
-from gpboolean.cli.report import audit_data, warn_of_training_data
+from gpboolean.cli.report import audit_data, warnings_with_flags
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -26,8 +26,8 @@ def run(arguments: argparse.Namespace) -> None:
 
     model = load(arguments.model)
     audit = audit_data(model, arguments)
-    warn_of_training_data(audit)
+    warnings = warnings_with_flags(model, audit)
     if arguments.json:
-        show_json(evaluation_as_json(model, audit.outcomes, arguments.min_confidence))
+        show_json(evaluation_as_json(model, audit.outcomes, arguments.min_confidence, warnings))
     else:
-        show(evaluation_report(model, audit.outcomes, arguments.min_confidence))
+        show(evaluation_report(model, audit.outcomes, arguments.min_confidence, warnings))

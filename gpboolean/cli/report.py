@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from gpboolean.cli.data import add_data_arguments, read_data
-from gpboolean.cli.messages import tell
+from gpboolean.cli.messages import tell, with_flags
 from gpboolean.utils.errors import InputError, counted, notify
 from gpboolean.utils.files import atomic_writer, check_output
 from gpboolean.utils.printable import printable
@@ -18,7 +18,6 @@ from gpboolean.utils.printable import printable
 if TYPE_CHECKING:
     from gpboolean.model.audit import Audit
     from gpboolean.model.base import Model
-    from gpboolean.validation.metrics import Scores
 
 _EVERY_RULE = 0
 
@@ -58,20 +57,27 @@ def run(arguments: argparse.Namespace) -> None:
         return
     audit = audit_data(model, arguments) if arguments.data else None
     if arguments.html is not None:
-        _write_page(audit or model, arguments)
-    elif audit is None:
-        print_report(model, None, arguments)
+        _write_page(model, audit, arguments)
     else:
-        _print_audit(audit, arguments)
+        print_report(model, audit, arguments)
 
 
-def print_report(model: "Model", scores: "Scores | None", arguments: argparse.Namespace) -> None:
+def print_report(model: "Model", audit: "Audit | None", arguments: argparse.Namespace) -> None:
     """Print the report in the form that --json, --tree and --all-terms ask for."""
-    from gpboolean.report.features import feature_report, report_as_json
+    from gpboolean.model.serialization import to_plain
+    from gpboolean.report.features import feature_report, group_terms_report, report_as_json
     from gpboolean.report.terminal import show, show_json
 
+    warnings = warnings_with_flags(model, audit)
+    scores = None
+    group_terms = None
+    if audit is not None:
+        model = audit.model
+        scores = audit.outcomes.scores
+        group_terms = None if audit.groups is None else audit.group_terms
     if arguments.json:
-        show_json(report_as_json(model, scores))
+        groups = {} if group_terms is None else {"group_terms": to_plain(group_terms)}
+        show_json(report_as_json(model, scores, warnings) | groups)
         return
     # After a search this is only a notice: nobody could know beforehand how many rules it would find.
     if missing := _missing_trees(model, arguments):
@@ -79,49 +85,38 @@ def print_report(model: "Model", scores: "Scores | None", arguments: argparse.Na
     trees = arguments.tree or ()
     if _EVERY_RULE in trees:
         trees = range(1, len(model.rules) + 1)
-    show(feature_report(model, scores, trees, all_terms=arguments.all_terms))
+    show(feature_report(model, scores, trees, all_terms=arguments.all_terms, warnings=warnings))
+    if group_terms is not None:
+        show(" ", group_terms_report(group_terms))
 
 
 def audit_data(model: "Model", arguments: argparse.Namespace) -> "Audit":
     """Apply a model to DATA, read from the columns that it was trained on."""
     from gpboolean.model.audit import audit
+    from gpboolean.model.warnings import notify_all
     from gpboolean.report.progress import progress_bars
 
     corpus = read_data(arguments, text_columns=model.text_columns, label_column=model.label_column)
     with progress_bars():
-        return audit(model, corpus.texts, corpus.labels, corpus.groups)
+        found = audit(model, corpus.texts, corpus.labels, corpus.groups)
+    notify_all(found.findings)
+    return found
 
 
-def warn_of_training_data(audit: "Audit") -> None:
-    """Give a notice if a model was measured on the documents that it was fitted to."""
-    if audit.on_training_data:
-        notify("These are the training documents, so the metrics are optimistic.")
+def warnings_with_flags(model: "Model", audit: "Audit | None") -> list[str]:
+    """Return the warnings about a model, or about its audit, as the command line words them."""
+    return [with_flags(warning) for warning in (model.summary if audit is None else audit).warnings]
 
 
 def _missing_trees(model: "Model", arguments: argparse.Namespace) -> list[int]:
     return [number for number in arguments.tree or () if not _EVERY_RULE <= number <= len(model.rules)]
 
 
-def _print_audit(audit: "Audit", arguments: argparse.Namespace) -> None:
-    from gpboolean.model.serialization import to_plain
-    from gpboolean.report.features import group_terms_report, report_as_json
-    from gpboolean.report.terminal import show, show_json
-
-    warn_of_training_data(audit)
-    scores = audit.outcomes.scores
-    if audit.groups is None:
-        print_report(audit.model, scores, arguments)
-    elif arguments.json:
-        show_json(report_as_json(audit.model, scores) | {"group_terms": to_plain(audit.group_terms)})
-    else:
-        print_report(audit.model, scores, arguments)
-        show(" ", group_terms_report(audit.group_terms))
-
-
-def _write_page(subject: "Model | Audit", arguments: argparse.Namespace) -> None:
+def _write_page(model: "Model", audit: "Audit | None", arguments: argparse.Namespace) -> None:
     from gpboolean.report.page import render_page
 
-    page = render_page(subject, name=Path(arguments.model).stem, data_name=_data_name(arguments.data))
+    name = Path(arguments.model).stem
+    page = render_page(audit or model, name, _data_name(arguments.data), warnings_with_flags(model, audit))
     if arguments.html == "-":
         sys.stdout.buffer.write(page.encode())
         return

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 
 from gpboolean.model.records import UNLABELLED, Giveaway, Training
-from gpboolean.utils.errors import Notice, counted, listing, notify
+from gpboolean.utils.errors import ReportedNotice, counted, listing, notify
 from gpboolean.utils.labels import Label
 from gpboolean.utils.templates import interval, percent
 from gpboolean.validation.metrics import Scores
@@ -42,14 +42,10 @@ _NEARLY_EVERYTHING = 0.9
 _MINORITY = 0.25
 
 
-class ReportedNotice(Notice):
-    """A notice that the report repeats among its warnings, so that one screen need not show both."""
-
-
 def notify_all(warnings: Iterable[str]) -> None:
     """Issue each warning as a notice."""
     for warning in warnings:
-        notify(ReportedNotice(warning))  # type: ignore[arg-type]
+        notify(warning, ReportedNotice)
 
 
 def findings(

@@ -23,14 +23,18 @@ class Notice(UserWarning):
     """A warning about the data or the result, which does not stop the work."""
 
 
-def notify(message: str) -> None:
+class ReportedNotice(Notice):
+    """A notice that the report repeats among its warnings, so that one screen need not show both."""
+
+
+def notify(message: str, category: type[Notice] = Notice) -> None:
     """Issue a `Notice`, attributed to the user's own line. The command line prints it on standard error."""
     frame = sys._getframe()
     stacklevel = 1
     while frame.f_back and _package_of(frame) in _LIBRARY_PACKAGES:
         frame = frame.f_back
         stacklevel += 1
-    warnings.warn(message, Notice, stacklevel=stacklevel)
+    warnings.warn(message, category, stacklevel=stacklevel)
 
 
 def _package_of(frame: FrameType) -> str:
