@@ -7,7 +7,7 @@ import argparse
 
 from gpboolean.cli.data import add_data_arguments
 from gpboolean.cli.option_types import share
-from gpboolean.cli.report import audit_data, warnings_with_flags
+from gpboolean.cli.report import audit_data, skip_repeated_notices, warnings_with_flags
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -25,6 +25,7 @@ def run(arguments: argparse.Namespace) -> None:
     from gpboolean.report.terminal import show, show_json
 
     model = load(arguments.model)
+    skip_repeated_notices(arguments)
     audit = audit_data(model, arguments)
     warnings = warnings_with_flags(model, audit)
     if arguments.json:

@@ -10,7 +10,7 @@ from gpboolean.cli.data import add_data_arguments, read_data
 from gpboolean.cli.interrupts import Interrupts
 from gpboolean.cli.messages import tell
 from gpboolean.cli.option_types import read_text, share
-from gpboolean.cli.report import print_report
+from gpboolean.cli.report import print_report, skip_repeated_notices
 from gpboolean.cli.scheduler import add_scheduler_argument
 from gpboolean.export.targets import ENGINES
 from gpboolean.utils.checks import check_integer, check_number
@@ -103,6 +103,7 @@ def learn_and_report(learn: Callable[[], "Model"], corpus: "Corpus", arguments: 
     """Learn a model, with progress and within the time limit; then save it and print its report."""
     from gpboolean.report.progress import progress_bars
 
+    skip_repeated_notices(arguments)
     interrupts = Interrupts(arguments.time_limit, arguments.output)
     with interrupts.deferred():
         with progress_bars(), interrupts.learning():

@@ -10,7 +10,7 @@ from importlib import import_module
 from typing import NoReturn
 
 from gpboolean.cli.messages import tell, with_flags
-from gpboolean.utils.errors import InputError, Notice, ReportedNotice
+from gpboolean.utils.errors import InputError, Notice
 
 # Each is a module here with `add_arguments` and `run`. They import the library inside `run`, to keep --help quick.
 COMMANDS = (
@@ -95,8 +95,6 @@ def _run(argv: Sequence[str]) -> None:
     if unrecognized:  # argparse would point to the top help, which lists no command's options.
         command = " ".join([parser.prog, *named])
         raise InputError(f"Unrecognized arguments: {' '.join(unrecognized)}. See '{command} --help'.")
-    if sys.stdout.isatty() and not getattr(arguments, "json", False):
-        warnings.simplefilter("ignore", ReportedNotice)  # The report shows these on the same screen.
     if "run" in arguments:
         arguments.run(arguments)
     else:

@@ -6,12 +6,13 @@ With --group, terms that come almost wholly from one group are flagged.
 
 import argparse
 import sys
+import warnings
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from gpboolean.cli.data import add_data_arguments, read_data
 from gpboolean.cli.messages import tell, with_flags
-from gpboolean.utils.errors import InputError, counted, notify
+from gpboolean.utils.errors import InputError, ReportedNotice, counted, notify
 from gpboolean.utils.files import atomic_writer, check_output
 from gpboolean.utils.printable import printable
 
@@ -55,6 +56,8 @@ def run(arguments: argparse.Namespace) -> None:
         for entry in model.rules:
             print(printable(entry.rule))
         return
+    if arguments.html is None:
+        skip_repeated_notices(arguments)
     audit = audit_data(model, arguments) if arguments.data else None
     if arguments.html is not None:
         _write_page(model, audit, arguments)
@@ -68,7 +71,7 @@ def print_report(model: "Model", audit: "Audit | None", arguments: argparse.Name
     from gpboolean.report.features import feature_report, group_terms_report, report_as_json
     from gpboolean.report.terminal import show, show_json
 
-    warnings = warnings_with_flags(model, audit)
+    shown_warnings = warnings_with_flags(model, audit)
     scores = None
     group_terms = None
     if audit is not None:
@@ -77,7 +80,7 @@ def print_report(model: "Model", audit: "Audit | None", arguments: argparse.Name
         group_terms = None if audit.groups is None else audit.group_terms
     if arguments.json:
         groups = {} if group_terms is None else {"group_terms": to_plain(group_terms)}
-        show_json(report_as_json(model, scores, warnings) | groups)
+        show_json(report_as_json(model, scores, shown_warnings) | groups)
         return
     # After a search this is only a notice: nobody could know beforehand how many rules it would find.
     if missing := _missing_trees(model, arguments):
@@ -85,7 +88,7 @@ def print_report(model: "Model", audit: "Audit | None", arguments: argparse.Name
     trees = arguments.tree or ()
     if _EVERY_RULE in trees:
         trees = range(1, len(model.rules) + 1)
-    show(feature_report(model, scores, trees, all_terms=arguments.all_terms, warnings=warnings))
+    show(feature_report(model, scores, trees, all_terms=arguments.all_terms, warnings=shown_warnings))
     if group_terms is not None:
         show(" ", group_terms_report(group_terms))
 
@@ -103,6 +106,12 @@ def audit_data(model: "Model", arguments: argparse.Namespace) -> "Audit":
     return found
 
 
+def skip_repeated_notices(arguments: argparse.Namespace) -> None:
+    """Leave a warning out of standard error where the report will show it on the same screen."""
+    if sys.stdout.isatty() and not arguments.json:
+        warnings.simplefilter("ignore", ReportedNotice)
+
+
 def warnings_with_flags(model: "Model", audit: "Audit | None") -> list[str]:
     """Return the warnings about a model, or about its audit, as the command line words them."""
     return [with_flags(warning) for warning in (model.summary if audit is None else audit).warnings]
@@ -113,8 +122,10 @@ def _missing_trees(model: "Model", arguments: argparse.Namespace) -> list[int]:
 
 
 def _write_page(model: "Model", audit: "Audit | None", arguments: argparse.Namespace) -> None:
+    from gpboolean.model.warnings import notify_all
     from gpboolean.report.page import render_page
 
+    notify_all(model.summary.findings)
     name = Path(arguments.model).stem
     page = render_page(audit or model, name, _data_name(arguments.data), warnings_with_flags(model, audit))
     if arguments.html == "-":

@@ -94,8 +94,6 @@ def hold_out(
     training = replace(model.training, duplicates=copies.in_training, test_overlap=copies.in_test)
     model = replace(model, training=training)
     if test is not None:
-        if copies.in_test == len(test):
-            return model
         name = Path(test.sources[0].name).name if test.sources else "the test documents"
         return _with_metrics(model, [(model, test)], name)
     if not splits:

@@ -68,8 +68,7 @@ class VoteClassifier(TextClassifier):
         if test is not None:
             check_test_set(test, data, self.target)
         elif self.holdout and not given_rules:
-            split = holdout_split(data.texts, data.labels, seed, task.groups)
-            splits = [] if split is None else [split]
+            splits = [holdout_split(data.texts, data.labels, seed, task.groups)]
         copies = count_copies(data, test)
 
         def fit_split(index: int) -> Model | None:

@@ -15,7 +15,6 @@ from gpboolean.model.records import ModelRule
 from gpboolean.model.statistics import with_statistics
 from gpboolean.model.warnings import (
     MAYBE_TRAINING_DATA,
-    NOT_HELD_OUT,
     TRAINING_DATA,
     baseline_warnings,
     counting_warnings,
@@ -141,9 +140,7 @@ class Audit:
     @property
     def warnings(self) -> list[str]:
         """Every warning about the metrics on these documents, and then about the model."""
-        # Whoever measures a model need not be told to.
-        of_model = [warning for warning in self.saved.summary.warnings if warning != NOT_HELD_OUT]
-        return list(dict.fromkeys(self.findings + of_model))
+        return list(dict.fromkeys(self.findings + self.saved.summary.warnings))
 
     @cached_property
     def curve(self) -> list[CurvePoint]:

@@ -13,11 +13,11 @@ from gpboolean.model.records import Giveaway, RuleStatistics, TermStatistics
 from gpboolean.rules.rule import Rule
 from gpboolean.text.presence import Presence, to_bits
 from gpboolean.utils.arrays import Flags
-from gpboolean.validation.metrics import Scores, correlation, f_beta, share
+from gpboolean.validation.metrics import Scores, f_beta, share
 from gpboolean.validation.retrieval import Retrieval
 
-# A word that names its topic, as "coffee" does in Reuters, reaches about 0.93.
-_MIN_GIVEAWAY_CORRELATION = 0.95
+# A word that names its topic stays below this precision: in Reuters, "coffee" has 87% and "wheat" 84%.
+_MIN_GIVEAWAY_SHARE = 0.9
 # A few documents share some rare word by chance.
 _MIN_GIVEAWAY_DOCUMENTS = 10
 
@@ -67,26 +67,27 @@ def with_statistics(model: Model, outcomes: Outcomes) -> Model:
 
 
 def _giveaways(outcomes: Outcomes) -> Iterator[Giveaway]:
-    """Yield, for each label, the term of the rules that is most correlated with it, if that is nearly perfectly."""
-    n = outcomes.presence.documents
-    frequencies = {term: bits.bit_count() for term, bits in outcomes.presence.bits.items()}
+    """Yield, for each label that some term of the rules gives away, the term with the fewest errors."""
+    presence = outcomes.presence
+    frequencies = {term: bits.bit_count() for term, bits in presence.bits.items()}
     for label, positives in outcomes.positives.items():
         n_positives = positives.bit_count()
-        if min(n_positives, n - n_positives) < _MIN_GIVEAWAY_DOCUMENTS:
+        n_negatives = presence.documents - n_positives
+        if min(n_positives, n_negatives) < _MIN_GIVEAWAY_DOCUMENTS:
             continue
-        best = None
-        highest = _MIN_GIVEAWAY_CORRELATION
+        found = []
         for term, matches in frequencies.items():
-            # The frequencies alone bound the correlation, which spares nearly every pass over the documents.
-            if correlation(min(matches, n_positives), matches, n_positives, n) <= highest:
+            needed = _MIN_GIVEAWAY_SHARE * max(matches, n_positives)
+            # The frequencies alone rule out nearly every term, without a pass over the documents.
+            if min(matches, n_positives) < needed:
                 continue
-            hits = (outcomes.presence.bits[term] & positives).bit_count()
-            found = correlation(hits, matches, n_positives, n)
-            if found > highest:
-                best = Giveaway(term, label, Retrieval.from_counts(n, n_positives, matches, hits))
-                highest = found
-        if best:
-            yield best
+            hits = (presence.bits[term] & positives).bit_count()
+            specificity = (n_negatives - (matches - hits)) / n_negatives
+            if hits >= needed and specificity >= _MIN_GIVEAWAY_SHARE:
+                counts = Retrieval.from_counts(presence.documents, n_positives, matches, hits)
+                found.append(Giveaway(term, label, counts))
+        if found:
+            yield max(found, key=lambda giveaway: 2 * giveaway.counts.hits - giveaway.counts.matches)
 
 
 def _rule_statistics(

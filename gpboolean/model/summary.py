@@ -102,7 +102,7 @@ def summarise(
     unlabelled = f"{UNLABELLED_MARK} No labelled text has this term: word vectors found it in the unlabelled ones."
     return Summary(
         findings=list(findings(training, labels, target, labels_without_query)),
-        caveats=list(caveats(training, target)),
+        caveats=list(caveats(training, labels, target)),
         words=f"{counted(len(words.words), 'single word')} vote as well, and are not shown." if words else None,
         constraint=_constraint_sentence(training.promise) if training.promise else None,
         held_out_queries=_held_out_queries(training),

@@ -10,19 +10,17 @@ from gpboolean.validation.metrics import Scores
 from gpboolean.validation.operating_point import Constraint
 from gpboolean.validation.retrieval import Retrieval, incomplete_warning, pooled
 
-#: How each of the `Training.notices` starts that says why nothing was held out.
 NO_METRICS = "No held-out metrics were taken"
 GIVEN_RULES = (
     f"{NO_METRICS}, because the given rules may have been learned from the training documents. "
     "To get them, give documents that the rules have not seen as `test`."
 )
-NOT_HELD_OUT = f"{NO_METRICS}. Evaluate the model on new documents to get them."
 TRAINING_DATA = "These are the training documents, so the metrics are optimistic."
 MAYBE_TRAINING_DATA = "These are as many documents as the model learned from. If they are the same, expect less."
 
 _EDITED = (
-    "The model was edited after it was fitted, so its saved metrics and statistics no longer hold and are left out. "
-    "Evaluate it on labelled documents for new ones."
+    "The model was edited after it was fitted. Its saved metrics and statistics no longer hold and are left out, "
+    "and its confidences may be wrong."
 )
 _CUT_SHORT = "The search was cut short: these are the best rules found by then."
 _GIVEN_RULES_TESTED = "The rules were given, so the test documents are unseen only if the rules were made without them."
@@ -31,9 +29,9 @@ _FILTER = (
     "its metrics do not hold for a whole database."
 )
 _SEVERAL_LABELS = (
-    "Some documents have several labels, and the model gives one. Accuracy, the confusion matrix and the metrics "
-    "beside it count a document once: under the predicted label if it has that, and otherwise under its first. "
-    "A rule's or a query's own metrics count every document that has its label."
+    "Some documents have several labels, and the model gives one. Accuracy and the confusion matrix, with each "
+    "label's metrics beside it, count a document once: under the predicted label if it has that, or else under its "
+    "first. A rule's or a query's own metrics count every document that has its label."
 )
 
 # A query that matches more than this share of the documents is of no use.
@@ -54,8 +52,8 @@ def findings(
     """Yield what is wrong with a model, its data or its saved metrics, the gravest first."""
     if training.edited:
         yield _EDITED
-    if training.test_overlap:
-        yield _overlap(training)
+    if training.held_out and training.test_overlap:
+        yield _overlap(training.test_overlap, training.held_out.documents)
     if training.giveaways:
         yield _giveaway(training.giveaways)
     if training.cut_short:
@@ -66,30 +64,34 @@ def findings(
         source = f"the {training.held_out_name} documents"
         yield from label_warnings(labels, target, found)
         yield from baseline_warnings(training.held_out, training.held_out_queries, source)
+    elif training.scores:
+        yield from baseline_warnings(training.scores, training.trained_queries, "the training documents")
     yield from _query_warnings(training, labels_without_query)
     # A label that has no query has its own warning.
     yield from _training_warnings(training, [label for label in labels if label not in labels_without_query])
     if training.duplicates:
         yield (
-            f"Near-duplicates: {training.duplicates:,} of the {training.documents:,} training documents repeat an "
-            "earlier one, or nearly so. Every split keeps copies together, but each copy counts in the metrics."
+            f"Near-duplicates: {training.duplicates:,} of the {training.documents:,} training documents "
+            f"{'repeats' if training.duplicates == 1 else 'repeat'} an earlier one, or nearly so. Every split keeps "
+            "copies together, but each copy counts in the metrics, which makes their intervals too narrow."
         )
 
 
-def caveats(training: Training, target: Label | None) -> Iterator[str]:
+def caveats(training: Training, labels: Sequence[Label], target: Label | None) -> Iterator[str]:
     """Yield the limits of the saved metrics. They follow from what was asked for, so a fit gives no notice of them."""
-    is_explained = training.edited or training.test_overlap or any(NO_METRICS in text for text in training.notices)
-    if not (training.held_out or training.held_out_queries or is_explained):
-        yield NOT_HELD_OUT
     if training.search == "given" and training.held_out:
         yield _GIVEN_RULES_TESTED
     wants_recall = training.promise is not None and training.promise.figure == "recall"
-    if training.queries and (target is not None or wants_recall):
+    if training.search == "query" and (target is not None or wants_recall):
         yield _FILTER
-    scores = training.held_out or training.scores
     queries = training.held_out_queries or training.trained_queries
-    if scores:
-        yield from counting_warnings(scores, {label: query.positives for label, query in queries.items()})
+    positives = {label: query.positives for label, query in queries.items()}
+    if training.held_out and target is None:
+        support = {row.label: row.documents for row in training.held_out.labels} | positives
+        if untested := [label for label in labels if not support.get(label)]:
+            yield f"No {training.held_out_name} document has {listing(untested)}, so the metrics say nothing of that."
+    if scores := training.held_out or training.scores:
+        yield from counting_warnings(scores, positives)
 
 
 def label_warnings(labels: Sequence[Label], target: Label | None, found: Collection[Label]) -> Iterator[str]:
@@ -141,18 +143,14 @@ def counting_warnings(scores: Scores, positives: Mapping[Label, int]) -> Iterato
 
 
 def _is_no_better_than_everything(query: Retrieval) -> bool:
-    if not (query.matches and query.positives):
-        return False
-    return query.precision_interval[0] * query.documents <= query.positives
+    return query.positives > 0 and query.precision_interval[0] * query.documents <= query.positives
 
 
-def _overlap(training: Training) -> str:
-    copies = "of the test texts are also training texts, or near-copies of them"
-    if training.held_out is None:
-        return f"All {training.test_overlap:,} {copies}, so there are no held-out metrics. Give other texts as `test`."
+def _overlap(overlap: int, documents: int) -> str:
+    copies = "is also a training text, or a near-copy" if overlap == 1 else "are also training texts, or near-copies"
     return (
-        f"{training.test_overlap:,} {copies}, so the metrics on all {training.held_out.documents:,} are optimistic. "
-        "Remove them from the test set."
+        f"{overlap:,} of the test texts {copies}, so the metrics on all {documents:,} are optimistic. "
+        "Leave such texts out of the test set."
     )
 
 

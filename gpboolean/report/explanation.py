@@ -46,6 +46,8 @@ def _prediction(model: Model, explanation: Record) -> Text:
     if explanation["predicted"] is None:
         below = f" at {confidence}, below the threshold of {explanation['min_confidence']:g}."
         return Text.assemble(("The model abstains", "bold yellow"), ": the likeliest is ", label, below)
+    if model.rules_stand_alone and model.training.edited:
+        return Text.assemble(label, f", by a rule of weight {confidence} in a model that was edited after training")
     if model.rules_stand_alone:
         return Text.assemble(label, f", by a rule that was {confidence} precise in training")
     remark = "" if explanation["rules"] else f"; no {model.rule_noun} fired"

@@ -35,6 +35,7 @@ from gpboolean.validation.metrics import Scores
 GROUP_TERMS_TITLE = "Terms that come almost wholly from one group"
 NO_GROUP_TERMS = "No term comes almost wholly from one group."
 
+_NOT_HELD_OUT = "No held-out metrics were taken; 'gpboolean evaluate MODEL DATA' gives them on new data."
 _COLUMN_WIDTHS = (3, 7, 8, 10, 7, 6, 6)
 _BEST_WORD_WIDTH = 80 - sum(_COLUMN_WIDTHS) - len(_COLUMN_WIDTHS)
 _RULE_INDENT = _COLUMN_WIDTHS[0] + 2
@@ -274,12 +275,17 @@ def _legend(model: Model, source: str) -> Text:
 
 
 def _metrics(model: Model, measured: Scores | None) -> Iterator[RenderableType]:
-    if model.training.queries:
+    training = model.training
+    if training.queries:
         yield from _held_out_queries(model.summary)
     elif measured is None:
         yield from _saved_metrics(model)
     if measured is not None:
         yield from _scores_section(f"On the {counted(measured.documents, 'document')} given", measured)
+    elif training.edited:
+        yield Text("'gpboolean evaluate MODEL DATA' gives new metrics.")
+    elif not (training.held_out or training.held_out_queries):
+        yield Text(_NOT_HELD_OUT)
 
 
 def _saved_metrics(model: Model) -> Iterator[RenderableType]:

@@ -38,15 +38,18 @@ def evaluation_report(
     audit = Audit(model, outcomes)
     scores = outcomes.scores
     threshold = model.threshold(min_confidence)
-    parts: list[RenderableType] = [accuracy_line(scores), *detail_lines(scores)]
+    accuracy: list[RenderableType] = [accuracy_line(scores), *detail_lines(scores)]
     if threshold:
-        parts.append(Text(f"These metrics count every document; the threshold of {threshold:g} is applied at the end."))
-    parts += warning_lines(audit.warnings if warnings is None else warnings)
+        note = f"These metrics count every document; the threshold of {threshold:g} is applied at the end."
+        accuracy.append(Text(note))
+    shown_warnings = warning_lines(audit.warnings if warnings is None else warnings)
+    parts: list[RenderableType]
+    # Accuracy flatters the query for a rare label.
     if audit.queries:
-        parts += [Text(), query_table(audit.queries), Text(), Text("With one label for each document", "bold")]
+        parts = [query_table(audit.queries), *shown_warnings, Text(), Text("As a classifier", "bold"), *accuracy]
     else:
-        parts.append(Text())
-    parts += [label_table(scores), Text(), _confusion_section(scores), Text()]
+        parts = [*accuracy, *shown_warnings]
+    parts += [Text(), label_table(scores), Text(), _confusion_section(scores), Text()]
     parts += _coverage_section(model, outcomes, min_confidence)
     return Group(*parts)
 

@@ -33,9 +33,12 @@ def run(tmp_path, monkeypatch, capsys):
 
 def test_the_report_is_a_codebook(run):
     report = run("report", "model.json").out
-    assert report.splitlines()[:13] == [
+    assert report.splitlines()[:16] == [
         "3 concepts, 11 terms, 3 weights, from 5 documents and 40 unlabelled texts",
         "concept search, word vectors from some/vectors",
+        "",
+        "Warning: Always answering 'neg' scores 60.0% on the training documents: the",
+        "model's 80.0% is not clearly better.",
         "",
         "neg (intercept +0.00)                        weight coverage precision stability",
         "  1  dullness                                 +0.50      60%       67%       90%",

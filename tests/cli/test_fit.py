@@ -120,11 +120,6 @@ def test_a_model_no_better_than_guessing_says_so(run):
     assert "Most of 'rare' is missed" in printed
 
 
-def test_given_rules_may_have_seen_the_hold_out(run, tmp_path):
-    (tmp_path / "rules.txt").write_text("refund")
-    assert "Only the weights were held out" in " ".join(run("fit", "train.csv", "--from-rules", "rules.txt").split())
-
-
 def test_a_model_does_not_overwrite_a_data_file(run):
     assert "model.json" in run("fit", "train.csv", "-o", write_csv("new.csv", *tickets()), status=2)
 

@@ -5,6 +5,7 @@ import re
 from functools import reduce
 from operator import getitem
 from pathlib import Path
+from unittest.mock import ANY
 
 import pytest
 
@@ -16,6 +17,7 @@ from gpboolean.report.terminal import show
 from tests.model.made_up import concepts, constrained, model_of
 
 SAVED = Path(__file__).parents[1] / "released/version1/columns.json"
+OPTIONAL_TRAINING_ENTRIES = {"duplicates": 0, "test_overlap": 0, "giveaways": [], "notices": [], "edited": False}
 
 
 def test_a_file_from_the_command_line_opens_whole(tmp_path):
@@ -105,17 +107,21 @@ def test_a_damaged_concept_is_refused(tmp_path, key, value, cause):
 def test_a_version_1_file_is_saved_as_version_2_with_the_defaults(tmp_path):
     load(SAVED).save(tmp_path / "m")
     expected = json.loads(SAVED.read_text()) | {"version": 2, "vectors": None}
-    expected["training"]["unlabelled"] = 0
+    expected["training"] |= {"unlabelled": 0} | OPTIONAL_TRAINING_ENTRIES
     for rule in expected["rules"]:
         rule.update(name=None, stability=None, unlabelled_terms=[])
-    assert json.loads((tmp_path / "m").read_text()) == expected
+    assert json.loads((tmp_path / "m").read_text()) == expected | {"checksum": ANY}
 
 
 @pytest.mark.parametrize("name", ["words", "stems", "paper", "target-query"])
 def test_a_file_is_saved_again_byte_for_byte(tmp_path, name):
     stored = SAVED.parents[1] / f"version{VERSION}/{name}.json"
     load(stored).save(tmp_path / "m")
-    assert (tmp_path / "m").read_bytes() == stored.read_bytes()
+    expected = json.loads(stored.read_text()) | {"checksum": ANY}
+    expected["training"] |= OPTIONAL_TRAINING_ENTRIES
+    assert json.loads((tmp_path / "m").read_text()) == expected
+    load(tmp_path / "m").save(tmp_path / "again")
+    assert (tmp_path / "again").read_bytes() == (tmp_path / "m").read_bytes()
 
 
 def test_labels_and_numbers_keep_their_types(tmp_path):

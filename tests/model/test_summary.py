@@ -44,14 +44,13 @@ def test_labels_that_are_never_given_or_have_no_rule(report):
 
 
 def test_a_query_has_no_intercepts_and_gives_the_rest(report):
-    assert constrained()[0].summary.warnings == []
+    assert "none of its training documents" not in report(constrained()[0])
     assert "no rule of their own" not in report(constrained()[0])
 
 
 def test_every_form_shows_the_same_warnings(report):
     model = held_out_on(reviews()[0], 100)
     model = replace(model, training=replace(model.training, cut_short=True))
-    (warning,) = model.summary.warnings
+    assert any("cut short" in warning for warning in model.summary.warnings)
     for shown in (report(model), html.unescape(model._repr_html_())):
-        assert warning in shown
-        assert model.summary.cut_short in shown
+        assert all(warning in shown for warning in model.summary.warnings)
