@@ -68,7 +68,8 @@ class VoteClassifier(TextClassifier):
         if test is not None:
             check_test_set(test, data, self.target)
         elif self.holdout and not given_rules:
-            splits = [holdout_split(data.texts, data.labels, seed, task.groups)]
+            split = holdout_split(data.texts, data.labels, seed, task.groups)
+            splits = [] if split is None else [split]
         copies = count_copies(data, test)
 
         def fit_split(index: int) -> Model | None:

@@ -119,7 +119,7 @@ class Audit:
         for label in model.labels if model.target is None else [model.target]:
             own = [index for index, entry in enumerate(model.rules) if entry.label == label]
             positive = self.outcomes.presence.flags(self.outcomes.positives.get(label, 0))
-            metrics[label] = Retrieval.of(self.outcomes.fired[:, own].any(axis=1), positive)
+            metrics[label] = Retrieval.of(self.outcomes.fired[:, own].sum(axis=1) > 0, positive)
         return metrics
 
     @cached_property
