@@ -20,7 +20,7 @@ class Kind(Enum):
     """What a clause asks of a document."""
 
     WORDS = "has these tokens in a row"
-    PREFIX = "has a token that starts so"
+    PREFIX = "has these tokens in a row, the last as the start of a token"
     ALL = "matches all of the parts"
     ANY = "matches any of the parts"
     WITHOUT = "matches the first part and not the second"

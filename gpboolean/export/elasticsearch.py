@@ -5,6 +5,8 @@ from typing import Any
 from gpboolean.export.clauses import Clause, Kind, Selection
 
 DEFAULT_FIELD = "text"
+# By default only the first 50 words with a phrase's prefix are tried, and documents with any other are missed.
+_ALL_EXPANSIONS = 2**31 - 1
 
 Json = dict[str, Any]
 
@@ -21,8 +23,7 @@ def write(selection: Selection, field: str | None) -> Json:
 
 def _write_clause(clause: Clause, field: str) -> Json:
     if clause.tokens:
-        query_type = "prefix" if clause.kind is Kind.PREFIX else "match_phrase"
-        return {query_type: {field: " ".join(clause.tokens)}}
+        return _write_leaf(clause, field)
     if clause.kind is Kind.WITHOUT:
         required = _write_operands(clause.parts[0], Kind.ALL, field)
         excluded = _write_operands(clause.parts[1], Kind.ANY, field)
@@ -34,6 +35,15 @@ def _write_clause(clause: Clause, field: str) -> Json:
         return {"match_none": {}}
     # The minimum is stated so that the alternatives stay required if the user adds a filter beside them.
     return {"bool": {"should": parts, "minimum_should_match": 1}}
+
+
+def _write_leaf(clause: Clause, field: str) -> Json:
+    text = " ".join(clause.tokens)
+    if clause.kind is Kind.WORDS:
+        return {"match_phrase": {field: text}}
+    if len(clause.tokens) == 1:
+        return {"prefix": {field: text}}
+    return {"match_phrase_prefix": {field: {"query": text, "max_expansions": _ALL_EXPANSIONS}}}
 
 
 def _write_operands(clause: Clause, kind: Kind, field: str) -> list[Json]:

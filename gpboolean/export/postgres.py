@@ -13,9 +13,9 @@ def write(selection: Selection, field: None) -> str:
 
 def _write_leaf(clause: Clause) -> str:
     phrase = " <-> ".join(map(_quote, clause.tokens))
-    if len(clause.tokens) > 1:
-        return f"({phrase})"
-    return f"{phrase}:*" if clause.kind is Kind.PREFIX else phrase
+    if clause.kind is Kind.PREFIX:
+        phrase += ":*"
+    return f"({phrase})" if len(clause.tokens) > 1 else phrase
 
 
 def _quote(token: str) -> str:

@@ -44,11 +44,14 @@ class Engine(Target):
         The largest and the deepest query that we write for it, after XOR and stems are expanded.
     matches_empty : bool
         Whether a rule may be true of an empty document, as ``NOT bad`` is.
+    has_prefix_phrases : bool
+        Whether a phrase may end in a prefix, as ``"forced swim*"`` does.
     """
 
     max_terms: int
     max_depth: int
     matches_empty: bool = True
+    has_prefix_phrases: bool = True
 
 
 _TABLE = (
@@ -58,7 +61,7 @@ _TABLE = (
         "postgres", "PostgreSQL", max_terms=4096, max_depth=64, why_no_field="The SQL around a tsquery names the column"
     ),
     # Both allow 1,024 clauses unless set otherwise, and Elasticsearch 7 allows 20 levels of them.
-    Engine("lucene", "Lucene", max_terms=1024, max_depth=64),
+    Engine("lucene", "Lucene", max_terms=1024, max_depth=64, has_prefix_phrases=False),
     Engine("elasticsearch", "Elasticsearch", max_terms=1024, max_depth=20),
     Target("dot", "Graphviz", why_no_field="A graph has no fields"),
 )

@@ -15,6 +15,7 @@ from gpboolean.utils.errors import InputError
 from gpboolean.utils.printable import printable
 
 _SIZE_REMEDY = "Learn smaller rules (`max_terms`)."
+_PHRASE_REMEDY = 'In place of a prefix in a phrase, write out its forms, as in "forced swim" OR "forced swimming".'
 _COMPLEMENT_REMEDY = (
     "For a rule that is true of an empty document, you can export its opposite, NOT (rule), from Python and select "
     "WHERE rowid NOT IN (SELECT rowid FROM documents WHERE documents MATCH ?)."
@@ -84,15 +85,26 @@ class Translator:
 
     def _term_clause(self, term: Term) -> Clause:
         words = self._model_tokens(term)
-        if term.kind is TermKind.PREFIX:
-            tokens = self._engine_tokens(words[0], term)
-            if len(tokens) > 1:
-                raise self._split_prefix_error(term)
-            return Clause(Kind.PREFIX, tokens=tokens)
+        is_prefix = term.kind is TermKind.PREFIX
         # The engine does not stem, so a phrase becomes every combination of its words' forms.
-        spellings = [self._spellings(word, term) for word in words]
+        spellings = [self._spellings(word, term) for word in (words[:-1] if is_prefix else words)]
+        if is_prefix:
+            spellings.append([self._prefix_tokens(words, term)])
         self._check_size(prod(map(len, spellings)))
-        return any_of(Clause(Kind.WORDS, tokens=tuple(chain(*combination))) for combination in product(*spellings))
+        kind = Kind.PREFIX if is_prefix else Kind.WORDS
+        return any_of(Clause(kind, tokens=tuple(chain(*combination))) for combination in product(*spellings))
+
+    def _prefix_tokens(self, words: tuple[str, ...], term: Term) -> tuple[str, ...]:
+        """Return the engine's one token for the prefix that ends a term's words."""
+        title = self.engine.title
+        tokens = self._engine_tokens(words[-1], term)
+        if len(tokens) > 1:
+            raise Inexpressible(f"the prefix {term} is several words to {title}")
+        if len(words) > 1 and not self.engine.has_prefix_phrases:
+            raise Inexpressible(
+                f"{term} is a phrase that ends in a prefix, which {title}'s syntax lacks", _PHRASE_REMEDY
+            )
+        return tokens
 
     def _model_tokens(self, term: Term) -> tuple[str, ...]:
         """Return the term's tokens as the model reads them, refusing the kinds of term that no engine has."""
@@ -106,8 +118,6 @@ class Translator:
         try:
             return self.analyzer.term_tokens(term)
         except InputError as error:
-            if term.kind is TermKind.PREFIX and self.analyzer.tokens(term.text):
-                raise self._split_prefix_error(term) from error
             raise self._punctuation_error(term) from error
 
     def _spellings(self, word: str, term: Term) -> list[tuple[str, ...]]:
@@ -154,6 +164,3 @@ class Translator:
 
     def _punctuation_error(self, term: Term) -> Inexpressible:
         return Inexpressible(f"{term} holds punctuation or a symbol that {self.engine.title} does not index")
-
-    def _split_prefix_error(self, term: Term) -> Inexpressible:
-        return Inexpressible(f"the prefix {term} is several words to {self.engine.title}")

@@ -11,7 +11,7 @@ from functools import reduce
 from operator import and_, or_, xor
 from typing import Any
 
-from gpboolean.rules.term import KEYWORDS, SHAPES, Term, TermKind
+from gpboolean.rules.term import KEYWORDS, SHAPES, Term, TermKind, has_word
 from gpboolean.utils.errors import InputError, unknown
 
 MAX_SIZE = 10_000
@@ -71,13 +71,16 @@ class Rule:
         object.__setattr__(self, "depth", depth)
 
     @classmethod
-    def parse(cls, text: str) -> Rule:
+    def parse(cls, text: str, *, literal_stars: bool = False) -> Rule:
         """Read a rule.
 
         Parameters
         ----------
         text : str
             The rule in infix form, ``a AND NOT b``, or in the publication's prefix form, ``(AND a (NOT b))``.
+        literal_stars : bool
+            Take a star in quotes that does not end the phrase for itself, where it would be refused. Model files
+            are read so, since older ones hold such stars with no backslash.
 
         Raises
         ------
@@ -90,7 +93,7 @@ class Rule:
             raise InputError(f"The rule is longer than {MAX_CHARACTERS:,} characters, which is the limit.")
         if not text.strip():
             raise InputError("The rule is empty. Write one such as: good AND NOT bad")
-        return _Parser(text).parse()
+        return _Parser(text, literal_stars).parse()
 
     @classmethod
     def join(cls, operator: Operator, operands: Iterable[Rule]) -> Rule:
@@ -212,8 +215,10 @@ def parse_term(text: str) -> Term:
         return Term(text)
 
 
-# A quoted term with its star, a term in curly quotes, a parenthesis or an unclosed quote, or a bare word.
-_TOKEN = re.compile(r'"(?:[^"]|"")*+"\*?|“[^“”]*+”|[()"]|[^\s()"]+')
+# A term in straight or curly quotes with its star, a parenthesis or an unclosed quote, or a bare word.
+_TOKEN = re.compile(r'"(?:[^"]|"")*+"\*?|“[^“”]*+”\*?|[()"]|[^\s()"]+')
+_UNESCAPED_STAR = re.compile(r"(?<!\\)\*")
+_FINAL_STAR = re.compile(r"(?<![\s\\*])\*\s*\Z")
 _END = ""
 _PRECEDENCE = (Operator.OR, Operator.XOR, Operator.AND)  # Lowest first.
 _PREFIX_OPERATORS = ("AND", "OR", "XOR", "NAND")
@@ -230,8 +235,9 @@ class _Parser:
         operand = "NOT" operand | "(" infix ")" | "(" prefix ")" | "TRUE" | "FALSE" | term
     """
 
-    def __init__(self, text: str) -> None:
+    def __init__(self, text: str, literal_stars: bool) -> None:
         self._text = text
+        self._literal_stars = literal_stars
         self._matches = _TOKEN.finditer(text)
         self._n_leaves = 0
         self._advance()
@@ -287,14 +293,24 @@ class _Parser:
             return Term(token[1:-1], TermKind.SHAPE)
         kind = TermKind.PREFIX if token.endswith("*") else TermKind.WORDS
         text = token.removesuffix("*")
-        is_quoted = text[:1] + text[-1:] in ('""', "“”")
-        if is_quoted:
-            text = text[1:-1].replace('""', '"')
-        elif "*" in text or not text:
+        if text[:1] + text[-1:] in ('""', "“”"):
+            return self._quoted_term(text[1:-1].replace('""', '"'), kind)
+        if "*" in text or not text or text[0] + text[-1] == "<>":
             raise self._error('a star can only end a word, as in refund*; write a literal star as "*"')
+        return Term(text, kind)
+
+    def _quoted_term(self, text: str, kind: TermKind) -> Term:
         if not text.strip():
             raise self._error("the quotes are empty")
-        return Term(text, kind)
+        if has_word(text):
+            if kind is TermKind.WORDS and (star := _FINAL_STAR.search(text)):
+                text = text[: star.start()]
+                kind = TermKind.PREFIX
+            if _UNESCAPED_STAR.search(text) and not self._literal_stars:
+                raise self._error(
+                    'a star can only end the last word of a phrase, as in "forced swim*"; write a literal star as \\*'
+                )
+        return Term(text.replace("\\*", "*"), kind)
 
     def _advance(self) -> None:
         match = next(self._matches, None)

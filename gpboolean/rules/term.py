@@ -18,7 +18,7 @@ class TermKind(Enum):
 
 @dataclass(frozen=True)
 class Term:
-    """A word or phrase, a prefix, or a shape.
+    """A word or phrase, which may end in a prefix, or a shape.
 
     Parameters
     ----------
@@ -34,10 +34,20 @@ class Term:
     def __str__(self) -> str:
         if self.kind is TermKind.SHAPE:
             return f"<{self.text}>"
-        written = self.text
-        if _needs_quotes(written):
-            written = '"' + written.replace('"', '""') + '"'
-        return written + "*" if self.kind is TermKind.PREFIX else written
+        star = "*" if self.kind is TermKind.PREFIX else ""
+        if not _needs_quotes(self.text):
+            return self.text + star
+        written = self.text.replace('"', '""')
+        if has_word(written) or "\\" in written:
+            written = written.replace("*", "\\*")
+        if " " in written and written[-1].isalnum():
+            return f'"{written}{star}"'
+        return f'"{written}"{star}'
+
+
+def has_word(text: str) -> bool:
+    """Tell whether a text has a letter or a digit. Without one, as in ``"***"``, a star cannot be a wildcard."""
+    return any(map(str.isalnum, text))
 
 
 def _needs_quotes(text: str) -> bool:

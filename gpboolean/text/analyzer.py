@@ -84,8 +84,11 @@ class Analyzer:
             tokens = tokenize(term.text)
         if not tokens or not all(tokens):
             raise InputError(f"The term {term} holds nothing that the {self.tokenizer!r} tokenizer keeps. Remove it.")
-        if term.kind is TermKind.PREFIX and len(tokens) > 1:
-            raise InputError(f"The prefix {term} is several words; only a single word can end in a star.")
+        if term.kind is TermKind.PREFIX:
+            # The parts that follow an unfinished compound would not follow the finished one.
+            for end in range(1, len(tokens)):
+                if tokenize.count_parts(tokens, end - 1) == len(tokens) - end:
+                    return tuple(tokens[:end])
         return tuple(tokens)
 
     def write_term(self, tokens: Sequence[str]) -> Term:

@@ -1,7 +1,8 @@
 """Finding given terms in texts. Learning and prediction both do it here, so they cannot disagree.
 
 Words, prefixes and shapes depend on one token, so each distinct token is matched once and its columns are kept.
-Phrases are found by walking a trie of their stems.
+Phrases are found by walking a trie of their stems. A phrase that ends in a prefix is found where its whole words and
+its prefix, which have a hidden column each, occur side by side.
 """
 
 from array import array
@@ -51,18 +52,30 @@ class TermMatcher:
         self._prefix_columns: dict[str, list[int]] = defaultdict(list)
         self._shape_columns: dict[str | None, list[int]] = defaultdict(list)
         phrase_columns: dict[tuple[str, ...], list[int]] = defaultdict(list)
+        prefix_phrases: dict[int, int] = {}
         for column, term in enumerate(terms):
             if term.kind is TermKind.SHAPE:
                 self._shape_columns[term.text].append(column)
                 continue
             tokens = term_tokens[column] if column < len(term_tokens) else analyzer.term_tokens(term)
-            stems = tuple(map(analyzer.stem_of, tokens)) if analyzer.stem else tokens
+            words_column = column
             if term.kind is TermKind.PREFIX:
-                self._prefix_columns[tokens[0]].append(column)
-            elif len(stems) == 1:
-                self._word_columns[stems[0]].append(column)
+                prefix = tokens[-1]
+                tokens = tokens[:-1]
+                if not tokens:
+                    self._prefix_columns[prefix].append(column)
+                    continue
+                words_column = self.n_terms + 2 * len(prefix_phrases)
+                self._prefix_columns[prefix].append(words_column + 1)
+                prefix_phrases[column] = len(tokens)
+            stems = tuple(map(analyzer.stem_of, tokens)) if analyzer.stem else tokens
+            if len(stems) == 1:
+                self._word_columns[stems[0]].append(words_column)
             else:
-                phrase_columns[stems].append(column)
+                phrase_columns[stems].append(words_column)
+        # For each phrase that ends in a prefix: its column, and the number of its whole words.
+        self._prefix_phrase_columns = np.array(list(prefix_phrases), dtype=np.int32)
+        self._prefix_offsets = np.array(list(prefix_phrases.values()), dtype=np.int64)
         self._phrases = _PhraseMatcher(phrase_columns)
         self._prefix_lengths = sorted(set(map(len, self._prefix_columns)))
         # Most tokens are ruled out by one look-up of their first letters, as many as the shortest prefix has.
@@ -87,7 +100,7 @@ class TermMatcher:
             words = np.array(self._token_word_ids).take(batch.token_ids)
             found.extend(self._phrases.find(words))
         positions, columns = zip(*found, strict=True)
-        return np.concatenate(positions), np.concatenate(columns)
+        return self._join_prefix_phrases(np.concatenate(positions), np.concatenate(columns))
 
     def nonzero(self, batch: Batch) -> tuple[NDArray, NDArray]:
         """Return the rows and columns of the ones in the batch's document-term matrix, in row-major order."""
@@ -99,6 +112,22 @@ class TermMatcher:
         cells = sorted_unique((rows << column_bits) | columns)
         column_mask = (1 << column_bits) - 1
         return cells >> column_bits, cells & column_mask
+
+    def _join_prefix_phrases(self, positions: Indices, columns: Ids) -> tuple[Indices, Ids]:
+        """Replace the occurrences in the hidden columns by those of the phrases that they make up."""
+        n_phrases = len(self._prefix_phrase_columns)
+        if not n_phrases:
+            return positions, columns
+        is_hidden = columns >= self.n_terms
+        phrases, is_prefix = np.divmod(columns[is_hidden] - self.n_terms, 2)
+        # Both halves of an occurrence give the same key: where the phrase starts, and which it is.
+        starts = positions[is_hidden] - is_prefix * self._prefix_offsets[phrases]
+        keys = starts * n_phrases + phrases
+        starts, phrases = np.divmod(np.intersect1d(keys[is_prefix == 0], keys[is_prefix == 1]), n_phrases)
+        return (
+            np.concatenate([positions[~is_hidden], starts]),
+            np.concatenate([columns[~is_hidden], self._prefix_phrase_columns[phrases]]),
+        )
 
     def _use_reader(self, reader: TokenReader) -> None:
         self._reader = reader

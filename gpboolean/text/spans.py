@@ -7,14 +7,14 @@ with an offset mapping, and the real tokens are aligned with the result from lef
 import html
 import re
 import unicodedata
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Any, Self
 
 import regex
 
 from gpboolean.rules.term import Term, TermKind
-from gpboolean.text.analyzer import NEGATION_MARK, Analyzer
+from gpboolean.text.analyzer import NEGATION_MARK, Analyzer, get_tokenizer
 from gpboolean.text.matcher import TermMatcher
 from gpboolean.text.tokenizers import cleaning, postgres
 
@@ -58,7 +58,7 @@ def token_spans(analyzer: Analyzer, text: str) -> list[Span]:
     cursor = 0
     for index, token in enumerate(tokens):
         start, end = _find_token(cleaned.text, token, cursor, analyzer.tokenizer)
-        parts_overlap = analyzer.tokenizer == "postgres" and _is_followed_by_its_parts(tokens, index)
+        parts_overlap = get_tokenizer(analyzer.tokenizer).count_parts(tokens, index) > 0
         cursor = start if parts_overlap else end
         if start < end:
             original_start, original_end = cleaned.original_span(start, end)
@@ -72,7 +72,7 @@ def token_spans(analyzer: Analyzer, text: str) -> list[Span]:
 
 
 def _count_tokens(analyzer: Analyzer, term: Term) -> int:
-    return len(analyzer.term_tokens(term)) if term.kind is TermKind.WORDS else 1
+    return 1 if term.kind is TermKind.SHAPE else len(analyzer.term_tokens(term))
 
 
 @dataclass(frozen=True)
@@ -182,14 +182,3 @@ def _find_token(text: str, token: str, cursor: int, tokenizer: str) -> Span:
         if start >= 0:
             return start, start + len(token)
     return cursor, cursor
-
-
-def _is_followed_by_its_parts(tokens: Sequence[str], index: int) -> bool:
-    """Tell whether this is a hyphenated word or a URL that PostgreSQL gives whole, and then in parts."""
-    token = tokens[index]
-    host, slash, path = token.partition("/")
-    for parts in (token.split("-"), [host, slash + path]):
-        following = tokens[index + 1 : index + 1 + len(parts)]
-        if len(parts) > 1 and all(parts) and following == parts:
-            return True
-    return False

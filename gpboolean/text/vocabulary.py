@@ -182,19 +182,19 @@ class TermFilter:
         self._banned_shapes: set[str] = set()
         self._banned_ngrams: set[Ngram] = set()
         self._banned_words: list[str] = []
-        prefixes = []
+        # Each prefix, after the stems of any words that come before it in its phrase.
+        self._banned_prefixes: list[tuple[Ngram, str]] = []
         for term in banned_terms:
             if term.kind is TermKind.SHAPE:
                 self._banned_shapes.add(term.text)
                 continue
             tokens = analyzer.term_tokens(term)
             if term.kind is TermKind.PREFIX:
-                prefixes.append(tokens[0])
+                self._banned_prefixes.append((tuple(map(self._stem, tokens[:-1])), tokens[-1]))
             else:
                 self._banned_ngrams.add(tuple(map(self._stem, tokens)))
             if len(tokens) == 1:
                 self._banned_words.append(tokens[0])
-        self._banned_prefixes = tuple(prefixes)
 
     def allows(self, term: Term) -> bool:
         """Tell whether the search may use the term."""
@@ -206,8 +206,10 @@ class TermFilter:
         stems = tuple(map(self._stem, tokens))
         if self._stop_stems.issuperset(stems):
             return False
-        if any(token.startswith(self._banned_prefixes) for token in tokens):
-            return False
+        for words, prefix in self._banned_prefixes:
+            for end in range(len(words), len(tokens)):
+                if tokens[end].startswith(prefix) and stems[end - len(words) : end] == words:
+                    return False
         if term.kind is TermKind.PREFIX and any(word.startswith(tokens[0]) for word in self._banned_words):
             return False
         if self._banned_shapes and not self._banned_shapes.isdisjoint(map(shape_of, tokens)):
@@ -224,7 +226,7 @@ def _stop_list(stop_words: str | Iterable[str] | None) -> Iterable[str]:
         return ()
     if not isinstance(stop_words, str):
         return stop_words
-    if stop_words != "english":
+    if stop_words.lower() != "english":
         raise InputError(f"`stop_words` must be 'english' or a list of words, not {stop_words!r}.")
     return _ENGLISH_FUNCTION_WORDS
 

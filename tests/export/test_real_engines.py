@@ -7,7 +7,7 @@ import random
 
 import pytest
 
-from gpboolean import Rule, RuleClassifier, TermVectorizer, export_rules, read_corpus
+from gpboolean import InputError, Rule, RuleClassifier, TermVectorizer, export_rules, read_corpus
 from gpboolean.export.targets import get_engine
 from gpboolean.export.translator import expressible
 from gpboolean.rules.term import Term, TermKind
@@ -85,12 +85,24 @@ def test_random_rules_with_awkward_terms(index, engine, with_field):
     generator, texts = random.Random(with_field), awkward_texts(300, 40)
     terms = [Term(word, kind) for word in AWKWARD for kind in (TermKind.WORDS, TermKind.PREFIX)]
     terms += [Term(" ".join(text.split()[:2])) for text in texts[2:40]]
+    terms += [Term(" ".join(text.split()[:2])[:-1] or "a", TermKind.PREFIX) for text in texts[2:80]]
     terms = [term for term in terms if expressible(Rule(term), engine)]
     rules = [*map(Rule, terms), *(random_rule(generator, terms, generator.randint(2, 12)) for _ in range(150))]
     rules = [rule if expressible(rule, engine) else ~rule for rule in rules]
     assert len(terms) > 150
     field = "text" if with_field and not get_engine(engine).why_no_field else None
     assert_agrees(index, engine, model_of(rules, engine), texts, field=field)
+
+
+def test_a_phrase_that_ends_in_a_prefix_finds_every_ending(index, engine):
+    rules = ['"forced swim*"', '"the forced swim*" OR test', 'forced AND NOT "forced swim*"']
+    if not get_engine(engine).has_prefix_phrases:
+        with pytest.raises(InputError, match="write out its forms"):
+            export_rules(rules[0], engine)
+        return
+    texts = ["the forced swimming test", "forced to swim", "swim forced", "enforced swim", "forced swim", "forced"]
+    texts += [f"forced swim{number}" for number in range(1500)]
+    assert_agrees(index, engine, model_of(rules, engine), texts)
 
 
 def test_constants_and_lone_negations(index, engine):

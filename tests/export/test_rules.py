@@ -116,7 +116,8 @@ def test_expressible_keeps_to_the_engines_facts(engine):
     assert not expressible(chain("OR", facts.max_terms + 1), engine)
     assert expressible(ladder(facts.max_depth), engine)
     assert not expressible(ladder(facts.max_depth + 1), engine)
-    assert not any(expressible(Rule.parse(rule), engine) for rule in ('"?"', "<url>", '"a b"*'))
+    assert not any(expressible(Rule.parse(rule), engine) for rule in ('"?"', "<url>"))
+    assert expressible(Rule.parse('"a b*"'), engine) == facts.has_prefix_phrases
 
 
 def test_an_astronomical_expansion_is_refused_without_being_written():

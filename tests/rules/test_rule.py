@@ -9,7 +9,11 @@ from gpboolean import InputError, Rule
 from gpboolean.rules.rule import FALSE, MAX_DEPTH, MAX_SIZE, TRUE, Operator
 from gpboolean.rules.term import SHAPES, Term, TermKind
 
-AWKWARD = st.text(min_size=1).filter(str.strip) | st.sampled_from(["AND", "TRUE", "(", '"', "*", "a*", "<url>", "“a”"])
+AWKWARD = st.one_of(
+    st.text(min_size=1).filter(str.strip),
+    st.text('a *\\"', min_size=1).filter(str.strip),
+    st.sampled_from(["AND", "TRUE", "(", '"', "*", "a*", "<url>", "“a”"]),
+)
 ANY_TERM = st.builds(Term, AWKWARD, st.sampled_from([TermKind.WORDS, TermKind.PREFIX])) | st.builds(
     Term, st.sampled_from(SHAPES), st.just(TermKind.SHAPE)
 )
@@ -86,6 +90,13 @@ def test_simplify(text, simple):
         ("a OR", "term is missing"),
         ('"a', "never closed"),
         ("a*b", "star"),
+        ("*ing", "star"),
+        ("<url>*", "star"),
+        *(
+            (f'"{phrase}"', "last word of a phrase")
+            for phrase in ("a* b", "a* b*", "*a b", "wom*n", "a * b", "a *", "a**")
+        ),
+        ('"a b*"*', "last word of a phrase"),
         ("<uri>", "Did you mean '<url>'"),
         pytest.param("(" * 50_000 + "a", f"{MAX_DEPTH} levels", id="parentheses"),
         pytest.param("NOT " * 50_000 + "a", f"{MAX_DEPTH} levels", id="negations"),
@@ -95,6 +106,24 @@ def test_simplify(text, simple):
 def test_faults_are_named(text, cause):
     with pytest.raises(InputError, match=cause):
         Rule.parse(text)
+
+
+@pytest.mark.parametrize(
+    "text", ['"forced swim*"', '"forced swim"*', "“forced swim*”", "“forced swim”*", '"forced swim* "']
+)
+def test_a_phrase_may_end_in_a_prefix(text):
+    rule = Rule.parse(text)
+    assert rule.term == Term("forced swim", TermKind.PREFIX)
+    assert str(rule) == '"forced swim*"'
+
+
+@pytest.mark.parametrize(("text", "literal"), [('"*"', "*"), ('"* * *"', "* * *"), (r'"5\*"', "5*"), (r'"\*"', "*")])
+def test_a_star_is_literal_with_no_word_or_after_a_backslash(text, literal):
+    assert Rule.parse(text).term == Term(literal)
+
+
+def test_literal_stars_keep_what_would_be_refused():
+    assert str(Rule.parse('"d*mn" OR "forced swim*"', literal_stars=True)) == r'"d\*mn" OR "forced swim*"'
 
 
 def test_the_deepest_rule_can_be_handled():

@@ -45,3 +45,7 @@ class Tokenizer:
     def tokenize_prepared(self, prepared: str) -> list[str]:
         """Return the tokens of prepared text, or of one chunk of it."""
         return [token for piece in self.split(prepared) for token in self.tokenize_piece(piece)]
+
+    def count_parts(self, tokens: Sequence[str], index: int) -> int:
+        """Count the tokens after the one at `index` that only repeat it in parts. Most tokenisers give none."""
+        return 0

@@ -72,6 +72,14 @@ class PostgresTokenizer(Tokenizer):
         found = (piece,) if piece.isascii() and piece.isalpha() else _parse(piece)
         return [simple_lower(token) for token in found if len(token.encode()) <= MAX_TOKEN_BYTES]
 
+    def count_parts(self, tokens: Sequence[str], index: int) -> int:
+        host, slash, path = tokens[index].partition("/")
+        for parts in (tokens[index].split("-"), [host, slash + path]):
+            following = tokens[index + 1 : index + 1 + len(parts)]
+            if len(parts) > 1 and all(parts) and list(following) == parts:
+                return len(parts)
+        return 0
+
 
 def _strip_markup(text: str) -> str:
     # Comments that are never closed are broken up first, or each would cost a search to the end of the text.
