@@ -15,13 +15,12 @@ from gpboolean.cli.scheduler import add_scheduler_argument
 from gpboolean.export.targets import ENGINES
 from gpboolean.utils.checks import check_integer, check_number
 from gpboolean.utils.errors import InputError
+from gpboolean.utils.file_kinds import FileKind, notify_if_misnamed
 from gpboolean.utils.files import check_output
 
 if TYPE_CHECKING:
     from gpboolean.corpus.corpus import Corpus
     from gpboolean.model.base import Model
-
-_DATA_SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx", ".jsonl", ".parquet", ".arff", ".gz")
 
 
 def add_learning_arguments(parser: argparse.ArgumentParser) -> None:
@@ -62,14 +61,12 @@ def learning_params(arguments: argparse.Namespace, *inputs: str | None) -> dict[
     `inputs` are further files that the model must not overwrite.
     """
     if arguments.output is not None:
-        _check_model_path(arguments.output, [*arguments.data, arguments.test, arguments.stop_words, *inputs])
+        check_output(arguments.output, FileKind.MODEL, [*arguments.data, arguments.test, arguments.stop_words, *inputs])
+        notify_if_misnamed(arguments.output, "the model as JSON", ".json")
     if arguments.for_engine and (arguments.tokenizer or arguments.stem or arguments.negation):
         raise InputError("--for reads text as the engine does. Leave out --tokenizer, --stem and --negation.")
     check_integer("random_state", arguments.seed, 0, 2**32 - 1)
     check_number("time_limit", arguments.time_limit or 0, 0)
-    stop_words = arguments.stop_words
-    if stop_words not in (None, "english"):
-        stop_words = read_text(stop_words).split()
     params = {
         "target": arguments.target,
         "holdout": not arguments.no_holdout,
@@ -82,7 +79,7 @@ def learning_params(arguments: argparse.Namespace, *inputs: str | None) -> dict[
         "max_phrase": arguments.max_phrase,
         "prefixes": arguments.prefixes,
         "min_df": arguments.min_df,
-        "stop_words": stop_words,
+        "stop_words": _stop_words(arguments.stop_words),
         "banned": arguments.ban,
         "n_jobs": arguments.jobs,
         "random_state": arguments.seed,
@@ -111,10 +108,15 @@ def learn_and_report(learn: Callable[[], "Model"], corpus: "Corpus", arguments: 
         print_report(model, None, arguments)
 
 
-def _check_model_path(path: str, inputs: list[str | None]) -> None:
-    check_output(path, inputs)
-    if Path(path).suffix.lower() in _DATA_SUFFIXES and Path(path).exists():
-        raise InputError(f"-o saves a model, and would overwrite {path}. Give a name such as model.json.")
+def _stop_words(name: str | None) -> str | list[str] | None:
+    """Return the `stop_words` parameter for a value of --stop-words."""
+    if name is None or name == "english":
+        return name
+    if Path(name).exists() and not Path(name).is_dir():
+        return read_text(name).split()
+    if name.lower() == "english":
+        return "english"
+    raise InputError(f"There is no file {name}. Give --stop-words a file with a word on each line, or english.")
 
 
 def _save(model: "Model", corpus: "Corpus", path: str | None) -> None:

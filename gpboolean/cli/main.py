@@ -7,10 +7,10 @@ import sys
 import warnings
 from collections.abc import Sequence
 from importlib import import_module
-from typing import NoReturn
+from typing import Any, NoReturn
 
 from gpboolean.cli.messages import tell, with_flags
-from gpboolean.utils.errors import InputError, Notice
+from gpboolean.utils.errors import InputError, Notice, notify
 
 # Each is a module here with `add_arguments` and `run`. They import the library inside `run`, to keep --help quick.
 COMMANDS = (
@@ -32,7 +32,25 @@ INTERRUPTED = 130
 CLOSED_PIPE = 141
 
 
+class _StoreOnce(argparse.Action):
+    """Keeps an option's last value, as argparse does, but says so where that drops an earlier one."""
+
+    def __call__(
+        self, parser: argparse.ArgumentParser, namespace: argparse.Namespace, value: Any, flag: str | None = None
+    ) -> None:
+        given = vars(namespace).setdefault("given_options", set())
+        earlier = getattr(namespace, self.dest)
+        if self.dest in given and value != earlier:
+            notify(f"{flag} takes one value, and was given more than once: {value!r} replaces {earlier!r}.")
+        given.add(self.dest)
+        setattr(namespace, self.dest, value)
+
+
 class _Parser(argparse.ArgumentParser):
+    def __init__(self, **settings: Any) -> None:
+        super().__init__(**settings)
+        self.register("action", None, _StoreOnce)
+
     def error(self, message: str) -> NoReturn:
         raise InputError(f"{message[:1].upper()}{message[1:]}. See '{self.prog} --help'.")
 
@@ -65,9 +83,7 @@ def build_parser(names: Sequence[str] = COMMANDS) -> argparse.ArgumentParser:
 
 def main(argv: Sequence[str] | None = None) -> int:
     """Run one command and return its exit status."""
-    for stream in (sys.stdout, sys.stderr):
-        if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(errors="backslashreplace")
+    _set_encodings()
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("default", Notice)
@@ -86,6 +102,14 @@ def main(argv: Sequence[str] | None = None) -> int:
         _tell("error", f"{error.filename or 'Input or output failed'}: {error.strerror or error}.")
         return USER_ERROR
     return 0
+
+
+def _set_encodings() -> None:
+    """Write results to a file or a pipe as UTF-8. In a narrower encoding, escapes would change a rule's meaning."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding=None if sys.stdout.isatty() else "utf-8", errors="backslashreplace")
+    if isinstance(sys.stderr, io.TextIOWrapper):
+        sys.stderr.reconfigure(errors="backslashreplace")
 
 
 def _run(argv: Sequence[str]) -> None:

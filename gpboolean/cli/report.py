@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING
 from gpboolean.cli.data import add_data_arguments, read_data
 from gpboolean.cli.messages import tell
 from gpboolean.utils.errors import InputError, counted, notify
+from gpboolean.utils.file_kinds import FileKind, notify_if_misnamed
 from gpboolean.utils.files import atomic_writer, check_output
 from gpboolean.utils.printable import printable
 
@@ -46,7 +47,8 @@ def run(arguments: argparse.Namespace) -> None:
     from gpboolean.model.file import load
 
     if arguments.html not in (None, "-"):
-        check_output(arguments.html, [arguments.model, *arguments.data])
+        check_output(arguments.html, FileKind.PAGE, [arguments.model, *arguments.data])
+        notify_if_misnamed(arguments.html, "a web page", ".html", ".htm")
     if (arguments.group or arguments.group_by_file) and not arguments.data:
         raise InputError("Groups come from documents, and a model holds none. Give DATA after MODEL.")
     model = load(arguments.model)

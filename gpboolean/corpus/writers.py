@@ -1,4 +1,4 @@
-"""Writing predictions as CSV, JSON Lines or a workbook, so that a spreadsheet shows users' text as it is."""
+"""Writing predictions as CSV, JSON or a workbook, so that a spreadsheet shows users' text as it is."""
 
 import csv
 import io
@@ -18,6 +18,7 @@ from gpboolean.corpus.batches import Decisions, RowBatch
 from gpboolean.corpus.header import name_key
 from gpboolean.corpus.table import RowTally, cell_text
 from gpboolean.utils.errors import InputError
+from gpboolean.utils.file_kinds import FORMAT_SUFFIXES, FileKind, notify_if_misnamed
 from gpboolean.utils.files import atomic_writer, check_output
 from gpboolean.utils.printable import printable
 
@@ -25,8 +26,9 @@ Predictions = Iterable[tuple[RowBatch, Decisions]]
 Rows = list[list[str]]
 
 _ADDED_COLUMNS = ("predicted", "confidence", "rules")
-_FORMAT_BY_SUFFIX = {".tsv": "tsv", ".jsonl": "jsonl", ".ndjson": "jsonl", ".xlsx": "xlsx"}
-_NOT_WRITTEN = (".xls", ".ods", ".parquet", ".gz", ".zip")
+_JSON_LINES_SUFFIXES = (".jsonl", ".ndjson", ".jl")
+_FORMAT_BY_SUFFIX = {".csv": "csv", ".tsv": "tsv", ".tab": "tsv", ".json": "json", ".xlsx": "xlsx"}
+_FORMAT_BY_SUFFIX |= dict.fromkeys(_JSON_LINES_SUFFIXES, "jsonl")
 
 _FORMULA_INITIALS = frozenset("=+-@ \t\r\n＝＋－＠")
 _FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]|[\t\r]")
@@ -41,19 +43,22 @@ _NEEDS_ESCAPE = re.compile(r"[\x00-\x08\x0b-\x1f\ud800-\udfff\ufffe\uffff]|_(?=x
 
 
 def output_format(path: str | None, *, as_json: bool) -> str:
-    """Return ``csv``, ``tsv``, ``jsonl`` or ``xlsx`` for an output, which is standard output if `path` is None."""
+    """Return ``csv``, ``tsv``, ``json``, ``jsonl`` or ``xlsx`` for an output. None is standard output."""
     suffix = Path(path or "").suffix.lower()
-    if suffix in _NOT_WRITTEN:
-        raise InputError(f"predict does not write {suffix} files. Name a .csv or an .xlsx file.")
-    if suffix == ".xlsx" and as_json:
+    if suffix in FORMAT_SUFFIXES and suffix not in _FORMAT_BY_SUFFIX:
+        raise InputError(f"predict does not write {suffix} files. Name a .csv, .tsv, .json, .jsonl or .xlsx file.")
+    if not as_json:
+        return _FORMAT_BY_SUFFIX.get(suffix, "csv")
+    if suffix == ".xlsx":
         raise InputError("A workbook cannot hold JSON. Leave out `json`, or name a .jsonl file.")
-    return "jsonl" if as_json else _FORMAT_BY_SUFFIX.get(suffix, "csv")
+    notify_if_misnamed(path or "", "a line of JSON for each row, as `json` asks", *_JSON_LINES_SUFFIXES)
+    return "jsonl"
 
 
 def check_destination(path: str | None, inputs: Sequence[str]) -> None:
-    """Refuse an output that cannot be written or is also an input, even through the shell's redirection."""
+    """Refuse an output that `check_output` refuses, or that is also an input through the shell's redirection."""
     if path is not None:
-        check_output(path, inputs)
+        check_output(path, FileKind.PREDICTIONS, inputs)
     target = _file_status(sys.stdout if path is None else path)
     for name in inputs:
         source = _file_status(sys.stdin if name == "-" else name)
@@ -77,12 +82,14 @@ def write_predictions(path: str | None, format: str, columns: Sequence[str], pre
     """
     if path and format == "xlsx":
         write_workbook(path, chain.from_iterable(_prediction_rows(columns, predictions, _as_text)), "predictions")
-    elif format == "jsonl":
-        with _open_output(path, byte_order_mark=False) as stream:
+        return
+    with _open_output(path) as stream:
+        if format == "jsonl":
             _write_json_lines(stream, predictions)
-    else:
-        # Excel takes a CSV file for UTF-8 only if it starts with a byte-order mark.
-        with _open_output(path, byte_order_mark=True) as stream:
+        elif format == "json":
+            _write_json_array(stream, predictions)
+        else:
+            _mark_as_utf8(stream)
             for rows in _prediction_rows(columns, predictions, escape_formulas):
                 _write_csv(stream, rows, delimiter="\t" if format == "tsv" else ",")
 
@@ -135,14 +142,28 @@ def _write_csv(stream: TextIO, rows: Rows, delimiter: str) -> None:
 
 
 def _write_json_lines(stream: TextIO, predictions: Predictions) -> None:
-    # Formatting the line by hand is several times as fast as encoding a dictionary for each row.
+    for records in _json_records(predictions):
+        stream.write("\n".join(records) + "\n")
+
+
+def _write_json_array(stream: TextIO, predictions: Predictions) -> None:
+    stream.write("[")
+    separator = "\n"
+    for records in _json_records(predictions):
+        stream.write(separator + ",\n".join(records))
+        separator = ",\n"
+    stream.write("\n]\n")
+
+
+def _json_records(predictions: Predictions) -> Iterator[list[str]]:
+    """Yield each batch's decisions as JSON objects."""
+    # Formatting them by hand is several times as fast as encoding a dictionary for each row.
     encode_label = lru_cache(maxsize=None, typed=True)(json.dumps)
     for _, decisions in predictions:
-        lines = [
-            f'{{"predicted": {encode_label(label)}, "confidence": {confidence or "null"}, "rules": {fired}}}\n'
+        yield [
+            f'{{"predicted": {encode_label(label)}, "confidence": {confidence or "null"}, "rules": {fired}}}'
             for label, confidence, fired in zip(*decisions, strict=True)
         ]
-        stream.write("".join(lines))
 
 
 def _prediction_rows(
@@ -180,18 +201,22 @@ def _is_formula(text: str) -> bool:
 
 
 @contextmanager
-def _open_output(path: str | None, *, byte_order_mark: bool) -> Iterator[TextIO]:
-    """Open a file or standard output as UTF-8. Only a new file gets the mark: pipes are better off without."""
+def _open_output(path: str | None) -> Iterator[TextIO]:
+    """Open a file or standard output, with line ends left as they are written."""
     if path is not None:
-        with atomic_writer(path, "utf-8-sig" if byte_order_mark else "utf-8") as file:
+        with atomic_writer(path) as file:
             yield file
         return
     if isinstance(sys.stdout, io.TextIOWrapper) and not sys.stdout.isatty():
-        sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace", newline="")
-        status = _file_status(sys.stdout)
-        if byte_order_mark and status and status.st_size == 0:
-            sys.stdout.write("\ufeff")
+        sys.stdout.reconfigure(newline="")
     yield sys.stdout
+
+
+def _mark_as_utf8(stream: TextIO) -> None:
+    """Start a new file with the byte-order mark by which Excel knows UTF-8. Pipes and logs are better off without."""
+    status = _file_status(stream)
+    if status and status.st_size == 0:
+        stream.write("\ufeff")
 
 
 def _file_status(file: str | TextIO) -> os.stat_result | None:

@@ -14,6 +14,8 @@ from gpboolean.report import progress
 from gpboolean.utils.progress import watch
 from tests.samples import tickets, write_csv
 
+EARLIER_MODEL = '{"format": "gpboolean-model"}'
+
 PAPER = ["--search", "paper", "--population", "200", "--generations", "3"]
 
 
@@ -126,7 +128,7 @@ def test_given_rules_may_have_seen_the_hold_out(run, tmp_path):
 
 
 def test_a_model_does_not_overwrite_a_data_file(run):
-    assert "model.json" in run("fit", "train.csv", "-o", write_csv("new.csv", *tickets()), status=2)
+    assert "would be lost" in run("fit", "train.csv", "-o", write_csv("new.csv", *tickets()), status=2)
 
 
 def test_ctrl_c_saves_the_best_so_far(run, monkeypatch):
@@ -154,10 +156,10 @@ def press_at(monkeypatch, wanted):
 
 @pytest.mark.parametrize("command", ["fit", "query"])
 def test_ctrl_c_before_the_search_leaves_an_earlier_model_alone(run, monkeypatch, command):
-    Path("m.json").write_text("earlier")
+    Path("m.json").write_text(EARLIER_MODEL)
     press_at(monkeypatch, "Reading words")
     assert "m.json is as it was" in run(command, "train.csv", "-o", "m.json", status=130)
-    assert Path("m.json").read_text() == "earlier"
+    assert Path("m.json").read_text() == EARLIER_MODEL
 
 
 @pytest.mark.parametrize("aftermath", [None, RuntimeError])
@@ -170,10 +172,10 @@ def test_a_ctrl_c_that_foreign_code_drops_still_ends_the_command(run, monkeypatc
             if aftermath:
                 raise aftermath
 
-    Path("m.json").write_text("earlier")
+    Path("m.json").write_text(EARLIER_MODEL)
     monkeypatch.setattr(progress, "progress_bars", lambda: watch(press))
     assert "Traceback" not in run("fit", "train.csv", "-o", "m.json", status=130)
-    assert Path("m.json").read_text() == "earlier"
+    assert Path("m.json").read_text() == EARLIER_MODEL
 
 
 def test_ctrl_c_before_the_search_still_saves_where_nothing_is_replaced(run, monkeypatch):

@@ -126,9 +126,26 @@ def test_an_input_that_the_shell_opened_is_not_written_over(tmp_path, monkeypatc
 
 
 def test_a_late_fault_leaves_the_earlier_output_whole(predict, tmp_path):
-    (tmp_path / "out.csv").write_text("earlier")
-    predict('{"body": "cold"}\n' * 8000 + '{"body": "ki', "-o", "out.csv", name="data.jsonl", status=2)
-    assert (tmp_path / "out.csv").read_text() == "earlier"
+    predict("body\nkind\n", "-o", "out.csv")
+    earlier = (tmp_path / "out.csv").read_bytes()
+    printed = predict('{"body": "cold"}\n' * 8000 + '{"body": "ki', "-o", "out.csv", name="data.jsonl", status=2)
+    assert "line 8001" in printed.err
+    assert (tmp_path / "out.csv").read_bytes() == earlier
+
+
+def test_a_json_file_holds_one_array_whatever_the_batch(predict, tmp_path, monkeypatch):
+    monkeypatch.setattr(batches, "_BATCH_ROWS", 2)
+    content = "id,body\n1,cold\n2,\n3,kind\n"
+    lines = predict(content, "--json").out.splitlines()
+    predict(content, "-o", "out.JSON")
+    assert json.loads((tmp_path / "out.JSON").read_bytes()) == list(map(json.loads, lines))
+    assert ".jsonl" in predict(content, "--json", "-o", "out.JSON").err
+    assert (tmp_path / "out.JSON").read_text().splitlines() == lines
+
+
+@pytest.mark.parametrize("name", ["out.parquet", "out.html", "out.csv.gz"])
+def test_a_name_that_promises_another_format_is_refused(predict, name):
+    assert "does not write" in predict("body\ncold\n", "-o", name, status=2).err
 
 
 def test_several_files_line_up(predict, tmp_path):

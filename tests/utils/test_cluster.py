@@ -165,7 +165,7 @@ def test_ctrl_c_during_the_search_saves_the_model(client, tmp_path, monkeypatch,
 
     monkeypatch.setattr(progress, "progress_bars", lambda: watch(press))
     output = tmp_path / "model.json"
-    output.write_text("earlier")
+    output.write_text('{"format": "gpboolean-model"}')
     arguments = ["fit", write_csv(tmp_path / "a.csv", *noisy_tickets()), "--search", search, "-o", str(output)]
     assert main([*arguments, "--scheduler", client.scheduler.address]) == 130
     assert load(output).training.cut_short
