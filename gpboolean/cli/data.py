@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from gpboolean.cli.messages import tell
+from gpboolean.corpus.columns import FORMATS_WITHOUT_COLUMNS, column_phrase
 from gpboolean.corpus.corpus import Corpus
 from gpboolean.corpus.formats import FORMATS_BY_NAME
 from gpboolean.corpus.options import Options
@@ -96,13 +97,8 @@ def _summary(corpus: Corpus, amount: str) -> str:
     first, *others = corpus.sources
     name = f"{first.name} and {counted(len(others), 'other file')}" if others else first.name
     summary = f"Read {amount} from {name}"
-    if first.format not in ("bundled", "folder", "fasttext", "lines"):
+    if first.format not in FORMATS_WITHOUT_COLUMNS:
         summary += f": text from {column_phrase(corpus.text_columns)}"
         if corpus.label_column:
             summary += f", labels from {column_phrase([corpus.label_column])}"
     return f"{summary}."
-
-
-def column_phrase(columns: Sequence[str]) -> str:
-    """Name columns as a sentence would."""
-    return " and ".join(f"column {name}" if name.isdecimal() else repr(name) for name in columns)

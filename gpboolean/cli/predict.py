@@ -1,4 +1,4 @@
-"""Label each row of DATA with a saved model, and write the rows as CSV or a workbook."""
+"""Label each row of DATA with a saved model, and write the rows as CSV, JSON or a workbook."""
 
 import argparse
 from collections.abc import Iterator
@@ -8,11 +8,12 @@ from functools import partial
 from math import floor
 from typing import TYPE_CHECKING
 
-from gpboolean.cli.data import add_data_arguments, column_phrase, file_options
+from gpboolean.cli.data import add_data_arguments, file_options
 from gpboolean.cli.messages import tell
 from gpboolean.cli.option_types import share
 from gpboolean.cli.scheduler import add_scheduler_argument, on_scheduler
 from gpboolean.corpus.batches import Batches, Decisions, RowBatch, predict_batches
+from gpboolean.corpus.columns import column_phrase
 from gpboolean.corpus.options import Options
 from gpboolean.corpus.writers import Predictions, check_destination, output_format, write_predictions
 from gpboolean.utils.errors import counted, notify
@@ -26,7 +27,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("model", metavar="MODEL", help="a model file")
     add_data_arguments(parser, labelled=False)
     parser.add_argument("--label", help=argparse.SUPPRESS)  # So that the options given to fit can be given here too.
-    parser.add_argument("-o", "--output", metavar="FILE", help="write here: .csv, .tsv, .jsonl or .xlsx")
+    parser.add_argument("-o", "--output", metavar="FILE", help="write here: .csv, .tsv, .json, .jsonl or .xlsx")
     parser.add_argument("--json", action="store_true", help="write a line of JSON for each row")
     parser.add_argument("--min-confidence", metavar="P", type=share, help="give no label below this confidence")
     add = parser.add_argument_group("running").add_argument
@@ -40,8 +41,8 @@ def run(arguments: argparse.Namespace) -> None:
     from gpboolean.model.file import load
 
     output = None if arguments.output == "-" else arguments.output
-    format = output_format(output, as_json=arguments.json)
     check_destination(output, [arguments.model, *arguments.data])
+    format = output_format(output, as_json=arguments.json)
     model = load(arguments.model)
     if model.training.cut_short:
         notify("This model's search was cut short, so it may label worse than a finished one. Fit it again to be sure.")

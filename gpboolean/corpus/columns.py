@@ -19,6 +19,9 @@ from gpboolean.utils.errors import InputError, listing, notify, parameter, unkno
 #: A column's name, or its number from 1.
 Column = str | int
 
+#: The formats in which the user names no columns, so that none can be missing.
+FORMATS_WITHOUT_COLUMNS = ("bundled", "folder", "fasttext", "lines")
+
 # From here on in Unicode, most scripts put no spaces between words.
 _UNSPACED_SCRIPTS = "\u0e00"
 _MIN_PROSE_WORDS = 2.5
@@ -135,6 +138,8 @@ def choose_text(table: Table, given: Sequence[Column], trained: Sequence[str], t
         textual = [column for column in possible if column.filled and not column.is_numeric]
         varied = [column for column in textual if not column.repeats]
         candidates = _named_like_text(prose or textual) or prose or varied or textual
+    if trained and table.source.format not in FORMATS_WITHOUT_COLUMNS:
+        _check_substitute(table, trained, candidates, prose)
     if len(candidates) != 1:
         raise _not_evident(table, "text", prose or candidates)
     if others := [column.name for column in prose if column not in candidates]:
@@ -142,18 +147,41 @@ def choose_text(table: Table, given: Sequence[Column], trained: Sequence[str], t
     return [candidates[0].position]
 
 
+def is_plainly_text(table: Table, position: int) -> bool:
+    """Tell whether a column is named ``text``, or has a name of that kind and the most words."""
+    hint = _profile(table, position).text_hint
+    wordiest = max(_profiles(table), key=lambda column: column.mean_words)
+    return hint == _Hint.EXACT or (hint != _Hint.NONE and wordiest.position == position)
+
+
 def _trained_text(table: Table, profiles: list[_Profile], trained: Sequence[str]) -> list[int]:
     # A number says little about another file, so it counts only where that column holds the most text.
     wordiest = sorted(profiles, key=lambda column: -column.mean_words)[: len(trained)]
     found = {}
     for name in trained:
-        position = _position_among(table, name, wordiest if name.isdecimal() else profiles)
+        position = _position_among(table, name, wordiest) if name.isdecimal() else position_by_name(table, name)
         if position is not None:
             found[name] = position
     missing = [name for name in trained if name not in found]
     if found and missing:
         notify(f"{table.source.name} lacks {listing(missing)}, which the model was also trained on.")
     return list(found.values())
+
+
+def _check_substitute(table: Table, trained: Sequence[str], candidates: list[_Profile], prose: list[_Profile]) -> None:
+    """Say that the trained text is missing, and stop unless one other column is plainly text."""
+    lack = f"{table.source.name} lacks the text that the model was trained on, {column_phrase(trained)}"
+    if len(candidates) == 1:
+        (column,) = candidates
+        if column.text_hint or column in prose or table.source.header is False:
+            notify(f"{lack}. Using {column_phrase([column.name])} in its place; to choose another, add `text`.")
+            return
+    raise _candidates_error(table, f"{lack}. If another column holds it, name that with `text`.", prose)
+
+
+def column_phrase(columns: Sequence[str]) -> str:
+    """Name columns as a sentence would."""
+    return " and ".join(f"column {name}" if name.isdecimal() else repr(name) for name in columns)
 
 
 def _named_like_text(profiles: list[_Profile]) -> list[_Profile]:
@@ -168,14 +196,45 @@ def _named_like_text(profiles: list[_Profile]) -> list[_Profile]:
     return named
 
 
-def choose_label(table: Table, trained: str | None, taken: Sequence[int]) -> int | None:
+def choose_label(table: Table, trained: str | None, text: Sequence[int], group: int | None = None) -> int | None:
     """Return the position of the label where the user named none, or None if no column could be one."""
+    taken = list(text) if group is None else [*text, group]
     profiles = _profiles(table, taken)
     categorical = _categorical(table, profiles)
     if trained is not None:
         position = _position_among(table, trained, categorical if trained.isdecimal() else profiles)
         if position is not None:
             return position
+    position = _evident_label(table, profiles, categorical, taken)
+    if group is not None:
+        _check_group(table, trained, group, position)
+    if trained is not None and position is not None and table.source.format not in FORMATS_WITHOUT_COLUMNS:
+        notify(
+            f"{table.source.name} lacks the labels that the model was trained on, {column_phrase([trained])}. "
+            f"Using {column_phrase([table.columns[position]])} in their place; to choose another, add `label`."
+        )
+    return position
+
+
+def _check_group(table: Table, trained: str | None, group: int, label: int | None) -> None:
+    """Object where the column of the groups has a better claim to be the label than the one that was left."""
+    name = table.columns[group]
+    hint = _profile(table, group).label_hint
+    is_known_label = group == table.label or (trained is not None and position_by_name(table, trained) == group)
+    is_better_named = hint > (_Hint.NONE if label is None else _profile(table, label).label_hint)
+    if is_known_label or (is_better_named and hint > _Hint.WEAK):
+        raise InputError(
+            f"{table.source.name}: {name!r} seems to hold the labels, but `group` names it. Groups are kept whole in "
+            "each split, so choose a column such as the author or the source, or name the labels with `label`."
+        )
+    if is_better_named and label is not None:
+        other = column_phrase([table.columns[label]])
+        notify(f"{table.source.name}: `group` names {name!r}, so the labels are from {other}. To choose, add `label`.")
+
+
+def _evident_label(
+    table: Table, profiles: list[_Profile], categorical: list[_Profile], taken: Sequence[int]
+) -> int | None:
     if table.label is not None and table.label not in taken:
         return table.label
     candidates = _named_like_label(table, profiles, categorical) or categorical
@@ -253,11 +312,16 @@ def _count_words(value: str) -> float:
 
 
 def _not_evident(table: Table, role: str, candidates: list[_Profile]) -> InputError:
-    candidates = candidates or _profiles(table)
     fix = f"Name it with {parameter(role)}."
     if role == "text":
         fix += f" {_HOW_TO_JOIN}"
-    lines = [f"{table.source.name}: it is not evident which column holds the {role}. {fix} The candidates are:"]
+    message = f"{table.source.name}: it is not evident which column holds the {role}. {fix}"
+    return _candidates_error(table, message, candidates)
+
+
+def _candidates_error(table: Table, message: str, candidates: list[_Profile]) -> InputError:
+    candidates = candidates or _profiles(table)
+    lines = [f"{message} The candidates are:"]
     lines += [f"  {column.name!r}: {_examples(table, column)}" for column in candidates[:_MAX_CANDIDATES_SHOWN]]
     if len(candidates) > _MAX_CANDIDATES_SHOWN:
         lines.append(f"  and {len(candidates) - _MAX_CANDIDATES_SHOWN} more")

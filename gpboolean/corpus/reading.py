@@ -8,7 +8,7 @@ from contextlib import closing
 from itertools import chain, compress
 from typing import Any, NamedTuple
 
-from gpboolean.corpus.columns import Column, choose_label, choose_text, find_column, same_column
+from gpboolean.corpus.columns import Column, choose_label, choose_text, find_column, is_plainly_text, same_column
 from gpboolean.corpus.corpus import Corpus, Source
 from gpboolean.corpus.formats import Paths, file_stem, open_tables
 from gpboolean.corpus.header import name_key
@@ -65,7 +65,8 @@ def read_corpus(
     format : {"csv", "tsv", "json", "jsonl", "xlsx", "xls", "ods", "parquet", "fasttext", "arff", "lines"}, optional
         The format, where the content does not show it.
     trained_text, trained_label : optional
-        The columns that a model was trained on, used where the file has them and `text` or `label` is None.
+        The columns that a model was trained on, used where `text` or `label` is None. If the file lacks them,
+        a notice names the column that is used instead; if none is plainly text, the file is refused.
     need_labels : bool
         If False, a file with no label column is read too, and every label is None.
     keep_unlabelled : bool
@@ -133,12 +134,15 @@ def _choose_columns(
     group_at = None if group is None else find_column(table, group)
     if label_at is not None and len(table.columns) == 1:
         raise _no_label_column(table)
-    taken = [position for position in (label_at, group_at) if position is not None]
+    taken = [] if label_at is None else [label_at]
+    # Grouping by the text itself keeps its copies together, and must not make another column the text.
+    if group_at is not None and not is_plainly_text(table, group_at):
+        taken.append(group_at)
     text_at = choose_text(table, text, trained_text, taken)
     if label_at is not None and label_at in text_at:
         raise InputError(f"The column {table.columns[label_at]!r} cannot be both text and label. Change one option.")
     if label_at is None and not label_by_file:
-        label_at = choose_label(table, trained_label, taken + text_at)
+        label_at = choose_label(table, trained_label, text_at, group_at)
     roles = _Roles(text_at, label_at, group_at)
     _report_overflow(table, roles)
     return roles

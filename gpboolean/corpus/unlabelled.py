@@ -80,8 +80,10 @@ def _has_shape_of(corpus: Corpus, path: str, options: Options) -> bool:
 def _text_positions(table: Table, corpus: Corpus) -> list[int]:
     if not table.sample:
         return []
+    # Other columns than the corpus's are to be expected here.
+    has_text = any(position_by_name(table, name) is not None for name in corpus.text_columns)
     try:
-        return choose_text(table, (), corpus.text_columns)
+        return choose_text(table, (), corpus.text_columns if has_text else ())
     except InputError as error:  # Its advice is to set `text`, which belongs to the corpus.
         raise InputError(
             f"{table.source.name}: it is not evident which of {listing(table.columns)} holds the text. "
