@@ -89,7 +89,7 @@ def used_word_forms(
     rules: Iterable[Rule], analyzer: Analyzer, forms: dict[str, list[str]]
 ) -> dict[str, tuple[str, ...]]:
     """Return those of a vectoriser's `forms` whose stems the rules use."""
-    terms = (term for rule in rules for term in rule.terms if term.kind is TermKind.WORDS)
+    terms = (term for rule in rules for term in rule.terms if term.kind is not TermKind.SHAPE)
     stems = (analyzer.stem_of(token) for term in terms for token in analyzer.term_tokens(term))
     return {stem: tuple(forms[stem]) for stem in stems if stem in forms}
 

@@ -1,6 +1,7 @@
 """Opening a model file, refusing one that is damaged, and dropping the metrics of one that was edited."""
 
 import json
+import re
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -14,6 +15,8 @@ from gpboolean.utils.files import PathLike
 
 # Enough to tell a data file, which may be huge, from a model without reading it all.
 _HEAD_BYTES = 4096
+_QUOTED = re.compile(r'"[^"]*"')
+_RULE_ENTRIES = ("rule", "term", "best_term", "words")
 
 
 def load(path: PathLike) -> Model:
@@ -37,9 +40,10 @@ def load(path: PathLike) -> Model:
             f"{path} has model format {version}, which is newer than this gpboolean reads ({VERSION}). "
             "Upgrade gpboolean."
         )
-    # Version 2 only added a kind and fields with defaults, so version 1 is read as it stands.
     if version not in range(1, VERSION + 1):
         raise _damaged(path, "Its format version is missing or wrong.")
+    if version == 1:
+        content = _escape_stars(content)
     kind = content.get("kind")
     if not isinstance(kind, str) or kind not in KINDS:
         raise _damaged(path, f"'model.kind' is missing, or is none of {listing(KINDS)}.")
@@ -57,6 +61,17 @@ def load(path: PathLike) -> Model:
         raise _damaged(path, str(error)) from error
     is_edited = _has_stale_statistics(model) if saved_checksum is None else saved_checksum != checksum(content)
     return _without_metrics(model) if is_edited else model
+
+
+def _escape_stars(value: Any, name: str = "") -> Any:
+    """Migrate version 1, in which a star inside quotes is never a wildcard. Its other entries are read as they are."""
+    if isinstance(value, dict):
+        return {key: _escape_stars(item, key) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_escape_stars(item, name) for item in value]
+    if isinstance(value, str) and name in _RULE_ENTRIES:
+        return _QUOTED.sub(lambda quoted: quoted[0].replace("*", r"\*"), value)
+    return value
 
 
 def _has_stale_statistics(model: Model) -> bool:

@@ -12,7 +12,7 @@ from operator import and_, or_, xor
 from typing import Any
 
 from gpboolean.rules.term import KEYWORDS, SHAPES, Term, TermKind, has_word
-from gpboolean.utils.errors import InputError, unknown
+from gpboolean.utils.errors import InputError, notify, unknown
 
 MAX_SIZE = 10_000
 MAX_DEPTH = 100
@@ -71,16 +71,13 @@ class Rule:
         object.__setattr__(self, "depth", depth)
 
     @classmethod
-    def parse(cls, text: str, *, literal_stars: bool = False) -> Rule:
+    def parse(cls, text: str) -> Rule:
         """Read a rule.
 
         Parameters
         ----------
         text : str
             The rule in infix form, ``a AND NOT b``, or in the publication's prefix form, ``(AND a (NOT b))``.
-        literal_stars : bool
-            Take a star in quotes that does not end the phrase for itself, where it would be refused. Model files
-            are read so, since older ones hold such stars with no backslash.
 
         Raises
         ------
@@ -93,7 +90,7 @@ class Rule:
             raise InputError(f"The rule is longer than {MAX_CHARACTERS:,} characters, which is the limit.")
         if not text.strip():
             raise InputError("The rule is empty. Write one such as: good AND NOT bad")
-        return _Parser(text, literal_stars).parse()
+        return _Parser(text).parse()
 
     @classmethod
     def join(cls, operator: Operator, operands: Iterable[Rule]) -> Rule:
@@ -235,9 +232,8 @@ class _Parser:
         operand = "NOT" operand | "(" infix ")" | "(" prefix ")" | "TRUE" | "FALSE" | term
     """
 
-    def __init__(self, text: str, literal_stars: bool) -> None:
+    def __init__(self, text: str) -> None:
         self._text = text
-        self._literal_stars = literal_stars
         self._matches = _TOKEN.finditer(text)
         self._n_leaves = 0
         self._advance()
@@ -306,9 +302,10 @@ class _Parser:
             if kind is TermKind.WORDS and (star := _FINAL_STAR.search(text)):
                 text = text[: star.start()]
                 kind = TermKind.PREFIX
-            if _UNESCAPED_STAR.search(text) and not self._literal_stars:
-                raise self._error(
-                    'a star can only end the last word of a phrase, as in "forced swim*"; write a literal star as \\*'
+            if _UNESCAPED_STAR.search(text):
+                notify(
+                    f"In {text!r:.40} a star stands for itself, since a wildcard can only end the last word. "
+                    r"If that is meant, write it as \*."
                 )
         return Term(text.replace("\\*", "*"), kind)
 

@@ -190,3 +190,14 @@ def test_a_failed_save_leaves_the_earlier_file_whole(tmp_path, monkeypatch, faul
     with pytest.raises(raised):
         load(SAVED).save(tmp_path / "m")
     assert [path.read_text() for path in tmp_path.iterdir()] == ["earlier"]
+
+
+@pytest.mark.parametrize("word", ["d*mn", "5*", "***"])
+def test_a_star_inside_quotes_stays_literal_in_version_1(tmp_path, word):
+    path = tmp_path / "model.json"
+    model_of({"damn": {0: 1.0}}, (0, 1)).save(path)
+    content = json.loads(path.read_text())
+    del content["checksum"]
+    content["rules"][0]["rule"] = f'"{word}" OR wast*'
+    path.write_text(json.dumps(content | {"version": 1}))
+    assert load(path).transform([f"a {word} film", "damn 50", "wasted"]).tolist() == [[1], [0], [1]]

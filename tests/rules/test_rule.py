@@ -92,11 +92,6 @@ def test_simplify(text, simple):
         ("a*b", "star"),
         ("*ing", "star"),
         ("<url>*", "star"),
-        *(
-            (f'"{phrase}"', "last word of a phrase")
-            for phrase in ("a* b", "a* b*", "*a b", "wom*n", "a * b", "a *", "a**")
-        ),
-        ('"a b*"*', "last word of a phrase"),
         ("<uri>", "Did you mean '<url>'"),
         pytest.param("(" * 50_000 + "a", f"{MAX_DEPTH} levels", id="parentheses"),
         pytest.param("NOT " * 50_000 + "a", f"{MAX_DEPTH} levels", id="negations"),
@@ -122,8 +117,10 @@ def test_a_star_is_literal_with_no_word_or_after_a_backslash(text, literal):
     assert Rule.parse(text).term == Term(literal)
 
 
-def test_literal_stars_keep_what_would_be_refused():
-    assert str(Rule.parse('"d*mn" OR "forced swim*"', literal_stars=True)) == r'"d\*mn" OR "forced swim*"'
+@pytest.mark.parametrize("phrase", ["a* b", "*a b", "wom*n", "a * b", "a *", "a**"])
+def test_any_other_star_in_quotes_is_literal_with_a_notice(phrase):
+    with pytest.warns(UserWarning, match="a wildcard can only end the last word"):
+        assert Rule.parse(f'"{phrase}"').term == Term(phrase)
 
 
 def test_the_deepest_rule_can_be_handled():
