@@ -2,13 +2,14 @@
 
 from typing import Any
 
+import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
 from gpboolean.estimators.task import Task
 from gpboolean.estimators.vote import FittedVote, Vote, VoteOptions, to_model
 from gpboolean.export.targets import ENGINES
-from gpboolean.gp.svm import fit_svm, out_of_fold_scores, svm_weights
+from gpboolean.gp.svm import fit_svm, svm_weights
 from gpboolean.model.records import Training
 from gpboolean.search.paper import SETTINGS, BooleanTransformer
 from gpboolean.search.terms import default_min_df
@@ -33,8 +34,7 @@ def fit_paper(task: Task, options: VoteOptions) -> FittedVote:
     tuned = transformer.at_generation(generation)
     table = features(tuned, matrix, options.with_words)
     weights, intercepts = svm_weights(fit_svm(table, task.y, task.weights), len(task.labels))
-    scores = out_of_fold_scores(table, task.y, task.weights, options.seed)
-    scale, _ = temperature_scaling(scores, task.y, task.weights)
+    scale, _ = temperature_scaling(_out_of_fold_scores(table, task, options.seed), task.y, task.weights)
 
     rules = tuned.rules_over(vectorizer.terms_)
     vote = Vote(rules, tuned.feature_classes_.tolist(), scale * weights[: len(rules)], scale * intercepts)
@@ -74,3 +74,14 @@ def tuned_generation(
             "The search found no rule: no word tells any documents apart. Check that `X` gives the texts."
         )
     return max(sorted(accuracies), key=accuracies.__getitem__)
+
+
+def _out_of_fold_scores(table: sparse.csr_matrix, task: Task, seed: int) -> Floats:
+    """Return the SVM's decision values on the task's folds. A document that none tests scores 1 for its own class."""
+    scores = np.eye(len(task.labels))[task.y]
+    for train, test in task.folds(5, seed):
+        if len(np.unique(task.y[train][task.weights[train] > 0])) > 1:
+            svm = fit_svm(table[train], task.y[train], task.weights[train])
+            weights, intercepts = svm_weights(svm, len(task.labels))
+            scores[test] = table[test] @ weights + intercepts
+    return scores

@@ -13,15 +13,20 @@ from gpboolean.utils.arrays import Flags, Floats, Indices
 from gpboolean.utils.checks import as_texts, check_number
 from gpboolean.utils.errors import InputError, listing
 from gpboolean.utils.labels import Label, find_label, labels_of, rows_by_label
+from gpboolean.validation.duplicates import duplicate_ids
+from gpboolean.validation.labels import check_classes, notify_single_examples
 from gpboolean.validation.metrics import label_order
-from gpboolean.validation.splits import Split, duplicate_ids, factorize, folds
+from gpboolean.validation.splits import Split, distinct_per_class, factorize, folds, holdout_fold
 
 LabelSet = tuple[Label, ...]
 
 
 @dataclass(frozen=True)
 class Task:
-    """Texts with one label each. `y` holds indices into `labels`, and `target` is one too."""
+    """Texts with one label each. `y` holds indices into `labels`, and `target` is one too.
+
+    `duplicates` holds the texts' `duplicate_ids`.
+    """
 
     texts: list[str]
     y: Indices
@@ -29,6 +34,7 @@ class Task:
     weights: Floats
     groups: Indices | None
     target: int | None
+    duplicates: Indices
 
     def document_labels(self) -> list[Label]:
         """Return each document's label."""
@@ -38,11 +44,18 @@ class Task:
         """Return the same task on some of the documents."""
         texts = [self.texts[row] for row in rows.tolist()]
         groups = None if self.groups is None else self.groups[rows]
-        return replace(self, texts=texts, y=self.y[rows], weights=self.weights[rows], groups=groups)
+        duplicates = self.duplicates[rows]
+        return replace(
+            self, texts=texts, y=self.y[rows], weights=self.weights[rows], groups=groups, duplicates=duplicates
+        )
 
     def folds(self, count: int, seed: int) -> list[Split]:
-        """Return stratified folds that keep duplicate texts, and groups, together."""
-        return folds(self.y.tolist(), count, seed, duplicate_ids(self.texts), self.groups)
+        """Return stratified folds that keep near-duplicates, and groups, together."""
+        return folds(self.y.tolist(), count, seed, self.duplicates, self.groups)
+
+    def holdout(self, seed: int) -> Split | None:
+        """Hold out about 20% with every label left to train on. Return None if that cannot be done."""
+        return holdout_fold(self.y.tolist(), seed, self.duplicates, self.groups)
 
 
 @dataclass(frozen=True)
@@ -98,6 +111,20 @@ def make_task(
     """
     texts = as_texts(texts)
     document_labels, target = _single_labels(labels, target)
+    task = _number_labels(texts, document_labels, target, sample_weight, class_weight, groups)
+    is_single = distinct_per_class(task.y, task.duplicates) == 1
+    notify_single_examples([task.labels[label] for label in np.flatnonzero(is_single)])
+    return task
+
+
+def _number_labels(
+    texts: list[str],
+    document_labels: list[Label],
+    target: Label | None = None,
+    sample_weight: ArrayLike | None = None,
+    class_weight: str | dict[Label, float] | None = None,
+    groups: Iterable[Hashable] | None = None,
+) -> Task:
     _check_length("labels", document_labels, texts)
     names = tuple(sorted(set(document_labels), key=label_order))
     if len(names) < 2:
@@ -119,7 +146,7 @@ def make_task(
     if groups is not None:
         group_ids = factorize(groups)
         _check_length("groups", group_ids, texts)
-    return Task(texts, y, names, weights, group_ids, None if target is None else index_of[target])
+    return Task(texts, y, names, weights, group_ids, None if target is None else index_of[target], duplicate_ids(texts))
 
 
 def make_multilabel_task(
@@ -135,18 +162,21 @@ def make_multilabel_task(
         counts = Counter(chain.from_iterable(label_sets))
         if not counts:
             raise InputError("No document has a label. Check that `y` gives the labels.")
+        check_classes(counts)
         rarest = [min(own, key=counts.__getitem__, default="") for own in label_sets]
-        strata = make_task(texts, rarest, groups=groups)
+        strata = _number_labels(as_texts(texts), rarest, groups=groups)
         names = learned = tuple(sorted(counts, key=label_order))
+        rows = rows_by_label(label_sets)
+        notify_single_examples([label for label in names if np.ptp(strata.duplicates[rows[label]]) == 0])
     else:
         strata = make_task(texts, labels, target, groups=groups)
         label_sets = [(label,) for label in strata.document_labels()]
         names = strata.labels
         target = find_label(target, names)
         learned = (target,)
+        rows = rows_by_label(label_sets)
     flags = np.zeros(len(label_sets), dtype=bool) if incomplete is None else np.asarray(incomplete, dtype=bool).ravel()
     _check_length("incomplete flags", flags, strata.texts)
-    rows = rows_by_label(label_sets)
     positives = {label: np.array(rows[label]) for label in learned}
     return MultiLabelTask(strata, label_sets, names, target, positives, flags)
 
@@ -167,6 +197,7 @@ def _single_labels(labels: Iterable[Any], target: Label | None) -> tuple[list[La
     not_single = sum(counts[key] for key, own in sets.items() if len(own) != 1)
 
     if target is None:
+        check_classes(totals)
         if not_single:
             raise InputError(
                 f"{not_single:,} documents have several labels or none. Name the one to learn with `target`: "
@@ -174,6 +205,8 @@ def _single_labels(labels: Iterable[Any], target: Label | None) -> tuple[list[La
             )
         return [sets[key][0] for key in keys], None
     target = find_label(target, names)
+    if totals[target] == 1:
+        check_classes(totals)
     others = [name for name in names if name != target]
     rest = others[0] if len(others) == 1 and not not_single else f"not {target}"
     return [target if target in sets[key] else rest for key in keys], target

@@ -1,7 +1,7 @@
 """The cross-validated comparison of the rules with the baselines, on any labelled texts."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field, replace
 from functools import partial
 from statistics import fmean
 from time import thread_time
@@ -14,7 +14,7 @@ from gpboolean.estimators.concept_classifier import ConceptClassifier
 from gpboolean.estimators.rule_classifier import SEARCHES, RuleClassifier
 from gpboolean.estimators.task import Task
 from gpboolean.evaluation import baselines
-from gpboolean.evaluation.harness import Fold, Outcome, Results, cross_validate, plan
+from gpboolean.evaluation.harness import Fold, Outcome, Results, Round, cross_validate, duplicate_warnings, plan
 from gpboolean.evaluation.significance import Difference
 from gpboolean.search.base import MAX_COMPONENTS, MAX_TERMS
 from gpboolean.search.boosted.transformer import BoostedTransformer, default_rule_count
@@ -22,13 +22,15 @@ from gpboolean.search.terms import default_min_df
 from gpboolean.text.vectors.encoders import CORPUS, choose_encoder
 from gpboolean.utils.arrays import Indices
 from gpboolean.utils.checks import check_choice, check_integer
-from gpboolean.utils.errors import InputError, NothingFoundError, counted, notify
+from gpboolean.utils.errors import InputError, NothingFoundError, counted, listing, notify
 from gpboolean.utils.labels import Label
 from gpboolean.utils.progress import advance
+from gpboolean.validation.duplicates import count_duplicates
 
 RULES = "rules"
 GPLEARN = "gplearn"
 CONCEPTS = "concepts"
+COMMONEST = "commonest"
 METRICS = ("accuracy", "macro_f1")
 
 #: Past this share of the documents in one class, accuracy hides what happens to the others.
@@ -94,6 +96,10 @@ class Comparison:
         The folds, of all the seeds, on which no rule was found, so that the rules predict the majority class.
     gplearn_words : int or None
         The smallest size that stock gplearn's vocabulary was cut to, if it was cut on any fold.
+    near_duplicates : int
+        The documents that are copies or near-copies of an earlier one.
+    warnings : list of str
+        What a reader should know before trusting the scores.
     """
 
     documents: int
@@ -105,6 +111,8 @@ class Comparison:
     methods: list[Entry]
     folds_without_rules: int
     gplearn_words: int | None
+    near_duplicates: int = 0
+    warnings: list[str] = field(default_factory=list)
 
 
 def compare(
@@ -180,7 +188,7 @@ def compare(
             "columns (`text`, `label`), add documents, or allow rarer words (`min_df=1`)."
         )
     gplearn_words = _notify_gplearn_handicaps(results, task) if with_gplearn else None
-    return Comparison(
+    comparison = Comparison(
         documents=len(task.y),
         labels=task.labels,
         folds=len(rounds) // len(seeds),
@@ -190,7 +198,9 @@ def compare(
         methods=[_summarise(results, key, metric) for key in results.outcomes[0]],
         folds_without_rules=folds_without_rules,
         gplearn_words=gplearn_words,
+        near_duplicates=count_duplicates(task.duplicates),
     )
+    return replace(comparison, warnings=duplicate_warnings(task) + list(_warnings(comparison, task, rounds)))
 
 
 def rule_model(fold: Fold, search: str = "boosted", **parameters: Any) -> dict[str, Outcome]:
@@ -222,6 +232,21 @@ def rule_model(fold: Fold, search: str = "boosted", **parameters: Any) -> dict[s
     return {RULES: Outcome(predicted, facts)}
 
 
+def _warnings(comparison: Comparison, task: Task, rounds: list[Round]) -> Iterator[str]:
+    tested = set(np.concatenate([task.y[one.split.test] for one in rounds]).tolist())
+    untested = [label for number, label in enumerate(task.labels) if number not in tested]
+    if untested:
+        yield f"No fold tests {listing(untested)}, for want of distinct examples, so the scores say nothing of that."
+    if comparison.folds_without_rules:
+        folds = counted(comparison.folds_without_rules, "fold")
+        yield f"On {folds} no rule was found, so our row predicts the commonest label there."
+    lead = next(entry.lead for entry in comparison.methods if entry.key == COMMONEST)
+    if lead is not None and lead.low <= 0:
+        yield f"The rules are not clearly better than always answering {task.labels[np.bincount(task.y).argmax()]!r}."
+    if comparison.gplearn_words is not None:
+        yield f"To fit in memory, gplearn's vocabulary was cut to {comparison.gplearn_words:,} words."
+
+
 def _default_metric(task: Task) -> str:
     imbalanced = np.bincount(task.y).max() > _IMBALANCED_SHARE * len(task.y)
     return "macro_f1" if imbalanced else "accuracy"
@@ -234,7 +259,7 @@ def _all_models(fold: Fold, n_rules: int, max_terms: int, with_gplearn: bool, **
     if with_gplearn:
         outcomes[GPLEARN] = _gplearn_model(fold, n_rules)
     facts = _facts("commonest label", features=0, terms=0, seconds=0.0)
-    outcomes["commonest"] = Outcome(_predict_majority(fold), facts)
+    outcomes[COMMONEST] = Outcome(_predict_majority(fold), facts)
     return outcomes
 
 

@@ -22,6 +22,8 @@ from gpboolean.utils.checks import check_integer
 from gpboolean.utils.errors import InputError, Notice, notify
 from gpboolean.utils.parallel import Workers
 from gpboolean.utils.progress import tracked
+from gpboolean.validation.duplicates import count_duplicates
+from gpboolean.validation.labels import SINGLE_EXAMPLE
 from gpboolean.validation.metrics import score
 from gpboolean.validation.splits import Split
 
@@ -122,7 +124,7 @@ class Results:
 
 
 def plan(task: Task, count: int, seeds: Iterable[int]) -> list[Round]:
-    """Make stratified folds for each seed. No repeated text or group is split between training and test.
+    """Make stratified folds for each seed. Near-duplicates, which a notice counts, and groups stay together.
 
     Parameters
     ----------
@@ -150,7 +152,21 @@ def plan(task: Task, count: int, seeds: Iterable[int]) -> list[Round]:
         if len(splits) < count:
             notify(f"There are too few {unit} for {count} folds, so {len(splits)} are used.")
         rounds += [Round(seed, number, split) for number, split in enumerate(splits)]
+    for warning in duplicate_warnings(task):
+        notify(warning)
     return rounds
+
+
+def duplicate_warnings(task: Task) -> list[str]:
+    """Return a sentence that counts the task's near-duplicates, if it has any."""
+    n_copies = count_duplicates(task.duplicates)
+    if not n_copies:
+        return []
+    verb = "is a copy or near-copy" if n_copies == 1 else "are copies or near-copies"
+    return [
+        f"{n_copies:,} of the {len(task.y):,} documents {verb} of another, which leaves {len(task.y) - n_copies:,} "
+        "distinct texts. No fold tests on a near-duplicate of a text that it trains on."
+    ]
 
 
 def cross_validate(
@@ -180,7 +196,9 @@ def cross_validate(
         finished = list(tracked(stage, workers.map(_run, folds), len(rounds)))
     outcomes, seconds, warned = zip(*finished, strict=True)
     for category, message in dict.fromkeys(chain.from_iterable(warned)):
-        warnings.warn(message, category, stacklevel=2)
+        # `make_task` has named the labels with one example. That a fold's share has more such is no news.
+        if not message.startswith(SINGLE_EXAMPLE):
+            warnings.warn(message, category, stacklevel=2)
     truths = [task.y[one.split.test] for one in rounds]
     return Results(rounds, truths, outcomes, seconds)
 

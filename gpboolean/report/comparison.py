@@ -6,15 +6,14 @@ from rich.table import Table
 from gpboolean.evaluation.comparison import Comparison
 from gpboolean.evaluation.significance import Difference
 from gpboolean.report.terminal import plain, table
-from gpboolean.utils.errors import counted
 
 _METRIC_NAMES = {"accuracy": "accuracy", "macro_f1": "macro-F1"}
 
 
 def comparison_report(comparison: Comparison) -> Group:
-    """Return the table of methods, followed by the verdict and any caveats."""
-    sentences = verdict(comparison) + _caveats(comparison)
-    return Group(titled(_title(comparison), _methods_table(comparison)), *map(plain, sentences))
+    """Return the warnings, the table of methods, and the verdict."""
+    warnings = [plain(f"Warning: {warning}", "yellow") for warning in comparison.warnings]
+    return Group(titled(_title(comparison), *warnings, _methods_table(comparison)), *map(plain, verdict(comparison)))
 
 
 def verdict(comparison: Comparison) -> list[str]:
@@ -68,13 +67,3 @@ def _methods_table(comparison: Comparison) -> Table:
             f"{entry.terms:,.0f}",
         )
     return grid
-
-
-def _caveats(comparison: Comparison) -> list[str]:
-    caveats = []
-    if comparison.folds_without_rules:
-        folds = counted(comparison.folds_without_rules, "fold")
-        caveats.append(f"On {folds} no rule was found, so our row predicts the commonest label there.")
-    if comparison.gplearn_words is not None:
-        caveats.append(f"To fit in memory, gplearn's vocabulary was cut to {comparison.gplearn_words:,} words.")
-    return caveats

@@ -1,4 +1,4 @@
-"""Stratified splits that keep duplicate texts, and groups, together."""
+"""Stratified splits that keep near-duplicate texts, and groups, together."""
 
 from collections.abc import Hashable, Iterable, Sequence
 from typing import NamedTuple
@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from gpboolean.utils.arrays import Indices
-from gpboolean.utils.errors import InputError, listing
+from gpboolean.validation.duplicates import duplicate_ids
 
 _NEVER_TESTED = -1
 _MAX_GROUPS_TO_BALANCE = 2000
@@ -25,9 +25,10 @@ def factorize(values: Iterable[Hashable]) -> Indices:
     return np.array([codes.setdefault(value, len(codes)) for value in values], dtype=np.int64)
 
 
-def duplicate_ids(texts: Iterable[str]) -> Indices:
-    """Return a number for each text, shared by texts that differ only in letter case and white space."""
-    return factorize(hash("".join(text.casefold().split())) for text in texts)
+def distinct_per_class(classes: Indices, units: Indices) -> Indices:
+    """Count the distinct units, such as `duplicate_ids` or groups, that each class has."""
+    n_classes = classes.max() + 1
+    return np.bincount(np.unique(units * n_classes + classes) % n_classes)
 
 
 def folds(
@@ -69,27 +70,20 @@ def folds(
     return splits
 
 
+def holdout_fold(
+    labels: Iterable[Hashable], seed: int, duplicates: Indices, groups: Iterable[Hashable] | None = None
+) -> Split | None:
+    """Return the first of five folds that leaves every label to train on, or None if there is none."""
+    classes = factorize(labels)
+    splits = folds(classes.tolist(), 5, seed, duplicates, groups)
+    return next((split for split in splits if np.isin(classes, classes[split.train]).all()), None)
+
+
 def holdout_split(
     texts: Sequence[str], labels: Sequence[Hashable], seed: int, groups: Iterable[Hashable] | None = None
-) -> Split:
-    """Hold out about 20% of the documents, with every label left to train on."""
-    ways_out = "or skip the hold-out (`holdout=False`), or give a test set (`test`)"
-    names = list(dict.fromkeys(labels))
-    classes = factorize(labels)
-    duplicates = duplicate_ids(texts)
-    distinct_pairs = np.unique(duplicates * len(names) + classes)
-    distinct_texts = np.bincount(distinct_pairs % len(names))
-    too_small = [names[label] for label in np.flatnonzero(distinct_texts < 2)]
-    if too_small:
-        raise InputError(
-            f"Too few documents to split: only one distinct text has the label {listing(too_small)}. "
-            f"Add examples or remove the label, {ways_out}."
-        )
-    for split in folds(classes.tolist(), 5, seed, duplicates, groups):
-        if np.bincount(classes[split.train], minlength=len(names)).all():
-            return split
-    unit = "text" if groups is None else "group"
-    raise InputError(f"No {unit} can be held out with every label left to train on. Add more {unit}s, {ways_out}.")
+) -> Split | None:
+    """Hold out about 20% of the documents, with every label left to train on. Return None if that cannot be done."""
+    return holdout_fold(labels, seed, duplicate_ids(texts), groups)
 
 
 def _assign_round_robin(classes: Indices, units: Indices, count: int, seed: int) -> Indices:
@@ -100,8 +94,8 @@ def _assign_round_robin(classes: Indices, units: Indices, count: int, seed: int)
     order = np.lexsort((shuffle, unit_classes))
     fold_of = np.empty(len(order), dtype=np.int64)
     fold_of[order] = np.arange(len(order)) % count
-    alone_in_class = np.bincount(unit_classes)[unit_classes] == 1
-    fold_of[alone_in_class] = _NEVER_TESTED
+    alone_in_class = distinct_per_class(classes, unit_of)[classes] == 1
+    fold_of[unit_of[alone_in_class]] = _NEVER_TESTED
     return fold_of[unit_of]
 
 

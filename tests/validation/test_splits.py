@@ -1,9 +1,7 @@
 import numpy as np
-import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from gpboolean import InputError
 from gpboolean.validation.splits import duplicate_ids, folds, holdout_split
 
 
@@ -25,6 +23,16 @@ def test_case_and_spacing_do_not_hide_a_repeat():
     assert duplicate_ids(["Nice song", "other", " nice  SONG"]).tolist() == [0, 1, 0]
 
 
-def test_a_class_too_small_to_split_is_named():
-    with pytest.raises(InputError, match=r"'rare'.*holdout=False"):
-        holdout_split(["a", "b", "c", "c"], ["common", "common", "rare", "rare"], seed=0)
+def test_a_label_with_one_distinct_text_stays_in_training():
+    split = holdout_split(["a", "b", "c", "c"], ["common", "common", "rare", "rare"], seed=0)
+    assert split.test.tolist() in ([0], [1])
+
+
+def test_a_lone_example_stays_in_training_though_its_copy_has_another_label():
+    labels = ["common"] * 10 + ["rare"]
+    duplicates = np.array([*range(10), 0])
+    assert all(10 in split.train for split in folds(labels, 5, 0, duplicates))
+
+
+def test_nothing_is_held_out_of_one_text_a_label():
+    assert holdout_split(["yes", "no"] * 20, ["a", "b"] * 20, seed=0) is None
