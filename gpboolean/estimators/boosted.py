@@ -37,7 +37,8 @@ def fit_boosted(task: Task, options: VoteOptions) -> FittedVote:
 
     matrix = vectorizer.fit_transform(sample.texts)
     costs = term_costs(vectorizer.terms_)
-    transformer.fit(matrix, sample.y, sample.weights, term_costs=costs, splits=sample.folds(5, options.seed))
+    splits = sample.validation_folds(5, options.seed)
+    transformer.fit(matrix, sample.y, sample.weights, term_costs=costs, splits=splits)
     if not len(transformer):
         raise nothing_found("rule", vectorizer)
     rules = transformer.rules_over(vectorizer.terms_)

@@ -49,7 +49,8 @@ def fit_concepts(task: Task, options: ConceptOptions) -> FittedVote:
         matrix=matrix,
         y=sample.y,
         weights=sample.weights,
-        splits=sample.folds(SETTINGS.folds, seed=0),  # They only measure the teacher, which no seed should change.
+        # They only measure the teacher, which no seed should change.
+        splits=sample.validation_folds(SETTINGS.folds, seed=0),
         terms=terms,
         term_costs=term_costs(terms),
         vectors=TermVectors(terms, matrix.getnnz(axis=0), texts, vectorizer.analyzer_, options.encoder, options.n_jobs),

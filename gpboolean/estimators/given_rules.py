@@ -68,7 +68,7 @@ def _fit_vote(rules: list[Rule], fired: Flags, task: Task) -> Vote:
 def _out_of_fold_models(rules: list[Rule], fired: Flags, task: Task, seed: int) -> list[OutOfFoldModel]:
     matches = sparse.csr_matrix(fired)
     models = []
-    for split in task.folds(5, seed):
+    for split in task.validation_folds(5, seed):
         if len(np.unique(task.y[split.train])) > 1:
             vote = _fit_vote(rules, fired[split.train], task.take(split.train))
             models.append(OutOfFoldModel(split, matches, vote.weights, vote.intercepts))

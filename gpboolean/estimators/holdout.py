@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from gpboolean.corpus.corpus import Corpus
+from gpboolean.estimators.task import Task
 from gpboolean.model.base import Model
 from gpboolean.model.outcomes import label_sets, outcomes_for_sets, single_truth
 from gpboolean.model.warnings import NO_METRICS
@@ -16,9 +17,10 @@ from gpboolean.utils.checks import as_texts
 from gpboolean.utils.errors import InputError, counted, listing
 from gpboolean.utils.labels import Label, label_key, labels_of
 from gpboolean.utils.progress import annotate_stages
+from gpboolean.validation.duplicates import count_duplicates, duplicate_ids
 from gpboolean.validation.metrics import score
 from gpboolean.validation.retrieval import Retrieval
-from gpboolean.validation.splits import Split, duplicate_ids
+from gpboolean.validation.splits import Split
 
 TOO_FEW_TO_SPLIT = f"{NO_METRICS}: there are too few distinct texts, or groups, to hold any out."
 
@@ -30,11 +32,13 @@ class Copies(NamedTuple):
     in_test: int
 
 
-def count_copies(data: Corpus, test: Corpus | None) -> Copies:
+def count_copies(task: Task, test: Corpus | None) -> Copies:
     """Count the near-copies of the training documents. Call it before the search: nobody waits after stopping one."""
-    ids = duplicate_ids([*data.texts, *(as_texts(test.texts) if test else ())])
-    training_ids, test_ids = np.split(ids, [len(data)])
-    return Copies(len(data) - len(np.unique(training_ids)), int(np.isin(test_ids, training_ids).sum()))
+    in_test = 0
+    if test is not None:
+        training_ids, test_ids = np.split(duplicate_ids([*task.texts, *as_texts(test.texts)]), [len(task.texts)])
+        in_test = int(np.isin(test_ids, training_ids).sum())
+    return Copies(count_duplicates(task.duplicates), in_test)
 
 
 def with_notice(model: Model, notice: str) -> Model:
@@ -87,7 +91,7 @@ def hold_out(
     test : Corpus or None
         Documents that `model` has not seen.
     copies : Copies
-        The `count_copies` of `data` and `test`.
+        The `count_copies` of the documents.
     grouped : bool
         Whether the splits keep groups together.
     """

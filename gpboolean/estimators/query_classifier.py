@@ -148,7 +148,7 @@ class QueryClassifier(TextClassifier):
         data = Corpus(task.strata.texts, task.label_sets, incomplete=task.incomplete.tolist(), multi_label=True)
         if test is not None:
             check_test_set(test, data, self.target)
-        copies = count_copies(data, test)
+        copies = count_copies(task.strata, test)
         constraint = self._constraint()
         beta = 1.0 if constraint else self._beta(task)
         splits = task.strata.folds(self.cv, seed) if constraint or self.holdout else []

@@ -20,6 +20,9 @@ from gpboolean.validation.splits import Split, distinct_per_class, factorize, fo
 
 LabelSet = tuple[Label, ...]
 
+#: Two people seldom write the same text if it is longer than this.
+MAX_ANSWER_CHARACTERS = 50
+
 
 @dataclass(frozen=True)
 class Task:
@@ -52,6 +55,19 @@ class Task:
     def folds(self, count: int, seed: int) -> list[Split]:
         """Return stratified folds that keep near-duplicates, and groups, together."""
         return folds(self.y.tolist(), count, seed, self.duplicates, self.groups)
+
+    def validation_folds(self, count: int, seed: int) -> list[Split]:
+        """Return folds to choose and calibrate a model on. Only the `repeated_answers` may cross them."""
+        units = np.where(self.repeated_answers(), self.duplicates.max() + 1 + np.arange(len(self.y)), self.duplicates)
+        return folds(self.y.tolist(), count, seed, units, self.groups)
+
+    def repeated_answers(self) -> Flags:
+        """Flag the short texts that occur word for word more than once.
+
+        People give these by themselves, as in a survey, so they are no copies, and new texts will hold them too.
+        """
+        counts = Counter(text for text in self.texts if len(text) <= MAX_ANSWER_CHARACTERS)
+        return np.array([len(text) <= MAX_ANSWER_CHARACTERS and counts[text] > 1 for text in self.texts])
 
     def holdout(self, seed: int) -> Split | None:
         """Hold out about 20% with every label left to train on. Return None if that cannot be done."""

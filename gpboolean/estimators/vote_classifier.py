@@ -22,7 +22,6 @@ from gpboolean.utils.checks import check_integer, check_number
 from gpboolean.utils.deadline import Deadline, out_of_time, stop_at
 from gpboolean.utils.errors import InputError
 from gpboolean.utils.labels import Label
-from gpboolean.validation.splits import holdout_split
 
 # Whoever stopped a search will not wait for a long scan, so its training metrics are taken on at most this many.
 _MAX_DOCUMENTS_IF_CUT_SHORT = 50_000
@@ -68,9 +67,9 @@ class VoteClassifier(TextClassifier):
         if test is not None:
             check_test_set(test, data, self.target)
         elif self.holdout and not given_rules:
-            split = holdout_split(data.texts, data.labels, seed, task.groups)
+            split = task.holdout(seed)
             splits = [] if split is None else [split]
-        copies = count_copies(data, test)
+        copies = count_copies(task, test)
 
         def fit_split(index: int) -> Model | None:
             if out_of_time():

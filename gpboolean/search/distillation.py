@@ -10,7 +10,7 @@ from scipy.special import softmax
 from gpboolean.gp.inverted_index import Csr, Ids, InvertedIndex
 from gpboolean.gp.jit import kernel, subroutine
 from gpboolean.search.logistic import one_hot
-from gpboolean.search.teacher import Teacher, effective_weights, fit_teacher
+from gpboolean.search.teacher import Teacher
 from gpboolean.utils.arrays import Floats, Indices
 
 
@@ -82,21 +82,16 @@ def make_distillation_set(
     matrix: sparse.csr_matrix,
     y: Indices,
     weights: Floats,
-    *,
-    term_costs: Floats,
-    n_classes: int,
-    n_terms: int,
+    teacher: Teacher,
+    terms: Indices,
     max_synthetic: int,
-    seed: int,
+    random: np.random.Generator,
 ) -> DistillationSet:
-    """Fit the teacher, and make the set on its `n_terms` best terms. With no synthetic samples, labels stay hard."""
-    random = np.random.default_rng(seed)
-    weights = effective_weights(weights)
-    teacher = fit_teacher(matrix, one_hot(y, n_classes), weights, term_costs, random)
-    terms = np.sort(teacher.rank_terms(matrix.getnnz(axis=0) / len(y))[:n_terms])
+    """Make the set on the selected `terms`. With no synthetic samples, the labels stay hard."""
     documents, targets, weights = distil(
         matrix, y, weights, teacher, terms, max_synthetic, random, soft_labels=max_synthetic > 0
     )
+    n_classes = len(targets)
     empty_document = sparse.csr_matrix((1, len(terms)), dtype=np.float32)
     return DistillationSet(
         inverted_index=InvertedIndex.from_matrix(sparse.vstack([documents, empty_document], format="csr")),

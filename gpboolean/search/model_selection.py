@@ -1,6 +1,10 @@
-"""Model selection: the splits to validate on, and the one-standard-error rule."""
+"""Model selection: the splits to validate on, and the weight of what they show.
 
-from collections.abc import Iterable, Sequence
+Every search chooses by the same rule: the candidate whose own fitness, complexity penalty included, is the best on
+validation documents.
+"""
+
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
@@ -9,8 +13,8 @@ from scipy import sparse
 from gpboolean.utils.arrays import Floats, Indices
 from gpboolean.validation.splits import Split, factorize, folds
 
-#: On data without noise every added term lowers the log loss a little, and surely. This much is not worth reading.
-NEGLIGIBLE_LOSS = 0.004
+#: The training loss counts as this many validation documents. It decides only where those are too few to.
+TRAINING_DOCUMENTS = 5
 #: Validation is as noisy as its small classes, so the largest counts for at most this many times the rest.
 MAX_IMBALANCE = 2
 
@@ -24,23 +28,9 @@ class OutOfFoldModel(NamedTuple):
     intercepts: Floats
 
 
-def one_standard_error_rule(losses: Sequence[Floats], standard_errors: float) -> int:
-    """Return the index of the simplest model whose loss is within that many standard errors of the best.
-
-    `losses` holds each model's loss on each validation document, from the largest model to the smallest.
-    """
-    best = min(losses, key=np.mean)
-    return max(index for index, own in enumerate(losses) if not is_worse(own, best, standard_errors))
-
-
-def is_worse(losses: Floats, rival: Floats, standard_errors: float) -> bool:
-    """Return whether losses exceed a rival's on the same documents by more than that many paired standard errors.
-
-    A difference of `NEGLIGIBLE_LOSS` or less never counts.
-    """
-    differences = losses - rival
-    margin = standard_errors * differences.std() / np.sqrt(len(differences))
-    return bool(differences.mean() > max(margin, NEGLIGIBLE_LOSS))
+def training_share(validation_documents: float) -> float:
+    """Return the part that a candidate's training loss has in its estimated loss; the validation loss has the rest."""
+    return TRAINING_DOCUMENTS / (TRAINING_DOCUMENTS + validation_documents)
 
 
 def validation_splits(

@@ -46,10 +46,3 @@ def temperature_scaling(scores: Floats, y: Indices, weights: Floats) -> tuple[fl
     """Fit one model's scale, which is its inverse temperature, and a shift for each class."""
     (scale,), shifts = fit_stacking([scores], y, weights)
     return scale, shifts
-
-
-def calibrated_losses(scores: Floats, y: Indices, weights: Floats) -> Floats:
-    """Return each document's weighted log loss after temperature scaling."""
-    scale, shifts = temperature_scaling(scores, y, weights)
-    log_probabilities = log_softmax(scale * scores + shifts, axis=1)
-    return -log_probabilities[np.arange(len(y)), y] * (weights / weights.mean())

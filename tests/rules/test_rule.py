@@ -130,6 +130,7 @@ def test_the_deepest_rule_can_be_handled():
     assert Rule.parse(str(rule)).simplify() == rule
 
 
+@pytest.mark.filterwarnings("ignore:.*a star stands for itself")
 def test_fuzzed_text_is_a_rule_or_a_refusal():
     pieces = ["a", "b*", "(", ")", '"', '""', "*", " ", " ", "AND", "OR", "XOR", "NOT", "NAND", "<url>", "<", "“", "”"]
     generator, read = random.Random(0), 0

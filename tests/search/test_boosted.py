@@ -4,7 +4,6 @@ from gplearn.genetic import SymbolicTransformer
 from sklearn.utils.estimator_checks import check_estimator
 
 from gpboolean import BoostedTransformer, InputError, TermVectorizer
-from gpboolean.search.boosted.validation import teacher_misleads
 from tests.samples import CUES, planted, tickets
 
 
@@ -114,8 +113,13 @@ def test_on_a_few_documents_no_two_classes_are_left_without_a_rule(seed):
     assert len(set(sized.feature_classes_)) >= min(len(set(full.feature_classes_)), 2)
 
 
-@pytest.mark.parametrize(("documents", "gain", "misleads"), [(9000, 0.2, True), (9000, 0.03, False), (20, 0.06, False)])
-def test_the_teacher_is_set_aside_only_for_a_sure_and_large_gain(documents, gain, misleads):
-    noise = np.random.default_rng(0).normal(0, 0.2, documents)
-    distilled, undistilled = np.ones(documents), 1 - gain + noise - noise.mean()
-    assert teacher_misleads([distilled + 1, distilled], [undistilled, undistilled + 1]) == misleads
+@pytest.mark.parametrize("seed", range(4))
+def test_a_planted_rule_comes_back_from_noisy_labels(seed):
+    random = np.random.default_rng(seed)
+    matrix = random.random((2000, 2000)) < np.r_[0.05, 0.3, 0.3, 0.3, np.full(1996, 0.01)]
+    truth = matrix[:, 0] | (matrix[:, 1] & matrix[:, 2] & ~matrix[:, 3])
+    transformer = BoostedTransformer(random_state=seed).fit(matrix, truth ^ (random.random(2000) < 0.05))
+    terms = {term.text for rule in transformer.get_rules([f"w{n}" for n in range(2000)]) for term in rule.terms}
+    scores = transformer.transform(matrix) @ transformer.weights_ + transformer.intercepts_
+    assert len(terms - {"w0", "w1", "w2", "w3"}) <= 1
+    assert (scores.argmax(axis=1) == truth).mean() > 0.99

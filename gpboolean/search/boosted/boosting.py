@@ -1,4 +1,4 @@
-"""Gradient boosting of rules: add one for what the others miss, backfit them all, and prune along a penalty path."""
+"""Gradient boosting of rules: add one for what the others miss, backfit them all, and prune them."""
 
 from collections.abc import Callable, Iterable
 from statistics import fmean
@@ -16,20 +16,17 @@ from gpboolean.search.boosted.evolution import Workspace, evolve_rule
 from gpboolean.search.boosted.greedy import greedy_or_list
 from gpboolean.search.boosted.penalties import PenaltySchedule, rule_penalty
 from gpboolean.search.boosted.settings import SETTINGS, Problem
-from gpboolean.search.distillation import DistillationSet, make_distillation_set
+from gpboolean.search.distillation import DistillationSet
 from gpboolean.search.ensemble import Member, RuleEnsemble
 from gpboolean.text.presence import to_bits
-from gpboolean.utils.arrays import Floats, Indices
+from gpboolean.utils.arrays import Floats
 from gpboolean.utils.deadline import out_of_time
-from gpboolean.utils.progress import advance
 
 _PRUNING_MUTATIONS = np.array([DROP_TERM], np.int32)
-# Progress counts this many steps for evolving a rule, and one for pruning it.
-_STEPS_TO_EVOLVE = 3
 
 
 class Candidate(NamedTuple):
-    """A model on the regularisation path, on the columns of the original matrix, and its mean training loss.
+    """A model on the columns of the original matrix, and how the passes of its search went.
 
     A rule's raw fitness is what it takes off the total loss.
     """
@@ -38,73 +35,28 @@ class Candidate(NamedTuple):
     labels: list[int]
     weights: Floats
     intercepts: Floats
-    loss: float
-
-
-class RegularisationPath(NamedTuple):
-    """A candidate for each penalty multiplier, unless the search was cut short, and the details of each pass."""
-
-    candidates: list[Candidate]
     passes: list[GenerationDetails]
 
-
-def fit_path(
-    problem: Problem, rows: Indices, *, distil: bool, simplify: bool, seed: int, stage: str
-) -> RegularisationPath:
-    """Boost on some of the documents, and return ever smaller models. `stage` names the work in progress reports."""
-    progress = _Progress(stage, problem)
-    start = perf_counter()
-    n_terms = max(
-        SETTINGS.selected_terms,
-        SETTINGS.selected_terms_per_class * problem.n_classes,
-        problem.n_rules * problem.max_terms,
-    )
-    data = make_distillation_set(
-        problem.matrix[rows],
-        problem.y[rows],
-        problem.weights[rows],
-        term_costs=problem.term_costs,
-        n_classes=problem.n_classes,
-        n_terms=n_terms,
-        max_synthetic=problem.max_synthetic if distil else 0,
-        seed=seed,
-    )
-    booster = Booster(data, problem, seed, on_rule=progress.count_rule)
-
-    passes = []
-    for number in range(1 + problem.backfitting_passes):
-        progress.start_round(_STEPS_TO_EVOLVE)
-        if number > 0:
-            booster.backfit()
-        booster.boost()  # After backfitting too, since that may drop rules.
-        booster.refit(sweeps=0)
-        passes.append(booster.details(perf_counter() - start))
-        start = perf_counter()
-    if simplify:
-        booster.simplify()
-    booster.refit(SETTINGS.pruning_sweeps if booster.cut_short else SETTINGS.final_sweeps)
-
-    candidates = [booster.candidate()]
-    for multiplier in SETTINGS.penalty_multipliers[1:]:
-        progress.start_round(1)
-        booster.prune(multiplier)
-        if not booster.cut_short:
-            booster.refit(SETTINGS.pruning_sweeps)
-            candidates.append(booster.candidate())
-    progress.finish()
-    return RegularisationPath(candidates, passes)
+    @property
+    def size(self) -> int:
+        """The number of terms in all the rules."""
+        return sum(int(np.count_nonzero(rule.tree >= 0)) for rule in self.rules)
 
 
 class Booster:
     """The rules of one search. `on_rule` is called after each rule that is added, backfitted or pruned."""
 
-    def __init__(self, data: DistillationSet, problem: Problem, seed: int, on_rule: Callable[[], None]) -> None:
+    def __init__(
+        self, data: DistillationSet, problem: Problem, penalty: float, seed: int, on_rule: Callable[[], None]
+    ) -> None:
         self.cut_short = False
         self._on_rule = on_rule
         self._data = data
         self._problem = problem
         self._ensemble = RuleEnsemble(data.targets, data.weights)
         self._penalties = PenaltySchedule(problem.term_costs[data.terms], problem.n_classes, problem.term_penalty)
+        self._penalties.word_penalty = penalty
+        self._passes: list[GenerationDetails] = []
         self._mutations = mutation_table(problem.opcodes)
         self._workspace = Workspace.create(
             data.inverted_index, problem.max_terms, problem.population_size, problem.tournament_size, seed
@@ -112,6 +64,15 @@ class Booster:
         self._rules: dict[Member, Individual] = {}
         # Each rule's matches among the real documents, as the bits of an integer, and their number.
         self._real_matches: dict[Member, tuple[int, int]] = {}
+
+    def run_pass(self) -> None:
+        """Backfit the rules so far, and add new ones, since backfitting may drop some."""
+        start = perf_counter()
+        if self._rules:
+            self.backfit()
+        self.boost()
+        self.refit(sweeps=0)
+        self._passes.append(self._details(perf_counter() - start))
 
     def boost(self) -> None:
         """Take boosting steps while a new rule gains more than its penalty."""
@@ -157,9 +118,9 @@ class Booster:
             self._evolve(member, rule.tree, self._mutations, self._problem.generations)
             self._on_rule()
 
-    def prune(self, multiplier: float) -> None:
-        """Drop the terms and rules that gain less than that multiple of their penalty."""
-        self._penalties.multiplier = float(multiplier)
+    def prune(self, penalty: float) -> None:
+        """Raise a word's penalty, and drop the terms and rules that no longer earn theirs."""
+        self._penalties.word_penalty = penalty
         for member in reversed(list(self._rules)):
             if self._out_of_time():
                 return
@@ -188,11 +149,9 @@ class Booster:
         ensemble = self._ensemble
         rules = [self._rules[member] for member in ensemble.members]
         rules = [rule._replace(tree=map_terminals(rule.tree, self._data.terms)) for rule in rules]
-        return Candidate(
-            rules, ensemble.labels(), ensemble.weights(), ensemble.intercepts.copy(), ensemble.state.loss()
-        )
+        return Candidate(rules, ensemble.labels(), ensemble.weights(), ensemble.intercepts.copy(), self._passes.copy())
 
-    def details(self, seconds: float) -> GenerationDetails:
+    def _details(self, seconds: float) -> GenerationDetails:
         """Sum up the rules as gplearn does a generation."""
         rules = self._rules.values()
         if not rules:
@@ -275,28 +234,3 @@ def _overlaps_any(matches: int, size: int, others: Iterable[tuple[int, int]]) ->
     return False
 
 
-class _Progress:
-    """Reports a search's steps. A round over the rules counts the same however many there turn out to be."""
-
-    def __init__(self, stage: str, problem: Problem) -> None:
-        evolving = _STEPS_TO_EVOLVE * (1 + problem.backfitting_passes)
-        pruning = len(SETTINGS.penalty_multipliers) - 1
-        self._stage = stage
-        self._n_rules = problem.n_rules
-        self._total = problem.n_rules * (evolving + pruning) + 1
-        self._done = 0
-        self._round_end = 0
-        self._steps_per_rule = 0
-        advance(stage, 0, self._total)
-
-    def start_round(self, steps_per_rule: int) -> None:
-        self._done = self._round_end
-        self._round_end += self._n_rules * steps_per_rule
-        self._steps_per_rule = steps_per_rule
-
-    def count_rule(self) -> None:
-        self._done = min(self._done + self._steps_per_rule, self._round_end)
-        advance(self._stage, self._done, self._total)
-
-    def finish(self) -> None:
-        advance(self._stage, self._total, self._total)

@@ -23,12 +23,12 @@ class PenaltySchedule:
 
     Attributes
     ----------
-    multiplier : float
+    word_penalty : float
         Scales all but the penalty for reuse. That is there to steer, and scaled up it would cost whole rules.
     """
 
     def __init__(self, term_costs: Floats, n_classes: int, term_penalty: float) -> None:
-        self.multiplier = 1.0
+        self.word_penalty = term_penalty
         self._term_costs = term_costs
         self._term_penalty = term_penalty
         self._uses_by_class = np.zeros((n_classes, len(term_costs)))
@@ -48,7 +48,7 @@ class PenaltySchedule:
         own_uses = self._uses_by_class[label]
         # The more classes there are, the more of them must share a word.
         uses = own_uses + (self._uses - own_uses) / (len(self._uses_by_class) - 1)
-        unit = self.multiplier * self._term_penalty
+        unit = self.word_penalty
         return RulePenalties(
             terms=unit * self._term_costs + SETTINGS.reuse_penalty * self._term_penalty * uses,
             operators=unit * self._operator_costs,

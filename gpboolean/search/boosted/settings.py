@@ -45,8 +45,11 @@ class BoostedSettings:
     and_penalty: float = 1.0
     xor_penalty: float = 5.0
     reuse_penalty: float = 3.0
-    #: The regularisation path has a candidate model at each of these multiples of the penalties.
-    penalty_multipliers: tuple[int, ...] = (1, 3, 8, 20, 60)
+    #: With fewer documents than this the penalties shrink in proportion, since a term has that much less to gain.
+    documents_for_full_penalty: int = 1500
+    #: The regularisation path has up to this many more candidates, each at this multiple of the penalty before.
+    path_steps: int = 7
+    path_ratio: float = 3.0
 
     #: How often all the weights are refitted while the rules are first added.
     refits_while_boosting: int = 6
@@ -55,15 +58,6 @@ class BoostedSettings:
     backfitting_sweeps: int = 3
     final_sweeps: int = 12
     pruning_sweeps: int = 4
-
-    #: A smaller candidate is taken if its validation loss is within this many standard errors of the best.
-    standard_errors: float = 0.5
-    #: A multiplier is passed over if it raised the final fit's loss more than this many times any validation fit's.
-    max_loss_ratio: float = 2.0
-    #: Distillation is dropped if a fit without it is better by this many standard errors, and by this share of the
-    #: loss. On many documents the first is soon passed, since two seeds of one search differ by a few percent.
-    undistilled_standard_errors: float = 2.0
-    undistilled_margin: float = 0.05
 
 
 SETTINGS = BoostedSettings()

@@ -15,6 +15,7 @@ from gpboolean.search.boosted.boosting import Candidate
 from gpboolean.search.boosted.settings import SETTINGS, Problem
 from gpboolean.search.boosted.validation import fit_and_select
 from gpboolean.search.model_selection import validation_splits
+from gpboolean.search.teacher import effective_weights
 from gpboolean.utils.checks import check_integer, check_number
 from gpboolean.utils.errors import InputError
 from gpboolean.validation.splits import Split
@@ -48,12 +49,13 @@ class BoostedTransformer(RuleTransformer):
     population_size, generations, tournament_size : int
         For the evolution of one rule. With ``generations=0``, rules stay greedy lists.
     parsimony_coefficient : float, default=0.15
-        The complexity penalty: the least that a term must take off the total log loss. Validation may raise it.
+        The complexity penalty: the least that a term must take off the total log loss. It is smaller in proportion
+        below 1,500 documents. Validation may raise it.
     passes : int, default=3
         Backfitting passes, in which each rule is evolved again with the others fixed.
     mixed_documents : int, default=20000
-        The most synthetic samples, mixed from pairs of real documents, for the teacher to label. With 0, or if
-        validation shows that the teacher misleads, there is no distillation.
+        The most synthetic samples, mixed from pairs of real documents, for the teacher to label. With 0, or if a
+        model of the labels alone validates better, there is no distillation.
     validation_documents : int, default=400
         Folds of a 5-fold split are validated on, each with a fit of its own, until they hold this many documents.
         The largest class counts for at most two thirds of them.
@@ -144,7 +146,7 @@ class BoostedTransformer(RuleTransformer):
         self.cut_short_ = result.cut_short
         self.rehearsals_ = result.out_of_fold_models
         self._set_model(result.model, data)
-        self._set_run_details(result.passes)
+        self._set_run_details(result.model.passes)
         return self
 
     def _check_parameters(self) -> None:
@@ -175,6 +177,7 @@ class BoostedTransformer(RuleTransformer):
             y = (data.y == data.rule_classes[0]).astype(np.int64)
             n_classes = 2
             rule_classes = [1]
+        penalty_scale = min(1.0, effective_weights(weights).sum() / SETTINGS.documents_for_full_penalty)
         return Problem(
             matrix=data.matrix,
             y=y,
@@ -188,7 +191,7 @@ class BoostedTransformer(RuleTransformer):
             population_size=int(self.population_size),
             generations=int(self.generations),
             tournament_size=int(self.tournament_size),
-            term_penalty=float(self.parsimony_coefficient),
+            term_penalty=float(self.parsimony_coefficient * penalty_scale),
             backfitting_passes=int(self.passes),
             max_synthetic=int(self.mixed_documents),
         )

@@ -1,161 +1,123 @@
-"""The final boosted fit, and the validation fits that choose its size, calibrate it and check the teacher."""
+"""The final boosted fit, and the validation fits that choose among its candidates and calibrate the one chosen."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
+from scipy.special import log_softmax
 
-from gpboolean.gp.gplearn_adapter import GenerationDetails
 from gpboolean.gp.simplify import simplify_tree
-from gpboolean.gp.trees import map_terminals, pack_used_columns, tree_outputs
-from gpboolean.search.boosted.boosting import Candidate, RegularisationPath, fit_path
-from gpboolean.search.boosted.settings import SETTINGS, Problem
-from gpboolean.search.model_selection import NEGLIGIBLE_LOSS, OutOfFoldModel, is_worse, one_standard_error_rule
+from gpboolean.gp.trees import map_terminals, pack_used_columns, tree_output, tree_outputs
+from gpboolean.search.boosted.boosting import Candidate
+from gpboolean.search.boosted.path import fit_candidates
+from gpboolean.search.boosted.settings import Problem
+from gpboolean.search.model_selection import OutOfFoldModel, training_share
+from gpboolean.search.teacher import effective_weights
 from gpboolean.text.presence import to_bits
-from gpboolean.utils.arrays import Floats
+from gpboolean.utils.arrays import Floats, Indices
 from gpboolean.utils.deadline import out_of_time
 from gpboolean.utils.parallel import Workers
 from gpboolean.utils.progress import SearchStage
-from gpboolean.validation.calibration import calibrated_losses, temperature_scaling
+from gpboolean.validation.calibration import temperature_scaling
 from gpboolean.validation.splits import Split
 
 
 class Result(NamedTuple):
-    """The chosen model, the validation fits' models at the same penalty, and how the final search went."""
+    """The chosen model, the validation fits' models of the same kind, and whether a deadline ended the search."""
 
     model: Candidate
     out_of_fold_models: list[OutOfFoldModel]
-    passes: list[GenerationDetails]
     cut_short: bool
 
 
-class ValidationFit(NamedTuple):
-    """The path of a split's training documents, and each candidate's scores and losses on its test documents."""
+class _Validation(NamedTuple):
+    """One kind of candidate's temperature scaling, and its mean log loss with that on so many documents."""
 
-    split: Split
-    candidates: list[Candidate]
-    scores: list[Floats]
-    losses: list[Floats]
-
-
-class _Job(NamedTuple):
-    """One fit: a validation fit on the `split`, or without one the final fit."""
-
-    split: Split | None
-    stage: str
-    seed: int
-    distil: bool = True
+    scale: float
+    shifts: Floats
+    loss: float
+    documents: int
 
 
 def fit_and_select(problem: Problem, splits: list[Split], seed: int, n_jobs: int | None) -> Result:
-    """Fit the path on all the documents and on each split, and choose the candidate that validates best."""
-    path, fits = _run_fits(problem, splits, seed, n_jobs)
-    if out_of_time():
-        return Result(path.candidates[0], [], path.passes, cut_short=True)
-    if not fits:
-        return Result(path.candidates[0], [], path.passes, cut_short=False)
+    """Fit the candidates on all the documents and on each split, and choose the one that validates best."""
+    jobs = [(None, bool(splits), SearchStage("Evolving rules"), seed)]
+    jobs += [(split, True, f"Validation fit {number}", seed + number) for number, split in enumerate(splits, 1)]
+    with Workers((problem,), n_jobs) as workers:
+        final, *folds = workers.map(_fit, jobs)
+    cut_short = out_of_time()
+    if cut_short or not splits:
+        return Result(final[0], [], cut_short)
 
-    rows = np.concatenate([fit.split.test for fit in fits])
-    y = problem.y[rows]
-    weights = problem.weights[rows]
-    scores = [np.vstack(parts) for parts in zip(*(fit.scores for fit in fits), strict=True)]
-    losses = fits[0].losses if len(fits) == 1 else [calibrated_losses(table, y, weights) for table in scores]
-    chosen = one_standard_error_rule(losses, SETTINGS.standard_errors)
-    while chosen and (_collapses(path, fits, chosen) or _drops_classes(path, chosen)):
-        chosen -= 1
-    scale, shifts = temperature_scaling(scores[chosen], y, weights)
+    validations = _validate(problem, splits, folds)
+    chosen = _best_candidate(problem, final, validations)
+    validation = validations[chosen]
 
     def calibrate(model: Candidate) -> Candidate:
-        return model._replace(weights=scale * model.weights, intercepts=scale * model.intercepts + shifts)
+        intercepts = validation.scale * model.intercepts + validation.shifts
+        return model._replace(weights=validation.scale * model.weights, intercepts=intercepts)
 
     out_of_fold_models = []
-    for fit in fits:
-        model = calibrate(fit.candidates[chosen])
+    for split, candidates in zip(splits, folds, strict=True):
+        model = calibrate(candidates[chosen])
         matches = sparse.csr_matrix(tree_outputs([rule.tree for rule in model.rules], problem.matrix))
-        out_of_fold_models.append(OutOfFoldModel(fit.split, matches, model.weights, model.intercepts))
-    model = _simplify_pruned(calibrate(path.candidates[chosen]), path.candidates[0], problem)
-    return Result(model, out_of_fold_models, path.passes, cut_short=False)
+        out_of_fold_models.append(OutOfFoldModel(split, matches, model.weights, model.intercepts))
+    return Result(_simplify(calibrate(final[chosen]), final[0], problem), out_of_fold_models, cut_short=False)
 
 
-def teacher_misleads(distilled: list[Floats], undistilled: list[Floats]) -> bool:
-    """Return whether the best candidate without distillation has clearly lower losses than the best with it."""
-    losses = min(distilled, key=np.mean)
-    rival = min(undistilled, key=np.mean)
-    by_a_margin = rival.mean() < (1 - SETTINGS.undistilled_margin) * losses.mean()
-    return by_a_margin and is_worse(losses, rival, SETTINGS.undistilled_standard_errors)
+def _fit(problem: Problem, split: Split | None, alternatives: bool, stage: str, seed: int) -> list[Candidate]:
+    """Run a validation fit, which is of no use once the time is up, or without a `split` the final fit."""
+    if split is not None and out_of_time():
+        return []
+    rows = np.flatnonzero(problem.weights) if split is None else split.train
+    return fit_candidates(problem, rows, alternatives=alternatives, seed=seed, stage=stage)
 
 
-def _run_fits(
-    problem: Problem, splits: list[Split], seed: int, n_jobs: int | None
-) -> tuple[RegularisationPath, list[ValidationFit]]:
-    """Run the final fit and the validation fits. The latter are of no use once the time is up.
-
-    The teacher is linear, so it hides any class that depends on how words combine. The first split is therefore also
-    fitted without distillation, and if that is clearly better, so is everything else.
-    """
-    jobs = [_Job(None, SearchStage("Evolving rules"), seed)]
-    for number, split in enumerate(splits, 1):
-        jobs.append(_Job(split, f"Validation fit {number}", seed + number))
-    with Workers((problem,), n_jobs) as workers:
-        if not splits or not problem.max_synthetic:
-            path, *fits = workers.map(_run_job, jobs)
-            return path, fits
-        control = jobs[1]._replace(stage=f"Validation fit {len(jobs)}", distil=False)
-        path, *fits, undistilled = workers.map(_run_job, [*jobs, control])
-        if not out_of_time() and teacher_misleads(fits[0].losses, undistilled.losses):
-            others = [job._replace(distil=False) for job in (jobs[0], *jobs[2:])]
-            path, *fits = workers.map(_run_job, others)
-            fits.insert(0, undistilled)
-        return path, fits
+def _validate(problem: Problem, splits: list[Split], folds: list[list[Candidate]]) -> list[_Validation]:
+    """Calibrate and score each kind of candidate on the pooled test documents of the splits."""
+    rows = np.concatenate([split.test for split in splits])
+    y = problem.y[rows]
+    weights = problem.weights[rows]
+    by_split = [_scores(models, problem.matrix[split.test]) for split, models in zip(splits, folds, strict=True)]
+    validations = []
+    for parts in zip(*by_split, strict=True):
+        scores = np.vstack(parts)
+        scale, shifts = temperature_scaling(scores, y, weights)
+        validations.append(_Validation(scale, shifts, _log_loss(scale * scores + shifts, y, weights), len(rows)))
+    return validations
 
 
-def _run_job(
-    problem: Problem, split: Split | None, stage: str, seed: int, distil: bool
-) -> RegularisationPath | ValidationFit | None:
-    if split is None:
-        return fit_path(problem, np.flatnonzero(problem.weights), distil=distil, simplify=True, seed=seed, stage=stage)
-    if out_of_time():
-        return None
-    candidates = fit_path(problem, split.train, distil=distil, simplify=False, seed=seed, stage=stage).candidates
-    scores = _candidate_scores(candidates, problem.matrix[split.test])
-    losses = [calibrated_losses(table, problem.y[split.test], problem.weights[split.test]) for table in scores]
-    return ValidationFit(split, candidates, scores, losses)
+def _best_candidate(problem: Problem, candidates: list[Candidate], validations: list[_Validation]) -> int:
+    """Return the index of the candidate with the least estimated loss plus penalty for its terms."""
+    # A reader takes in one class's rules at a time.
+    term_penalty = problem.term_penalty / effective_weights(problem.weights).sum() / (problem.n_classes - 1)
+    totals = []
+    for model, scores, validation in zip(candidates, _scores(candidates, problem.matrix), validations, strict=True):
+        training_loss = _log_loss(scores, problem.y, problem.weights)
+        loss = validation.loss + training_share(validation.documents) * (training_loss - validation.loss)
+        totals.append(loss + term_penalty * model.size)
+    return int(np.argmin(totals))
 
 
-def _candidate_scores(candidates: Sequence[Candidate], matrix: sparse.csr_matrix) -> list[Floats]:
-    """Return each candidate's scores, as documents by classes."""
-    trees = [rule.tree for candidate in candidates for rule in candidate.rules]
-    matches = sparse.csc_matrix(tree_outputs(trees, matrix))
-    scores = []
-    start = 0
-    for candidate in candidates:
-        end = start + len(candidate.rules)
-        scores.append(matches[:, start:end] @ candidate.weights + candidate.intercepts)
-        start = end
-    return scores
+def _scores(candidates: Sequence[Candidate], matrix: sparse.csr_matrix) -> Iterator[Floats]:
+    """Yield each candidate's scores, as documents by classes."""
+    trees, columns, _ = pack_used_columns([rule.tree for model in candidates for rule in model.rules], matrix)
+    in_order = iter(trees)
+    for model in candidates:
+        outputs = [tree_output(tree, columns, matrix.shape[0]) for tree in islice(in_order, len(model.rules))]
+        matches = sparse.csr_matrix(np.reshape(outputs, (-1, matrix.shape[0])))
+        yield matches.T @ model.weights + model.intercepts
 
 
-def _collapses(path: RegularisationPath, fits: Sequence[ValidationFit], index: int) -> bool:
-    """Return whether a penalty hurt the final fit far more than the others, as when it drops a rule that they kept."""
-    own_rise = path.candidates[index].loss - path.candidates[0].loss
-    other_rises = [fit.candidates[index].loss - fit.candidates[0].loss for fit in fits]
-    return own_rise > SETTINGS.max_loss_ratio * max(*other_rises, NEGLIGIBLE_LOSS)
+def _log_loss(scores: Floats, y: Indices, weights: Floats) -> float:
+    return -float(np.average(log_softmax(scores, axis=1)[np.arange(len(y)), y], weights=weights))
 
 
-def _drops_classes(path: RegularisationPath, index: int) -> bool:
-    """Return whether pruning has left two classes without a rule, so that nothing tells them apart.
-
-    A few validation documents cannot show what that loses.
-    """
-    unpruned = path.candidates[0]
-    with_rules = len(set(path.candidates[index].labels))
-    return with_rules < len(set(unpruned.labels)) and with_rules < len(unpruned.intercepts) - 1
-
-
-def _simplify_pruned(model: Candidate, unpruned: Candidate, problem: Problem) -> Candidate:
-    """Simplify again those rules of the model that pruning has changed."""
-    simplified = {rule.tree.tobytes() for rule in unpruned.rules}
+def _simplify(model: Candidate, full: Candidate, problem: Problem) -> Candidate:
+    """Simplify those rules of the model that the full one, which is simplified already, lacks."""
+    simplified = {rule.tree.tobytes() for rule in full.rules}
     rules = list(model.rules)
     changed = [index for index, rule in enumerate(rules) if rule.tree.tobytes() not in simplified]
     if not changed:

@@ -1,0 +1,120 @@
+"""The candidates of one fit: ever smaller distilled models, and one whose every term is significant on the labels."""
+
+from math import log
+
+import numpy as np
+
+from gpboolean.search.boosted.boosting import Booster, Candidate
+from gpboolean.search.boosted.settings import SETTINGS, Problem
+from gpboolean.search.distillation import DistillationSet, make_distillation_set
+from gpboolean.search.logistic import one_hot
+from gpboolean.search.teacher import effective_weights, fit_teacher
+from gpboolean.utils.arrays import Indices
+from gpboolean.utils.deadline import out_of_time
+from gpboolean.utils.progress import advance
+
+# Progress counts this many steps for evolving a rule, and one for pruning it.
+_STEPS_TO_EVOLVE = 3
+
+
+def fit_candidates(problem: Problem, rows: Indices, *, alternatives: bool, seed: int, stage: str) -> list[Candidate]:
+    """Boost on some of the documents. Return the full model and then, if asked and there is time, its `alternatives`.
+
+    Every fit of a problem has the same kinds of candidates in the same order. `stage` names it in progress reports.
+    """
+    penalties = _path_penalties(problem) if alternatives else []
+    progress = _Progress(stage, problem, len(penalties))
+    random = np.random.default_rng(seed)
+    matrix = problem.matrix[rows]
+    y = problem.y[rows]
+    weights = effective_weights(problem.weights[rows])
+    teacher = fit_teacher(matrix, one_hot(y, problem.n_classes), weights, problem.term_costs, random)
+    terms = np.sort(teacher.rank_terms(matrix.getnnz(axis=0) / len(y))[: _selected_term_count(problem)])
+
+    distilled = make_distillation_set(matrix, y, weights, teacher, terms, problem.max_synthetic, random)
+    candidates = _regularisation_path(distilled, problem, penalties, seed, progress)
+    if alternatives and not out_of_time():
+        labelled = make_distillation_set(matrix, y, weights, teacher, terms, 0, random)
+        candidates += _significant_models(labelled, problem, seed)
+    progress.finish()
+    return candidates
+
+
+def _selected_term_count(problem: Problem) -> int:
+    by_classes = SETTINGS.selected_terms_per_class * problem.n_classes
+    return max(SETTINGS.selected_terms, by_classes, problem.n_rules * problem.max_terms)
+
+
+def _chance_gain(problem: Problem) -> float:
+    """Return about the most that any term takes off the total loss by chance (Foster and George, 1994)."""
+    return max(log(problem.matrix.shape[1]), problem.term_penalty)
+
+
+def _path_penalties(problem: Problem) -> list[float]:
+    """Return the rising penalties to prune at. They end at the gain that chance can reach."""
+    penalties = [_chance_gain(problem) / SETTINGS.path_ratio**step for step in range(SETTINGS.path_steps)]
+    return sorted(penalty for penalty in penalties if penalty > problem.term_penalty)
+
+
+def _regularisation_path(
+    data: DistillationSet, problem: Problem, penalties: list[float], seed: int, progress: "_Progress"
+) -> list[Candidate]:
+    booster = Booster(data, problem, problem.term_penalty, seed, on_rule=progress.count_rule)
+    for _ in range(1 + problem.backfitting_passes):
+        progress.start_round(_STEPS_TO_EVOLVE)
+        booster.run_pass()
+    booster.simplify()
+    booster.refit(SETTINGS.pruning_sweeps if booster.cut_short else SETTINGS.final_sweeps)
+    candidates = [booster.candidate()]
+    for penalty in penalties:
+        progress.start_round(1)
+        booster.prune(penalty)
+        if booster.cut_short:
+            break
+        booster.refit(SETTINGS.pruning_sweeps)
+        candidates.append(booster.candidate())
+    return candidates
+
+
+def _significant_models(data: DistillationSet, problem: Problem, seed: int) -> list[Candidate]:
+    """Search the labels themselves, since a linear teacher hides any class that depends on how words combine.
+
+    The search starts at half the penalty, because a word of a conjunction may gain little by itself.
+    """
+    penalty = _chance_gain(problem)
+    booster = Booster(data, problem, max(penalty / 2, problem.term_penalty), seed, on_rule=lambda: None)
+    for _ in range(1 + problem.backfitting_passes):
+        booster.run_pass()
+    booster.refit(SETTINGS.final_sweeps)
+    first = booster.candidate()
+    booster.prune(penalty)
+    for _ in range(problem.backfitting_passes):
+        booster.run_pass()
+    booster.refit(SETTINGS.final_sweeps)
+    return [first, booster.candidate()]
+
+
+class _Progress:
+    """Reports a search's steps. A round over the rules counts the same however many there turn out to be."""
+
+    def __init__(self, stage: str, problem: Problem, pruning_rounds: int) -> None:
+        evolving = _STEPS_TO_EVOLVE * (1 + problem.backfitting_passes)
+        self._stage = stage
+        self._n_rules = problem.n_rules
+        self._total = problem.n_rules * (evolving + pruning_rounds) + 1
+        self._done = 0
+        self._round_end = 0
+        self._steps_per_rule = 0
+        advance(stage, 0, self._total)
+
+    def start_round(self, steps_per_rule: int) -> None:
+        self._done = self._round_end
+        self._round_end += self._n_rules * steps_per_rule
+        self._steps_per_rule = steps_per_rule
+
+    def count_rule(self) -> None:
+        self._done = min(self._done + self._steps_per_rule, self._round_end)
+        advance(self._stage, self._done, self._total)
+
+    def finish(self) -> None:
+        advance(self._stage, self._total, self._total)
