@@ -11,6 +11,7 @@ from gplearn.functions import _Function, make_function
 from gplearn.genetic import SymbolicTransformer
 from numpy.typing import NDArray
 from scipy import sparse
+from sklearn.utils import check_array
 
 from gpboolean.gp.trees import OPCODES, Opcodes, Tree
 from gpboolean.utils.arrays import Flags, Floats
@@ -84,7 +85,8 @@ class BooleanProgram(_Program):
     def execute(self, X: Any) -> Floats:
         """Return 1 for each row of `X` that the program is true of, and 0 for the others."""
         columns = self._columns()
-        cells = X.tocsr()[:, columns].toarray() if sparse.issparse(X) else np.asarray(X)[:, columns]
+        matrix = check_array(X, accept_sparse="csr", dtype=None, ensure_all_finite=False, ensure_min_samples=0)
+        cells = matrix[:, columns].toarray() if sparse.issparse(matrix) else matrix[:, columns]
         renumbered = copy(self)
         renumbered.program = [columns.index(node) if isinstance(node, int) else node for node in self.program]
         return _Program.execute(renumbered, cells != 0).astype(np.float64)

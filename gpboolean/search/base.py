@@ -1,12 +1,13 @@
 """What the transformers share: checked input, results as gplearn programs, and rules as feature names."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy import sparse
 from sklearn.utils import Tags, check_random_state
+from sklearn.utils._set_output import _get_output_config
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import _check_sample_weight, check_is_fitted, validate_data
 
@@ -15,6 +16,7 @@ from gpboolean.gp.gplearn_adapter import BooleanProgram, Fitness, ProgramHolder,
 from gpboolean.gp.trees import Individual, to_rule, tree_outputs
 from gpboolean.rules.rule import Rule, parse_term
 from gpboolean.rules.term import Term
+from gpboolean.text.frames import get_axes, to_pandas
 from gpboolean.utils.arrays import Floats, Indices
 from gpboolean.utils.checks import check_integer
 from gpboolean.utils.errors import InputError
@@ -38,6 +40,9 @@ class TrainingSet(NamedTuple):
 class RuleTransformer(ProgramHolder):
     """The base of the transformers. A non-zero cell of the input means that the document has the term."""
 
+    #: The term of each input column, if `fit` got its matrix straight from a `TermVectorizer`.
+    _terms_in: Sequence[Term] | None = None
+
     def fit_transform(self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Floats:
         """Learn the rules and return their values on `X`."""
         return self.fit(X, y, sample_weight).transform(X)
@@ -45,8 +50,13 @@ class RuleTransformer(ProgramHolder):
     def transform(self, X: Any) -> Floats:
         """Return documents by rules: 1 where the rule is true, and 0 elsewhere."""
         check_is_fitted(self, "run_details_")
-        X = validate_data(self, X, accept_sparse="csr", reset=False)
-        return tree_outputs([to_tree(program) for program in self], X).astype(np.float64)
+        matrix = validate_data(self, X, accept_sparse="csr", reset=False)
+        values = tree_outputs([to_tree(program) for program in self], matrix).astype(np.float64)
+        index = get_axes(X).row_index
+        # scikit-learn's wrapper names the columns, but finds an index only on input that is itself from pandas.
+        if index is not None and self._container() == "pandas":
+            return to_pandas(values, index)
+        return values
 
     def get_rules(self, input_features: Iterable[str] | None = None) -> list[Rule]:
         """Return the features as simplified rules.
@@ -55,20 +65,27 @@ class RuleTransformer(ProgramHolder):
         ----------
         input_features : list of str, optional
             The term of each input column. By default `feature_names`, a DataFrame's columns, or x0, x1 and so on.
+            Names are read as terms, such as ``refund*``, unless that would alter one or merge two. Then none is.
         """
         check_is_fitted(self, "run_details_")
         names = self._input_names(input_features)
         if names is None:
             names = [f"x{column}" for column in range(self.n_features_in_)]
-        return self._rules(lambda column: parse_term(names[column]))
+        return self.rules_over(_to_terms(names))
 
     def rules_over(self, terms: Sequence[Term]) -> list[Rule]:
         """Return the features as simplified rules, given each column's term as `TermVectorizer.terms_` holds it."""
-        return self._rules(terms.__getitem__)
+        return [to_rule(to_tree(program), terms.__getitem__).simplify() for program in self]
 
     def get_feature_names_out(self, input_features: Iterable[str] | None = None) -> NDArray[np.object_]:
-        """Return the text of each of `get_rules`."""
-        return np.array([str(rule) for rule in self.get_rules(input_features)], dtype=object)
+        """Return the text of each of `get_rules`. For a DataFrame, a `TermVectorizer`'s terms replace x0, x1, ..."""
+        check_is_fitted(self, "run_details_")
+        is_unnamed = input_features is None and self.feature_names is None
+        if is_unnamed and self._terms_in and self._container() != "default":
+            rules = self.rules_over(self._terms_in)
+        else:
+            rules = self.get_rules(input_features)
+        return np.array([str(rule) for rule in rules], dtype=object)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -76,8 +93,9 @@ class RuleTransformer(ProgramHolder):
         tags.target_tags.required = True
         return tags
 
-    def _rules(self, term_of: Callable[[int], Term]) -> list[Rule]:
-        return [to_rule(to_tree(program), term_of).simplify() for program in self]
+    def _container(self) -> str:
+        """Return what `set_output` or `sklearn.set_config` asks for: "default", "pandas" or "polars"."""
+        return _get_output_config("transform", self)["dense"]
 
     def _input_names(self, input_features: Iterable[str] | None = None) -> list[str] | None:
         """Return the checked names of the input columns, if there are any."""
@@ -107,6 +125,7 @@ class RuleTransformer(ProgramHolder):
     def _validate(self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None) -> TrainingSet:
         """Check the parameters and the data, and set `classes_`."""
         self._check_parameters()
+        self._terms_in = get_axes(X).terms
         X, labels = validate_data(self, X, y, accept_sparse="csr")
         check_classification_targets(labels)
         self._input_names()
@@ -135,3 +154,12 @@ class RuleTransformer(ProgramHolder):
             program.fitness_ = individual.fitness
             programs.append(program)
         return programs
+
+
+def _to_terms(names: Sequence[str]) -> list[Term]:
+    """Read column names as terms, or take them all literally if reading would alter one or make two the same."""
+    terms = [parse_term(name) for name in names]
+    is_faithful = all(name in (term.text, str(term)) for name, term in zip(names, terms, strict=True))
+    if is_faithful and len(set(terms)) == len(set(names)):
+        return terms
+    return [Term(name) for name in names]

@@ -13,10 +13,11 @@ from sklearn.utils.validation import check_is_fitted
 
 from gpboolean.rules.term import Term
 from gpboolean.text.analyzer import Analyzer
+from gpboolean.text.frames import get_axes, set_axes, to_pandas
 from gpboolean.text.matcher import TermMatcher
 from gpboolean.text.token_table import Batch, TokenReader, in_batches
 from gpboolean.text.vocabulary import TermFilter, Vocabulary
-from gpboolean.utils.checks import as_texts, check_integer
+from gpboolean.utils.checks import as_texts, check_choice, check_integer
 from gpboolean.utils.errors import NothingFoundError
 from gpboolean.utils.progress import advance
 
@@ -42,7 +43,7 @@ class TermVectorizer(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None
     min_df : int, default=5
         Drop terms that fewer documents have.
     stop_words : "english" or list of str, optional
-        Words that may appear only in a phrase with other words.
+        Words that may appear only in a phrase with other words. "english" may be in any letter case.
     banned : list of str, optional
         Terms that may not appear at all.
 
@@ -79,15 +80,62 @@ class TermVectorizer(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None
 
     def fit(self, X: Iterable[str], y: Any = None) -> Self:
         """Learn the vocabulary of the texts `X`."""
-        self.fit_transform(X)
+        self._fit(X)
         return self
 
     def fit_transform(self, X: Iterable[str], y: Any = None) -> sparse.csr_matrix:
         """Learn the vocabulary of the texts `X` and return their document-term matrix, tokenising them once."""
+        return self._output(self._fit(X), X)
+
+    def transform(self, X: Iterable[str]) -> sparse.csr_matrix:
+        """Return the document-term matrix of the texts `X`."""
+        check_is_fitted(self)
+        matcher = TermMatcher(self.analyzer_, self.terms_)
+        return self._output(_to_matrix(matcher, matcher.batches(as_texts(X))), X)
+
+    def set_output(self, *, transform: str | None = None) -> Self:
+        """Choose what `transform` returns, which is never dense.
+
+        Parameters
+        ----------
+        transform : {"default", "pandas", "polars"}, optional
+            With "pandas", a DataFrame of sparse columns. Otherwise a SciPy matrix, since polars has nothing sparse.
+            As with scikit-learn's own vectorizers, `sklearn.set_config` has no say.
+        """
+        if transform is not None:
+            check_choice("transform", transform, ("default", "pandas", "polars"))
+            self._sklearn_output_config = {"transform": transform}  # `clone` copies the attribute of this name.
+        return self
+
+    def get_feature_names_out(self, input_features: Any = None) -> NDArray[np.object_]:
+        """Return each column's term, as a rule writes it."""
+        check_is_fitted(self)
+        return np.array([str(term) for term in self.terms_], dtype=object)
+
+    @property
+    def vocabulary_(self) -> dict[str, int]:
+        """The column of each feature name."""
+        return {name: column for column, name in enumerate(self.get_feature_names_out())}
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.string = True
+        tags.input_tags.two_d_array = False
+        return tags
+
+    def _output(self, matrix: sparse.csr_matrix, texts: Iterable[str]) -> sparse.csr_matrix:
+        """Label the matrix of the texts, and return it in the form that `set_output` chose."""
+        set_axes(matrix, texts, self.terms_)
+        if getattr(self, "_sklearn_output_config", None) == {"transform": "pandas"}:
+            return to_pandas(matrix, get_axes(matrix).row_index, self.get_feature_names_out())
+        return matrix
+
+    def _fit(self, X: Iterable[str]) -> sparse.csr_matrix:
         check_integer("max_phrase", self.max_phrase, 1, MAX_PHRASE)
         check_integer("min_df", self.min_df, 1)
         analyzer = Analyzer(self.tokenizer, self.stem, bool(self.negation))
-        term_filter = TermFilter(analyzer, self.stop_words, self.banned)
+        stop_words = "english" if str(self.stop_words).lower() == "english" else self.stop_words
+        term_filter = TermFilter(analyzer, stop_words, self.banned)
         texts = as_texts(X)
 
         reader = TokenReader(analyzer)
@@ -115,32 +163,6 @@ class TermVectorizer(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None
         self.terms_: list[Term] = [terms[column] for column in frequent]
         self.forms_ = vocabulary.forms() if self.stem else {}
         return matrix if len(frequent) == len(terms) else matrix[:, frequent]
-
-    def transform(self, X: Iterable[str]) -> sparse.csr_matrix:
-        """Return the document-term matrix of the texts `X`."""
-        check_is_fitted(self)
-        matcher = TermMatcher(self.analyzer_, self.terms_)
-        return _to_matrix(matcher, matcher.batches(as_texts(X)))
-
-    def set_output(self, *, transform: str | None = None) -> Self:
-        """Do nothing: the matrix stays sparse, and a pipeline can still ask its later steps for DataFrames."""
-        return self
-
-    def get_feature_names_out(self, input_features: Any = None) -> NDArray[np.object_]:
-        """Return each column's term, as a rule writes it."""
-        check_is_fitted(self)
-        return np.array([str(term) for term in self.terms_], dtype=object)
-
-    @property
-    def vocabulary_(self) -> dict[str, int]:
-        """The column of each feature name."""
-        return {name: column for column, name in enumerate(self.get_feature_names_out())}
-
-    def __sklearn_tags__(self) -> Tags:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.string = True
-        tags.input_tags.two_d_array = False
-        return tags
 
 
 def _to_matrix(matcher: TermMatcher, batches: Iterable[Batch]) -> sparse.csr_matrix:

@@ -114,5 +114,10 @@ def test_refusals(texts, options, cause):
         TermVectorizer(**options).fit(texts)
 
 
+@pytest.mark.parametrize("name", ["English", "ENGLISH"])
+def test_the_stop_lists_name_may_be_in_any_case(name):
+    assert names(["the bill"], stop_words=name) == ["bill"]
+
+
 def test_english_stop_words_spare_words_that_can_name_a_topic():
     assert names(["the bill for my top up"], stop_words="english") == ["bill", "top"]
