@@ -13,7 +13,7 @@ from sklearn.utils.validation import _check_sample_weight, check_is_fitted, vali
 
 from gpboolean.gp.bitsets import binarize
 from gpboolean.gp.gplearn_adapter import BooleanProgram, Fitness, ProgramHolder, to_opcodes, to_tree
-from gpboolean.gp.trees import Individual, to_rule, tree_outputs
+from gpboolean.gp.trees import Individual, Tree, from_rule, to_rule, tree_outputs
 from gpboolean.rules.rule import Rule, parse_term
 from gpboolean.rules.term import Term
 from gpboolean.text.frames import get_axes, to_pandas
@@ -75,7 +75,7 @@ class RuleTransformer(ProgramHolder):
 
     def rules_over(self, terms: Sequence[Term]) -> list[Rule]:
         """Return the features as simplified rules, given each column's term as `TermVectorizer.terms_` holds it."""
-        return [to_rule(to_tree(program), terms.__getitem__).simplify() for program in self]
+        return [_to_simple_rule(to_tree(program), terms) for program in self]
 
     def get_feature_names_out(self, input_features: Iterable[str] | None = None) -> NDArray[np.object_]:
         """Return the text of each of `get_rules`. For a DataFrame, a `TermVectorizer`'s terms replace x0, x1, ..."""
@@ -156,9 +156,16 @@ class RuleTransformer(ProgramHolder):
         return programs
 
 
+def _to_simple_rule(tree: Tree, terms: Sequence[Term]) -> Rule:
+    """Simplify the tree before it gets its terms, so that two columns of the same name do not cancel."""
+    numbered = to_rule(tree).simplify()
+    return to_rule(from_rule(numbered), terms.__getitem__) if numbered.size else numbered
+
+
 def _to_terms(names: Sequence[str]) -> list[Term]:
     """Read column names as terms, or take them all literally if reading would alter one or make two the same."""
-    terms = [parse_term(name) for name in names]
+    # Most names are plain words, which the parser would only be slow to hand back.
+    terms = [Term(name) if name.isalnum() else parse_term(name) for name in names]
     is_faithful = all(name in (term.text, str(term)) for name, term in zip(names, terms, strict=True))
     if is_faithful and len(set(terms)) == len(set(names)):
         return terms

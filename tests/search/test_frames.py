@@ -177,6 +177,21 @@ def test_odd_names_stay_as_they_are_and_apart(three_columns, names):
     assert len(set(transformer.get_feature_names_out(names))) == len(transformer)
 
 
+def test_columns_of_the_same_name_do_not_cancel(three_columns):
+    transformer, _ = three_columns
+    apart = transformer.get_feature_names_out(["x", "y", "z"])
+    assert transformer.get_feature_names_out(["x", "x", "z"]).tolist() == [name.replace("y", "x") for name in apart]
+
+
+@pytest.mark.parametrize("options", [{}, {"tokenizer": "tweet"}, {"tokenizer": "treebank", "negation": True}], ids=str)
+def test_the_vectorizers_names_are_read_back_as_its_terms(options):
+    odd = """ “b” "c" TRUE AND not good :-) (x) * a* <url> http://a.b 12 "" 'tis 你好 e.g. #tag"""
+    pipeline = after_terms(paper())
+    pipeline[0].set_params(**options)
+    pipeline.fit([text + odd for text in TEXTS], LABELS)
+    assert pipeline[1].get_rules(pipeline[0].get_feature_names_out()) == pipeline[1].rules_over(pipeline[0].terms_)
+
+
 def test_names_that_are_terms_are_read_as_terms(three_columns):
     transformer, _ = three_columns
     terms = {term for rule in transformer.get_rules(["refund*", "waste of", "<url>"]) for term in rule.terms}
