@@ -1,14 +1,24 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
+LOWEST := $(VENV)/lowest
+# The core tests: those that need no browser, search engine, cluster or peer library.
+CORE_TESTS ?= -n 2 --dist loadfile --ignore tests/experiments --ignore tests/export/test_real_engines.py \
+	--ignore tests/report/test_page.py --ignore tests/utils/test_cluster.py
 
-.PHONY: demo test lint
+.PHONY: demo test test-lowest lint
 
 demo: $(VENV)/.installed
 	$(BIN)/gpboolean concepts movie-reviews
 
 test: $(VENV)/.installed-dev
 	$(BIN)/pytest -n 2 --dist loadfile
+
+# Two versions of numba would overwrite each other's kernels in the checkout, so this one keeps its own.
+test-lowest: $(VENV)/.installed-dev
+	$(BIN)/uv venv --quiet --clear --python $(BIN)/python $(LOWEST)
+	$(BIN)/uv pip install --quiet --python $(LOWEST) --resolution lowest-direct --editable ".[test]"
+	NUMBA_CACHE_DIR=$(abspath $(LOWEST))/numba $(LOWEST)/bin/pytest $(CORE_TESTS)
 
 lint: $(VENV)/.installed-dev
 	$(BIN)/ruff check .
