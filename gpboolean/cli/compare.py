@@ -1,10 +1,11 @@
 """Cross-validate the rules against baselines and gplearn's defaults."""
 
 import argparse
-from dataclasses import asdict
+from dataclasses import asdict, replace
 
 from gpboolean.cli.concepts import add_vectors_argument
 from gpboolean.cli.data import add_data_arguments, read_data
+from gpboolean.cli.messages import with_flags
 from gpboolean.cli.scheduler import add_scheduler_argument, on_scheduler
 from gpboolean.utils.checks import check_integer
 from gpboolean.utils.progress import announce_compiling
@@ -65,7 +66,8 @@ def run(arguments: argparse.Namespace) -> None:
             min_df=arguments.min_df,
             vectors=arguments.vectors,
         )
+    comparison = replace(comparison, warnings=list(map(with_flags, comparison.warnings)))
     if arguments.json:
-        show_json(asdict(comparison))
+        show_json({"warnings": comparison.warnings} | asdict(comparison))
     else:
         show(comparison_report(comparison))

@@ -1,7 +1,7 @@
 """Labelled texts, checked and numbered for learning."""
 
 from collections import Counter
-from collections.abc import Hashable, Iterable, Sized
+from collections.abc import Hashable, Iterable, Sequence, Sized
 from dataclasses import dataclass, replace
 from itertools import chain
 from typing import Any, Self
@@ -11,10 +11,10 @@ from numpy.typing import ArrayLike, NDArray
 
 from gpboolean.utils.arrays import Flags, Floats, Indices
 from gpboolean.utils.checks import as_texts, check_number
-from gpboolean.utils.errors import InputError, listing
+from gpboolean.utils.errors import InputError, listing, notify
 from gpboolean.utils.labels import Label, find_label, labels_of, rows_by_label
 from gpboolean.validation.duplicates import duplicate_ids
-from gpboolean.validation.labels import check_classes, notify_single_examples
+from gpboolean.validation.labels import check_classes, label_notices
 from gpboolean.validation.metrics import label_order
 from gpboolean.validation.splits import Split, distinct_per_class, factorize, folds, holdout_fold
 
@@ -25,7 +25,7 @@ LabelSet = tuple[Label, ...]
 class Task:
     """Texts with one label each. `y` holds indices into `labels`, and `target` is one too.
 
-    `duplicates` holds the texts' `duplicate_ids`.
+    `duplicates` holds the texts' `duplicate_ids`, and `notices` what was said of the labels when the task was made.
     """
 
     texts: list[str]
@@ -35,6 +35,7 @@ class Task:
     groups: Indices | None
     target: int | None
     duplicates: Indices
+    notices: tuple[str, ...] = ()
 
     def document_labels(self) -> list[Label]:
         """Return each document's label."""
@@ -112,9 +113,16 @@ def make_task(
     texts = as_texts(texts)
     document_labels, target = _single_labels(labels, target)
     task = _number_labels(texts, document_labels, target, sample_weight, class_weight, groups)
-    is_single = distinct_per_class(task.y, task.duplicates) == 1
-    notify_single_examples([task.labels[label] for label in np.flatnonzero(is_single)])
-    return task
+    single = np.flatnonzero(distinct_per_class(task.y, task.duplicates) == 1)
+    return _with_notices(task, task.labels, [task.labels[label] for label in single])
+
+
+def _with_notices(task: Task, labels: Sequence[Label], single: Sequence[Label]) -> Task:
+    """Give the `label_notices`, and return the task with a record of them."""
+    notices = tuple(label_notices(labels, single))
+    for notice in notices:
+        notify(notice)
+    return replace(task, notices=notices)
 
 
 def _number_labels(
@@ -167,7 +175,8 @@ def make_multilabel_task(
         strata = _number_labels(as_texts(texts), rarest, groups=groups)
         names = learned = tuple(sorted(counts, key=label_order))
         rows = rows_by_label(label_sets)
-        notify_single_examples([label for label in names if np.ptp(strata.duplicates[rows[label]]) == 0])
+        single = [label for label in names if np.ptp(strata.duplicates[rows[label]]) == 0]
+        strata = _with_notices(strata, names, single)
     else:
         strata = make_task(texts, labels, target, groups=groups)
         label_sets = [(label,) for label in strata.document_labels()]
@@ -205,7 +214,7 @@ def _single_labels(labels: Iterable[Any], target: Label | None) -> tuple[list[La
             )
         return [sets[key][0] for key in keys], None
     target = find_label(target, names)
-    if totals[target] == 1:
+    if totals[target] == 1:  # A target with several examples is a class, whatever the rest are.
         check_classes(totals)
     others = [name for name in names if name != target]
     rest = others[0] if len(others) == 1 and not not_single else f"not {target}"

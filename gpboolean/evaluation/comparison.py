@@ -14,7 +14,7 @@ from gpboolean.estimators.concept_classifier import ConceptClassifier
 from gpboolean.estimators.rule_classifier import SEARCHES, RuleClassifier
 from gpboolean.estimators.task import Task
 from gpboolean.evaluation import baselines
-from gpboolean.evaluation.harness import Fold, Outcome, Results, Round, cross_validate, duplicate_warnings, plan
+from gpboolean.evaluation.harness import Fold, Outcome, Results, cross_validate, plan, plan_warnings
 from gpboolean.evaluation.significance import Difference
 from gpboolean.search.base import MAX_COMPONENTS, MAX_TERMS
 from gpboolean.search.boosted.transformer import BoostedTransformer, default_rule_count
@@ -22,7 +22,7 @@ from gpboolean.search.terms import default_min_df
 from gpboolean.text.vectors.encoders import CORPUS, choose_encoder
 from gpboolean.utils.arrays import Indices
 from gpboolean.utils.checks import check_choice, check_integer
-from gpboolean.utils.errors import InputError, NothingFoundError, counted, listing, notify
+from gpboolean.utils.errors import InputError, NothingFoundError, counted, notify
 from gpboolean.utils.labels import Label
 from gpboolean.utils.progress import advance
 from gpboolean.validation.duplicates import count_duplicates
@@ -181,13 +181,7 @@ def compare(
     method = partial(_all_models, n_rules=n_rules, max_terms=max_terms, with_gplearn=with_gplearn, **classifier)
     results = cross_validate(task, rounds, method, n_jobs)
 
-    folds_without_rules = results.facts(RULES, "features").count(0)
-    if folds_without_rules:
-        notify(
-            f"The search found no rule on {folds_without_rules} of the {len(rounds)} folds. Check the text and label "
-            "columns (`text`, `label`), add documents, or allow rarer words (`min_df=1`)."
-        )
-    gplearn_words = _notify_gplearn_handicaps(results, task) if with_gplearn else None
+    vocabulary_cut = _vocabulary_cut(results) if with_gplearn else None
     comparison = Comparison(
         documents=len(task.y),
         labels=task.labels,
@@ -196,11 +190,15 @@ def compare(
         grouped=task.groups is not None,
         metric=metric,
         methods=[_summarise(results, key, metric) for key in results.outcomes[0]],
-        folds_without_rules=folds_without_rules,
-        gplearn_words=gplearn_words,
+        folds_without_rules=results.facts(RULES, "features").count(0),
+        gplearn_words=None if vocabulary_cut is None else vocabulary_cut[0],
         near_duplicates=count_duplicates(task.duplicates),
     )
-    return replace(comparison, warnings=duplicate_warnings(task) + list(_warnings(comparison, task, rounds)))
+    of_scores = list(_warnings(comparison, task, vocabulary_cut))
+    for warning in of_scores:
+        notify(warning)
+    of_data = [*task.notices, *plan_warnings(task, folds, rounds)]
+    return replace(comparison, warnings=[*of_scores, *of_data, *results.notices])
 
 
 def rule_model(fold: Fold, search: str = "boosted", **parameters: Any) -> dict[str, Outcome]:
@@ -232,19 +230,22 @@ def rule_model(fold: Fold, search: str = "boosted", **parameters: Any) -> dict[s
     return {RULES: Outcome(predicted, facts)}
 
 
-def _warnings(comparison: Comparison, task: Task, rounds: list[Round]) -> Iterator[str]:
-    tested = set(np.concatenate([task.y[one.split.test] for one in rounds]).tolist())
-    untested = [label for number, label in enumerate(task.labels) if number not in tested]
-    if untested:
-        yield f"No fold tests {listing(untested)}, for want of distinct examples, so the scores say nothing of that."
-    if comparison.folds_without_rules:
-        folds = counted(comparison.folds_without_rules, "fold")
-        yield f"On {folds} no rule was found, so our row predicts the commonest label there."
-    lead = next(entry.lead for entry in comparison.methods if entry.key == COMMONEST)
-    if lead is not None and lead.low <= 0:
+def _warnings(comparison: Comparison, task: Task, vocabulary_cut: tuple[int, int] | None) -> Iterator[str]:
+    """Yield what makes a row of the table mean less than it seems to."""
+    leads = {entry.key: entry.lead for entry in comparison.methods if entry.lead is not None}
+    if leads[COMMONEST].low <= 0:
         yield f"The rules are not clearly better than always answering {task.labels[np.bincount(task.y).argmax()]!r}."
-    if comparison.gplearn_words is not None:
-        yield f"To fit in memory, gplearn's vocabulary was cut to {comparison.gplearn_words:,} words."
+    if comparison.folds_without_rules:
+        yield (
+            f"The search found no rule on {comparison.folds_without_rules} of the {len(comparison.methods[0].folds)} "
+            "folds, so our row predicts the commonest label there. Check the text and label columns (`text`, "
+            "`label`), add documents, or allow rarer words (`min_df=1`)."
+        )
+    if GPLEARN in leads and len(task.labels) > 2:
+        yield "Stock gplearn fits a number, so it saw the labels as 0, 1, 2 and so on. `target` is fairer to it."
+    if vocabulary_cut is not None:
+        kept, total = vocabulary_cut
+        yield f"Stock gplearn needs a dense matrix, so its {total:,} words were cut to the {kept:,} best by χ²."
 
 
 def _default_metric(task: Task) -> str:
@@ -342,13 +343,6 @@ def _summarise(results: Results, key: str, metric: str) -> Entry:
     )
 
 
-def _notify_gplearn_handicaps(results: Results, task: Task) -> int | None:
-    """Say what handicaps stock gplearn on this data, and return the size that its vocabulary was cut to."""
-    if len(task.labels) > 2:
-        notify("Stock gplearn fits a number, so it saw the labels as 0, 1, 2 and so on. `target` is fairer to it.")
-    cuts = [(kept, total) for kept, total in results.facts(GPLEARN, "vocabulary") if kept < total]
-    if not cuts:
-        return None
-    kept, total = min(cuts)
-    notify(f"Stock gplearn needs a dense matrix, so its {total:,} words were cut to the {kept:,} best by χ².")
-    return kept
+def _vocabulary_cut(results: Results) -> tuple[int, int] | None:
+    """Return how many words stock gplearn kept, and of how many, on the fold that cut them to the fewest."""
+    return min(((kept, total) for kept, total in results.facts(GPLEARN, "vocabulary") if kept < total), default=None)

@@ -3,6 +3,7 @@
 import threading
 import time
 import warnings
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
@@ -19,11 +20,11 @@ from gpboolean.evaluation.significance import Difference, paired_difference
 from gpboolean.text.vectorizer import TermVectorizer
 from gpboolean.utils.arrays import Flags, Floats, Indices
 from gpboolean.utils.checks import check_integer
-from gpboolean.utils.errors import InputError, Notice, notify
+from gpboolean.utils.errors import InputError, Notice, listing, notify
 from gpboolean.utils.parallel import Workers
 from gpboolean.utils.progress import tracked
 from gpboolean.validation.duplicates import count_duplicates
-from gpboolean.validation.labels import SINGLE_EXAMPLE
+from gpboolean.validation.labels import is_label_notice
 from gpboolean.validation.metrics import score
 from gpboolean.validation.splits import Split
 
@@ -89,12 +90,16 @@ class Round(NamedTuple):
 
 @dataclass(frozen=True)
 class Results:
-    """For each round, the test labels, each model's outcome, and the CPU seconds that it all took."""
+    """For each round, the test labels, each model's outcome, and the CPU seconds that it all took.
+
+    `notices` holds each distinct notice that the method gave.
+    """
 
     rounds: Sequence[Round]
     truths: Sequence[Indices]
     outcomes: Sequence[dict[str, Outcome]]
     seconds: Sequence[float]
+    notices: Sequence[str] = ()
 
     def right(self, name: str) -> list[Flags]:
         """Return, for each round, which test documents the model got right."""
@@ -140,7 +145,7 @@ def plan(task: Task, count: int, seeds: Iterable[int]) -> list[Round]:
     list of Round
     """
     check_integer("folds", count, 2, MAX_FOLDS)
-    unit = "distinct texts" if task.groups is None else "groups"
+    unit = _unit(task)
     rounds = []
     for seed in seeds:
         splits = [split for split in task.folds(count, seed) if len(np.unique(task.y[split.train])) > 1]
@@ -149,24 +154,32 @@ def plan(task: Task, count: int, seeds: Iterable[int]) -> list[Round]:
                 f"Too few {unit} to cross-validate: two folds must each leave something to test on and two labels "
                 f"to train on. Add more {unit} of each label."
             )
-        if len(splits) < count:
-            notify(f"There are too few {unit} for {count} folds, so {len(splits)} are used.")
         rounds += [Round(seed, number, split) for number, split in enumerate(splits)]
-    for warning in duplicate_warnings(task):
+    for warning in plan_warnings(task, count, rounds):
         notify(warning)
     return rounds
 
 
-def duplicate_warnings(task: Task) -> list[str]:
-    """Return a sentence that counts the task's near-duplicates, if it has any."""
+def plan_warnings(task: Task, count: int, rounds: Sequence[Round]) -> Iterator[str]:
+    """Yield what a reader should know of the rounds that `plan` made when asked for `count` folds."""
+    n_documents = len(task.y)
     n_copies = count_duplicates(task.duplicates)
-    if not n_copies:
-        return []
-    verb = "is a copy or near-copy" if n_copies == 1 else "are copies or near-copies"
-    return [
-        f"{n_copies:,} of the {len(task.y):,} documents {verb} of another, which leaves {len(task.y) - n_copies:,} "
-        "distinct texts. No fold tests on a near-duplicate of a text that it trains on."
-    ]
+    if n_copies:
+        yield (
+            f"Near-duplicates: {n_copies:,} of the {n_documents:,} documents repeat an earlier one, or nearly so, "
+            f"which leaves {n_documents - n_copies:,} distinct texts. No fold tests a copy of a training text."
+        )
+    fewest = min(Counter(one.seed for one in rounds).values(), default=count)
+    if fewest < count:
+        yield f"There are too few {_unit(task)} for {count} folds, so {fewest} are used."
+    tested = {label for one in rounds for label in task.y[one.split.test].tolist()}
+    untested = [label for number, label in enumerate(task.labels) if number not in tested]
+    if untested:
+        yield f"The scores leave out {listing(untested)}: there are too few {_unit(task)} to test any."
+
+
+def _unit(task: Task) -> str:
+    return "distinct texts" if task.groups is None else "groups"
 
 
 def cross_validate(
@@ -195,12 +208,16 @@ def cross_validate(
     with Workers((method,), n_jobs, prefer="processes") as workers:
         finished = list(tracked(stage, workers.map(_run, folds), len(rounds)))
     outcomes, seconds, warned = zip(*finished, strict=True)
+    notices = []
     for category, message in dict.fromkeys(chain.from_iterable(warned)):
-        # `make_task` has named the labels with one example. That a fold's share has more such is no news.
-        if not message.startswith(SINGLE_EXAMPLE):
-            warnings.warn(message, category, stacklevel=2)
+        # `make_task` has judged all the labels. What a fold's share of them looks like is no news.
+        if is_label_notice(message):
+            continue
+        warnings.warn(message, category, stacklevel=2)
+        if issubclass(category, Notice):
+            notices.append(message)
     truths = [task.y[one.split.test] for one in rounds]
-    return Results(rounds, truths, outcomes, seconds)
+    return Results(rounds, truths, outcomes, seconds, notices)
 
 
 def _run(method: Method, fold: Fold) -> tuple[dict[str, Outcome], float, _Warnings]:

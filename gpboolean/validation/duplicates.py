@@ -12,13 +12,19 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
-from gpboolean.utils.arrays import Indices
+from gpboolean.utils.arrays import Flags, Indices
 from gpboolean.validation.shingles import shingles
 
 #: The cosine of two near-duplicates' sets of shingles is at least this.
 MIN_SIMILARITY = 0.5
 #: Unrelated short texts share a phrase by chance, so near-duplicates must also share this many shingles.
 MIN_SHARED = 4
+#: A text is bare if it has at most this many uncommon shingles, as many as two names and a surname bring.
+MAX_FILLED_IN = 5
+#: A common shingle belongs to a form letter if this share of the texts that have it are bare.
+MIN_BARE_SHARE = 0.9
+#: A form that more of the texts have would overfill a fold. It is the corpus's own, and what is filled in is the text.
+MAX_FORM_SHARE = 0.2
 #: Of a corpus with more characters, a like share of the shingles is kept, which bounds the memory.
 MAX_CHARACTERS = 2**27
 
@@ -117,7 +123,16 @@ def _batches(texts: Iterable[str]) -> Iterator[list[str]]:
 
 
 def _clusters(matrix: sparse.csc_matrix) -> Indices:
-    """Number the connected components of similar texts, by first appearance.
+    """Number the groups of near-duplicates, by first appearance."""
+    n_texts = matrix.shape[0]
+    rows = np.arange(n_texts)
+    edges = (np.tile(rows, 2), np.concatenate([_copies(matrix), _form_letters(matrix)]))
+    first, _ = _components(sparse.coo_matrix((np.ones(2 * n_texts, bool), edges), shape=(n_texts, n_texts)))
+    return np.unique(first, return_inverse=True)[1]
+
+
+def _copies(matrix: sparse.csc_matrix) -> Indices:
+    """Return the first text of each text's component, where texts are linked that are similar apart from boilerplate.
 
     A component of more than `max_copies` texts is held together by stock phrases. Its texts are linked anew with
     twice as strict an idea of boilerplate, until it has fallen apart.
@@ -128,22 +143,41 @@ def _clusters(matrix: sparse.csc_matrix) -> Indices:
     rows = np.arange(n_texts)
     frequencies = np.diff(matrix.indptr)
     while len(rows):
-        pairs = _similar_pairs(matrix, frequencies, max_frequency)
-        _, components = connected_components(pairs, directed=False)
-        _, first, sizes = np.unique(components, return_index=True, return_counts=True)
-        first_of[rows] = rows[first[components]]
-        too_large = np.flatnonzero(sizes[components] > max_size)
+        first, sizes = _components(_similar_pairs(matrix, frequencies <= max_frequency))
+        first_of[rows] = rows[first]
+        too_large = np.flatnonzero(sizes > max_size)
         rows = rows[too_large]
         matrix = matrix[too_large]
         max_frequency //= 2
-    return np.unique(first_of, return_inverse=True)[1]
+    return first_of
 
 
-def _similar_pairs(matrix: sparse.csc_matrix, frequencies: Indices, max_frequency: int) -> sparse.coo_matrix:
-    """Return the graph of the texts that are similar in the shingles that at most `max_frequency` texts have."""
-    is_rare = frequencies <= max_frequency
-    sizes = matrix @ is_rare.astype(np.float32)
-    shared = matrix[:, is_rare & (np.diff(matrix.indptr) > 1)]
+def _form_letters(matrix: sparse.csc_matrix) -> Indices:
+    """Return the first text of each text's form letter, or the text itself.
+
+    A form letter is sent too often for `_copies`. Unlike a footer, it comes with next to nothing else.
+    """
+    n_texts = matrix.shape[0]
+    frequencies = np.diff(matrix.indptr)
+    is_common = frequencies > max_copies(n_texts) // 2
+    is_bare = matrix @ (~is_common).astype(np.float32) <= MAX_FILLED_IN
+    bare_frequencies = is_bare.astype(np.float32) @ matrix
+    is_form = is_common & (bare_frequencies >= MIN_BARE_SHARE * frequencies)
+    first, sizes = _components(_similar_pairs(matrix, is_form))
+    return np.where(sizes <= MAX_FORM_SHARE * n_texts, first, np.arange(n_texts))
+
+
+def _components(graph: sparse.coo_matrix) -> tuple[Indices, Indices]:
+    """Return the first node and the size of each node's connected component."""
+    _, components = connected_components(graph, directed=False)
+    _, first, sizes = np.unique(components, return_index=True, return_counts=True)
+    return first[components], sizes[components]
+
+
+def _similar_pairs(matrix: sparse.csc_matrix, counts: Flags) -> sparse.coo_matrix:
+    """Return the graph of the texts that are similar in the shingles that count."""
+    sizes = matrix @ counts.astype(np.float32)
+    shared = matrix[:, counts & (np.diff(matrix.indptr) > 1)]
     later, earlier = _candidates(shared)
     needed = np.maximum(MIN_SIMILARITY * np.sqrt(sizes[later] * sizes[earlier]), MIN_SHARED)
     # This also keeps one long text from being compared with any number of short ones.
