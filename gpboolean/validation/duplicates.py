@@ -32,7 +32,10 @@ _MAX_CANDIDATES = 8
 # Small enough for a batch's arrays to stay in the processor's cache.
 _BATCH_CHARACTERS = 2**16
 _BATCH_PAIRS = 2**14
-_SPACES = string.whitespace.encode()
+# Other marks may be all that tells two short answers apart, as in ":)" and ":(".
+_IGNORED = string.whitespace.encode() + b".,!?'\""
+# Bounded, since `html.unescape` fails on a number of thousands of digits.
+_ENTITY = re.compile(r"&#?\w{1,32};")
 
 # Each pattern follows a substring that all its matches have, which is far quicker to look for.
 _NOISE = (
@@ -40,6 +43,7 @@ _NOISE = (
     ("://", re.compile(r"(?:https?|ftp)://[!-~]+")),
     ("www.", re.compile(r"www\.[!-~]+")),
     ("@", re.compile(r"\brt @\w+:?|(?<![a-z0-9._+-])[a-z0-9._+-]*+@\w+(?:\.\w+)*:?")),
+    (":", re.compile(r"\A(?:\s*+(?:re|fwd?|rt):)+")),
     # Ids, dates and times. A short number may be what the text is about, so it counts as a word.
     ("", re.compile(r"[0-9][0-9.,:/-]{3,}[0-9]")),
 )
@@ -60,11 +64,11 @@ def count_duplicates(ids: Indices) -> int:
 
 
 def clean(text: str) -> str:
-    """Return the text in lower case, without tags, links, addresses, user names and long numbers.
+    """Return the text in lower case, without "Re:", tags, links, addresses, user names and long numbers.
 
     A text that is nothing else, as in a collection of links, keeps them.
     """
-    folded = unicodedata.normalize("NFKC", html.unescape(text)).casefold()
+    folded = unicodedata.normalize("NFKC", _ENTITY.sub(lambda entity: html.unescape(entity[0]), text)).casefold()
     cleaned = folded
     for mark, pattern in _NOISE:
         if mark in cleaned:
@@ -73,8 +77,8 @@ def clean(text: str) -> str:
 
 
 def max_copies(n_texts: int) -> int:
-    """Return the most distinct texts that can share a passage as copies. In more, it is a template or boilerplate."""
-    return isqrt(4 * n_texts)
+    """Return the most distinct texts that can share a passage as copies: fewer than twice the root of all."""
+    return isqrt(4 * n_texts - 1)
 
 
 def _index(texts: list[str]) -> tuple[Indices, sparse.csc_matrix]:
@@ -89,7 +93,8 @@ def _index(texts: list[str]) -> tuple[Indices, sparse.csc_matrix]:
         first_id = len(id_of)
         new = []
         for text in batch:
-            digest = blake2b(text.encode(errors="surrogatepass").translate(None, _SPACES), digest_size=16).digest()
+            encoded = text.encode(errors="surrogatepass")
+            digest = blake2b(encoded.translate(None, _IGNORED) or encoded.strip(), digest_size=16).digest()
             if digest not in id_of:
                 id_of[digest] = len(id_of)
                 new.append(text)

@@ -53,11 +53,15 @@ def easy(labels):
     return [(f"{text} about {label}", label) for text, label in zip(noise(len(labels)), labels, strict=True)]
 
 
+def table_rows(out):
+    return out.split("─\n")[1].splitlines()
+
+
 def test_the_table_has_every_rival_and_fits_80_columns(run):
     status, out, _ = run(easy(["cats", "dogs"] * 50), "--rules=4", "--max-terms=3", "--folds=2", "--search=paper")
     assert status == 0
     rows = ["our rules", "χ², 4 words", "χ², 12 words", "full SVM", "gplearn's defaults", "commonest label"]
-    assert [line.split("  ")[0] for line in out.splitlines()[3:9]] == rows
+    assert [line.split("  ")[0] for line in table_rows(out)[:6]] == rows
     assert "100 documents, 2 labels, 2 folds" in out
     assert max(map(len, out.splitlines())) <= 80
 
@@ -101,6 +105,33 @@ def test_repeated_texts_cannot_be_memorised(scores):
     assert scores(rows)["methods"]["svm"]["accuracy"] < 0.7
 
 
+def test_near_copies_cannot_be_memorised(scores):
+    originals = [(f"{text} own{row}x", row % 2) for row, text in enumerate(noise(60))]
+    found = scores([(f"RT @user{copy}: {text} #tag{copy}", label) for copy in range(5) for text, label in originals])
+    assert found["methods"]["svm"]["accuracy"] < 0.7
+    assert found["near_duplicates"] == 240
+
+
+def test_every_warning_is_a_notice_and_in_the_json_and_above_the_table(run):
+    rows = [("fine", "a"), ("good", "a"), ("poor", "b"), ("bad", "b"), ("what", "lone")] * 4
+    _, out, err = run(rows, "--json", "--no-gplearn")
+    warnings = json.loads(out)["warnings"]
+    for part in (
+        "not clearly better",
+        "one distinct text has the label 'lone'",
+        "15 of the 20",
+        "for 5 folds",
+        "leave out",
+    ):
+        assert sum(part in warning for warning in warnings) == 1
+    head = " ".join(run(rows, "--no-gplearn")[1].split("─")[0].split())
+    assert all(warning in head and warning in err for warning in warnings)
+
+
+def test_sound_data_gets_no_warning(scores):
+    assert scores(easy(["cats", "dogs"] * 30))["warnings"] == []
+
+
 def test_groups_stay_on_one_side(scores):
     rows = [(f"{text} by{row % 20}x", row % 2, f"author {row % 20}") for row, text in enumerate(noise(300))]
     assert scores(rows)["methods"]["svm"]["accuracy"] > 0.95
@@ -137,14 +168,14 @@ def test_a_search_that_finds_no_rule_is_reported(run, text, search):
     assert status == 0, err
     assert "found no rule on 2 of the 2 folds" in err
     assert "(--text, --label)" in err and "(--min-df 1)" in err
-    assert "On 2 folds no rule was found" in out
-    assert out.splitlines()[3].split()[2] == "75.0"
+    assert "Warning: The search found no rule on 2 of the 2 folds" in out
+    assert table_rows(out)[0].split()[2] == "75.0"
 
 
 def test_what_handicaps_gplearn_is_said(run, monkeypatch):
     monkeypatch.setattr(baselines, "MAX_DENSE_CELLS", 45 * 7)
     _, out, err = run(easy(["cats", "dogs", "mice"] * 30), "--folds=2", "--rules=3")
-    assert "cut to 7 words" in out
+    assert "cut to the 7 best" in " ".join(out.split())
     assert "cut to the 7 best by χ²" in err and "--target is fairer" in err
 
 
@@ -159,6 +190,7 @@ def test_what_handicaps_gplearn_is_said(run, monkeypatch):
         ("abababab", "--seed=-1", "--seed"),
         ("abababab", "--jobs=0", "--jobs"),
         ("abababab", "--target=c", "Unknown label"),
+        ("abcdefghijklmnop", "--folds=2", "looks like ids"),
         ("aaaa", "--folds=2", "one class"),
         ("ab", "--folds=2", "Too few distinct texts"),
     ],
