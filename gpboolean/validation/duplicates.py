@@ -12,13 +12,19 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
-from gpboolean.utils.arrays import Indices
+from gpboolean.utils.arrays import Flags, Indices
 from gpboolean.validation.shingles import shingles
 
 #: The cosine of two near-duplicates' sets of shingles is at least this.
 MIN_SIMILARITY = 0.5
 #: Unrelated short texts share a phrase by chance, so near-duplicates must also share this many shingles.
 MIN_SHARED = 4
+#: A text is bare if it has at most this many uncommon shingles, as many as two names and a surname bring.
+MAX_FILLED_IN = 5
+#: A common shingle belongs to a form letter if this share of the texts that have it are bare.
+MIN_BARE_SHARE = 0.9
+#: A form that more of the texts have would overfill a fold. It is the corpus's own, and what is filled in is the text.
+MAX_FORM_SHARE = 0.2
 #: Of a corpus with more characters, a like share of the shingles is kept, which bounds the memory.
 MAX_CHARACTERS = 2**27
 
@@ -26,7 +32,10 @@ _MAX_CANDIDATES = 8
 # Small enough for a batch's arrays to stay in the processor's cache.
 _BATCH_CHARACTERS = 2**16
 _BATCH_PAIRS = 2**14
-_SPACES = string.whitespace.encode()
+# Other marks may be all that tells two short answers apart, as in ":)" and ":(".
+_IGNORED = string.whitespace.encode() + b".,!?'\""
+# Bounded, since `html.unescape` fails on a number of thousands of digits.
+_ENTITY = re.compile(r"&#?\w{1,32};")
 
 # Each pattern follows a substring that all its matches have, which is far quicker to look for.
 _NOISE = (
@@ -34,6 +43,7 @@ _NOISE = (
     ("://", re.compile(r"(?:https?|ftp)://[!-~]+")),
     ("www.", re.compile(r"www\.[!-~]+")),
     ("@", re.compile(r"\brt @\w+:?|(?<![a-z0-9._+-])[a-z0-9._+-]*+@\w+(?:\.\w+)*:?")),
+    (":", re.compile(r"\A(?:\s*+(?:re|fwd?|rt):)+")),
     # Ids, dates and times. A short number may be what the text is about, so it counts as a word.
     ("", re.compile(r"[0-9][0-9.,:/-]{3,}[0-9]")),
 )
@@ -54,11 +64,11 @@ def count_duplicates(ids: Indices) -> int:
 
 
 def clean(text: str) -> str:
-    """Return the text in lower case, without tags, links, addresses, user names and long numbers.
+    """Return the text in lower case, without "Re:", tags, links, addresses, user names and long numbers.
 
     A text that is nothing else, as in a collection of links, keeps them.
     """
-    folded = unicodedata.normalize("NFKC", html.unescape(text)).casefold()
+    folded = unicodedata.normalize("NFKC", _ENTITY.sub(lambda entity: html.unescape(entity[0]), text)).casefold()
     cleaned = folded
     for mark, pattern in _NOISE:
         if mark in cleaned:
@@ -67,8 +77,8 @@ def clean(text: str) -> str:
 
 
 def max_copies(n_texts: int) -> int:
-    """Return the most distinct texts that can share a passage as copies. In more, it is a template or boilerplate."""
-    return isqrt(4 * n_texts)
+    """Return the most distinct texts that can share a passage as copies: fewer than twice the root of all."""
+    return isqrt(4 * n_texts - 1)
 
 
 def _index(texts: list[str]) -> tuple[Indices, sparse.csc_matrix]:
@@ -83,7 +93,8 @@ def _index(texts: list[str]) -> tuple[Indices, sparse.csc_matrix]:
         first_id = len(id_of)
         new = []
         for text in batch:
-            digest = blake2b(text.encode(errors="surrogatepass").translate(None, _SPACES), digest_size=16).digest()
+            encoded = text.encode(errors="surrogatepass")
+            digest = blake2b(encoded.translate(None, _IGNORED) or encoded.strip(), digest_size=16).digest()
             if digest not in id_of:
                 id_of[digest] = len(id_of)
                 new.append(text)
@@ -117,7 +128,16 @@ def _batches(texts: Iterable[str]) -> Iterator[list[str]]:
 
 
 def _clusters(matrix: sparse.csc_matrix) -> Indices:
-    """Number the connected components of similar texts, by first appearance.
+    """Number the groups of near-duplicates, by first appearance."""
+    n_texts = matrix.shape[0]
+    rows = np.arange(n_texts)
+    edges = (np.tile(rows, 2), np.concatenate([_copies(matrix), _form_letters(matrix)]))
+    first, _ = _components(sparse.coo_matrix((np.ones(2 * n_texts, bool), edges), shape=(n_texts, n_texts)))
+    return np.unique(first, return_inverse=True)[1]
+
+
+def _copies(matrix: sparse.csc_matrix) -> Indices:
+    """Return the first text of each text's component, where texts are linked that are similar apart from boilerplate.
 
     A component of more than `max_copies` texts is held together by stock phrases. Its texts are linked anew with
     twice as strict an idea of boilerplate, until it has fallen apart.
@@ -128,22 +148,41 @@ def _clusters(matrix: sparse.csc_matrix) -> Indices:
     rows = np.arange(n_texts)
     frequencies = np.diff(matrix.indptr)
     while len(rows):
-        pairs = _similar_pairs(matrix, frequencies, max_frequency)
-        _, components = connected_components(pairs, directed=False)
-        _, first, sizes = np.unique(components, return_index=True, return_counts=True)
-        first_of[rows] = rows[first[components]]
-        too_large = np.flatnonzero(sizes[components] > max_size)
+        first, sizes = _components(_similar_pairs(matrix, frequencies <= max_frequency))
+        first_of[rows] = rows[first]
+        too_large = np.flatnonzero(sizes > max_size)
         rows = rows[too_large]
         matrix = matrix[too_large]
         max_frequency //= 2
-    return np.unique(first_of, return_inverse=True)[1]
+    return first_of
 
 
-def _similar_pairs(matrix: sparse.csc_matrix, frequencies: Indices, max_frequency: int) -> sparse.coo_matrix:
-    """Return the graph of the texts that are similar in the shingles that at most `max_frequency` texts have."""
-    is_rare = frequencies <= max_frequency
-    sizes = matrix @ is_rare.astype(np.float32)
-    shared = matrix[:, is_rare & (np.diff(matrix.indptr) > 1)]
+def _form_letters(matrix: sparse.csc_matrix) -> Indices:
+    """Return the first text of each text's form letter, or the text itself.
+
+    A form letter is sent too often for `_copies`. Unlike a footer, it comes with next to nothing else.
+    """
+    n_texts = matrix.shape[0]
+    frequencies = np.diff(matrix.indptr)
+    is_common = frequencies > max_copies(n_texts) // 2
+    is_bare = matrix @ (~is_common).astype(np.float32) <= MAX_FILLED_IN
+    bare_frequencies = is_bare.astype(np.float32) @ matrix
+    is_form = is_common & (bare_frequencies >= MIN_BARE_SHARE * frequencies)
+    first, sizes = _components(_similar_pairs(matrix, is_form))
+    return np.where(sizes <= MAX_FORM_SHARE * n_texts, first, np.arange(n_texts))
+
+
+def _components(graph: sparse.coo_matrix) -> tuple[Indices, Indices]:
+    """Return the first node and the size of each node's connected component."""
+    _, components = connected_components(graph, directed=False)
+    _, first, sizes = np.unique(components, return_index=True, return_counts=True)
+    return first[components], sizes[components]
+
+
+def _similar_pairs(matrix: sparse.csc_matrix, counts: Flags) -> sparse.coo_matrix:
+    """Return the graph of the texts that are similar in the shingles that count."""
+    sizes = matrix @ counts.astype(np.float32)
+    shared = matrix[:, counts & (np.diff(matrix.indptr) > 1)]
     later, earlier = _candidates(shared)
     needed = np.maximum(MIN_SIMILARITY * np.sqrt(sizes[later] * sizes[earlier]), MIN_SHARED)
     # This also keeps one long text from being compared with any number of short ones.
