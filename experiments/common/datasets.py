@@ -11,7 +11,8 @@ from common.script import Options
 from gpboolean import read_corpus
 from gpboolean.estimators.task import Task, make_task
 from gpboolean.evaluation.harness import Round, plan
-from gpboolean.validation.splits import duplicate_ids, folds
+from gpboolean.validation.duplicates import duplicate_ids
+from gpboolean.validation.splits import folds
 
 #: The name of the bundled corpus among the sets of a folder.
 REVIEWS = "movie_reviews"

@@ -28,7 +28,7 @@ def add_learning_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("-o", "--output", metavar="MODEL", help="save the model to this file")
     parser.add_argument("--target", metavar="LABEL", help="learn this label alone, against the rest")
     parser.add_argument("--test", metavar="FILE", help="take the held-out metrics on this file")
-    parser.add_argument("--no-holdout", action="store_true", help="skip the held-out metrics, which cost more fits")
+    parser.add_argument("--no-holdout", action="store_true", help="skip the held-out metrics")
     parser.add_argument("--json", action="store_true", help="print the report as JSON")
     add = parser.add_argument_group("terms").add_argument
     add("--for", dest="for_engine", choices=ENGINES, help="read text as this search engine does, for export")

@@ -58,7 +58,7 @@ def run(arguments: argparse.Namespace) -> None:
     counts = _Counts()
     with closing(predict_batches(decide, batches, n_jobs)) as predictions:
         write_predictions(output, format, batches.source.columns, counts.tally(predictions))
-    _report_unlabelled(counts, model.threshold(arguments.min_confidence))
+    _report_unlabelled(counts, model, model.threshold(arguments.min_confidence))
     _report_intercept_only(counts, model)
     if output:
         tell(f"Wrote {output}.")
@@ -77,20 +77,20 @@ class _Counts:
         """Count the predictions as they pass."""
         for batch, decisions in predictions:
             labels, confidences, fired = decisions
-            unscored = confidences.count(None)
             self.rows += len(batch.texts)
-            self.unmatched += unscored - batch.texts.count("")
-            self.abstained += labels.count(None) - unscored
-            for label, rules in zip(labels, fired, strict=True):
-                if not rules and label is not None:
-                    self.intercept_only += 1
+            self.unmatched += confidences.count(None) - batch.texts.count("")
+            for label, confidence, rules in zip(labels, confidences, fired, strict=True):
+                if confidence is not None:
+                    self.abstained += label is None
+                    self.intercept_only += label is not None and not rules
             yield batch, decisions
 
 
-def _report_unlabelled(counts: _Counts, threshold: float | None) -> None:
+def _report_unlabelled(counts: _Counts, model: "Model", threshold: float | None) -> None:
     rows = counted(counts.rows, "row")
     if counts.unmatched:
-        notify(f"{counts.unmatched:,} of {rows} matched no query, and got no label.")
+        answer = "no label" if model.default_label is None else f"the default, {model.default_label!r}"
+        notify(f"{counts.unmatched:,} of {rows} matched no query, and got {answer}.")
     if counts.abstained:
         notify(f"{counts.abstained:,} of {rows} fell below the confidence of {threshold or 0:g}, and got no label.")
 

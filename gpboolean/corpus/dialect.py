@@ -145,7 +145,7 @@ def _other_dialects(text: str, delimiters: list[str], given_quote: str | None) -
         return
     import clevercsv
 
-    sample = text[:_CLEVERCSV_CHARACTERS]
+    sample = text[:_CLEVERCSV_CHARACTERS].replace("\0", " ")  # CleverCSV refuses NUL.
     if len(sample) < len(text):
         sample = sample[: max(sample.rfind("\n"), sample.rfind("\r"))]
     # CleverCSV's search for URLs takes seconds on a long run without spaces, as in Chinese.

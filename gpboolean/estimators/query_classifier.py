@@ -4,29 +4,29 @@ from collections.abc import Hashable, Iterable
 from typing import Any, Self
 
 from numpy.typing import ArrayLike
+from scipy import sparse
 
 from gpboolean.corpus.corpus import Corpus
 from gpboolean.estimators.base import VECTORIZER_PARAMS, TextClassifier, seed_from
 from gpboolean.estimators.holdout import TOO_FEW_TO_SPLIT, check_test_set, count_copies, hold_out
-from gpboolean.estimators.query_validation import CrossValidation, cross_validate_queries
+from gpboolean.estimators.query_validation import CrossValidation, catch_all_labels, cross_validate_queries
 from gpboolean.estimators.task import MultiLabelTask, make_multilabel_task
 from gpboolean.estimators.vote import used_word_forms
 from gpboolean.gp.trees import to_rule
 from gpboolean.model.base import Model, QueryModel
 from gpboolean.model.records import ModelRule, Training
 from gpboolean.model.statistics import with_training_metrics
-from gpboolean.model.warnings import notify_all
+from gpboolean.model.warnings import catch_all_warning, notify_all
 from gpboolean.search.query.settings import SETTINGS, Plan, TermInfo
 from gpboolean.search.terms import default_min_df, term_costs
 from gpboolean.text.prefixes import SHORTEST_PREFIX
 from gpboolean.text.vectorizer import TermVectorizer
 from gpboolean.utils.checks import check_integer, check_number
-from gpboolean.utils.deadline import Deadline, stop_at
+from gpboolean.utils.deadline import Deadline, out_of_time, stop_at
 from gpboolean.utils.errors import InputError, NothingFoundError, parameter
 from gpboolean.utils.labels import Label
 from gpboolean.validation.operating_point import Constraint
-from gpboolean.validation.retrieval import Retrieval
-from gpboolean.validation.splits import factorize
+from gpboolean.validation.splits import Split, factorize
 
 #: The search engines all take this many, and no reader would.
 MAX_TERMS = 256
@@ -37,14 +37,18 @@ MAX_POPULATION = 100_000
 class QueryClassifier(TextClassifier):
     """Learn one rule for each label that works by itself, in a search box or a filter.
 
-    Where several rules match a text, the most precise gives the label. Where none does, `predict` gives None.
+    Where several rules match a text, the most precise gives the label. Where none does, `predict` gives the
+    default label, or None if the model has none.
 
     Parameters
     ----------
     target : label, optional
         Learn a query for this label alone.
+    default_label : label, optional
+        The label of the texts that no query matches, which gets no query itself. With a `target`, it names the rest.
+        Without either, a label becomes the default if its query would mean "any text, except ...".
     max_terms : int, default=16
-        The most terms in a query.
+        The most terms in a query. Cross-validation chooses the smallest query that is as good.
     beta : float, optional
         The query has the best F-beta; above 1, recall counts more than precision. By default 1, or 1.25 where each
         text has exactly one of three or more labels.
@@ -54,7 +58,7 @@ class QueryClassifier(TextClassifier):
     cv : int, default=5
         The folds of the cross-validation.
     holdout : bool, default=True
-        Take held-out metrics, which costs a search for each fold. A constraint takes them anyway.
+        Take held-out metrics from the folds. A constraint takes them anyway, and they never change the queries.
     population_size, generations : int
         The effort of each search.
     tokenizer, stem, negation, stop_words, banned, max_phrase, prefixes
@@ -78,6 +82,7 @@ class QueryClassifier(TextClassifier):
         self,
         *,
         target: Label | None = None,
+        default_label: Label | None = None,
         max_terms: int = 16,
         beta: float | None = None,
         min_recall: float | None = None,
@@ -99,6 +104,7 @@ class QueryClassifier(TextClassifier):
         random_state: Any = None,
     ) -> None:
         self.target = target
+        self.default_label = default_label
         self.max_terms = max_terms
         self.beta = beta
         self.min_recall = min_recall
@@ -144,34 +150,28 @@ class QueryClassifier(TextClassifier):
         """
         self._check_parameters()
         seed = seed_from(self.random_state)
-        task = make_multilabel_task(X, y, self.target, groups, incomplete)
+        task = make_multilabel_task(X, y, self.target, groups, incomplete, self.default_label)
         data = Corpus(task.strata.texts, task.label_sets, incomplete=task.incomplete.tolist(), multi_label=True)
         if test is not None:
             check_test_set(test, data, self.target)
         copies = count_copies(task.strata, test)
         constraint = self._constraint()
-        beta = 1.0 if constraint else self._beta(task)
-        splits = task.strata.folds(self.cv, seed) if constraint or self.holdout else []
-        notices = [TOO_FEW_TO_SPLIT] if self.holdout and not (splits or constraint or test) else []
-
+        splits = task.strata.folds(self.cv, seed)
         with stop_at(Deadline.after(self.time_limit)):
             vectorizer = TermVectorizer(min_df=default_min_df(data.texts)).set_params(**self._given(*VECTORIZER_PARAMS))
             matrix = vectorizer.fit_transform(data.texts)
-            plan = self._plan(constraint.betas if constraint else (beta,))
-            validation = cross_validate_queries(
-                matrix, task.positives, _term_info(vectorizer), plan, constraint, splits, seed, self.n_jobs
-            )
-        if test is not None and len(validation.folds) < len(splits):
-            done = f"{len(validation.folds)} of the {len(splits)} folds"
-            notices.append(f"There was time for {done} behind the table of sizes.")
-        # Without all its folds, the choice of beta for a constraint is unfinished too.
-        folds_missing = constraint is not None and len(validation.folds) < len(splits)
+            task, validation = self._search(task, matrix, _term_info(vectorizer), splits, seed)
+
+        notices = [TOO_FEW_TO_SPLIT] if self.holdout and not (splits or constraint or test) else []
+        if catch_alls := catch_all_labels(validation, matrix, task):
+            notices.append(catch_all_warning(catch_alls))
         training = Training(
             search="query",
             documents=len(data),
             seed=seed,
-            beta=beta,
-            cut_short=folds_missing or any(fit.cut_short for fit in validation.final.values()),
+            beta=1.0 if constraint else validation.plan.betas[0],
+            # Without all its folds, the choice of size and beta is unfinished too.
+            cut_short=len(validation.folds) < len(splits) or any(fit.cut_short for fit in validation.final.values()),
             promise=constraint,
             queries=tuple(map(validation.statistics, task.positives)),
             notices=tuple(notices),
@@ -186,9 +186,32 @@ class QueryClassifier(TextClassifier):
         def fold_model(fold: int) -> Model | None:
             return _to_model(validation, fold, task, vectorizer, training) if fold in validation.folds else None
 
-        self.model_ = hold_out(model, data, splits, fold_model, test, copies, grouped=groups is not None)
+        held_out = splits if self.holdout or constraint else []
+        self.model_ = hold_out(model, data, held_out, fold_model, test, copies, grouped=groups is not None)
         notify_all(self.model_.summary.findings)
         return self
+
+    def _search(
+        self, task: MultiLabelTask, matrix: sparse.csr_matrix, term_info: TermInfo, splits: list[Split], seed: int
+    ) -> tuple[MultiLabelTask, CrossValidation]:
+        """Search for the queries. Return them with the task, in which a catch-all label may have become the default."""
+        constraint = self._constraint()
+
+        def search(task: MultiLabelTask, beta: float) -> CrossValidation:
+            plan = self._plan(constraint.betas if constraint else (beta,))
+            return cross_validate_queries(matrix, task, term_info, plan, constraint, splits, seed, self.n_jobs)
+
+        validation = search(task, self._beta(task))
+        found = [label for label in task.positives if len(validation.choose(label).tree)]
+        if task.default_label is not None or len(found) < 2 or not task.is_single_label():
+            return task, validation
+        catch_alls = catch_all_labels(validation, matrix, task)
+        if len(catch_alls) == 1:
+            return task.with_default(catch_alls[0]), validation
+        if len(catch_alls) == len(task.labels) == 2 and self.beta is None and not out_of_time():
+            task = task.with_default(max(catch_alls, key=lambda label: len(task.positives[label])))
+            validation = search(task, SETTINGS.two_catch_alls_beta)
+        return task, validation
 
     def _check_parameters(self) -> None:
         aims = self._given("beta", "min_recall", "min_precision")
@@ -213,8 +236,7 @@ class QueryClassifier(TextClassifier):
     def _beta(self, task: MultiLabelTask) -> float:
         if self.beta is not None:
             return float(self.beta)
-        is_routing = len(task.labels) > 2 and all(len(labels) == 1 for labels in task.label_sets)
-        return SETTINGS.routing_beta if is_routing else 1.0
+        return SETTINGS.routing_beta if len(task.labels) > 2 and task.is_single_label() else 1.0
 
     def _plan(self, betas: tuple[float, ...]) -> Plan:
         max_terms = int(self.max_terms)
@@ -239,12 +261,10 @@ def _to_model(
     """Return the final queries, or a fold's, as a model. A query's weight is its training precision."""
     entries = []
     for label in task.positives:
-        fit, beta = validation.choose(label, fold)
-        tree = fit.trees[beta][0]
-        if len(tree):
-            precision = Retrieval.from_counts(*fit.training[beta, 0]).precision or 0.0
-            rule = to_rule(tree, vectorizer.terms_.__getitem__)
-            entries.append(ModelRule(rule, label, {label: round(precision, 6)}))
+        choice = validation.choose(label, fold)
+        if len(choice.tree):
+            rule = to_rule(choice.tree, vectorizer.terms_.__getitem__)
+            entries.append(ModelRule(rule, label, {label: round(choice.trained.precision or 0.0, 6)}))
     return QueryModel(
         analyzer=vectorizer.analyzer_,
         labels=task.labels,
@@ -253,4 +273,5 @@ def _to_model(
         training=training,
         target=task.target,
         word_forms=used_word_forms((entry.rule for entry in entries), vectorizer.analyzer_, vectorizer.forms_),
+        default_label=task.default_label,
     )

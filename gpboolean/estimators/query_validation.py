@@ -1,4 +1,4 @@
-"""Cross-validation of the query search: a search for each label on each fold, and the choice of beta from them."""
+"""Cross-validation of the query search: a search for each label on each fold, and the choice of beta and size."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -6,27 +6,54 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
+from gpboolean.estimators.task import MultiLabelTask
 from gpboolean.gp.trees import Tree, pack_used_columns, tree_output
 from gpboolean.model.records import QueryStatistics, SizeStatistics
+from gpboolean.search.model_selection import TRAINING_DOCUMENTS
+from gpboolean.search.query.catch_all import is_catch_all
 from gpboolean.search.query.evolution import evolve_queries
-from gpboolean.search.query.settings import Plan, TermInfo
-from gpboolean.utils.arrays import Indices
+from gpboolean.search.query.settings import SETTINGS, Plan, TermInfo
+from gpboolean.utils.arrays import Flags, Indices
 from gpboolean.utils.deadline import out_of_time
 from gpboolean.utils.labels import Label
 from gpboolean.utils.parallel import Workers
 from gpboolean.utils.progress import SearchStage, tracked
+from gpboolean.validation.metrics import f_beta
 from gpboolean.validation.operating_point import Constraint, Counts
 from gpboolean.validation.retrieval import Retrieval, retrieval_counts
 from gpboolean.validation.splits import Split
 
 
 class QueryFit(NamedTuple):
-    """One label's queries from one split, and their counts on its training and test documents, as betas by sizes."""
+    """One label's queries from one split, and their counts. All are betas by sizes, from one term up.
+
+    Attributes
+    ----------
+    training, testing : ndarray
+        The counts on the split's two sides.
+    repeated, novel : ndarray
+        The counts on the training documents that are repeated answers, and on the test documents that are not.
+    """
 
     trees: list[list[Tree]]
     training: Counts
     testing: Counts
+    repeated: Counts
+    novel: Counts
     cut_short: bool
+
+    def n_terms(self, beta: int, size: int) -> int:
+        """Count the terms of the query at these indices."""
+        return int(np.count_nonzero(self.trees[beta][size] >= 0))
+
+
+class Choice(NamedTuple):
+    """A chosen query, the beta and the limit on terms that gave it, and its metrics in training."""
+
+    tree: Tree
+    beta: float
+    max_terms: int
+    trained: Retrieval
 
 
 class CrossValidation(NamedTuple):
@@ -37,37 +64,68 @@ class CrossValidation(NamedTuple):
     final: dict[Label, QueryFit]
     folds: dict[int, dict[Label, QueryFit]]
 
-    def choose(self, label: Label, fold: int | None = None, size: int = 0) -> tuple[QueryFit, int]:
-        """Return the final fit or a fold's, and the index of the beta to use at one of its sizes.
+    def choose(self, label: Label, fold: int | None = None) -> Choice:
+        """Return the final query, or a fold's.
 
-        A fold's beta is chosen by the other folds alone. Its own results would make any constraint look met.
+        A fold's query is chosen by the other folds alone. Its own results would flatter the held-out metrics.
         """
         fit = self.final[label] if fold is None else self.folds[fold][label]
-        if self.constraint is None:
-            return fit, 0
-        validation = np.zeros_like(fit.testing[:, size])
-        for other, fits in self.folds.items():
-            if other != fold:
-                validation += fits[label].testing[:, size]
-        return fit, self.constraint.choose(fit.training[:, size], validation)
+        others = [fits[label] for other, fits in self.folds.items() if other != fold]
+        size = self._best_size(fit, others)
+        beta = self._best_beta(fit, others, size)
+        trained = Retrieval.from_counts(*fit.training[beta, size])
+        return Choice(fit.trees[beta][size], self.plan.betas[beta], size + 1, trained)
 
     def statistics(self, label: Label) -> QueryStatistics:
-        """Return a label's beta, its training metrics, and its cross-validated metrics at each size."""
-        fit, beta = self.choose(label)
-        trained = Retrieval.from_counts(*fit.training[beta, 0])
-        sizes = [self._at_size(label, size) for size in range(len(self.plan.sizes))] if self.folds else []
-        return QueryStatistics(label, self.plan.betas[beta], trained, sizes=tuple(reversed(sizes)))
+        """Return what was chosen for a label, and its cross-validated metrics at the sizes of the table."""
+        choice = self.choose(label)
+        if not self.folds:
+            return QueryStatistics(label, choice.beta, choice.trained)
+        sizes = tuple(self._at_limit(label, limit) for limit in reversed(self.plan.sizes))
+        chosen = self._at_limit(label, choice.max_terms)
+        return QueryStatistics(label, choice.beta, choice.trained, sizes=sizes, chosen_size=chosen)
 
-    def _at_size(self, label: Label, size: int) -> SizeStatistics:
-        chosen = [self.choose(label, fold, size) for fold in self.folds]
-        mean_terms = np.mean([(fit.trees[beta][size] >= 0).sum() for fit, beta in chosen])
+    def _at_limit(self, label: Label, max_terms: int) -> SizeStatistics:
+        size = max_terms - 1
+        chosen = self._with_betas([fits[label] for fits in self.folds.values()], size)
+        mean_terms = np.mean([fit.n_terms(beta, size) for fit, beta in chosen])
         counts = np.sum([fit.testing[beta, size] for fit, beta in chosen], axis=0)
-        return SizeStatistics(self.plan.sizes[size], float(mean_terms), Retrieval.from_counts(*counts))
+        return SizeStatistics(max_terms, float(mean_terms), Retrieval.from_counts(*counts))
+
+    def _best_size(self, fit: QueryFit, folds: list[QueryFit]) -> int:
+        """Return the size whose query has the best expected metric, less a penalty for each term."""
+        counts = []
+        n_terms = []
+        for size in range(self.plan.sizes[0]):
+            beta = self._best_beta(fit, folds, size)
+            training = fit.training[beta, size]
+            # New texts will repeat the repeated answers, so there the training documents are the fair test.
+            own = fit.repeated[beta, size] + training * TRAINING_DOCUMENTS / training[0]
+            counts.append(own + sum(fold.novel[index, size] for fold, index in self._with_betas(folds, size)))
+            n_terms.append(fit.n_terms(beta, size))
+        if self.constraint is None:
+            scores = [f_beta(hits, matches, positives, self.plan.betas[0]) for _, positives, matches, hits in counts]
+        else:
+            scores = self.constraint.scores(np.array(counts)).tolist()
+        penalty = SETTINGS.word_penalty(fit.training[0, 0, 1])
+        # An empty tree stands for no query, and is the last resort.
+        fitness = np.where(n_terms, scores - penalty * np.array(n_terms), -np.inf)
+        return int(fitness.argmax())
+
+    def _best_beta(self, fit: QueryFit, folds: list[QueryFit], size: int) -> int:
+        if self.constraint is None:
+            return 0
+        validation = sum((fold.testing[:, size] for fold in folds), np.zeros_like(fit.testing[:, size]))
+        return self.constraint.choose(fit.training[:, size], validation)
+
+    def _with_betas(self, folds: list[QueryFit], size: int) -> list[tuple[QueryFit, int]]:
+        """Pair each fold with the beta that the others choose for it."""
+        return [(fit, self._best_beta(fit, [other for other in folds if other is not fit], size)) for fit in folds]
 
 
 def cross_validate_queries(
     matrix: sparse.csr_matrix,
-    positives: dict[Label, Indices],
+    task: MultiLabelTask,
     term_info: TermInfo,
     plan: Plan,
     constraint: Constraint | None,
@@ -76,11 +134,12 @@ def cross_validate_queries(
     n_jobs: int | None,
 ) -> CrossValidation:
     """Search for all the queries. The final ones come first, so that a deadline costs the folds first."""
+    positives = task.positives
     everything = Split(np.arange(matrix.shape[0]), np.zeros(0, np.int64))
     jobs = [(rows, split) for split in (everything, *splits) for rows in positives.values()]
     seeds = np.random.SeedSequence(seed).generate_state(len(jobs)).tolist()
     tasks = ((rows, split, own_seed) for (rows, split), own_seed in zip(jobs, seeds, strict=True))
-    with Workers((matrix, term_info, plan), n_jobs) as workers:
+    with Workers((matrix, task.strata.repeated_answers(), term_info, plan), n_jobs) as workers:
         results = list(tracked(SearchStage("Evolving queries"), workers.map(_fit, tasks), len(jobs)))
     in_order = iter(results)
     final = {label: next(in_order) for label in positives}
@@ -92,24 +151,47 @@ def cross_validate_queries(
     return CrossValidation(plan, constraint, final, folds)
 
 
+def catch_all_labels(validation: CrossValidation, matrix: sparse.csr_matrix, task: MultiLabelTask) -> list[Label]:
+    """Return the labels whose queries are catch-alls. A constraint may call for such a query, so under one, none."""
+    if validation.constraint is not None:
+        return []
+    choices = {label: validation.choose(label) for label in task.positives}
+    trees, columns, _ = pack_used_columns([choice.tree for choice in choices.values()], matrix)
+    labels = []
+    for (label, choice), tree in zip(choices.items(), trees, strict=True):
+        if len(tree) and is_catch_all(tree, columns, _flags(task.positives[label], matrix.shape[0]), choice.beta):
+            labels.append(label)
+    return labels
+
+
+def _flags(rows: Indices, n_documents: int) -> Flags:
+    return np.bincount(rows, minlength=n_documents) > 0
+
+
 def _fit(
-    matrix: sparse.csr_matrix, term_info: TermInfo, plan: Plan, positives: Indices, split: Split, seed: int
+    matrix: sparse.csr_matrix,
+    is_repeated: Flags,
+    term_info: TermInfo,
+    plan: Plan,
+    positives: Indices,
+    split: Split,
+    seed: int,
 ) -> QueryFit | None:
     is_fold = len(split.test) > 0
     if is_fold and out_of_time():
         return None
-    positive = np.zeros(matrix.shape[0], dtype=bool)
-    positive[positives] = True
+    positive = _flags(positives, matrix.shape[0])
     training_matrix = matrix[split.train] if is_fold else matrix
     trees = evolve_queries(training_matrix, positive[split.train], term_info, plan, seed)
     cut_short = out_of_time()
 
-    packed_trees, columns, _ = pack_used_columns([tree for row in trees for tree in row], matrix)
-    training = []
-    testing = []
-    for tree in packed_trees:
+    parts = (split.train, split.test, split.train[is_repeated[split.train]], split.test[~is_repeated[split.test]])
+    distinct = {tree.tobytes(): tree for row in trees for tree in row}
+    packed_trees, columns, _ = pack_used_columns(list(distinct.values()), matrix)
+    counts = {}
+    for key, tree in zip(distinct, packed_trees, strict=True):
         matched = tree_output(tree, columns, len(positive))
-        training.append(retrieval_counts(matched[split.train], positive[split.train]))
-        testing.append(retrieval_counts(matched[split.test], positive[split.test]))
-    shape = len(plan.betas), len(plan.sizes), 4
-    return QueryFit(trees, np.reshape(training, shape), np.reshape(testing, shape), cut_short)
+        counts[key] = [retrieval_counts(matched[rows], positive[rows]) for rows in parts]
+    table = np.array([[counts[tree.tobytes()] for tree in row] for row in trees])
+    training, testing, repeated, novel = np.moveaxis(table, 2, 0)
+    return QueryFit(trees, training, testing, repeated, novel, cut_short)

@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike, NDArray
 from gpboolean.utils.arrays import Flags, Floats, Indices
 from gpboolean.utils.checks import as_texts, check_number
 from gpboolean.utils.errors import InputError, listing, notify
-from gpboolean.utils.labels import Label, find_label, labels_of, rows_by_label
+from gpboolean.utils.labels import Label, find_label, label_key, labels_of, rest_label, rows_by_label
 from gpboolean.validation.duplicates import duplicate_ids
 from gpboolean.validation.labels import check_classes, label_notices
 from gpboolean.validation.metrics import label_order
@@ -85,6 +85,8 @@ class MultiLabelTask:
         The texts, each under the rarest of its labels, which is what folds must spread evenly.
     label_sets : list of tuple
         Each document's labels; with a target, that or the rest.
+    default_label : label or None
+        The label that is not learned, and is given where no other applies.
     positives : dict
         The documents of each label that is to be learned.
     incomplete : ndarray
@@ -95,8 +97,18 @@ class MultiLabelTask:
     label_sets: list[LabelSet]
     labels: tuple[Label, ...]
     target: Label | None
+    default_label: Label | None
     positives: dict[Label, Indices]
     incomplete: Flags
+
+    def with_default(self, default: Label) -> Self:
+        """Return the task in which that label is the default, and is not learned."""
+        positives = {label: rows for label, rows in self.positives.items() if label != default}
+        return replace(self, default_label=default, positives=positives)
+
+    def is_single_label(self) -> bool:
+        """Return whether every document has exactly one label."""
+        return all(len(labels) == 1 for labels in self.label_sets)
 
 
 def make_task(
@@ -179,8 +191,9 @@ def make_multilabel_task(
     target: Label | None = None,
     groups: Iterable[Hashable] | None = None,
     incomplete: ArrayLike | None = None,
+    default_label: Label | None = None,
 ) -> MultiLabelTask:
-    """Check texts that each have a label or a list of labels."""
+    """Check texts that each have a label or a list of labels. With a `target`, `default_label` names the rest."""
     if target is None:
         label_sets = _label_sets(labels)
         counts = Counter(chain.from_iterable(label_sets))
@@ -189,25 +202,31 @@ def make_multilabel_task(
         check_classes(counts)
         rarest = [min(own, key=counts.__getitem__, default="") for own in label_sets]
         strata = _number_labels(as_texts(texts), rarest, groups=groups)
-        names = learned = tuple(sorted(counts, key=label_order))
+        names = tuple(sorted(counts, key=label_order))
+        default_label = None if default_label is None else find_label(default_label, names)
+        learned = tuple(label for label in names if label != default_label)
         rows = rows_by_label(label_sets)
-        single = [label for label in names if np.ptp(strata.duplicates[rows[label]]) == 0]
+        single = [label for label in learned if np.ptp(strata.duplicates[rows[label]]) == 0]
         strata = _with_notices(strata, names, single)
     else:
-        strata = make_task(texts, labels, target, groups=groups)
-        label_sets = [(label,) for label in strata.document_labels()]
+        document_labels, target = _single_labels(labels, target, default_label)
+        strata = make_task(texts, document_labels, target, groups=groups)
+        label_sets = [(label,) for label in document_labels]
         names = strata.labels
-        target = find_label(target, names)
+        assert target is not None
+        default_label = None if default_label is None else rest_label(names, target)
         learned = (target,)
         rows = rows_by_label(label_sets)
     flags = np.zeros(len(label_sets), dtype=bool) if incomplete is None else np.asarray(incomplete, dtype=bool).ravel()
     _check_length("incomplete flags", flags, strata.texts)
     positives = {label: np.array(rows[label]) for label in learned}
-    return MultiLabelTask(strata, label_sets, names, target, positives, flags)
+    return MultiLabelTask(strata, label_sets, names, target, default_label, positives, flags)
 
 
-def _single_labels(labels: Iterable[Any], target: Label | None) -> tuple[list[Label], Label | None]:
-    """Return one label a document, and the target as the data spells it. With a target, all else becomes one label."""
+def _single_labels(
+    labels: Iterable[Any], target: Label | None, rest: Label | None = None
+) -> tuple[list[Label], Label | None]:
+    """Return one label a document, and the target as the data spells it. With a target, all else becomes `rest`."""
     if not _is_one_dimensional(labels):
         raise InputError("Expected a list of labels, one for each text.")
     entries = labels.tolist() if hasattr(labels, "tolist") else labels
@@ -233,7 +252,12 @@ def _single_labels(labels: Iterable[Any], target: Label | None) -> tuple[list[La
     if totals[target] == 1:  # A target with several examples is a class, whatever the rest are.
         check_classes(totals)
     others = [name for name in names if name != target]
-    rest = others[0] if len(others) == 1 and not not_single else f"not {target}"
+    if rest is None:
+        rest = others[0] if len(others) == 1 and not not_single else f"not {target}"
+    else:
+        rest = next((name for name in names if label_key(name) == label_key(rest)), _check_label(rest))
+    if rest == target:
+        raise InputError(f"`default_label` is for the texts that the query does not match, so it cannot be {target!r}.")
     return [target if target in sets[key] else rest for key in keys], target
 
 

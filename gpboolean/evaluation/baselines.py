@@ -76,7 +76,7 @@ def svm_baseline(words: Words, y: Indices) -> Outcome:
 
 def chi2_baseline(words: Words, y: Indices, k: int) -> Outcome:
     """Fit the SVM on the `k` best words by χ², and predict the test documents. The facts list the ``"words"``."""
-    selector = SelectChi2(k)
+    selector = SelectChi2(k).set_output(transform="default")
     predicted = make_pipeline(selector, LinearSVM()).fit(words.train, y).predict(words.test)
     return Outcome(predicted, {"words": words.names[selector.get_support()].tolist()})
 
@@ -122,7 +122,7 @@ def classify_features(train: Floats, test: Floats, y: Indices, words: Words | No
         The unigrams, to join to the features.
     """
     if not np.isin(train, (0, 1)).all():
-        scaler = StandardScaler().fit(train)
+        scaler = StandardScaler().set_output(transform="default").fit(train)
         train = _BALANCED_STD * scaler.transform(train)
         test = _BALANCED_STD * scaler.transform(test)
     if words is not None:

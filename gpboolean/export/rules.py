@@ -180,6 +180,8 @@ def _notify_about_model(model: Model, target: Target) -> None:
         )
     elif len(model.rules) > 1 and isinstance(target, Engine):
         notify("A document may match several of these queries; the model gives it the label of the most precise.")
+    if model.default_label is not None:
+        notify(f"The label {model.default_label!r} has no query: it is for the documents that none matches.")
     if model.words is not None:
         notify(f"The {len(model.words.words):,} single words that vote beside the rules are not exported.")
 

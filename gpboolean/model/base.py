@@ -72,6 +72,8 @@ class Model:
     vectors : str or None
         The word vectors that grouped the terms: a name on the hub, a folder's name, a class's name, or "corpus" for
         those learned from the texts. Applying the model does not need them.
+    default_label : label or None
+        The label of a text that no rule matches, in a model of queries. It comes with no confidence, at any threshold.
     """
 
     kind: str
@@ -87,6 +89,7 @@ class Model:
     label_column: str | None = None
     word_forms: StoredDict[str, tuple[str, ...]] = field(default_factory=dict)
     vectors: str | None = None
+    default_label: Label | None = None
 
     #: What the reports call the rules, and how they say that a label is chosen.
     rules_name: ClassVar[str]
@@ -159,7 +162,14 @@ class Model:
     def summary(self) -> Summary:
         """The warnings and sentences that every report of this model shows."""
         return summarise(
-            self.training, self.labels, self.target, self.labels_without_query, self.words, self.rules, self.vectors
+            self.training,
+            self.labels,
+            self.target,
+            self.labels_without_query,
+            self.words,
+            self.rules,
+            self.vectors,
+            self.default_label,
         )
 
     @property
@@ -191,7 +201,7 @@ class Model:
         return None
 
     def predict(self, texts: Iterable[str]) -> NDArray[Any]:
-        """Predict each text's label: None where the model abstains or no query matches."""
+        """Predict each text's label: None where the model abstains, or no query matches and there is no default."""
         texts = as_texts(texts)
         labels, _ = self.answers(texts, self.transform(texts), self.min_confidence)
         return np.array(labels, dtype=object if None in labels else self.classes_.dtype)
@@ -335,14 +345,16 @@ class Model:
         """Return the predicted labels and their confidences, given the texts' `transform`."""
         threshold = min_confidence or 0
         check_number("min_confidence", threshold, 0, 1)
-        options = np.array([*self.labels, None], dtype=object)
+        options = np.array([*self.labels, self.default_label], dtype=object)
         labels: list[Label | None] = []
         confidences: list[float | None] = []
         for start in range(0, len(texts), BATCH_DOCUMENTS):
             rows = slice(start, start + BATCH_DOCUMENTS)
             scores = self.scores(texts[rows], fired[rows])
             confidence = self.confidences(scores)
-            labels += options[np.where(confidence >= threshold, self.best_labels(scores), -1)].tolist()
+            answers = options[self.best_labels(scores)]
+            answers[(confidence > 0) & (confidence < threshold)] = None
+            labels += answers.tolist()
             confidences += [value or None for value in confidence.tolist()]
         return labels, confidences
 
@@ -440,7 +452,7 @@ class QueryModel(Model):
     """Stand-alone queries, of which the most precise that matches a text gives its label.
 
     A query's weight is its precision in training, and that is also the confidence. A text that no query matches gets
-    no label; with a `target`, it is scored as the rest.
+    the `default_label`, if there is one. With a `target`, it is scored as the rest in any case.
     """
 
     kind: str = field(default="query", kw_only=True)
@@ -453,7 +465,7 @@ class QueryModel(Model):
 
     @property
     def unmatched_label(self) -> Label | None:
-        return None if self.target is None else rest_label(self.labels, self.target)
+        return self.default_label if self.target is None else rest_label(self.labels, self.target)
 
     def contributions(self, values: RuleValues) -> Floats:
         votes = super().contributions(values)

@@ -148,6 +148,10 @@ def _check_labels(model: Model) -> None:
         raise InputError("A weight belongs to a label that the model lacks.")
     if model.target is not None and (model.target not in labels or len(labels) != 2):
         raise InputError("Its target is not one of two labels.")
+    if model.default_label is not None and not (
+        model.rules_stand_alone and model.default_label in labels - {model.target}
+    ):
+        raise InputError("Only queries have a default label, and it is one of their labels, but not their target.")
 
 
 def _check_rules(model: Model) -> None:
@@ -186,7 +190,7 @@ def _check_counts(training: Training) -> None:
     if training.promise and not 0 < training.promise.at_least <= 1:
         raise InputError(f"'model.training.promise' asks for {training.promise}, which is not a share.")
     for query in training.queries:
-        by_size = [size.held_out for size in query.sizes]
+        by_size = [size.held_out for size in filter(None, (*query.sizes, query.chosen_size))]
         for counts in filter(None, (query.trained, query.held_out, query.incomplete, *by_size)):
             if not 0 <= counts.hits <= min(counts.matches, counts.positives):
                 raise InputError("A query's counts contradict each other.")

@@ -125,6 +125,8 @@ class QueryStatistics:
         The metrics on the unseen documents, and on those of them that have an empty text column.
     sizes : tuple of SizeStatistics
         The table of size against quality, the smallest first.
+    chosen_size : SizeStatistics or None
+        The row for the size that cross-validation chose, which may lie between those of the table.
     """
 
     label: Label
@@ -133,6 +135,7 @@ class QueryStatistics:
     held_out: Retrieval | None = None
     incomplete: Retrieval | None = None
     sizes: tuple[SizeStatistics, ...] = ()
+    chosen_size: SizeStatistics | None = None
 
 
 @dataclass(frozen=True)

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 from statistics import fmean
 from typing import ClassVar, NamedTuple
 
-from gpboolean.model.records import ModelRule, QueryStatistics, Training, WordWeights
+from gpboolean.model.records import ModelRule, QueryStatistics, SizeStatistics, Training, WordWeights
 from gpboolean.model.warnings import caveats, findings
 from gpboolean.utils.errors import counted
 from gpboolean.utils.labels import Label
 from gpboolean.utils.templates import interval, percent
-from gpboolean.validation.metrics import Scores, share
+from gpboolean.validation.metrics import Scores, f_beta, share
 from gpboolean.validation.operating_point import Constraint
 from gpboolean.validation.retrieval import Retrieval, pooled
 
@@ -50,8 +50,12 @@ class Summary:
     ----------
     findings, caveats : list of str
         What is wrong with the model, its data or its metrics; and the limits of what was asked for.
+    source : str
+        What the model was learned from.
     words : str or None
         That unigrams vote beside the rules.
+    default : str or None
+        Which label a text gets that no query matches.
     constraint : str or None
         The recall or precision constraint.
     held_out_queries : HeldOutQueries or None
@@ -67,7 +71,9 @@ class Summary:
 
     findings: list[str]
     caveats: list[str]
+    source: str
     words: str | None
+    default: str | None
     constraint: str | None
     held_out_queries: HeldOutQueries | None
     query_remarks: dict[Label, list[str]]
@@ -96,6 +102,7 @@ def summarise(
     words: WordWeights | None,
     rules: Sequence[ModelRule],
     vectors: str | None,
+    default_label: Label | None,
 ) -> Summary:
     """Write the `Summary` of a model with these parts."""
     stability = "Stability is how often its terms kept their evidence when the same documents were resampled."
@@ -103,9 +110,11 @@ def summarise(
     return Summary(
         findings=list(findings(training, labels, target, labels_without_query)),
         caveats=list(caveats(training, labels, target)),
+        source=_source_phrase(training),
         words=f"{counted(len(words.words), 'single word')} vote as well, and are not shown." if words else None,
+        default=None if default_label is None else f"A text that no query matches gets the default, {default_label!r}.",
         constraint=_constraint_sentence(training.promise) if training.promise else None,
-        held_out_queries=_held_out_queries(training),
+        held_out_queries=_held_out_queries(training, target),
         query_remarks={query.label: _query_remarks(query, training) for query in training.queries},
         size_rows=_size_rows(training.queries),
         vectors=_vectors_phrase(vectors) if vectors else None,
@@ -158,6 +167,15 @@ def _held_out_heading(training: Training) -> str:
     return "test set" if training.test_overlap else "held out"
 
 
+def _source_phrase(training: Training) -> str:
+    phrase = counted(training.documents, "document")
+    if training.duplicates:
+        phrase += f" ({counted(training.duplicates, 'near-duplicate')})"
+    if training.unlabelled:
+        phrase += f" and {counted(training.unlabelled, 'unlabelled text')}"
+    return phrase
+
+
 def _vectors_phrase(vectors: str) -> str:
     return "word vectors learned from the texts" if vectors == "corpus" else f"word vectors from {vectors}"
 
@@ -173,6 +191,8 @@ def _query_remarks(query: QueryStatistics, training: Training) -> list[str]:
         metric = training.promise.figure
         reached = percent(getattr(query.trained, metric))
         remarks.append(f"margin: {reached} {metric} in training, from a beta of {query.beta:.3g}")
+    if query.sizes and query.chosen_size and query.chosen_size.max_terms < query.sizes[-1].max_terms:
+        remarks.append(_size_remark(query.chosen_size, query.sizes[-1], training))
     # A single query's held-out metrics are those of the whole model.
     if query.held_out and len(training.queries) > 1:
         precision = _with_interval(query.held_out.precision, query.held_out.precision_interval)
@@ -181,13 +201,26 @@ def _query_remarks(query: QueryStatistics, training: Training) -> list[str]:
     return remarks
 
 
-def _held_out_queries(training: Training) -> HeldOutQueries | None:
+def _size_remark(chosen: SizeStatistics, largest: SizeStatistics, training: Training) -> str:
+    def quality(metrics: Retrieval) -> str:
+        if training.promise:
+            return f"precision {percent(metrics.precision)} at recall {percent(metrics.recall)}"
+        return f"F {f_beta(metrics.hits, metrics.matches, metrics.positives, training.beta):.2f}"
+
+    return (
+        f"size: up to {counted(chosen.max_terms, 'term')}, by cross-validation "
+        f"({quality(chosen.held_out)}; with {largest.max_terms}, {quality(largest.held_out)})"
+    )
+
+
+def _held_out_queries(training: Training, target: Label | None) -> HeldOutQueries | None:
     metrics = list(training.held_out_queries.values())
     if not metrics:
         return None
     preamble = []
-    if len(metrics) > 1 and training.held_out:
+    if target is None and training.held_out:
         preamble.append(f"{scores_coverage_phrase(training.held_out).capitalize()}.")
+    if len(metrics) > 1:
         preamble.append(f"Of the {len(metrics)} queries, each by itself, taken together:")
     remarks = []
     if training.promise:

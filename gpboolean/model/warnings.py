@@ -142,6 +142,15 @@ def counting_warnings(scores: Scores, positives: Mapping[Label, int]) -> Iterato
         yield _SEVERAL_LABELS
 
 
+def catch_all_warning(labels: Sequence[Label]) -> str:
+    """Return the warning for labels whose queries take any text that they do not exclude."""
+    return (
+        f"No words of its own mark {listing(labels)}: in {'that query' if len(labels) == 1 else 'those queries'}, "
+        'common words only stand for "any text". If such a label means "everything else", give it as `default_label`, '
+        "and learn queries for the others."
+    )
+
+
 def _is_no_better_than_everything(query: Retrieval) -> bool:
     return query.positives > 0 and query.precision_interval[0] * query.documents <= query.positives
 

@@ -39,6 +39,8 @@ def explanation_report(model: Model, explanation: Record) -> RenderableType:
 
 
 def _prediction(model: Model, explanation: Record) -> Text:
+    if explanation["likeliest"] is None and model.default_label is not None:
+        return Text.assemble(plain(model.default_label, "bold"), ", the default: no rule matches.")
     if explanation["likeliest"] is None:
         return Text.assemble(("No label", "bold"), ": no rule matches.")
     label = plain(explanation["likeliest"], "bold")

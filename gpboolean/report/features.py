@@ -111,6 +111,7 @@ def report_as_json(
         "rules": model.rules_,
         "labels": list(model.labels),
         "intercepts": dict(zip(model.labels, model.intercepts, strict=True)),
+        "default_label": model.default_label,
         "words": len(model.words.words) if model.words else 0,
         "figures_from": "training" if measured is None else "data",
         "scores": scores_as_json(scores) if scores else None,
@@ -143,12 +144,13 @@ def _header(model: Model) -> Iterator[Text]:
     sizes = [counted(len(model.rules), model.rule_noun), counted(n_terms, "term")]
     if not model.rules_stand_alone:
         sizes.append(counted(sum(len(entry.weights) for entry in model.rules), model.weight_name))
-    unlabelled = f" and {counted(training.unlabelled, 'unlabelled text')}" if training.unlabelled else ""
-    yield Text(f"{', '.join(sizes)}, from {counted(training.documents, 'document')}{unlabelled}", "bold")
+    yield Text(f"{', '.join(sizes)}, from {summary.source}", "bold")
     yield plain(", ".join(_settings(model)), "dim")
     # Queries are judged by recall and precision.
     if training.held_out and not model.rules_stand_alone:
         yield Text.assemble(f"{training.held_out_name} ", accuracy_line(training.held_out))
+    if summary.default:
+        yield plain(summary.default)
     if summary.constraint:
         yield Text(summary.constraint)
     if summary.words:

@@ -176,6 +176,8 @@ def unmatched_note(model: Model) -> str | None:
         return None
     if model.unmatched_label is None:
         return "A query's confidence is its precision in training; a text that none matches gets no label."
+    if model.default_label is not None:
+        return "A query's confidence is its precision in training; the default label is given at any threshold."
     return (
         "A query's confidence is its precision in training; a text that it does not match counts as "
         f"{model.unmatched_label!r} at any threshold, though predict leaves it empty."

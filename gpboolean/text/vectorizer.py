@@ -134,8 +134,7 @@ class TermVectorizer(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None
         check_integer("max_phrase", self.max_phrase, 1, MAX_PHRASE)
         check_integer("min_df", self.min_df, 1)
         analyzer = Analyzer(self.tokenizer, self.stem, bool(self.negation))
-        stop_words = "english" if str(self.stop_words).lower() == "english" else self.stop_words
-        term_filter = TermFilter(analyzer, stop_words, self.banned)
+        term_filter = TermFilter(analyzer, self.stop_words, self.banned)
         texts = as_texts(X)
 
         reader = TokenReader(analyzer)

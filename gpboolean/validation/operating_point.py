@@ -14,7 +14,7 @@ Counts = Indices
 
 _SIGNIFICANCE = 0.05
 # The cross-validated metric must pass the constraint by this many standard errors, since the choice favours luck.
-_MARGIN_IN_STANDARD_ERRORS = 0.5
+_MARGIN_IN_STANDARD_ERRORS = 0.75
 # The first and last beta to try, as powers of 2, and the betas to each doubling.
 _LOG_BETA_RANGE = {"recall": (-2, 6), "precision": (2, -5)}
 _BETAS_PER_DOUBLING = 3
@@ -67,11 +67,18 @@ class Constraint:
         constrained, other, support = self._metrics(validation)
         # Where no beta meets a bound, those that come nearest are eligible.
         eligible = in_training >= min(self.at_least, in_training.max())
-        margin = _MARGIN_IN_STANDARD_ERRORS * np.sqrt(self.at_least * (1 - self.at_least) / support)
-        eligible &= constrained >= np.minimum(self.at_least + margin, constrained[eligible].max())
+        eligible &= constrained >= np.minimum(self._with_margin(support), constrained[eligible].max())
         # Of equals, the one nearest to a beta of 1 is the least likely to differ from its folds.
         distance_from_one = np.abs(np.log(self.betas))
         return int(np.lexsort((distance_from_one, -other, ~eligible))[0])
+
+    def scores(self, counts: Counts) -> Floats:
+        """Return the other metric of each row, or minus infinity where it meets the constraint worse than the last."""
+        constrained, other, support = self._metrics(counts)
+        return np.where(constrained >= np.minimum(self._with_margin(support), constrained[-1]), other, -np.inf)
+
+    def _with_margin(self, support: Counts) -> Floats:
+        return self.at_least + _MARGIN_IN_STANDARD_ERRORS * np.sqrt(self.at_least * (1 - self.at_least) / support)
 
     def _metrics(self, counts: Counts) -> tuple[Floats, Floats, Counts]:
         """Return the constrained metric, the other one, and the `support`."""

@@ -73,7 +73,7 @@ def test_a_term_costs_more_while_other_rules_use_it():
     schedule.count_uses(0, tree, 1)
     assert schedule.for_class(0).terms == pytest.approx([0.4, 0.45, 0.1])
     assert schedule.for_class(1).terms == pytest.approx([0.25, 0.3, 0.1])
-    schedule.multiplier = 2.0
+    schedule.word_penalty = 0.2
     assert schedule.for_class(0).terms == pytest.approx([0.5, 0.6, 0.2])
     schedule.count_uses(0, tree, -1)
     assert rule_penalty(tree, schedule.for_class(0)) == pytest.approx(0.9)

@@ -105,7 +105,7 @@ def test_a_pipeline_can_be_asked_for_frames_after_its_fit():
     assert_same_features(frame, after_terms(paper()), texts)
 
 
-@pytest.mark.parametrize("steps", [[], [SelectKBest(chi2, k=20)], [TruncatedSVD(2, random_state=0)]], ids=str)
+@pytest.mark.parametrize("steps", [[], [SelectKBest(chi2, k=20)], [TruncatedSVD(2, random_state=0)]])
 def test_other_libraries_steps_get_the_index_too(steps):
     table = pd.DataFrame({"text": TEXTS, "row": ROWS}, INDEXES["shuffled"])
     plain = beside_row_numbers(after_terms(*steps)).set_params(sparse_threshold=0)

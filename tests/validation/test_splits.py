@@ -2,7 +2,8 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from gpboolean.validation.splits import duplicate_ids, folds, holdout_split
+from gpboolean.validation.duplicates import duplicate_ids
+from gpboolean.validation.splits import folds, holdout_split
 
 
 def test_the_hold_out_is_stratified():

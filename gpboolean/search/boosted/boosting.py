@@ -232,5 +232,3 @@ def _overlaps_any(matches: int, size: int, others: Iterable[tuple[int, int]]) ->
             if shared > limit * (size + other_size - shared):
                 return True
     return False
-
-

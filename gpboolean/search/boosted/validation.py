@@ -43,7 +43,7 @@ class _Validation(NamedTuple):
 
 def fit_and_select(problem: Problem, splits: list[Split], seed: int, n_jobs: int | None) -> Result:
     """Fit the candidates on all the documents and on each split, and choose the one that validates best."""
-    jobs = [(None, bool(splits), SearchStage("Evolving rules"), seed)]
+    jobs: list[tuple[Split | None, bool, str, int]] = [(None, bool(splits), SearchStage("Evolving rules"), seed)]
     jobs += [(split, True, f"Validation fit {number}", seed + number) for number, split in enumerate(splits, 1)]
     with Workers((problem,), n_jobs) as workers:
         final, *folds = workers.map(_fit, jobs)

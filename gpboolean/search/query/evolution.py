@@ -28,8 +28,9 @@ _NO_QUERY = np.zeros(0, np.int32)
 def evolve_queries(
     matrix: sparse.csr_matrix, positive: Flags, term_info: TermInfo, plan: Plan, seed: int
 ) -> list[list[Tree]]:
-    """Return betas by sizes: the query for the `positive` documents, or an empty tree where none finds any."""
-    nothing = [[_NO_QUERY for _ in plan.sizes] for _ in plan.betas]
+    """Return, for each beta and each size from 1 up, the query for the `positive` documents, or else an empty tree."""
+    sizes = range(1, plan.sizes[0] + 1)
+    nothing = [[_NO_QUERY for _ in sizes] for _ in plan.betas]
     if positive.all() or not positive.any():
         return nothing
     sample = draw_sample(matrix, positive, term_info, plan.word_dropout, np.random.default_rng(seed))
@@ -45,7 +46,7 @@ def evolve_queries(
         return simplified[key]
 
     halls_of_fame = _run_betas(sample, int(positive.sum()), plan, make_rng(seed))
-    return [[finish(hall.best(size)) for size in plan.sizes] for hall in halls_of_fame]
+    return [[finish(hall.best(size)) for size in sizes] for hall in halls_of_fame]
 
 
 def _run_betas(sample: Sample, n_positives: int, plan: Plan, rng: Rng) -> Iterator[HallOfFame]:
@@ -81,7 +82,7 @@ def _objectives(
     columns[:-2] = index.columns
     columns[-2] = pack(sample.weights[None] > 0)[0]
     block_counts, positives = pack_counts(sample.hits, sample.weights)
-    word_penalty = SETTINGS.penalty_in_hits / n_positives + SETTINGS.min_penalty
+    word_penalty = SETTINGS.word_penalty(n_positives)
     for beta in betas:
         yield Objective(
             columns=columns,

@@ -12,6 +12,8 @@ class QuerySettings:
 
     #: The default beta where queries compete for a text: a wrong match is often overruled, and a miss never is.
     routing_beta: float = 1.25
+    #: The beta where both of two labels are catch-alls. Unlike F1, it gains nothing from texts with no evidence.
+    two_catch_alls_beta: float = 0.5
 
     #: The terms to search among: the teacher's best, and the commonest in the positive documents.
     selected_terms: int = 400
@@ -49,6 +51,9 @@ class QuerySettings:
     #: In a series of betas, the coverage allowed up to a beta of 2, as a multiple of the share of positives.
     min_coverage_ratio: float = 1.5
 
+    #: A label is a catch-all if "any text", less its query's exclusions, comes this close to the query's F-beta.
+    catch_all_tolerance: float = 0.01
+
     #: Every child is a local optimum already, so selection is gentle.
     tournament_size: int = 2
     #: Guided mutation draws its new terms from this many, which are chosen anew after so many generations.
@@ -66,6 +71,10 @@ class QuerySettings:
     insertions: int = 3
     #: A population that is fit for one beta needs this many times fewer generations for the next.
     warm_start_speedup: int = 6
+
+    def word_penalty(self, n_positives: int) -> float:
+        """Return what a plain word takes off a query's F-beta."""
+        return self.penalty_in_hits / max(n_positives, 1) + self.min_penalty
 
 
 SETTINGS = QuerySettings()
@@ -97,7 +106,7 @@ class Plan(NamedTuple):
     betas : tuple of float
         Each beta's run starts from the last population of the one before.
     sizes : tuple of int
-        Term limits, the largest first.
+        The term limits that the population is pruned to and that the report lists, the largest first.
     word_dropout : bool
         Whether to add copies of the positives that have lost most of their words.
     """
