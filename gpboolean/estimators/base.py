@@ -11,19 +11,27 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import Tags, check_random_state
 from sklearn.utils.validation import check_is_fitted
 
+from gpboolean.estimators.task import BINARY_ADVICE
 from gpboolean.model.base import Model
 from gpboolean.model.outcomes import label_sets
 from gpboolean.utils.checks import check_integer
+from gpboolean.utils.errors import is_cross_validating, notify
 from gpboolean.utils.files import PathLike
 
 #: The parameters that every classifier passes on to its `TermVectorizer`.
 VECTORIZER_PARAMS = ("tokenizer", "stem", "negation", "stop_words", "banned", "max_phrase", "prefixes", "min_df")
+
+_NO_LABEL = (
+    "Some texts get no label, and scikit-learn's metrics refuse None. For queries, name the label of the unmatched "
+    "texts with `default_label`; otherwise leave `min_confidence` unset. The estimator's own score method takes None."
+)
 
 
 class TextClassifier(ClassifierMixin, BaseEstimator):
     """A scikit-learn classifier of raw texts whose `fit` sets ``model_``."""
 
     model_: Model
+    _merges_labels = False
 
     @property
     def classes_(self) -> NDArray[Any]:
@@ -37,7 +45,12 @@ class TextClassifier(ClassifierMixin, BaseEstimator):
 
     def predict(self, X: Iterable[str]) -> NDArray[Any]:
         """Predict each text's label; None where the model gives none."""
-        return self._model().predict(X)
+        predicted = self._model().predict(X)
+        if is_cross_validating():
+            self._warn_of_merged_labels()
+            if predicted.dtype == object and None in predicted.tolist():
+                notify(_NO_LABEL)
+        return predicted
 
     def explain(self, text: str) -> dict[str, Any]:
         """Explain why one text gets its label, as the plain data that `Model.explain` describes."""
@@ -47,7 +60,7 @@ class TextClassifier(ClassifierMixin, BaseEstimator):
         """Return the share of texts that get one of their labels. What a target's query skips counts as the rest."""
         model = self._model()
         truth = label_sets(model, y.tolist() if hasattr(y, "tolist") else list(y))
-        predicted = [model.unmatched_label if label is None else label for label in self.predict(X).tolist()]
+        predicted = [model.unmatched_label if label is None else label for label in model.predict(X).tolist()]
         right = [label in labels for label, labels in zip(predicted, truth, strict=True)]
         weights = None if sample_weight is None else np.asarray(sample_weight, float)
         return float(np.average(right, weights=weights))
@@ -80,6 +93,14 @@ class TextClassifier(ClassifierMixin, BaseEstimator):
     def _model(self) -> Model:
         check_is_fitted(self, "model_")
         return self.model_
+
+    def _warn_of_merged_labels(self) -> None:
+        if self._merges_labels:
+            notify(
+                f"The model only tells {self.model_.target!r} from the rest, so scikit-learn's scorers and "
+                f"cross_val_predict, which expect all the labels, will mislead or fail. {BINARY_ADVICE} "
+                "The estimator's own score method is right as it is."
+            )
 
     def _given(self, *names: str) -> dict[str, Any]:
         """Return those of the named parameters that are not None."""

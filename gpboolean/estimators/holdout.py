@@ -41,9 +41,9 @@ def count_copies(task: Task, test: Corpus | None) -> Copies:
     return Copies(count_duplicates(task.duplicates), in_test)
 
 
-def with_notice(model: Model, notice: str) -> Model:
-    """Return the model with one more warning stored in it."""
-    return replace(model, training=replace(model.training, notices=(*model.training.notices, notice)))
+def with_notices(model: Model, *notices: str) -> Model:
+    """Return the model with more warnings stored in it."""
+    return replace(model, training=replace(model.training, notices=(*model.training.notices, *notices)))
 
 
 def check_test_set(test: Corpus, data: Corpus, target: Label | None) -> None:
@@ -106,16 +106,16 @@ def hold_out(
         try:
             models = [out_of_fold_model(index) for index in range(len(splits))]
         except InputError as error:
-            return with_notice(model, f"{NO_METRICS}, because the fit without the held-out documents failed. {error}")
+            return with_notices(model, f"{NO_METRICS}, because the fit without the held-out documents failed. {error}")
         parts = []
         for fitted, split in zip(models, splits, strict=True):
             if fitted is not None:
                 parts.append((fitted, _take(data, split.test)))
         in_time = f"time for {len(parts)} of the {len(splits)} folds" if len(splits) > 1 else "no time left"
         if not parts:
-            return with_notice(model, f"{NO_METRICS}: there was {in_time}.")
+            return with_notices(model, f"{NO_METRICS}: there was {in_time}.")
         if len(parts) < len(splits):
-            model = with_notice(model, f"There was {in_time} of the held-out metrics.")
+            model = with_notices(model, f"There was {in_time} of the held-out metrics.")
         return _with_metrics(model, parts, _describe(len(parts), len(splits), grouped=grouped))
 
 

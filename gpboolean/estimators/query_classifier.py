@@ -8,7 +8,7 @@ from scipy import sparse
 
 from gpboolean.corpus.corpus import Corpus
 from gpboolean.estimators.base import VECTORIZER_PARAMS, TextClassifier, seed_from
-from gpboolean.estimators.holdout import TOO_FEW_TO_SPLIT, check_test_set, count_copies, hold_out
+from gpboolean.estimators.holdout import TOO_FEW_TO_SPLIT, check_test_set, count_copies, hold_out, with_notices
 from gpboolean.estimators.query_validation import CrossValidation, catch_all_labels, cross_validate_queries
 from gpboolean.estimators.task import MultiLabelTask, make_multilabel_task
 from gpboolean.estimators.vote import used_word_forms
@@ -151,6 +151,7 @@ class QueryClassifier(TextClassifier):
         self._check_parameters()
         seed = seed_from(self.random_state)
         task = make_multilabel_task(X, y, self.target, groups, incomplete, self.default_label)
+        self._merges_labels = task.strata.merges_labels
         data = Corpus(task.strata.texts, task.label_sets, incomplete=task.incomplete.tolist(), multi_label=True)
         if test is not None:
             check_test_set(test, data, self.target)
@@ -187,8 +188,9 @@ class QueryClassifier(TextClassifier):
             return _to_model(validation, fold, task, vectorizer, training) if fold in validation.folds else None
 
         held_out = splits if self.holdout or constraint else []
-        self.model_ = hold_out(model, data, held_out, fold_model, test, copies, grouped=groups is not None)
-        notify_all(self.model_.summary.findings)
+        model = hold_out(model, data, held_out, fold_model, test, copies, grouped=groups is not None)
+        notify_all(model.summary.findings)
+        self.model_ = with_notices(model, *task.strata.notices)
         return self
 
     def _search(

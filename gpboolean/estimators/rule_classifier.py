@@ -39,7 +39,7 @@ class RuleClassifier(VoteClassifier):
         Stack the rules with all the unigrams: more accurate, and no longer readable as a whole.
     target : label, optional
         Learn rules for this label alone, against all the rest. The rest is predicted as "not LABEL", so for
-        scikit-learn's own scorers give two labels to begin with.
+        scikit-learn's own scorers give ``y == LABEL`` as the labels, with ``target=True``.
     class_weight : "balanced" or dict, optional
         How much each class's documents count.
     rules : list of str or Rule, optional

@@ -9,9 +9,10 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from gpboolean.model.warnings import notify_all
 from gpboolean.utils.arrays import Flags, Floats, Indices
 from gpboolean.utils.checks import as_texts, check_number
-from gpboolean.utils.errors import InputError, listing, notify
+from gpboolean.utils.errors import InputError, is_cross_validating, listing
 from gpboolean.utils.labels import Label, find_label, label_key, labels_of, rest_label, rows_by_label
 from gpboolean.validation.duplicates import duplicate_ids
 from gpboolean.validation.labels import check_classes, label_notices
@@ -22,6 +23,7 @@ LabelSet = tuple[Label, ...]
 
 #: Two people seldom write the same text if it is longer than this.
 MAX_ANSWER_CHARACTERS = 50
+BINARY_ADVICE = "Give y == LABEL as the labels, with `target=True`."
 
 
 @dataclass(frozen=True)
@@ -29,6 +31,7 @@ class Task:
     """Texts with one label each. `y` holds indices into `labels`, and `target` is one too.
 
     `duplicates` holds the texts' `duplicate_ids`, and `notices` what was said of the labels when the task was made.
+    `merges_labels` says that one label stands for several of the user's.
     """
 
     texts: list[str]
@@ -39,6 +42,7 @@ class Task:
     target: int | None
     duplicates: Indices
     notices: tuple[str, ...] = ()
+    merges_labels: bool = False
 
     def document_labels(self) -> list[Label]:
         """Return each document's label."""
@@ -138,9 +142,21 @@ def make_task(
     -------
     Task
     """
-    texts = as_texts(texts)
-    document_labels, target = _single_labels(labels, target)
+    return _single_label_task(as_texts(texts), labels, target, None, sample_weight, class_weight, groups)
+
+
+def _single_label_task(
+    texts: list[str],
+    labels: Iterable[Any],
+    target: Label | None,
+    rest: Label | None,
+    sample_weight: ArrayLike | None = None,
+    class_weight: str | dict[Label, float] | None = None,
+    groups: Iterable[Hashable] | None = None,
+) -> Task:
+    document_labels, target, merges_labels = _single_labels(labels, target, rest)
     task = _number_labels(texts, document_labels, target, sample_weight, class_weight, groups)
+    task = replace(task, merges_labels=merges_labels)
     single = np.flatnonzero(distinct_per_class(task.y, task.duplicates) == 1)
     return _with_notices(task, task.labels, [task.labels[label] for label in single])
 
@@ -148,8 +164,7 @@ def make_task(
 def _with_notices(task: Task, labels: Sequence[Label], single: Sequence[Label]) -> Task:
     """Give the `label_notices`, and return the task with a record of them."""
     notices = tuple(label_notices(labels, single))
-    for notice in notices:
-        notify(notice)
+    notify_all(notices)
     return replace(task, notices=notices)
 
 
@@ -209,11 +224,10 @@ def make_multilabel_task(
         single = [label for label in learned if np.ptp(strata.duplicates[rows[label]]) == 0]
         strata = _with_notices(strata, names, single)
     else:
-        document_labels, target = _single_labels(labels, target, default_label)
-        strata = make_task(texts, document_labels, target, groups=groups)
-        label_sets = [(label,) for label in document_labels]
+        strata = _single_label_task(as_texts(texts), labels, target, default_label, groups=groups)
+        label_sets = [(label,) for label in strata.document_labels()]
         names = strata.labels
-        assert target is not None
+        target = find_label(target, names)
         default_label = None if default_label is None else rest_label(names, target)
         learned = (target,)
         rows = rows_by_label(label_sets)
@@ -224,9 +238,9 @@ def make_multilabel_task(
 
 
 def _single_labels(
-    labels: Iterable[Any], target: Label | None, rest: Label | None = None
-) -> tuple[list[Label], Label | None]:
-    """Return one label a document, and the target as the data spells it. With a target, all else becomes `rest`."""
+    labels: Iterable[Any], target: Label | None, rest: Label | None
+) -> tuple[list[Label], Label | None, bool]:
+    """Return one label a document, the target as the data spells it, and whether its `rest` merges several labels."""
     if not _is_one_dimensional(labels):
         raise InputError("Expected a list of labels, one for each text.")
     entries = labels.tolist() if hasattr(labels, "tolist") else labels
@@ -247,18 +261,28 @@ def _single_labels(
                 f"{not_single:,} documents have several labels or none. Name the one to learn with `target`: "
                 f"{listing(names)}."
             )
-        return [sets[key][0] for key in keys], None
-    target = find_label(target, names)
+        return [sets[key][0] for key in keys], None, False
+    target = _find_target(target, names)
     if totals[target] == 1:  # A target with several examples is a class, whatever the rest are.
         check_classes(totals)
     others = [name for name in names if name != target]
+    merges_labels = len(others) != 1 or not_single > 0
     if rest is None:
-        rest = others[0] if len(others) == 1 and not not_single else f"not {target}"
+        rest = f"not {target}" if merges_labels else others[0]
     else:
         rest = next((name for name in names if label_key(name) == label_key(rest)), _check_label(rest))
     if rest == target:
         raise InputError(f"`default_label` is for the texts that the query does not match, so it cannot be {target!r}.")
-    return [target if target in sets[key] else rest for key in keys], target
+    return [target if target in sets[key] else rest for key in keys], target, merges_labels
+
+
+def _find_target(target: Label, names: list[Label]) -> Label:
+    try:
+        return find_label(target, names)
+    except InputError as error:
+        if not is_cross_validating():
+            raise
+        raise InputError(f"{error} For probabilities, cross_val_predict numbers the labels. {BINARY_ADVICE}") from error
 
 
 def _label_sets(labels: Any) -> list[LabelSet]:

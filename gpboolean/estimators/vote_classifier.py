@@ -8,7 +8,7 @@ import numpy as np
 
 from gpboolean.corpus.corpus import Corpus
 from gpboolean.estimators.base import TextClassifier
-from gpboolean.estimators.holdout import TOO_FEW_TO_SPLIT, check_test_set, count_copies, hold_out, with_notice
+from gpboolean.estimators.holdout import TOO_FEW_TO_SPLIT, check_test_set, count_copies, hold_out, with_notices
 from gpboolean.estimators.task import Task
 from gpboolean.estimators.vote import FittedVote
 from gpboolean.export.targets import ENGINES
@@ -20,7 +20,7 @@ from gpboolean.search.base import MAX_COMPONENTS
 from gpboolean.utils.arrays import Floats
 from gpboolean.utils.checks import check_integer, check_number
 from gpboolean.utils.deadline import Deadline, out_of_time, stop_at
-from gpboolean.utils.errors import InputError
+from gpboolean.utils.errors import InputError, is_cross_validating
 from gpboolean.utils.labels import Label
 
 # Whoever stopped a search will not wait for a long scan, so its training metrics are taken on at most this many.
@@ -39,6 +39,8 @@ class VoteClassifier(TextClassifier):
 
     def predict_proba(self, X: Iterable[str]) -> Floats:
         """Return the probability of each of the `classes_`, as texts by classes."""
+        if is_cross_validating():
+            self._warn_of_merged_labels()
         return self._model().predict_proba(X)
 
     def _check_parameters(self) -> None:
@@ -62,6 +64,7 @@ class VoteClassifier(TextClassifier):
 
         With `given_rules` no split is held out, since the rules may have been learned from any of the documents.
         """
+        self._merges_labels = task.merges_labels
         data = Corpus(task.texts, task.document_labels())
         splits = []
         if test is not None:
@@ -84,9 +87,10 @@ class VoteClassifier(TextClassifier):
             model = _with_training_metrics(fitted, task)
             model = hold_out(model, data, splits, fit_split, test, copies, grouped=task.groups is not None)
         if self.holdout and not (splits or test):
-            model = with_notice(model, GIVEN_RULES if given_rules else TOO_FEW_TO_SPLIT)
+            model = with_notices(model, GIVEN_RULES if given_rules else TOO_FEW_TO_SPLIT)
         # A fit that takes no metrics is often one of many, in a grid search or a comparison.
         notify_all(model.summary.findings if self.holdout or test else model.training.notices)
+        model = with_notices(model, *task.notices)
         if self.min_confidence is None:
             return model
         return replace(model, min_confidence=float(self.min_confidence))

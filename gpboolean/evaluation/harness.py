@@ -17,6 +17,7 @@ from scipy import sparse
 
 from gpboolean.estimators.task import Task
 from gpboolean.evaluation.significance import Difference, paired_difference
+from gpboolean.model.warnings import duplicate_warnings
 from gpboolean.text.vectorizer import TermVectorizer
 from gpboolean.utils.arrays import Flags, Floats, Indices
 from gpboolean.utils.checks import check_integer
@@ -162,13 +163,7 @@ def plan(task: Task, count: int, seeds: Iterable[int]) -> list[Round]:
 
 def plan_warnings(task: Task, count: int, rounds: Sequence[Round]) -> Iterator[str]:
     """Yield what a reader should know of the rounds that `plan` made when asked for `count` folds."""
-    n_documents = len(task.y)
-    n_copies = count_duplicates(task.duplicates)
-    if n_copies:
-        yield (
-            f"Near-duplicates: {n_copies:,} of the {n_documents:,} documents repeat an earlier one, or nearly so, "
-            f"which leaves {n_documents - n_copies:,} distinct texts. No fold tests a copy of a training text."
-        )
+    yield from duplicate_warnings(count_duplicates(task.duplicates), len(task.y))
     fewest = min(Counter(one.seed for one in rounds).values(), default=count)
     if fewest < count:
         yield f"There are too few {_unit(task)} for {count} folds, so {fewest} are used."

@@ -38,6 +38,8 @@ _SEVERAL_LABELS = (
 _NEARLY_EVERYTHING = 0.9
 # A minority label has less than this share of the commonest label's documents.
 _MINORITY = 0.25
+# Most real corpora have a smaller share of near-duplicates than this.
+_NOTABLE_DUPLICATES = 0.01
 
 
 def notify_all(warnings: Iterable[str]) -> None:
@@ -69,12 +71,7 @@ def findings(
     yield from _query_warnings(training, labels_without_query)
     # A label that has no query has its own warning.
     yield from _training_warnings(training, [label for label in labels if label not in labels_without_query])
-    if training.duplicates:
-        yield (
-            f"Near-duplicates: {training.duplicates:,} of the {training.documents:,} training documents "
-            f"{'repeats' if training.duplicates == 1 else 'repeat'} an earlier one, or nearly so. Every split keeps "
-            "copies together, but each copy counts in the metrics, which makes their intervals too narrow."
-        )
+    yield from duplicate_warnings(training.duplicates, training.documents)
 
 
 def caveats(training: Training, labels: Sequence[Label], target: Label | None) -> Iterator[str]:
@@ -92,6 +89,17 @@ def caveats(training: Training, labels: Sequence[Label], target: Label | None) -
             yield f"No {training.held_out_name} document has {listing(untested)}, so the metrics say nothing of that."
     if scores := training.held_out or training.scores:
         yield from counting_warnings(scores, positives)
+
+
+def duplicate_warnings(duplicates: int, documents: int) -> Iterator[str]:
+    """Yield a warning if near-duplicates are common enough to matter. The reports count them in any case."""
+    if duplicates >= _NOTABLE_DUPLICATES * documents > 0:
+        verb = "repeats" if duplicates == 1 else "repeat"
+        yield (
+            f"Near-duplicates: {duplicates:,} of the {documents:,} documents {verb} an earlier one, or nearly so. "
+            "Every split keeps copies together, so held-out metrics are for texts with no copy in training. "
+            "Each copy counts in them, which makes their intervals too narrow."
+        )
 
 
 def label_warnings(labels: Sequence[Label], target: Label | None, found: Collection[Label]) -> Iterator[str]:

@@ -6,6 +6,7 @@ from rich.table import Table
 from gpboolean.evaluation.comparison import Comparison
 from gpboolean.evaluation.significance import Difference
 from gpboolean.report.terminal import plain, table
+from gpboolean.utils.errors import counted
 
 _METRIC_NAMES = {"accuracy": "accuracy", "macro_f1": "macro-F1"}
 
@@ -45,7 +46,8 @@ def titled(title: str, *parts: RenderableType) -> Group:
 
 
 def _title(comparison: Comparison) -> str:
-    title = f"{comparison.documents:,} documents, {len(comparison.labels):,} labels, {comparison.folds} folds"
+    copies = f" ({counted(comparison.near_duplicates, 'near-duplicate')})" if comparison.near_duplicates else ""
+    title = f"{comparison.documents:,} documents{copies}, {len(comparison.labels):,} labels, {comparison.folds} folds"
     if comparison.grouped:
         title += " of whole groups"
     if len(comparison.seeds) > 1:

@@ -146,7 +146,8 @@ class _EmbeddingRegression:
 
 def effective_weights(weights: Floats) -> Floats:
     """Scale weights to add up to Kish's effective sample size: ten documents weighted as fifty are still ten."""
-    return weights * (weights.sum() / (weights**2).sum())
+    relative = weights / weights.max()
+    return relative * (relative.sum() / (relative**2).sum())
 
 
 def _prior_variances(matrix: sparse.csr_matrix, class_weights: Floats, df: Indices, term_costs: Floats) -> Floats:

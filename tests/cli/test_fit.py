@@ -101,11 +101,13 @@ def test_a_mistake_gets_one_message(run, arguments, cause):
     assert cause in errors[0]
 
 
-def test_a_class_too_small_to_split_names_the_way_out(run):
+@pytest.mark.parametrize("command", ["fit", "query"])
+def test_a_label_with_one_example_is_a_warning_and_stops_nothing(run, command):
     texts, labels = tickets()
     write_csv("train.csv", [*texts, "odd"], [*labels, "rare"])
-    assert "--no-holdout" in run("fit", "train.csv", status=2)
-    assert "No held-out metrics" in run("fit", "train.csv", "--no-holdout")
+    run(command, "train.csv", "-o", "model.json")
+    warnings = load("model.json").summary.warnings
+    assert sum("one distinct text has the label 'rare'" in warning for warning in warnings) == 1
 
 
 def test_a_failing_held_out_fit_does_not_lose_the_model(run):

@@ -24,7 +24,7 @@ def test_the_held_out_accuracy_is_that_of_a_fit_on_the_rest():
 
 
 def test_a_querys_held_out_counts_are_those_of_its_folds_searches():
-    queries = QueryClassifier(generations=3, random_state=0).fit(*noisy_tickets()).model_.training.queries
+    queries = QueryClassifier(max_terms=1, generations=3, random_state=0).fit(*noisy_tickets()).model_.training.queries
     assert [query.held_out for query in queries] == [query.sizes[-1].held_out for query in queries]
     assert all(0 < query.held_out.hits < query.held_out.matches for query in queries)
 

@@ -158,7 +158,7 @@ def test_a_deadline_costs_the_folds_first():
 
     with stop_at(Deadline()) as deadline, watch(expire_after_one_fold):
         training = fit(*tickets(), target="login").model_.training
-    assert not training.cut_short
+    assert training.cut_short  # The query's size rests on one fold.
     assert training.held_out.documents == 100
 
 

@@ -106,7 +106,7 @@ def test_a_damaged_concept_is_refused(tmp_path, key, value, cause):
 
 def test_a_version_1_file_is_saved_as_version_2_with_the_defaults(tmp_path):
     load(SAVED).save(tmp_path / "m")
-    expected = json.loads(SAVED.read_text()) | {"version": 2, "vectors": None}
+    expected = json.loads(SAVED.read_text()) | {"version": 2, "vectors": None, "default_label": None}
     expected["training"] |= {"unlabelled": 0} | OPTIONAL_TRAINING_ENTRIES
     for rule in expected["rules"]:
         rule.update(name=None, stability=None, unlabelled_terms=[])
@@ -117,8 +117,10 @@ def test_a_version_1_file_is_saved_as_version_2_with_the_defaults(tmp_path):
 def test_a_file_is_saved_again_byte_for_byte(tmp_path, name):
     stored = SAVED.parents[1] / f"version{VERSION}/{name}.json"
     load(stored).save(tmp_path / "m")
-    expected = json.loads(stored.read_text()) | {"checksum": ANY}
+    expected = json.loads(stored.read_text()) | {"checksum": ANY, "default_label": None}
     expected["training"] |= OPTIONAL_TRAINING_ENTRIES
+    for query in expected["training"]["queries"]:
+        query["chosen_size"] = None
     assert json.loads((tmp_path / "m").read_text()) == expected
     load(tmp_path / "m").save(tmp_path / "again")
     assert (tmp_path / "again").read_bytes() == (tmp_path / "m").read_bytes()

@@ -104,13 +104,11 @@ def test_a_small_class_is_validated_on_more_folds(minority, fits):
 
 
 @pytest.mark.parametrize("seed", range(8))
-def test_on_a_few_documents_no_two_classes_are_left_without_a_rule(seed):
+def test_on_a_few_separable_documents_every_class_is_told_apart(seed):
     random, y = np.random.default_rng(seed), np.repeat([0, 1, 2], [14, 10, 6])
-    cues = (y[:, None] == np.arange(3)) & (random.random((30, 3)) < [0.95, 0.4, 0.5])
-    matrix = np.hstack([cues, random.random((30, 25)) < 0.15])
-    full = BoostedTransformer(validation_documents=0, random_state=seed).fit(matrix, y)
-    sized = BoostedTransformer(random_state=seed).fit(matrix, y)
-    assert len(set(sized.feature_classes_)) >= min(len(set(full.feature_classes_)), 2)
+    matrix = np.hstack([y[:, None] == np.arange(3), random.random((30, 25)) < 0.15])
+    fitted = BoostedTransformer(random_state=seed).fit(matrix, y)
+    assert ((fitted.transform(matrix) @ fitted.weights_ + fitted.intercepts_).argmax(axis=1) == y).all()
 
 
 @pytest.mark.parametrize("seed", range(4))

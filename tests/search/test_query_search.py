@@ -98,7 +98,7 @@ def term_info(terms):
 def test_a_planted_rule_is_found_exactly(planted):
     table = np.random.default_rng(1).random((1500, 60)) < 0.2
     wanted, plan = value(Rule.parse(planted), table), Plan((1.0,), (16, 2), False, 12, 20)
-    ((large, small),) = evolve_queries(binarize(table), wanted, term_info(60), plan, 0)
+    [(_, small, *_, large)] = evolve_queries(binarize(table), wanted, term_info(60), plan, 0)
     assert (value(to_rule(large), table) == wanted).all()
     assert (to_rule(large).size, str(to_rule(large)).count("NOT")) == (Rule.parse(planted).size, planted.count("NOT"))
     assert to_rule(small).size <= 2
