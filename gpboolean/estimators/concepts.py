@@ -9,6 +9,7 @@ from gpboolean.estimators.boosted import document_budget, presence_of, search_sa
 from gpboolean.estimators.task import Task
 from gpboolean.estimators.vote import FittedVote, Vote, VoteOptions, nothing_found, to_model
 from gpboolean.model.records import Training
+from gpboolean.model.warnings import NO_CONCEPT
 from gpboolean.search.boosted.transformer import default_rule_count
 from gpboolean.search.concepts.search import find_concepts
 from gpboolean.search.concepts.settings import SETTINGS, Problem
@@ -61,14 +62,17 @@ def fit_concepts(task: Task, options: ConceptOptions) -> FittedVote:
         generations=options.generations,
         coherence=options.coherence,
     )
-    concepts, intercepts, cut_short = find_concepts(problem, seed)
-    if not concepts:
+    result = find_concepts(problem, seed)
+    if result is None:
         raise nothing_found("concept", vectorizer)
+    concepts, intercepts, cut_short = result
 
     rules = [concept.rule for concept in concepts]
-    weights = np.array([concept.weights for concept in concepts])
+    weights = np.array([concept.weights for concept in concepts]).reshape(-1, len(task.labels))
     vote = Vote(rules, [concept.label for concept in concepts], weights, intercepts)
     training = Training("concepts", len(task.texts), seed, cut_short=cut_short, unlabelled=len(unlabelled))
+    if not concepts:
+        training = replace(training, notices=(NO_CONCEPT,))
     model = to_model(vote, task, vectorizer.analyzer_, vectorizer.forms_, training)
     entries = tuple(
         replace(entry, name=concept.name, stability=concept.stability, unlabelled_terms=concept.unlabelled_terms)

@@ -15,6 +15,10 @@ GIVEN_RULES = (
     f"{NO_METRICS}, because the given rules may have been learned from the training documents. "
     "To get them, give documents that the rules have not seen as `test`."
 )
+NO_CONCEPT = (
+    "No concept did better than chance, so the model gives every text the same label. "
+    "Check that `X` gives the texts and `y` the labels, or add documents."
+)
 TRAINING_DATA = "These are the training documents, so the metrics are optimistic."
 MAYBE_TRAINING_DATA = "These are as many documents as the model learned from. If they are the same, expect less."
 

@@ -30,6 +30,6 @@ def test_notices_point_at_the_callers_line(write):
     with pytest.warns(Notice) as caught:
         read_corpus(write("text,label\nThe soup was cold,bad\n,bad\nThe staff were kind,good\n"))
         make_pipeline(RuleClassifier(rules=["cold", "absent"])).fit(["cold soup", "kind staff"] * 5, [0, 1] * 5)
-    notices = [warning for warning in caught if warning.category is Notice]
+    notices = [warning for warning in caught if issubclass(warning.category, Notice)]
     assert {notice.filename for notice in notices} == {__file__}
     assert len({notice.lineno for notice in notices}) == 2

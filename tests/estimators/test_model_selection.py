@@ -117,3 +117,13 @@ def test_the_default_is_saved_and_an_edit_of_it_is_noticed(routed, tmp_path):
     replace(routed.model_, default_label="unknown").save(path)
     with pytest.raises(InputError, match="default label"):
         load(path)
+
+
+def test_random_labels_give_no_concept_and_say_so(tmp_path):
+    texts, _ = planted(0, count=200)
+    labels = np.random.default_rng(1).choice(["a", "b"], 200).tolist()
+    ConceptClassifier(vectors="corpus", holdout=True, random_state=0).fit(texts * 3, labels * 3).save(tmp_path / "m")
+    model = load(tmp_path / "m")
+    assert (model.rules, len(set(model.predict(texts)))) == ((), 1)
+    assert "No concept did better than chance" in model.summary.warnings[0]
+    assert model.training.held_out.accuracy < 0.7

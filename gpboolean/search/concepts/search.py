@@ -45,14 +45,14 @@ class Result(NamedTuple):
     cut_short: bool
 
 
-def find_concepts(problem: Problem, seed: int) -> Result:
-    """Learn concepts and their weights."""
+def find_concepts(problem: Problem, seed: int) -> Result | None:
+    """Learn concepts and their weights. Return None if no term so much as leans to a class."""
     problem = problem._replace(weights=effective_weights(problem.weights))
     families = find_families(problem.terms, problem.vectors)
     teacher = _calibrated_teacher(problem)
     candidates = select_candidates(problem, teacher, families)
     if not candidates:
-        return Result([], teacher.intercepts, cut_short=False)
+        return None
 
     population = _empty_population(problem, teacher, candidates, families, seed)
     n_groups = int(problem.n_concepts * (SETTINGS.surplus if problem.generations else 1))
