@@ -4,6 +4,7 @@ from gplearn.genetic import SymbolicTransformer
 from sklearn.utils.estimator_checks import check_estimator
 
 from gpboolean import BoostedTransformer, InputError, TermVectorizer
+from gpboolean.search.boosted import boosting
 from tests.samples import CUES, planted, tickets
 
 
@@ -121,3 +122,16 @@ def test_a_planted_rule_comes_back_from_noisy_labels(seed):
     scores = transformer.transform(matrix) @ transformer.weights_ + transformer.intercepts_
     assert len(terms - {"w0", "w1", "w2", "w3"}) <= 1
     assert (scores.argmax(axis=1) == truth).mean() > 0.99
+
+
+def test_classes_that_tie_are_not_all_worked_out_for_every_rule(monkeypatch):
+    classes = 100
+    y = np.arange(10 * classes) % classes
+    noise = np.random.default_rng(0).random((len(y), 100)) < 0.05
+    starts = []
+    greedy_or_list = boosting.greedy_or_list
+    monkeypatch.setattr(boosting, "greedy_or_list", lambda *args: starts.append(1) or greedy_or_list(*args))
+    search = quick().fit(np.hstack([np.eye(classes)[y], noise]), y)
+    assert len(search) >= classes
+    # Two fits make eleven passes each, and a pass tries each class about twice.
+    assert len(starts) < 3 * 22 * classes

@@ -80,7 +80,7 @@ class Booster:
         refit_every = max(1, n_rules // SETTINGS.refits_while_boosting)
         gains = dict.fromkeys(self._problem.rule_classes, np.inf)
         for attempt in range(1, 2 * n_rules + 1):
-            if len(self._rules) == n_rules or (self._rules and self._out_of_time()):
+            if not gains or len(self._rules) == n_rules or (self._rules and self._out_of_time()):
                 return
             if not self._boosting_step(gains):
                 return
@@ -91,20 +91,23 @@ class Booster:
     def _boosting_step(self, gains: dict[int, float]) -> bool:
         """Start a rule for the class with most to gain, and evolve it. Return False if no class has anything to gain.
 
-        `gains` holds each class's last penalised gain. Gains seldom rise, so only the best is worked out anew.
+        `gains` holds each class's last penalised gain. Gains seldom rise, so only the best is worked out anew. A class
+        whose rule is refused leaves `gains`, since it would start the same rule again.
         """
         starts: dict[int, Tree] = {}
         label = max(gains, key=gains.__getitem__)
         while label not in starts:
             starts[label], gains[label] = self._greedy_start(label)
-            label = max(gains, key=gains.__getitem__)
+            best = max(gains, key=gains.__getitem__)
+            if gains[label] < SETTINGS.lazy_gain_ratio * gains[best] or gains[best] <= 0:
+                label = best
         if not gains[label] > 0:
             return False
         member = self._ensemble.add(label, self._find_matches(starts[label]).rows)
         self._ensemble.detach(member)
         self._evolve(member, starts[label], self._mutations, self._problem.generations)
         if member not in self._rules:
-            gains[label] = 0.0
+            del gains[label]
         return True
 
     def backfit(self) -> None:

@@ -31,6 +31,9 @@ class BoostedSettings:
     #: The documents to validate on when the rules are to be stacked with the unigrams.
     stacking_documents: int = 2000
 
+    #: A class gets the next rule if it has this share of the best gain. At 1, classes that tie are all worked out
+    #: anew for every rule.
+    lazy_gain_ratio: float = 0.9
     #: A greedy start tries only this many terms, the best by themselves. Evolution draws on all of them.
     greedy_terms: int = 150
     #: The L2 penalty in a greedy start's Newton gain.
