@@ -71,7 +71,7 @@ def run(arguments: argparse.Namespace) -> None:
 def _notify_if_inexpressible(rule: "Rule", analyzer: "Analyzer") -> None:
     from gpboolean.export.translator import Translator
 
-    engine = get_engine(analyzer.tokenizer)
+    engine = get_engine(str(analyzer.tokenizer))
     try:
         Translator(engine, analyzer).translate(rule)
     except Inexpressible as refusal:

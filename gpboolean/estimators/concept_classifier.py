@@ -16,6 +16,7 @@ from gpboolean.estimators.vote import VoteOptions
 from gpboolean.estimators.vote_classifier import VoteClassifier
 from gpboolean.search.base import MAX_GENERATIONS, MAX_TERMS
 from gpboolean.search.concepts.settings import SETTINGS
+from gpboolean.text.tokenizers.base import TokenizerLike
 from gpboolean.text.vectors.encoders import choose_encoder
 from gpboolean.utils.checks import as_texts, check_integer, check_number
 from gpboolean.utils.errors import InputError
@@ -82,7 +83,7 @@ class ConceptClassifier(TransformerMixin, VoteClassifier):
         min_confidence: float | None = None,
         holdout: bool = False,
         generations: int = SETTINGS.generations,
-        tokenizer: str = "default",
+        tokenizer: TokenizerLike = "default",
         stem: str | None = None,
         negation: bool = False,
         stop_words: str | Iterable[str] | None = None,

@@ -20,6 +20,7 @@ from gpboolean.model.warnings import catch_all_warning, notify_all
 from gpboolean.search.query.settings import SETTINGS, Plan, TermInfo
 from gpboolean.search.terms import default_min_df, term_costs
 from gpboolean.text.prefixes import SHORTEST_PREFIX
+from gpboolean.text.tokenizers.base import TokenizerLike
 from gpboolean.text.vectorizer import TermVectorizer
 from gpboolean.utils.checks import check_integer, check_number
 from gpboolean.utils.deadline import Deadline, out_of_time, stop_at
@@ -91,7 +92,7 @@ class QueryClassifier(TextClassifier):
         holdout: bool = True,
         population_size: int = 12,
         generations: int = 30,
-        tokenizer: str = "default",
+        tokenizer: TokenizerLike = "default",
         stem: str | None = None,
         negation: bool = False,
         stop_words: str | Iterable[str] | None = None,

@@ -17,6 +17,7 @@ from gpboolean.model.base import Model
 from gpboolean.model.statistics import with_training_metrics
 from gpboolean.model.warnings import GIVEN_RULES, notify_all
 from gpboolean.search.base import MAX_COMPONENTS
+from gpboolean.text.tokenizers.base import TokenizerLike
 from gpboolean.utils.arrays import Floats
 from gpboolean.utils.checks import check_integer, check_number
 from gpboolean.utils.deadline import Deadline, out_of_time, stop_at
@@ -34,7 +35,7 @@ class VoteClassifier(TextClassifier):
     target: Label | None
     min_confidence: float | None
     holdout: bool
-    tokenizer: str
+    tokenizer: TokenizerLike
     time_limit: float | None
 
     def predict_proba(self, X: Iterable[str]) -> Floats:
@@ -96,10 +97,10 @@ class VoteClassifier(TextClassifier):
         return replace(model, min_confidence=float(self.min_confidence))
 
     def _check_expressible(self, model: Model) -> None:
-        if self.tokenizer not in ENGINES:
+        if model.analyzer.tokenizer not in ENGINES:
             return
         for entry in model.rules:
-            if not expressible(entry.rule, self.tokenizer):
+            if not expressible(entry.rule, str(self.tokenizer)):
                 rule = str(entry.rule)[:200]
                 raise InputError(f"{self.tokenizer} cannot express {rule!r}. Change it, or lower `max_terms`.")
 

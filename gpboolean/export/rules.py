@@ -83,6 +83,11 @@ def export_rules(source: Any, to: str, *, field: str | None = None, skip_refused
 
     if model is None:
         translator = Translator(target, Analyzer())
+    elif model.analyzer.is_custom:
+        raise InputError(
+            f"The rules are over the tokens of your tokenizer, {model.analyzer.tokenizer}, which {target.title} lacks. "
+            f"Learn the model with {parameter('tokenizer', target.name)}."
+        )
     else:
         translator = Translator(target, model.analyzer, model.word_forms)
     write = _module_of(target).write

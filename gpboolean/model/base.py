@@ -285,6 +285,11 @@ class Model:
 
     def save(self, path: PathLike) -> None:
         """Write the model as JSON. A failure leaves any earlier file whole."""
+        if self.analyzer.is_custom:
+            raise InputError(
+                f"A model file holds no code, so it cannot hold your tokenizer, {self.analyzer.tokenizer}. Store the "
+                "estimator with pickle or joblib, or fit it with a named `tokenizer`, such as 'treebank'."
+            )
         write_model(to_plain(self), path)
 
     # The steps of a prediction, in order.

@@ -11,7 +11,8 @@ from itertools import pairwise
 
 from gpboolean.rules.term import Term, TermKind
 from gpboolean.text.shapes import is_unspaced, shape_of
-from gpboolean.text.tokenizers.base import TOKENIZERS, Tokenizer
+from gpboolean.text.tokenizers.base import TOKENIZERS, Tokenizer, TokenizerLike
+from gpboolean.text.tokenizers.custom import CustomTokenizer
 from gpboolean.utils.errors import InputError, unknown
 
 NEGATION_MARK = "_NEG"
@@ -28,23 +29,30 @@ class Analyzer:
 
     Parameters
     ----------
-    tokenizer : str
-        A name in `gpboolean.text.tokenizers.base.TOKENIZERS`.
+    tokenizer : str or callable
+        A name in `gpboolean.text.tokenizers.base.TOKENIZERS`, or the user's own tokeniser.
     stem : str or None
         The language of a Snowball stemmer.
     negation : bool
         Whether words between a negation and the next punctuation are marked, as in ``good_NEG``.
     """
 
-    tokenizer: str = "default"
+    tokenizer: TokenizerLike = "default"
     stem: str | None = None
     negation: bool = False
 
     def __post_init__(self) -> None:
         # An unknown name is refused now, and not at the first text.
-        get_tokenizer(self.tokenizer)
+        tokenizer = get_tokenizer(self.tokenizer)
+        if self.is_custom:
+            object.__setattr__(self, "tokenizer", tokenizer)
         if self.stem is not None:
             _get_stemmer(self.stem)
+
+    @property
+    def is_custom(self) -> bool:
+        """Whether the tokeniser is the user's own."""
+        return not isinstance(self.tokenizer, str)
 
     def tokens(self, text: str) -> list[str]:
         """Return the tokens of a text."""
@@ -76,18 +84,18 @@ class Analyzer:
 
     def term_tokens(self, term: Term) -> tuple[str, ...]:
         """Return the tokens of a word, phrase or prefix; raise an `InputError` if it could match nothing."""
-        tokenize = get_tokenizer(self.tokenizer)
+        tokenizer = get_tokenizer(self.tokenizer)
         if self.negation:
             words = map(_split_mark, term.text.split())
-            tokens = [token + mark for word, mark in words for token in tokenize(word)]
+            tokens = [token + mark for word, mark in words for token in tokenizer.tokenize_term(word)]
         else:
-            tokens = tokenize(term.text)
+            tokens = tokenizer.tokenize_term(term.text)
         if not tokens or not all(tokens):
             raise InputError(f"The term {term} holds nothing that the {self.tokenizer!r} tokenizer keeps. Remove it.")
         if term.kind is TermKind.PREFIX:
             # The parts that follow an unfinished compound would not follow the finished one.
             for end in range(1, len(tokens)):
-                if tokenize.count_parts(tokens, end - 1) == len(tokens) - end:
+                if tokenizer.count_parts(tokens, end - 1) == len(tokens) - end:
                     return tuple(tokens[:end])
         return tuple(tokens)
 
@@ -105,12 +113,18 @@ class Analyzer:
             return True
         if self.tokenizer == "default":
             return False
-        return get_tokenizer(self.tokenizer)(previous + token) != [previous, token]
+        return get_tokenizer(self.tokenizer).tokenize_term(previous + token) != [previous, token]
+
+
+def get_tokenizer(tokenizer: TokenizerLike) -> Tokenizer:
+    """Return the tokeniser that a name or a function stands for."""
+    if isinstance(tokenizer, str):
+        return _import_tokenizer(tokenizer)
+    return tokenizer if isinstance(tokenizer, CustomTokenizer) else CustomTokenizer(tokenizer)
 
 
 @cache
-def get_tokenizer(name: str) -> Tokenizer:
-    """Return the tokeniser of that name, importing its module on first use."""
+def _import_tokenizer(name: str) -> Tokenizer:
     if name not in TOKENIZERS:
         raise unknown("tokenizer", name, TOKENIZERS)
     module_name, class_name = TOKENIZERS[name].split(".")

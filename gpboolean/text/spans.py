@@ -17,6 +17,7 @@ from gpboolean.rules.term import Term, TermKind
 from gpboolean.text.analyzer import NEGATION_MARK, Analyzer, get_tokenizer
 from gpboolean.text.matcher import TermMatcher
 from gpboolean.text.tokenizers import cleaning, postgres
+from gpboolean.text.tokenizers.base import TokenizerLike
 
 #: The start and end of a slice of a text.
 Span = tuple[int, int]
@@ -34,7 +35,8 @@ _MAX_SKIP = 10_000
 def locate(analyzer: Analyzer, terms: Iterable[Term], text: str) -> dict[Term, list[Span]]:
     """Return the span in `text` of each occurrence, for those of the terms that it has.
 
-    The occurrences are the matcher's own, so a term is located exactly when it counts as present.
+    The occurrences are the matcher's own, so a term is located exactly when it counts as present. Its list is empty
+    if the tokens are not in the text to point at.
     """
     terms = tuple(dict.fromkeys(terms))
     matcher = TermMatcher(analyzer, terms)
@@ -45,13 +47,15 @@ def locate(analyzer: Analyzer, terms: Iterable[Term], text: str) -> dict[Term, l
     lengths = {column: _count_tokens(analyzer, terms[column]) for column in set(columns.tolist())}
     found: dict[Term, list[Span]] = {}
     for position, column in sorted(zip(positions.tolist(), columns.tolist(), strict=True)):
-        starts, ends = zip(*spans[position : position + lengths[column]], strict=True)
-        found.setdefault(terms[column], []).append((min(starts), max(ends)))
+        occurrences = found.setdefault(terms[column], [])
+        if spans:
+            starts, ends = zip(*spans[position : position + lengths[column]], strict=True)
+            occurrences.append((min(starts), max(ends)))
     return found
 
 
 def token_spans(analyzer: Analyzer, text: str) -> list[Span]:
-    """Return the span in `text` of each of ``analyzer.tokens(text)``."""
+    """Return the span in `text` of each of ``analyzer.tokens(text)``, or none if a user's tokeniser made any up."""
     cleaned = _clean(text, analyzer.tokenizer).map_characters(_fold)
     tokens = [_fold(token.removesuffix(NEGATION_MARK)) for token in analyzer.tokens(text)]
     spans = []
@@ -62,6 +66,8 @@ def token_spans(analyzer: Analyzer, text: str) -> list[Span]:
         cursor = start if parts_overlap else end
         if start < end:
             original_start, original_end = cleaned.original_span(start, end)
+        elif analyzer.is_custom:
+            return []
         else:
             # A token of combining marks alone folds to nothing. It lies just after the character before it.
             previous_end = cleaned.offsets[start - 1][1] if start else 0
@@ -114,7 +120,7 @@ class _MappedText:
         return type(self)("".join(parts), offsets)
 
 
-def _clean(text: str, tokenizer: str) -> _MappedText:
+def _clean(text: str, tokenizer: TokenizerLike) -> _MappedText:
     """Repeat the cleaning that the tokeniser does before it splits the text."""
     mapped = _MappedText(text, [(index, index + 1) for index in range(len(text))])
     if tokenizer == "postgres":
@@ -156,7 +162,7 @@ def _strip_marks(text: str) -> str:
     return _MARKS_AND_INVISIBLES.sub("", unicodedata.normalize("NFD", text))
 
 
-def _find_token(text: str, token: str, cursor: int, tokenizer: str) -> Span:
+def _find_token(text: str, token: str, cursor: int, tokenizer: TokenizerLike) -> Span:
     """Return the token's next span in the cleaned text, or an empty span at the cursor if it is not there."""
     spellings: tuple[str, ...] = (token,)
     if tokenizer == "treebank" and token in _TREEBANK_QUOTES:

@@ -16,6 +16,7 @@ from gpboolean.text.analyzer import Analyzer
 from gpboolean.text.frames import get_axes, set_axes, to_pandas
 from gpboolean.text.matcher import TermMatcher
 from gpboolean.text.token_table import Batch, TokenReader, in_batches
+from gpboolean.text.tokenizers.base import TokenizerLike
 from gpboolean.text.vocabulary import TermFilter, Vocabulary
 from gpboolean.utils.checks import as_texts, check_choice, check_integer
 from gpboolean.utils.errors import NothingFoundError
@@ -29,9 +30,10 @@ class TermVectorizer(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None
 
     Parameters
     ----------
-    tokenizer : str, default="default"
+    tokenizer : str or callable, default="default"
         ``"default"`` suits any script; ``"tweet"`` and ``"treebank"`` are NLTK's. A search engine's name reads text
-        as that engine does.
+        as that engine does. A function from a text to a list of strings, or an object with such a ``tokenize``
+        method, gives the tokens as they are, with no cleaning or lower-casing.
     stem : str, optional
         The language of one of NLTK's Snowball stemmers. A stem is named by its commonest word.
     negation : bool, default=False
@@ -60,7 +62,7 @@ class TermVectorizer(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None
     def __init__(
         self,
         *,
-        tokenizer: str = "default",
+        tokenizer: TokenizerLike = "default",
         stem: str | None = None,
         negation: bool = False,
         max_phrase: int = 1,

@@ -175,7 +175,8 @@ class TermFilter:
         self, analyzer: Analyzer, stop_words: str | Iterable[str] | None, banned: Iterable[str] | None
     ) -> None:
         self._analyzer = analyzer
-        self._stop_stems = {self._stem(token) for word in _stop_list(stop_words) for token in analyzer.tokens(word)}
+        tokenize = get_tokenizer(analyzer.tokenizer).tokenize_term
+        self._stop_stems = {self._stem(token) for word in _stop_list(stop_words) for token in tokenize(word)}
         banned_terms = _parse_banned(banned)
         self._allows_all = not self._stop_stems and not banned_terms
 

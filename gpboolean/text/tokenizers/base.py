@@ -1,6 +1,6 @@
 """The base class of the tokenisers, and the table of their names."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 
 #: Each tokeniser's module in this package, and its class. `gpboolean.text.analyzer.get_tokenizer` imports them on
 #: demand: NLTK alone takes seconds to import.
@@ -13,6 +13,9 @@ TOKENIZERS = {
     "lucene": "lucene.LuceneTokenizer",
     "elasticsearch": "lucene.LuceneTokenizer",
 }
+
+#: A `tokenizer` parameter: one of those names, or the user's own function.
+TokenizerLike = str | Callable[[str], Iterable[str]]
 
 
 class Tokenizer:
@@ -45,6 +48,10 @@ class Tokenizer:
     def tokenize_prepared(self, prepared: str) -> list[str]:
         """Return the tokens of prepared text, or of one chunk of it."""
         return [token for piece in self.split(prepared) for token in self.tokenize_piece(piece)]
+
+    def tokenize_term(self, text: str) -> list[str]:
+        """Return the tokens that a term's text stands for."""
+        return self(text)
 
     def count_parts(self, tokens: Sequence[str], index: int) -> int:
         """Count the tokens after the one at `index` that only repeat it in parts. Most tokenisers give none."""
