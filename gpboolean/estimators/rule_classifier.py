@@ -14,8 +14,10 @@ from gpboolean.estimators.paper import fit_paper
 from gpboolean.estimators.task import Task, make_task
 from gpboolean.estimators.vote import FittedVote, VoteOptions
 from gpboolean.estimators.vote_classifier import VoteClassifier
-from gpboolean.gp.fitness import FBetaFitness
+from gpboolean.gp.fitness import expand_fitness
+from gpboolean.gp.gplearn_adapter import Metric
 from gpboolean.rules.rule import Rule
+from gpboolean.text.tokenizers.base import TokenizerLike
 from gpboolean.utils.checks import check_choice
 from gpboolean.utils.errors import InputError, parameter
 from gpboolean.utils.labels import Label
@@ -84,12 +86,12 @@ class RuleClassifier(VoteClassifier):
         rules: Sequence[str | Rule] | None = None,
         min_confidence: float | None = None,
         holdout: bool = False,
-        fitness: FBetaFitness | str | None = None,
+        fitness: Metric | str | None = None,
         engine: str = "compiled",
         population_size: int | None = None,
         generations: int | None = None,
         search_params: dict[str, Any] | None = None,
-        tokenizer: str = "default",
+        tokenizer: TokenizerLike = "default",
         stem: str | None = None,
         negation: bool = False,
         stop_words: str | Iterable[str] | None = None,
@@ -126,6 +128,10 @@ class RuleClassifier(VoteClassifier):
         self.time_limit = time_limit
         self.n_jobs = n_jobs
         self.random_state = random_state
+
+    def set_params(self, **params: Any) -> Self:
+        """Set parameters. ``fitness__beta`` and its like work when `fitness` is a name or the default, too."""
+        return super().set_params(**expand_fitness(params, "fitness", self.fitness))
 
     def fit(
         self,

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from gpboolean.gp.fitness import FBetaFitness, Penalties
+from gpboolean.gp.gplearn_adapter import Functions
 from gpboolean.gp.jit import kernel
 from gpboolean.gp.operators import Breeding
 from gpboolean.gp.trees import Individual, Population, copy_nodes, tree_at
@@ -21,6 +22,7 @@ class RunConfig(NamedTuple):
     weights: Floats
     metric: FBetaFitness
     penalties: Penalties
+    functions: Functions
     breeding: Breeding
     gplearn_params: dict[str, Any]
     generations: int
@@ -28,7 +30,7 @@ class RunConfig(NamedTuple):
 
 
 class ScoredPopulation(NamedTuple):
-    """Trees with their F-beta, and their fitness after the penalties."""
+    """Trees with their raw fitness, and their fitness after the penalties, signed so that greater is better."""
 
     population: Population
     raw_fitness: Floats
@@ -40,6 +42,7 @@ class Generation(NamedTuple):
 
     hall_of_fame: ScoredPopulation
     average_length: float
+    average_raw_fitness: float
     average_fitness: float
     seconds: float
 
@@ -52,7 +55,7 @@ class Generation(NamedTuple):
 
     @property
     def best(self) -> Individual | None:
-        """The fittest tree; None if all were over the size limit."""
+        """The fittest tree; None if all were too large or had no score."""
         return next(self.individuals(), None)
 
 
@@ -68,7 +71,8 @@ def run(data: Any, config: RunConfig, engine: Engine, label: int, seed: int) -> 
         generation = Generation(
             hall_of_fame=hall_of_fame(scored, config.hall_of_fame_size),
             average_length=len(scored.population.nodes) / len(scored.fitness),
-            average_fitness=scored.raw_fitness.mean(),
+            average_raw_fitness=_finite_mean(scored.raw_fitness),
+            average_fitness=_finite_mean(scored.fitness),
             seconds=perf_counter() - start,
         )
         history.append(generation)
@@ -76,6 +80,12 @@ def run(data: Any, config: RunConfig, engine: Engine, label: int, seed: int) -> 
             break
         start = perf_counter()
     return history
+
+
+def _finite_mean(values: Floats) -> float:
+    """Return the mean, without the trees that were too large or had no score."""
+    finite = values[np.isfinite(values)]
+    return float(finite.mean()) if len(finite) else np.nan
 
 
 @kernel

@@ -1,11 +1,6 @@
-"""The published fitness (Mayfield and Penstein-Rosé, 2010), defined once for both engines.
+"""The published fitness, which the compiled engine's kernel repeats, and a user's own metric in its place."""
 
-    fitness = F - node_penalty * nodes - max(0, correlation - correlation_threshold)
-
-F is the tree's F-beta, and the correlation is the highest between the tree and one of its own words. Both are taken
-on a random half of the documents (H), and in F the errors of a unigram SVM weigh more (W).
-"""
-
+from copy import deepcopy
 from math import inf
 from typing import Any, NamedTuple, Self
 
@@ -13,10 +8,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator
 
-from gpboolean.gp.gplearn_adapter import Fitness
+from gpboolean.gp.gplearn_adapter import Fitness, Metric, words_of
 from gpboolean.gp.svm import out_of_fold_scores
 from gpboolean.utils.arrays import Flags, Floats, Indices
 from gpboolean.utils.checks import check_choice, check_number
+from gpboolean.utils.errors import InputError
 from gpboolean.validation.metrics import correlation, f_beta
 
 #: The rows of the publication's tables. Each letter switches on that part, and F and P are always on.
@@ -32,19 +28,20 @@ class Penalties(NamedTuple):
     max_terms: float
 
 
-def penalised_fitness(score: float, nodes: int, terms: int, highest_correlation: float, penalties: Penalties) -> float:
-    """Return a tree's fitness: its F-beta `score` less the node and correlation penalties; -inf if too large."""
-    if terms > penalties.max_terms:
-        return -inf
-    excess = max(0.0, highest_correlation - penalties.correlation_threshold)
-    return score - penalties.node_penalty * nodes - excess
+class FitnessParts(NamedTuple):
+    """A program's fitness and its parts: the raw fitness F, and the penalties P and C."""
+
+    raw_fitness: float
+    node_penalty: float
+    correlation_penalty: float
+    fitness: float
 
 
 class FBetaFitness(Fitness, BaseEstimator):
     """The fitness of Mayfield and Penstein-Rosé (2010). The defaults are its whole form, GP+CWH.
 
-    It is a gplearn fitness: calling it with ``(y, y_pred, w)`` gives the weighted F-beta. P and C need the tree, so
-    `BooleanTransformer` applies them. It is also a scikit-learn estimator, so ``metric__beta`` can be searched.
+    `score_program` states the formula. As a gplearn fitness, called with ``(y, y_pred, w)``, it gives F alone. It is
+    also a scikit-learn estimator, so ``metric__beta`` can be searched. Both engines follow a subclass's overrides.
 
     Parameters
     ----------
@@ -100,8 +97,40 @@ class FBetaFitness(Fitness, BaseEstimator):
             check_number("correlation_threshold", threshold, 0, 1)
         return Penalties(float(beta), float(self.node_penalty), float(threshold), float(max_terms or inf))
 
+    def score_program(
+        self, program: Any, X: Any, y: ArrayLike, weights: ArrayLike | None = None, seen: Flags | None = None
+    ) -> FitnessParts:
+        """Return a program's fitness, F - P - C, with each part.
+
+        Parameters
+        ----------
+        program : gplearn program
+            A boolean program, such as a fitted transformer holds.
+        X : array or sparse matrix of shape (documents, terms)
+            A non-zero cell means that the document has the term.
+        y : array of shape (documents,)
+            True or 1 for the documents of the program's class.
+        weights : array of shape (documents,), optional
+            W, from `document_weights`. By default all documents weigh the same.
+        seen : array of shape (documents,), optional
+            H, from `seen`. By default all documents count.
+        """
+        penalties = self.penalties()
+        rows = slice(None) if seen is None else seen  # H
+        output = program.execute(X)[rows]
+        words = words_of(program, X)[rows]
+        y = np.asarray(y, dtype=float)[rows]
+        w = np.ones(len(y)) if weights is None else np.asarray(weights)[rows]  # W
+
+        f = self(y, output, w)
+        p = penalties.node_penalty * program.length_
+        c = 0.0
+        if penalties.correlation_threshold < 1:
+            c = max(0.0, highest_correlation(output != 0, words) - penalties.correlation_threshold)
+        return FitnessParts(f, p, c, fitness=f - self.sign * p - self.sign * c)
+
     def __call__(self, y: ArrayLike, y_pred: ArrayLike, w: ArrayLike) -> float:
-        """Return the F-beta of the non-zero `y_pred` at finding the non-zero `y`, with documents weighted by `w`."""
+        """F: return the F-beta of the non-zero `y_pred` at finding the non-zero `y`, with documents weighing `w`."""
         matched = np.asarray(y_pred) != 0
         weights = np.asarray(w, dtype=float)
         positive_weights = weights * (np.asarray(y) != 0)
@@ -124,6 +153,47 @@ class FBetaFitness(Fitness, BaseEstimator):
                 members = shuffled[y[shuffled] == label]
                 seen[members[1::2]] = False
         return seen
+
+
+class MetricFitness(FBetaFitness):
+    """A metric from gplearn's `make_fitness` in the place of F, with no other part but P, as gplearn would use it."""
+
+    def __init__(self, metric: Metric, node_penalty: float = 0.0) -> None:
+        super().__init__(beta=1.0, node_penalty=node_penalty, correlation_threshold=None, error_weight=1.0, half=False)
+        self.metric = metric
+        self.greater_is_better = metric.greater_is_better
+
+    def __call__(self, y: ArrayLike, y_pred: ArrayLike, w: ArrayLike) -> float:
+        return self.metric(y, y_pred, w)
+
+
+def overrides(fitness: FBetaFitness, method: str) -> bool:
+    """Return whether the fitness has its own version of a method, which the kernel therefore cannot stand in for."""
+    return getattr(type(fitness), method) is not getattr(FBetaFitness, method)
+
+
+def as_fitness(metric: Any, parsimony_coefficient: float = 0.0) -> FBetaFitness:
+    """Return the fitness that a `metric` parameter stands for, as an object of its own."""
+    if isinstance(metric, Metric) and not isinstance(metric, FBetaFitness):
+        check_number("parsimony_coefficient", parsimony_coefficient, 0)
+        return MetricFitness(metric, parsimony_coefficient)
+    if parsimony_coefficient != 0:
+        raise InputError(
+            f"This fitness cannot honour parsimony_coefficient={parsimony_coefficient!r}, since it has a node penalty "
+            "of its own. Set FBetaFitness(node_penalty=...)."
+        )
+    if isinstance(metric, FBetaFitness):
+        return deepcopy(metric)
+    if callable(metric):
+        raise InputError("A fitness of your own must come from gplearn's make_fitness, or be an FBetaFitness instance.")
+    return FBetaFitness() if metric is None else FBetaFitness.named(metric)
+
+
+def expand_fitness(params: dict[str, Any], name: str, current: Any) -> dict[str, Any]:
+    """Return the arguments of a `set_params` call, with the fitness as an object if they set one of its parameters."""
+    if not any(key.startswith(f"{name}__") for key in params):
+        return params
+    return params | {name: as_fitness(params.get(name, current))}
 
 
 def highest_correlation(output: Flags, words: Flags) -> float:

@@ -1,31 +1,52 @@
 """Boolean functions, programs and run details in gplearn's forms. All use of its private names is in this module."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from copy import copy
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 from gplearn._program import _Program
-from gplearn.fitness import _Fitness
-from gplearn.functions import _Function, make_function
+from gplearn.fitness import _Fitness as Metric
+from gplearn.functions import _Function as Function
+from gplearn.functions import make_function
 from gplearn.genetic import SymbolicTransformer
 from numpy.typing import NDArray
 from scipy import sparse
 from sklearn.utils import check_array
 
-from gpboolean.gp.trees import OPCODES, Opcodes, Tree
+from gpboolean.gp.trees import OPCODES, Tree
 from gpboolean.utils.arrays import Flags, Floats
-from gpboolean.utils.errors import InputError, unknown
 from gpboolean.utils.printable import printable
 
 _DOT_ESCAPES = str.maketrans({"\\": "\\\\", '"': '\\"', "&": "&amp;"})
 
 
-class Fitness(_Fitness):
-    """A gplearn fitness for which greater is better."""
+#: The gplearn function of each opcode.
+Functions = dict[int, Function]
+
+
+class Fitness(Metric):
+    """A gplearn fitness for which greater is better, unless a subclass says otherwise."""
 
     greater_is_better = True
-    sign = 1
+
+    @property
+    def sign(self) -> int:
+        """1 if greater is better, and otherwise -1."""
+        return 1 if self.greater_is_better else -1
+
+
+class TableFunction(Function):
+    """A user's function as its truth table, which gives booleans and can always be pickled."""
+
+    def __init__(self, name: str, arity: int, opcode: int, values: Flags) -> None:
+        super().__init__(partial(_look_up, values), name, arity)
+        self.opcode = opcode
+
+
+def _look_up(values: Flags, *operands: NDArray[Any]) -> Flags:
+    return values[sum((operand != 0) * np.uint8(2**position) for position, operand in enumerate(operands))]
 
 
 def _nand(first: NDArray[Any], second: NDArray[Any]) -> Flags:
@@ -38,37 +59,25 @@ XOR = make_function(function=np.logical_xor, name="XOR", arity=2, wrap=False)
 NAND = make_function(function=_nand, name="NAND", arity=2, wrap=False)
 NOT = make_function(function=np.logical_not, name="NOT", arity=1, wrap=False)
 
-#: The gplearn function of each opcode.
-FUNCTIONS = {OPCODES[function.name]: function for function in (AND, OR, XOR, NAND, NOT)}
-
-
-def to_opcodes(function_set: Iterable[Any]) -> Opcodes:
-    """Return the opcodes of a `function_set`, which holds names in any letter case or this module's functions."""
-    if isinstance(function_set, str) or not isinstance(function_set, Iterable) or not list(function_set):
-        raise InputError(f"`function_set` must be a list of names, such as ('and', 'xor'), not {function_set!r}.")
-    return np.array([_to_opcode(entry) for entry in function_set], dtype=np.int32)
-
-
-def _to_opcode(entry: Any) -> int:
-    # Functions lose their identity when pickled or cloned, so they are known by name and checked by content.
-    opcode = OPCODES.get(str(getattr(entry, "name", entry)).upper())
-    if opcode is not None and (isinstance(entry, str) or vars(entry) == vars(FUNCTIONS[opcode])):
-        return opcode
-    raise unknown("function_set entry", entry, map(str.lower, OPCODES))
+FUNCTIONS: Functions = {OPCODES[function.name]: function for function in (AND, OR, XOR, NAND, NOT)}
 
 
 class BooleanProgram(_Program):
     """A gplearn program that also takes sparse input, and escapes words in its graph."""
 
     def __init__(
-        self, tree: Tree, opcodes: Opcodes, n_features: int, metric: Fitness, feature_names: Sequence[str] | None
+        self,
+        tree: Tree,
+        functions: Functions,
+        n_features: int,
+        metric: Fitness | None,
+        feature_names: Sequence[str] | None,
     ) -> None:
-        functions = [FUNCTIONS[opcode] for opcode in opcodes.tolist()]
-        arities: dict[int, list[Any]] = {}
-        for function in functions:
+        arities: dict[int, list[Function]] = {}
+        for function in functions.values():
             arities.setdefault(function.arity, []).append(function)
         super().__init__(
-            function_set=functions,
+            function_set=list(functions.values()),
             arities=arities,
             init_depth=(1, 5),
             init_method="half and half",
@@ -79,35 +88,53 @@ class BooleanProgram(_Program):
             parsimony_coefficient=0.0,
             random_state=None,
             feature_names=feature_names,
-            program=[FUNCTIONS.get(node, node) for node in tree.tolist()],
+            program=[node if node >= 0 else functions.get(node) or FUNCTIONS[node] for node in tree.tolist()],
         )
 
     def execute(self, X: Any) -> Floats:
         """Return 1 for each row of `X` that the program is true of, and 0 for the others."""
-        columns = self._columns()
-        matrix = check_array(X, accept_sparse="csr", dtype=None, ensure_all_finite=False, ensure_min_samples=0)
-        cells = matrix[:, columns].toarray() if sparse.issparse(matrix) else matrix[:, columns]
-        renumbered = copy(self)
-        renumbered.program = [columns.index(node) if isinstance(node, int) else node for node in self.program]
-        return _Program.execute(renumbered, cells != 0).astype(np.float64)
+        words = iter(words_of(self, X).T[::-1])
+        stack: list[Flags] = []
+        for node in reversed(self.program):
+            stack.append(next(words) if isinstance(node, int) else node(*[stack.pop() for _ in range(node.arity)]))
+        return stack[0].astype(np.float64)
 
     def export_graphviz(self, fade_nodes: Sequence[int] | None = None) -> str:
         """Return the tree in Graphviz's DOT language."""
         escaped = copy(self)
+        escaped.program = [node if isinstance(node, int) else _with_escaped_name(node) for node in self.program]
         if self.feature_names is not None:
-            escaped.feature_names = {
-                column: printable(self.feature_names[column]).translate(_DOT_ESCAPES) for column in self._columns()
-            }
+            escaped.feature_names = {column: _escape(self.feature_names[column]) for column in _terminals(self)}
         return _Program.export_graphviz(escaped, fade_nodes)
 
-    def _columns(self) -> list[int]:
-        return sorted({node for node in self.program if isinstance(node, int)})
+
+def _escape(name: str) -> str:
+    return printable(name).translate(_DOT_ESCAPES)
+
+
+def _with_escaped_name(function: Function) -> Function:
+    return Function(function.function, _escape(function.name), function.arity)
+
+
+def _terminals(program: Any) -> list[int]:
+    return [node for node in program.program if isinstance(node, int)]
+
+
+def words_of(program: Any, X: Any) -> Flags:
+    """Return which rows of a dense or sparse matrix have each of a program's terminals, as rows by terminals."""
+    if type(X) is not np.ndarray:  # The check takes longer than all the rest.
+        X = check_array(X, accept_sparse="csr", dtype=None, ensure_all_finite=False, ensure_min_samples=0)
+    cells = X[:, _terminals(program)]
+    return (cells.toarray() if sparse.issparse(cells) else cells) != 0
 
 
 def to_tree(program: Any) -> Tree:
     """Return a gplearn program as a tree for the kernels."""
-    nodes = [OPCODES[node.name] if isinstance(node, _Function) else node for node in program.program]
-    return np.array(nodes, dtype=np.int32)
+    return np.array([node if isinstance(node, int) else _opcode(node) for node in program.program], dtype=np.int32)
+
+
+def _opcode(function: Function) -> int:
+    return function.opcode if isinstance(function, TableFunction) else OPCODES[function.name]
 
 
 def latest_population(transformer: SymbolicTransformer) -> list[Any]:
@@ -116,13 +143,15 @@ def latest_population(transformer: SymbolicTransformer) -> list[Any]:
 
 
 class GenerationDetails(NamedTuple):
-    """One generation's entries in ``run_details_``."""
+    """One generation's entries in ``run_details_``. As in gplearn, a plain "fitness" is the raw one."""
 
     average_length: float
     average_fitness: float
     best_length: int
     best_fitness: float
     generation_time: float
+    average_penalised_fitness: float
+    best_penalised_fitness: float
 
 
 class ProgramHolder(SymbolicTransformer):

@@ -182,7 +182,7 @@ def _random_tree(min_depth: int, max_depth: int, breeding: Breeding, tree: Tree,
         depth = stack[pending]
         if depth < min_depth or (depth < max_depth and uniform(rng) >= breeding.p_grow_terminal):
             tree[length] = breeding.functions[randint(rng, len(breeding.functions))]
-            stack[pending] = stack[pending + 1] = depth + 1
+            stack[pending] = stack[pending + 1] = stack[pending + 2] = depth + 1
             pending += arity(tree[length])
         else:
             tree[length] = randint(rng, breeding.n_terminals)

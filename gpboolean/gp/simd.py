@@ -32,7 +32,7 @@ def bitwise(
 ) -> Intrinsic:
     """Write ``(first & second & and_mask) ^ ((first ^ second) & xor_mask) ^ flip`` to `out`.
 
-    With masks of all ones or all zeros this is any of our operators, with no branch to mispredict.
+    With masks of all ones or all zeros this is any built-in operator, with no branch to mispredict.
     """
 
     def generate(context: Any, builder: Any, _: Any, arguments: Any) -> Any:
@@ -48,6 +48,26 @@ def bitwise(
         return context.get_dummy_value()
 
     return types.void(*[types.int64] * 7), generate
+
+
+@_intrinsic
+def look_up(_: Any, out: Any, first: Any, second: Any, third: Any, lanes: Any, table: Any) -> Intrinsic:
+    """Write, for each document, bit ``first + 2 * second + 4 * third`` of the truth table to `out`."""
+
+    def generate(context: Any, builder: Any, _: Any, arguments: Any) -> Any:
+        out, *operands, lanes, table = arguments
+        bits = [builder.and_(builder.lshr(table, _WORD(row)), _WORD(1)) for row in range(8)]
+        values = [_broadcast(builder, builder.neg(bit)) for bit in bits]
+        with cgutils.for_range(builder, lanes) as loop:
+            # Each operand picks one of each pair of values, which halves the table.
+            for operand in operands:
+                condition = _load(builder, operand, loop.index)
+                pairs = zip(values[::2], values[1::2], strict=True)
+                values = [builder.xor(low, builder.and_(condition, builder.xor(low, high))) for low, high in pairs]
+            builder.store(values[0], _lane_pointer(builder, out, loop.index), align=8)
+        return context.get_dummy_value()
+
+    return types.void(*[types.int64] * 6), generate
 
 
 @_intrinsic

@@ -1,7 +1,7 @@
 """Program trees, and their evaluation on bitsets.
 
-A tree is a flat array in prefix order, as in gplearn. A terminal is a term's column number, and a function is one of
-the negative opcodes.
+A tree is a flat array in prefix order, as in gplearn. A terminal is a term's column number, and a function is a
+negative opcode: one of `OPCODES`, or below those, one from `truth_tables`.
 """
 
 from collections.abc import Callable, Iterator, Sequence
@@ -14,10 +14,11 @@ from numpy.typing import NDArray
 from gpboolean.gp.bitsets import Bitsets, address, binarize, empty_bitsets, lane_count, pack_columns, unpack
 from gpboolean.gp.inverted_index import Ids
 from gpboolean.gp.jit import kernel, subroutine
-from gpboolean.gp.simd import bitwise
+from gpboolean.gp.simd import bitwise, look_up
+from gpboolean.gp.truth_tables import ARITY_SHIFT, TABLE_BITS, USE_BITS, apply_formula
 from gpboolean.rules.rule import Operator, Rule
 from gpboolean.rules.term import Term
-from gpboolean.utils.arrays import Flags, Indices
+from gpboolean.utils.arrays import Flags, Floats, Indices
 
 Tree = NDArray[np.int32]
 Opcodes = NDArray[np.int32]
@@ -25,7 +26,7 @@ Opcodes = NDArray[np.int32]
 AND, OR, XOR, NAND, NOT = -1, -2, -3, -4, -5
 OPCODES = {"AND": AND, "OR": OR, "XOR": XOR, "NAND": NAND, "NOT": NOT}
 
-#: Bounds the compiled engine's memory. It is the size of a full tree of depth 10.
+#: Bounds the compiled engine's memory. It is the size of a full binary tree of depth 10.
 MAX_NODES = 2047
 
 _OPERATORS = {AND: Operator.AND, OR: Operator.OR, XOR: Operator.XOR, NAND: Operator.AND}
@@ -62,6 +63,8 @@ def tree_at(population: Population, index: int | np.integer) -> Tree:
 @subroutine
 def arity(node: int) -> int:
     """Return how many operands a node takes."""
+    if node < NOT:
+        return -node >> ARITY_SHIFT
     return 2 * (node < 0) - (node == NOT)
 
 
@@ -78,11 +81,27 @@ def subtree_end(tree: Tree, start: int) -> int:
 
 @subroutine
 def count_terms(tree: Tree) -> int:
-    """Count a tree's terminals, which is its size as a rule."""
+    """Count a tree's terminals, which with the built-in functions is its size as a rule."""
     terms = 0
     for index in range(len(tree)):
         terms += tree[index] >= 0
     return terms
+
+
+@kernel
+def rule_sizes(population: Population) -> Floats:
+    """Return the terms that each tree has as a rule, in which a function's formula may repeat an operand."""
+    stack = np.empty(len(population.nodes))
+    top = len(stack)
+    for node in population.nodes[::-1]:
+        size = 1.0 if node >= 0 else 0.0
+        for operand in range(arity(node)):
+            uses = (-node >> (TABLE_BITS + operand * USE_BITS)) % 2**USE_BITS if node < NOT else 1
+            size += uses * stack[top]
+            top += 1
+        top -= 1
+        stack[top] = size
+    return stack[top:]
 
 
 @subroutine
@@ -114,6 +133,13 @@ def evaluate(tree: Tree, columns: Bitsets, buffer: Bitsets, stack: Indices) -> i
         if node >= 0:
             top += 1
             stack[top] = address(columns, node)
+        elif node < NOT:
+            first = stack[top]
+            second = stack[top - (arity(node) > 1)]
+            top -= arity(node) - 1
+            out = address(buffer, top)
+            look_up(out, first, second, stack[top], lane_count(columns), -node)
+            stack[top] = out
         else:
             first = stack[top]
             top -= node != NOT
@@ -142,9 +168,14 @@ def find_matches(tree: Tree, columns: Bitsets, documents: int, buffer: Bitsets) 
     return Matches(rows[:count].copy(), bitset.copy())
 
 
+def max_terminals(nodes: int) -> int:
+    """Return the most terminals that a tree of that size can have."""
+    return 2 * nodes // 3 + 1
+
+
 def tree_output(tree: Tree, columns: Bitsets, documents: int) -> Flags:
     """Return the tree's value on each document. An empty tree matches nothing."""
-    buffer = empty_bitsets(len(tree) // 2 + 1, documents)
+    buffer = empty_bitsets(max_terminals(len(tree)), documents)
     if len(tree):
         _evaluate_into_first_row(tree, columns, buffer)
     return unpack(buffer[0], documents)
@@ -192,6 +223,8 @@ def to_rule(tree: Tree, term_of: Callable[[int], Term] = _numbered_term) -> Rule
             stack.append(Rule(term_of(node)))
         elif node == NOT:
             stack.append(~stack.pop())
+        elif node < NOT:
+            stack.append(apply_formula(node, [stack.pop() for _ in range(-node >> ARITY_SHIFT)]))
         else:
             joined = Rule.join(_OPERATORS[node], (stack.pop(), stack.pop()))
             stack.append(~joined if node == NAND else joined)

@@ -12,7 +12,8 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import _check_sample_weight, check_is_fitted, validate_data
 
 from gpboolean.gp.bitsets import binarize
-from gpboolean.gp.gplearn_adapter import BooleanProgram, Fitness, ProgramHolder, to_opcodes, to_tree
+from gpboolean.gp.functions import to_functions
+from gpboolean.gp.gplearn_adapter import BooleanProgram, Fitness, ProgramHolder, to_tree
 from gpboolean.gp.trees import Individual, Tree, from_rule, to_rule, tree_outputs
 from gpboolean.rules.rule import Rule, parse_term
 from gpboolean.rules.term import Term
@@ -144,14 +145,15 @@ class RuleTransformer(ProgramHolder):
     def _make_generator(self) -> np.random.Generator:
         return np.random.default_rng(check_random_state(self.random_state).randint(2**31))
 
-    def _to_programs(self, individuals: Iterable[Individual], metric: Fitness) -> list[BooleanProgram]:
-        opcodes = to_opcodes(self.function_set)
+    def _to_programs(self, individuals: Iterable[Individual], metric: Fitness | None) -> list[BooleanProgram]:
+        functions = to_functions(self.function_set)
+        sign = 1 if metric is None else metric.sign
         names = self._input_names()
         programs = []
         for individual in individuals:
-            program = BooleanProgram(individual.tree, opcodes, self.n_features_in_, metric, names)
+            program = BooleanProgram(individual.tree, functions, self.n_features_in_, metric, names)
             program.raw_fitness_ = individual.raw_fitness
-            program.fitness_ = individual.fitness
+            program.fitness_ = sign * individual.fitness
             programs.append(program)
         return programs
 

@@ -10,17 +10,18 @@ from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.base import clone
 from sklearn.utils.validation import check_is_fitted
 
 from gpboolean.gp import compiled_engine, gplearn_engine
 from gpboolean.gp.bitsets import Bitsets, pack_columns
 from gpboolean.gp.engine import Engine, Generation, RunConfig, run
-from gpboolean.gp.fitness import FBetaFitness
-from gpboolean.gp.gplearn_adapter import BooleanProgram, GenerationDetails, to_opcodes
+from gpboolean.gp.fitness import as_fitness, expand_fitness, overrides
+from gpboolean.gp.functions import to_functions, to_opcodes
+from gpboolean.gp.gplearn_adapter import BooleanProgram, GenerationDetails, Metric
 from gpboolean.gp.operators import Breeding
-from gpboolean.gp.trees import Individual, tree_output
-from gpboolean.search.base import MAX_GENERATIONS, RuleTransformer, TrainingSet
+from gpboolean.gp.scoring import check_dense_size
+from gpboolean.gp.trees import NOT, Individual, tree_output
+from gpboolean.search.base import MAX_GENERATIONS, MAX_TERMS, RuleTransformer, TrainingSet
 from gpboolean.utils.checks import check_choice, check_integer, check_number
 from gpboolean.utils.deadline import out_of_time
 from gpboolean.utils.errors import InputError, parameter
@@ -47,7 +48,8 @@ class PaperSettings:
 
 
 SETTINGS = PaperSettings()
-MAX_INIT_DEPTH = 10
+#: The depth of the largest full tree that the compiled engine can hold, by the most operands that a function takes.
+MAX_INIT_DEPTH = {1: 10, 2: 10, 3: 6}
 
 _ENGINES: dict[str, Engine] = {"compiled": compiled_engine.evolve, "gplearn": gplearn_engine.evolve}
 _P_FULL = {"half and half": 0.5, "full": 1.0, "grow": 0.0}
@@ -58,7 +60,6 @@ _FIXED: dict[str, tuple[Any, str]] = {
     "hall_of_fame": (None, "each run gives one feature; set `n_components`"),
     "stopping_criteria": (None, "runs do not stop early; set `generations`"),
     "const_range": (None, "terminals are words, never constants"),
-    "parsimony_coefficient": (0.0, "the node penalty belongs to the fitness; set FBetaFitness(node_penalty=...)"),
     "max_samples": (1.0, "all the trees of a run are scored on the same documents"),
     "warm_start": (False, "populations are not kept after a fit"),
     "low_memory": (True, "past generations are never kept whole"),
@@ -75,14 +76,18 @@ class BooleanTransformer(RuleTransformer):
     ----------
     n_components : int, optional
         The number of runs, dealt out over the classes, and so the most features. By default 15 for each class.
-    metric : FBetaFitness or {"gp", "c", "cw", "ch", "cwh"}, optional
-        The fitness, or a published configuration's name. By default ``FBetaFitness()``.
-    function_set : tuple of str, default=("and", "xor")
-        Any of "and", "xor", "or", "not" and "nand".
+    metric : FBetaFitness, gplearn fitness or {"gp", "c", "cw", "ch", "cwh"}, optional
+        The fitness, or a published configuration's name. By default ``FBetaFitness()``. One from `make_fitness` gets
+        `y` and `y_pred` as 0s and 1s, and must give the same program the same score each time.
+    parsimony_coefficient : float, default=0
+        With a metric from `make_fitness`, the penalty for each node, as in gplearn.
+    function_set : tuple, default=("and", "xor")
+        Any of "and", "xor", "or", "not" and "nand", and boolean functions of up to three arguments from
+        `make_function`.
     engine : {"compiled", "gplearn"}, default="compiled"
         They share the fitness and the meaning of a tree, but not their operators or their results for a seed.
     max_terms : int, optional
-        The most terms in a feature.
+        The most terms in a feature, written as a rule. With functions of your own, by default 1,000.
     target : label, optional
         Evolve features for this class alone.
     population_size, generations, tournament_size, init_depth, init_method, p_crossover, p_subtree_mutation
@@ -91,7 +96,7 @@ class BooleanTransformer(RuleTransformer):
         As in gplearn, on its engine only.
     feature_names, n_jobs, verbose, random_state
         As in gplearn. The result does not depend on `n_jobs`.
-    hall_of_fame, stopping_criteria, const_range, parsimony_coefficient, max_samples, warm_start, low_memory
+    hall_of_fame, stopping_criteria, const_range, max_samples, warm_start, low_memory
         These have no meaning here, and `fit` refuses any value but the default.
 
     Attributes
@@ -103,7 +108,8 @@ class BooleanTransformer(RuleTransformer):
     metric_ : FBetaFitness
         The fitness that was used.
     run_details_ : dict
-        gplearn's record of each generation, over all the runs.
+        gplearn's record of each generation, over all the runs. ``average_penalised_fitness`` and
+        ``best_penalised_fitness`` stand beside its raw ones.
     cut_short_ : bool
         Whether a deadline ended the search.
     """
@@ -112,7 +118,7 @@ class BooleanTransformer(RuleTransformer):
         self,
         *,
         n_components: int | None = None,
-        metric: FBetaFitness | str | None = None,
+        metric: Metric | str | None = None,
         function_set: Iterable[Any] = ("and", "xor"),
         engine: str = "compiled",
         max_terms: int | None = None,
@@ -169,9 +175,7 @@ class BooleanTransformer(RuleTransformer):
 
     def set_params(self, **params: Any) -> Self:
         """Set parameters. ``metric__beta`` and its like work when `metric` is a name or the default, too."""
-        if any(name.startswith("metric__") for name in params):
-            params["metric"] = _as_fitness(params.get("metric", self.metric))
-        return super().set_params(**params)
+        return super().set_params(**expand_fitness(params, "metric", self.metric))
 
     def fit(self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
         """Evolve the features.
@@ -201,7 +205,7 @@ class BooleanTransformer(RuleTransformer):
         self._picks = [_distinct_bests(histories, labels, number, columns, len(data.y)) for number in generations]
         self._runs = [[generation.best for generation in history] for history in histories]
         self._use_generation(-1)
-        self._set_run_details([_details(histories, number) for number in generations])
+        self._set_run_details([_details(histories, number, config.metric.sign) for number in generations])
         return self
 
     def at_generation(self, generation: int) -> Self:
@@ -234,8 +238,9 @@ class BooleanTransformer(RuleTransformer):
         check_choice("init_method", self.init_method, _P_FULL)
         if not isinstance(self.init_depth, tuple | list) or len(self.init_depth) != 2:
             raise InputError(f"`init_depth` must be a pair, such as (1, 5), not {self.init_depth!r}.")
-        check_integer("init_depth[0]", self.init_depth[0], 1, MAX_INIT_DEPTH)
-        check_integer("init_depth[1]", self.init_depth[1], self.init_depth[0], MAX_INIT_DEPTH)
+        max_depth = MAX_INIT_DEPTH[max(function.arity for function in to_functions(self.function_set).values())]
+        check_integer("init_depth[0]", self.init_depth[0], 1, max_depth)
+        check_integer("init_depth[1]", self.init_depth[1], self.init_depth[0], max_depth)
         for name in (*_OPERATOR_PROBABILITIES, "p_point_replace"):
             check_number(name, getattr(self, name), 0, 1)
         for name, allowed in _ONLY_ON_GPLEARN.items():
@@ -248,7 +253,10 @@ class BooleanTransformer(RuleTransformer):
             raise InputError(f"{names} must add up to at most 1. Lower one of them.")
 
     def _run_config(self, data: TrainingSet, n_runs: int, seed: int) -> RunConfig:
-        metric = _as_fitness(self.metric)
+        metric = as_fitness(self.metric, self.parsimony_coefficient)
+        functions = to_functions(self.function_set)
+        # A formula that repeats an operand doubles at each level, so a small tree can be an endless rule.
+        max_terms = self.max_terms or (MAX_TERMS if min(functions) < NOT else None)
         breeding = Breeding(
             population_size=int(self.population_size),
             tournament_size=int(self.tournament_size),
@@ -269,8 +277,9 @@ class BooleanTransformer(RuleTransformer):
         return RunConfig(
             y=data.y,
             metric=metric,
-            penalties=metric.penalties(self.max_terms),
+            penalties=metric.penalties(max_terms),
             weights=metric.document_weights(data.matrix, data.y, data.weights, seed),
+            functions=functions,
             breeding=breeding,
             gplearn_params=gplearn_params,
             generations=self.generations,
@@ -289,19 +298,13 @@ class BooleanTransformer(RuleTransformer):
                     return
                 yield _ENGINES[self.engine], label, seed
 
-        if self.engine == "compiled":
-            workers = Workers((columns, config), self.n_jobs, prefer="threads")
-        else:
-            gplearn_engine.check_dense_size(data.matrix)
-            workers = Workers((data.matrix, config), self.n_jobs, prefer="processes")
-        with workers:
+        is_dense = self.engine == "gplearn" or overrides(config.metric, "score_program")
+        if is_dense:
+            check_dense_size(*data.matrix.shape)
+        holds_gil = is_dense or overrides(config.metric, "__call__")
+        documents = columns if self.engine == "compiled" else data.matrix
+        with Workers((documents, config), self.n_jobs, prefer="processes" if holds_gil else "threads") as workers:
             return list(tracked(SearchStage("Evolving rules"), workers.map(run, tasks()), len(labels)))
-
-
-def _as_fitness(metric: Any) -> FBetaFitness:
-    if isinstance(metric, FBetaFitness):
-        return clone(metric)
-    return FBetaFitness() if metric is None else FBetaFitness.named(metric)
 
 
 def _distinct_bests(
@@ -321,15 +324,17 @@ def _distinct_bests(
     return sorted(picks, key=lambda pick: pick[0])
 
 
-def _details(histories: list[list[Generation]], number: int) -> GenerationDetails:
+def _details(histories: list[list[Generation]], number: int, sign: int) -> GenerationDetails:
     """Sum up one generation over the runs: means of the averages, the best of the best, and the total time."""
     generations = [history[number] for history in histories if number < len(history)]
     bests = filter(None, (generation.best for generation in generations))
     best = max(bests, key=lambda individual: individual.fitness, default=None)
     return GenerationDetails(
         average_length=fmean(generation.average_length for generation in generations),
-        average_fitness=fmean(generation.average_fitness for generation in generations),
+        average_fitness=fmean(generation.average_raw_fitness for generation in generations),
         best_length=len(best.tree) if best else 0,
         best_fitness=best.raw_fitness if best else nan,
         generation_time=sum(generation.seconds for generation in generations),
+        average_penalised_fitness=sign * fmean(generation.average_fitness for generation in generations),
+        best_penalised_fitness=sign * best.fitness if best else nan,
     )

@@ -1,14 +1,15 @@
 import numpy as np
 import pytest
-from gplearn._program import _Program
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy import sparse
+from sklearn.metrics import fbeta_score
 
 from gpboolean import BooleanTransformer, FBetaFitness
-from gpboolean.gp import compiled_engine, gplearn_engine
+from gpboolean.gp import compiled_engine
 from gpboolean.gp.bitsets import binarize, pack_columns
 from gpboolean.gp.engine import ScoredPopulation, hall_of_fame
-from gpboolean.gp.gplearn_adapter import BooleanProgram
+from gpboolean.gp.gplearn_adapter import FUNCTIONS, BooleanProgram
 from gpboolean.gp.operators import Breeding, breed, ramped_half_and_half
 from gpboolean.gp.random import make_rng
 from gpboolean.gp.trees import AND, MAX_NODES, NAND, NOT, OR, XOR, Population, from_rule, to_rule, tree_output
@@ -35,27 +36,18 @@ def plain_output(nodes, matrix):
     return {AND: a & b, OR: a | b, XOR: a ^ b, NAND: ~(a & b)}[node]
 
 
-def plain_fitness(tree, matrix, y, weights, beta, threshold):
-    matched, score = plain_output(iter(tree), matrix), 0.0
-    if (matched & y).any():
-        precision, recall = (weights[matched & y].sum() / weights[whole].sum() for whole in (matched, y))
-        score = (1 + beta**2) * precision * recall / (beta**2 * precision + recall)
-    varying = [word for word in matrix.T[tree[tree >= 0]] if word.std() and matched.std()]
-    highest = max((abs(np.corrcoef(word, matched)[0, 1]) for word in varying), default=0)
-    return score - 0.005 * len(tree) - max(0, highest - threshold)
-
-
 def fitness_on_both_engines(tree, matrix, y, weights, seen, metric):
+    """The kernel's fitness, and that of the fitness object, which the gplearn engine calls."""
     cases, population = compiled_engine.make_fitness_cases(y, weights, seen), Population(tree, np.array([0, len(tree)]))
     compiled = compiled_engine.score_population(population, pack_columns(binarize(matrix)), cases, metric.penalties())
-    program = BooleanProgram(tree, EVERY_OPCODE, WORDS, metric, None)
-    program.__class__ = _Program
-    program.raw_fitness_ = program.raw_fitness(matrix[seen], y[seen], weights[seen])
-    return [compiled.fitness[0], gplearn_engine.penalise([program], matrix[seen], metric.penalties()).fitness[0]]
+    parts = metric.score_program(BooleanProgram(tree, FUNCTIONS, WORDS, metric, None), matrix, y, weights, seen)
+    assert compiled.raw_fitness[0] == pytest.approx(parts.raw_fitness, abs=1e-9)
+    assert parts.fitness == pytest.approx(parts.raw_fitness - parts.node_penalty - parts.correlation_penalty)
+    return [compiled.fitness[0], parts.fitness]
 
 
 @given(TREES, st.sampled_from([7, 64, 511, 512, 513, 1500]), st.sampled_from(["gp", "c", "cwh"]), st.integers(0, 99))
-def test_both_engines_agree_with_plain_numpy(tree, documents, name, seed):
+def test_the_kernel_agrees_with_the_fitness_object(tree, documents, name, seed):
     random = np.random.default_rng(seed)
     matrix, y = random.random((documents, WORDS)) < random.random(WORDS), random.random(documents) < 0.4
     weights = random.choice([1.0, 2.0], documents) if seed % 2 else random.random(documents) + 0.01
@@ -63,10 +55,22 @@ def test_both_engines_agree_with_plain_numpy(tree, documents, name, seed):
     seen = metric.seen(y.astype(int), weights, seed)
     expected = plain_output(iter(tree), matrix)
     assert (tree_output(tree, pack_columns(binarize(matrix)), documents) == expected).all()
-    assert (BooleanProgram(tree, EVERY_OPCODE, WORDS, metric, None).execute(matrix) == expected).all()
-    beta, threshold = 1 / 6 if "h" in name else 1 / 8, 0.5 if "c" in name else 1
-    fitness = plain_fitness(tree, matrix[seen], y[seen], weights[seen], beta, threshold)
-    assert fitness_on_both_engines(tree, matrix, y, weights, seen, metric) == pytest.approx([fitness] * 2, abs=1e-9)
+    assert (BooleanProgram(tree, FUNCTIONS, WORDS, metric, None).execute(matrix) == expected).all()
+    kernel, plain = fitness_on_both_engines(tree, matrix, y, weights, seen, metric)
+    assert kernel == pytest.approx(plain, abs=1e-9)
+
+
+def test_the_parts_of_the_fitness_are_scikit_learns_and_numpys():
+    random = np.random.default_rng(0)
+    matrix = random.random((200, 2)) < [0.4, 0.1]
+    y, seen = random.random((2, 200)) < 0.5
+    weights = random.choice([1.0, 2.0], 200)
+    program = BooleanProgram(np.array([XOR, 0, 1]), FUNCTIONS, 2, None, None)
+    output = (matrix[:, 0] ^ matrix[:, 1])[seen]
+    f = fbeta_score(y[seen], output, beta=1 / 6, sample_weight=weights[seen])
+    c = np.corrcoef(output, matrix[seen, 0])[0, 1] - 0.5
+    parts = FBetaFitness().score_program(program, sparse.csr_matrix(matrix), y, weights, seen)
+    assert parts == pytest.approx((f, 0.015, c, f - 0.015 - c))
 
 
 @pytest.mark.parametrize(

@@ -158,7 +158,7 @@ class Booster:
         """Sum up the rules as gplearn does a generation."""
         rules = self._rules.values()
         if not rules:
-            return GenerationDetails(0.0, 0.0, 0, 0.0, seconds)
+            return GenerationDetails(0.0, 0.0, 0, 0.0, seconds, 0.0, 0.0)
         best = max(rules, key=lambda rule: rule.raw_fitness)
         return GenerationDetails(
             average_length=fmean(len(rule.tree) for rule in rules),
@@ -166,6 +166,8 @@ class Booster:
             best_length=len(best.tree),
             best_fitness=best.raw_fitness,
             generation_time=seconds,
+            average_penalised_fitness=fmean(rule.fitness for rule in rules),
+            best_penalised_fitness=best.fitness,
         )
 
     def _out_of_time(self) -> bool:

@@ -7,9 +7,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.utils.class_weight import compute_sample_weight
 
-from gpboolean.gp.fitness import FBetaFitness
-from gpboolean.gp.gplearn_adapter import to_opcodes
-from gpboolean.gp.trees import NAND, OR
+from gpboolean.gp.functions import to_functions, to_opcodes
+from gpboolean.gp.trees import AND, NOT, OR, XOR
 from gpboolean.search.base import MAX_GENERATIONS, RuleTransformer, TrainingSet
 from gpboolean.search.boosted.boosting import Candidate
 from gpboolean.search.boosted.settings import SETTINGS, Problem
@@ -158,9 +157,15 @@ class BoostedTransformer(RuleTransformer):
         check_integer("mixed_documents", self.mixed_documents, 0)
         check_integer("validation_documents", self.validation_documents, 0)
         check_number("parsimony_coefficient", self.parsimony_coefficient, 0)
-        opcodes = to_opcodes(self.function_set)
-        if OR not in opcodes or NAND in opcodes:
-            raise InputError("`function_set` must have 'or', since rules start as OR-lists, and cannot have 'nand'.")
+        functions = to_functions(self.function_set)
+        for opcode, function in functions.items():
+            if opcode not in (AND, OR, XOR, NOT):
+                raise InputError(
+                    f"The boosted search's `function_set` cannot have {function.name!r}: it has mutations only for "
+                    "and, or, xor and not. BooleanTransformer, which is `search='paper'`, takes any boolean function."
+                )
+        if OR not in functions:
+            raise InputError("`function_set` must have 'or', since rules start as OR-lists.")
 
     def _make_problem(self, data: TrainingSet, term_costs: ArrayLike | None) -> Problem:
         costs = np.ones(self.n_features_in_) if term_costs is None else np.asarray(term_costs, dtype=float)
@@ -204,4 +209,5 @@ class BoostedTransformer(RuleTransformer):
         self.feature_classes_ = self.classes_[[labels[index] for index in order]]
         self.weights_ = model.weights[order]
         self.intercepts_ = model.intercepts - model.intercepts.mean()
-        self._set_programs(self._to_programs((rules[index] for index in order), FBetaFitness(beta=1.0)))
+        # A rule's fitness depends on all the other rules, so there is no metric of one program.
+        self._set_programs(self._to_programs((rules[index] for index in order), metric=None))
