@@ -11,10 +11,10 @@ from matplotlib.figure import Figure
 from nltk.util import ngrams
 from rich.console import Group
 
-from common.datasets import review_folds
+from common.corpus import NLTK_TOKENIZER, CorpusParser, first_fold_report, read_study, rules_by_model
 from common.plots import plot_bars, save_figure
-from common.publication import BEST_FITNESS, evolve, model_name, predict_with_features
-from common.script import ScriptParser, save_json, search_size
+from common.publication import BEST_FITNESS, describe_features, evolve, model_name, predict_with_features
+from common.script import run_script, save_json, search_options
 from gpboolean import Rule, TermVectorizer
 from gpboolean.estimators.task import Task
 from gpboolean.evaluation.harness import Fold, Outcome, Results, cross_validate
@@ -110,8 +110,7 @@ def claim_models(fold: Fold, **search: Any) -> dict[str, Outcome]:
     outcomes = {}
     for name, parameters in searches.items():
         transformer = evolve(fold, **parameters, **search)
-        facts = {
-            "rules": transformer.get_rules(fold.words().names),
+        facts = describe_features(transformer, transformer.generations - 1, fold, with_words=False) | {
             "classes": transformer.feature_classes_.tolist(),
             "beta": transformer.metric_.penalties().beta,
         }
@@ -121,9 +120,9 @@ def claim_models(fold: Fold, **search: Any) -> dict[str, Outcome]:
     return outcomes
 
 
-def term_columns(texts: Sequence[str]) -> ColumnOf:
+def term_columns(texts: Sequence[str], vectorizer_params: Mapping[str, Any]) -> ColumnOf:
     """Index the texts, and return the function that looks up a word in them."""
-    vectorizer = TermVectorizer(min_df=1)
+    vectorizer = TermVectorizer(**vectorizer_params).set_params(min_df=1)
     X = vectorizer.fit_transform(texts).tocsc()
     column_numbers = {term: number for number, term in enumerate(vectorizer.terms_)}
 
@@ -160,9 +159,8 @@ def feature_statistics(
     )
 
 
-def summarise_features(task: Task, results: Results, fitness: str) -> FeatureSummary:
+def summarise_features(task: Task, column_of: ColumnOf, results: Results, fitness: str) -> FeatureSummary:
     """Summarise how the features of one of the `FITNESSES` relate to their own words."""
-    column_of = term_columns(task.texts)
     features = []
     for fold, outcomes in zip(results.rounds, results.outcomes, strict=True):
         facts = outcomes[model_name(fitness, with_words=False)].facts
@@ -204,8 +202,12 @@ def function_set_rows(results: Results) -> list[FunctionSetRow]:
 
 
 def count_ngrams(texts: Sequence[str]) -> dict[str, list[int]]:
-    """Count the distinct n-grams of one to four tokens, under two tokenisers."""
-    tokenizers: dict[str, Any] = {"split on spaces": str.split, "default tokeniser": Analyzer().tokens}
+    """Count the distinct n-grams of one to four tokens, under three tokenisers."""
+    tokenizers: dict[str, Any] = {
+        "split on spaces": str.split,
+        "default tokeniser": Analyzer().tokens,
+        "NLTK treebank": Analyzer(NLTK_TOKENIZER).tokens,
+    }
     lengths = range(1, len(PUBLISHED_NGRAMS) + 1)
     counts: dict[str, list[int]] = {}
     for name, tokenize in tokenizers.items():
@@ -272,17 +274,21 @@ def plot_features(summaries: Sequence[FeatureSummary]) -> Figure:
 
 def main() -> None:
     """Run the experiment."""
-    options = ScriptParser(__doc__).parse_options()
+    options = CorpusParser(__doc__).parse_options()
+    task, rounds, is_published = read_study(options)
     with progress_bars():
-        task, rounds = review_folds(options)
-        results = cross_validate(task, rounds, partial(claim_models, **search_size(options)), options.jobs)
-        features = [summarise_features(task, results, fitness) for fitness in FITNESSES]
-        ngram_counts = {"published": list(PUBLISHED_NGRAMS)} | count_ngrams(task.texts)
+        results = cross_validate(task, rounds, partial(claim_models, **search_options(options)), options.jobs)
+        column_of = term_columns(task.texts, rounds[0].vectorizer_params)
+        features = [summarise_features(task, column_of, results, fitness) for fitness in FITNESSES]
+        ngram_counts = {"published": list(PUBLISHED_NGRAMS)} if is_published else {}
+        ngram_counts |= count_ngrams(task.texts)
     function_sets = function_set_rows(results)
-    save_json(options, "claims", {"features": features, "function_sets": function_sets, "ngrams": ngram_counts})
+    summary = {"features": features, "function_sets": function_sets, "ngrams": ngram_counts}
+    save_json(options, "claims", summary | {"rules": rules_by_model(results)})
     save_figure(options, "claims", plot_features(features))
+    show(first_fold_report(task, results, model_name(BEST_FITNESS, with_words=False)))
     show(feature_table(features), function_set_table(function_sets), ngram_table(ngram_counts))
 
 
 if __name__ == "__main__":
-    main()
+    run_script(main)

@@ -9,10 +9,10 @@ from typing import Any
 from matplotlib.figure import Figure
 from rich.console import Group
 
-from common.datasets import review_folds
+from common.corpus import CorpusParser, first_fold_report, read_study, rules_by_model
 from common.plots import BLUE, GREEN, GREY, ORANGE, new_figure, save_figure
 from common.publication import BEST_FITNESS, UNIGRAMS, Tree, evolved_models, model_name, oracle_accuracy, tuned_accuracy
-from common.script import ScriptParser, save_json, search_size
+from common.script import run_script, save_json, search_options
 from gpboolean.evaluation.harness import Results, cross_validate
 from gpboolean.report.comparison import format_points, titled
 from gpboolean.report.progress import progress_bars
@@ -123,18 +123,18 @@ def gain_table(curves: GainCurves) -> Group:
 
 def main() -> None:
     """Run the experiment."""
-    options = ScriptParser(__doc__, repeats=1).parse_options()
-    method = partial(evolved_models, fitnesses=[BEST_FITNESS], **search_size(options))
+    options = CorpusParser(__doc__, repeats=1).parse_options()
+    method = partial(evolved_models, fitnesses=[BEST_FITNESS], **search_options(options))
+    task, rounds, _ = read_study(options)
     with progress_bars():
-        task, rounds = review_folds(options)
         results = cross_validate(task, rounds, method, options.jobs)
     tree = example_tree(results)
     curves = gain_curves(results)
-    save_json(options, "figures", {"figure_1": tree, "figure_3": curves})
+    save_json(options, "figures", {"figure_1": tree, "figure_3": curves, "rules": rules_by_model(results)})
     save_figure(options, "figure-1", plot_tree(tree))
     save_figure(options, "figure-3", plot_gains(curves))
-    show(gain_table(curves))
+    show(first_fold_report(task, results, model_name(BEST_FITNESS, with_words=False)), gain_table(curves))
 
 
 if __name__ == "__main__":
-    main()
+    run_script(main)

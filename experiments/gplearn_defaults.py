@@ -21,11 +21,11 @@ from matplotlib.figure import Figure
 from numpy.typing import ArrayLike, NDArray
 from rich.console import Group
 
-from common.datasets import review_folds
+from common.corpus import CorpusParser, first_fold_report, read_study
 from common.plots import BLUE, GREY, draw_bars, label_rows, new_figure, save_figure
-from common.publication import BOOLEAN_PRIMITIVES, N_FEATURES, PUBLISHED_BREEDING, UNIGRAMS, evolve, model_name
-from common.script import ScriptParser, save_json, search_size
-from gpboolean import FBetaFitness
+from common.publication import BOOLEAN_PRIMITIVES, PUBLISHED_BREEDING, UNIGRAMS, describe_features, evolve, model_name
+from common.script import run_script, save_json, search_size
+from gpboolean import BooleanTransformer, FBetaFitness
 from gpboolean.evaluation.baselines import (
     classify_features,
     count_terminals,
@@ -37,15 +37,21 @@ from gpboolean.evaluation.baselines import (
 from gpboolean.evaluation.harness import Fold, Outcome, Results, cross_validate
 from gpboolean.evaluation.significance import Difference
 from gpboolean.gp.gplearn_adapter import latest_population
-from gpboolean.gp.gplearn_engine import penalise
 from gpboolean.report.comparison import format_difference, titled
 from gpboolean.report.progress import progress_bars
 from gpboolean.report.terminal import plain, show, table
+from gpboolean.search.paper import SETTINGS
 from gpboolean.utils.progress import tracked
 
 EXAMPLE_WIDTH = 170
 
-Programs = list[Any]
+#: gplearn programs: a list of them, or a fitted transformer.
+Programs = Any
+
+
+def rule_classes(fold: Fold) -> list[int]:
+    """Return the classes that get features."""
+    return np.unique(fold.train.y).tolist() if fold.train.target is None else [fold.train.target]
 
 
 def single_population(fold: Fold, dtype: type = np.float32, **parameters: Any) -> Programs:
@@ -54,13 +60,18 @@ def single_population(fold: Fold, dtype: type = np.float32, **parameters: Any) -
     return list(fit_gplearn(X, fold.train.y, fold.seed, **parameters))
 
 
+def as_many_features(fold: Fold, **parameters: Any) -> Programs:
+    """Take as many features from a `single_population` as the published method has, if its hall of fame allows."""
+    n_features = min(SETTINGS.runs_per_class * len(rule_classes(fold)), SymbolicTransformer().hall_of_fame)
+    return single_population(fold, n_components=n_features, **parameters)
+
+
 def population_per_class(fold: Fold, fit: Callable[..., SymbolicTransformer], **parameters: Any) -> Programs:
     """Evolve a gplearn population for each class, since F-beta scores one class, and return gplearn's picks."""
     X = to_dense(fold.words().train, bool)
-    labels = np.unique(fold.train.y).tolist()
-    parameters |= BOOLEAN_PRIMITIVES | {"metric": FBetaFitness.named("c"), "n_components": N_FEATURES // len(labels)}
+    parameters |= BOOLEAN_PRIMITIVES | {"metric": FBetaFitness.named("c"), "n_components": SETTINGS.runs_per_class}
     programs: Programs = []
-    for label in labels:
+    for label in rule_classes(fold):
         programs.extend(fit(X, fold.train.y == label, fold.seed + label, **parameters))
     return programs
 
@@ -71,13 +82,9 @@ def fit_penalised(X: NDArray[Any], y: NDArray[Any], seed: int, **parameters: Any
     for generations in range(1, transformer.generations + 1):
         with np.errstate(all="ignore"):
             transformer.set_params(generations=generations).fit(X, y.astype(float))
-        penalise(latest_population(transformer), X, transformer.metric.penalties())
+        for program in latest_population(transformer):
+            program.fitness_ = transformer.metric.score_program(program, X, y).fitness
     return transformer
-
-
-def independent_runs(fold: Fold, **parameters: Any) -> Programs:
-    """Evolve each feature in a run of its own."""
-    return list(evolve(fold, **parameters))
 
 
 class Step(NamedTuple):
@@ -85,10 +92,12 @@ class Step(NamedTuple):
 
     Attributes
     ----------
+    name : str
+        It may have a place for the number of features.
     search : callable
         Takes a fold, and parameters that override its own, and returns the programs.
     slow : bool
-        Whether it makes all 30 runs in gplearn's own loop.
+        Whether it makes all the runs in gplearn's own loop.
     """
 
     name: str
@@ -98,14 +107,14 @@ class Step(NamedTuple):
 
 STEPS = (
     Step("gplearn's defaults", single_population),
-    Step("30 features", partial(single_population, n_components=N_FEATURES)),
-    Step("AND and XOR", partial(single_population, dtype=bool, n_components=N_FEATURES, **BOOLEAN_PRIMITIVES)),
+    Step("{} features", as_many_features),
+    Step("AND and XOR", partial(as_many_features, dtype=bool, **BOOLEAN_PRIMITIVES)),
     Step("F-beta", partial(population_per_class, fit=fit_gplearn)),
     Step("penalties P and C", partial(population_per_class, fit=fit_penalised)),
     Step("published breeding", partial(population_per_class, fit=fit_penalised, **PUBLISHED_BREEDING)),
-    Step("independent runs", partial(independent_runs, metric="c", engine="gplearn"), slow=True),
-    Step("compiled engine", partial(independent_runs, metric="c")),
-    Step("half split H", partial(independent_runs, metric="ch")),
+    Step("independent runs", partial(evolve, metric="c", engine="gplearn"), slow=True),
+    Step("compiled engine", partial(evolve, metric="c")),
+    Step("half split H", partial(evolve, metric="ch")),
 )
 
 
@@ -127,6 +136,8 @@ class StepResult:
         The `Cost` of the search.
     examples : list of str
         The first fold's features.
+    rules : list of list of str
+        Each fold's.
     """
 
     name: str
@@ -142,6 +153,7 @@ class StepResult:
     seconds: float
     megabytes: float | None
     examples: list[str]
+    rules: list[list[str]]
 
 
 class Cost(NamedTuple):
@@ -199,6 +211,8 @@ def step_models(fold: Fold, steps: Sequence[Step], **search: Any) -> dict[str, O
             "megabytes": cost.megabytes,
             "examples": [_format_program(program, words.names) for program in programs],
         }
+        if isinstance(programs, BooleanTransformer):
+            facts["model"] = describe_features(programs, programs.generations - 1, fold, with_words=False)["model"]
         outcomes[model_name(step.name, with_words=False)] = Outcome(classify_features(train, test, y), facts)
         outcomes[model_name(step.name, with_words=True)] = Outcome(classify_features(train, test, y, words), {})
     return outcomes
@@ -231,7 +245,7 @@ def summarise_step(results: Results, step: Step) -> StepResult:
         gain = document_difference(results.right(joined)[0], results.right(UNIGRAMS)[0])
     megabytes = results.facts(alone, "megabytes")
     return StepResult(
-        name=step.name,
+        name=step.name.format(round(fmean(results.facts(alone, "features")))),
         folds=len(results.rounds),
         alone=float(results.accuracy(alone).mean()),
         alone_by_fold=results.accuracy(alone).tolist(),
@@ -244,6 +258,7 @@ def summarise_step(results: Results, step: Step) -> StepResult:
         seconds=fmean(results.facts(alone, "seconds")),
         megabytes=None if None in megabytes else fmean(megabytes),
         examples=results.facts(alone, "examples")[0],
+        rules=results.facts(alone, "examples"),
     )
 
 
@@ -282,10 +297,10 @@ def plot_steps(rows: Sequence[StepResult]) -> Figure:
 
 def main() -> None:
     """Run the experiment."""
-    parser = ScriptParser(__doc__, repeats=1)
+    parser = CorpusParser(__doc__, repeats=1, tokenizer="default", has_engine=False)
     add = parser.add_argument
     add("--folds", type=int, default=5, choices=range(6), help="how many of the five folds to run (default: 5)")
-    add("--slow-folds", type=int, default=1, choices=range(6), help="the same for gplearn's 30 runs (default: 1)")
+    add("--slow-folds", type=int, default=1, choices=range(6), help="the same for gplearn's many runs (default: 1)")
     options = parser.parse_options()
     if options.folds == options.slow_folds == 0:
         parser.error("--folds and --slow-folds cannot both be 0")
@@ -293,8 +308,9 @@ def main() -> None:
     fast_steps = [step for step in STEPS if not step.slow]
     slow_steps = [step for step in STEPS if step.slow]
     finished: dict[str, StepResult] = {}
+    task, rounds, _ = read_study(options)
+    reports = []
     with progress_bars():
-        task, rounds = review_folds(options)
         for steps, n_folds in ((fast_steps, options.folds), (slow_steps, options.slow_folds)):
             if n_folds == 0:
                 continue
@@ -302,12 +318,13 @@ def main() -> None:
             method = partial(step_models, steps=steps, **search_size(options))
             results = cross_validate(task, first_folds, method, options.jobs)
             finished |= {step.name: summarise_step(results, step) for step in steps}
+            reports.append(first_fold_report(task, results, model_name(steps[-1].name, with_words=False)))
             rows = [finished[step.name] for step in STEPS if step.name in finished]
             # Saved early, so that giving up on the slow step loses little.
             save_json(options, "gplearn-defaults", rows)
     save_figure(options, "gplearn-defaults", plot_steps(rows))
-    show(step_tables(rows))
+    show(reports[0], step_tables(rows))
 
 
 if __name__ == "__main__":
-    main()
+    run_script(main)

@@ -1,6 +1,7 @@
 """How many trees a second does the compiled engine evaluate, beside stock gplearn and DEAP, on one thread each?
 
-Each runs the published search with the plain GP fitness, as fast as its library allows.
+Each runs the published search with the plain GP fitness, as fast as its library allows. Then the compiled engine and
+gplearn both run it with one metric that is written in Python.
 """
 
 import operator
@@ -17,33 +18,39 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from deap import gp, tools
+from gplearn.fitness import make_fitness
 from rich.table import Table
 from scipy import sparse
 from threadpoolctl import threadpool_limits
 
-from common.datasets import review_folds
+from common.corpus import CorpusParser, read_study
 from common.plots import plot_bars, save_figure
-from common.publication import BOOLEAN_PRIMITIVES, N_FEATURES, PUBLISHED_BREEDING, table_models
-from common.script import Options, ScriptParser, exit_if_below_floor, save_json, search_size
+from common.publication import BOOLEAN_PRIMITIVES, PUBLISHED_BREEDING, table_models
+from common.script import Options, exit_if_below_floor, run_script, save_json, search_size
 from gpboolean import BooleanTransformer, FBetaFitness
 from gpboolean.evaluation.baselines import fit_gplearn, to_dense
 from gpboolean.evaluation.harness import cross_validate
-from gpboolean.gp.gplearn_adapter import Fitness, latest_population
+from gpboolean.gp.gplearn_adapter import Metric, latest_population
 from gpboolean.report.comparison import titled
 from gpboolean.report.progress import progress_bars
 from gpboolean.report.terminal import show, table
 from gpboolean.search.paper import SETTINGS
 from gpboolean.text.presence import to_bits
-from gpboolean.utils.arrays import Flags
+from gpboolean.utils.arrays import Flags, Floats
 from gpboolean.utils.progress import tracked
 from gpboolean.validation.metrics import f_beta
 
 OURS = "compiled engine"
 DEAP = "DEAP on bit sets"
 GPLEARN = "stock gplearn"
+OURS_WITH_METRIC = "compiled, Python metric"
+OURS_WITH_PROGRAMS = "compiled, own score_program"
+GPLEARN_WITH_METRIC = "gplearn, Python metric"
 BOTH_TABLES = "Both tables for one seed"
-#: How many times as fast as each peer the compiled engine must be.
-FLOORS = {DEAP: 15, GPLEARN: 300}
+#: How many times as fast as each peer the compiled engine must be, with the same fitness.
+FLOORS = {DEAP: 15, GPLEARN: 300, GPLEARN_WITH_METRIC: 5}
+#: The runs of a published fit on two classes.
+N_FEATURES = 2 * SETTINGS.runs_per_class
 
 BETA = FBetaFitness.named("gp").penalties().beta
 NODE_PENALTY = FBetaFitness.named("gp").node_penalty
@@ -72,29 +79,47 @@ class Timing(NamedTuple):
         return self.trees / self.seconds
 
 
-def time_compiled(X: sparse.csr_matrix, positive: Flags, seed: int, **size: Any) -> Timing:
-    """Time a whole `BooleanTransformer.fit` of 30 runs, with its input checks, packing and choice of features."""
-    transformer = BooleanTransformer(
-        metric="gp", n_components=N_FEATURES, target=True, n_jobs=1, random_state=seed, **size
-    )
+def weighted_f_beta(y: Floats, y_pred: Floats, w: Floats) -> float:
+    """Return the plain GP row's F, as a user would write a metric."""
+    return f_beta(np.sum(w * y * y_pred), np.sum(w * y_pred), np.sum(w * y), BETA)
+
+
+PYTHON_METRIC = make_fitness(function=weighted_f_beta, greater_is_better=True, wrap=False)
+
+
+class OwnScoreProgram(FBetaFitness):
+    """The same fitness, which by its override has Python run each program too."""
+
+    def score_program(self, *arguments: Any, **options: Any) -> Any:
+        """Return the parts unchanged."""
+        return super().score_program(*arguments, **options)
+
+
+def time_compiled(X: sparse.csr_matrix, positive: Flags, seed: int, runs: int = N_FEATURES, **params: Any) -> Timing:
+    """Time a whole `BooleanTransformer.fit`, with its input checks, packing and choice of features."""
+    transformer = BooleanTransformer(metric="gp", n_components=runs, target=True, n_jobs=1, random_state=seed)
+    transformer.set_params(**params)
     start = time.process_time()
     transformer.fit(X, positive)
     seconds = time.process_time() - start
     return Timing(
-        runs=N_FEATURES,
-        trees=N_FEATURES * transformer.population_size * transformer.generations,
+        runs=runs,
+        trees=runs * transformer.population_size * transformer.generations,
         seconds=seconds,
         nodes=fmean(transformer.run_details_["average_length"]),
-        fitness=fmean(transformer.best_of_run(run)[-1].fitness_ for run in range(N_FEATURES)),
+        fitness=fmean(transformer.best_of_run(run)[-1].fitness_ for run in range(runs)),
     )
 
 
-def time_gplearn(X: sparse.csr_matrix, positive: Flags, seed: int, **size: Any) -> Timing:
-    """Time one stock run, on boolean columns, with bare NumPy functions, a metric of two counts and no history."""
+def time_gplearn(X: sparse.csr_matrix, positive: Flags, seed: int, metric: Any = None, **size: Any) -> Timing:
+    """Time one stock run, on boolean columns, with bare NumPy functions and no history.
+
+    The default metric is two counts.
+    """
     columns = to_dense(X, bool)
     n_positive = int(positive.sum())
 
-    def metric(y: Any, matched: Flags, weights: Any) -> float:
+    def two_counts(y: Any, matched: Flags, weights: Any) -> float:
         return f_beta(int(np.count_nonzero(matched & positive)), int(np.count_nonzero(matched)), n_positive, BETA)
 
     start = time.process_time()
@@ -102,7 +127,7 @@ def time_gplearn(X: sparse.csr_matrix, positive: Flags, seed: int, **size: Any) 
         columns,
         positive,
         seed,
-        metric=Fitness(metric, greater_is_better=True),
+        metric=metric or Metric(two_counts, greater_is_better=True),
         parsimony_coefficient=NODE_PENALTY,
         low_memory=True,
         hall_of_fame=2,  # gplearn fails on 1.
@@ -183,7 +208,14 @@ def _breed_with_deap(primitives: Any, parents: list[Any], p_crossover: float) ->
     return children
 
 
-TIMERS = {OURS: time_compiled, DEAP: time_deap, GPLEARN: time_gplearn}
+TIMERS: dict[str, Callable[..., Timing]] = {
+    OURS: time_compiled,
+    DEAP: time_deap,
+    GPLEARN: time_gplearn,
+    OURS_WITH_METRIC: partial(time_compiled, runs=3, metric=PYTHON_METRIC, parsimony_coefficient=NODE_PENALTY),
+    OURS_WITH_PROGRAMS: partial(time_compiled, runs=3, metric=OwnScoreProgram.named("gp")),
+    GPLEARN_WITH_METRIC: partial(time_gplearn, metric=PYTHON_METRIC),
+}
 
 
 def time_engines(X: sparse.csr_matrix, positive: Flags, options: Options) -> dict[str, list[Timing]]:
@@ -222,17 +254,17 @@ def speed_table(timings: dict[str, list[Timing]], rates: dict[str, float], ratio
 
 
 def main() -> None:
-    """Run the benchmark. A full run fails if a floor is missed."""
-    parser = ScriptParser(__doc__)
+    """Run the benchmark. A full run on the movie reviews fails if a floor is missed."""
+    parser = CorpusParser(__doc__, tokenizer="default", has_engine=False)
     parser.add_argument("--tables", action="store_true", help="also time both tables for one seed, in gplearn's runs")
     options = parser.parse_options()
 
     seconds = {}
+    task, rounds, is_published = read_study(options)
     with progress_bars(), threadpool_limits(1):
-        task, rounds = review_folds(options)
         fold = rounds[0].fold(task)
         X = fold.words().train
-        timings = time_engines(X, fold.train.y == 1, options)
+        timings = time_engines(X, fold.train.y == (1 if task.target is None else task.target), options)
         if not options.quick:
             seconds["Compiling, once for an installation"] = time_first_fit(cached=False)
         seconds["Loading the compiled kernels, once for a process"] = time_first_fit(cached=True)
@@ -242,7 +274,7 @@ def main() -> None:
             seconds[BOTH_TABLES] = sum(results.seconds)
 
     rates = {name: median(timing.rate for timing in seeds) for name, seeds in timings.items()}
-    ratios = {name: rates[OURS] / rates[name] for name in FLOORS}
+    ratios = {name: rates[OURS_WITH_METRIC if name == GPLEARN_WITH_METRIC else OURS] / rates[name] for name in FLOORS}
     missed = [name for name, floor in FLOORS.items() if ratios[name] < floor]
     notes = [f"{name}: {duration:.1f} s." for name, duration in seconds.items()]
     if options.tables:
@@ -255,10 +287,10 @@ def main() -> None:
     records = {name: [timing._asdict() for timing in seeds] for name, seeds in timings.items()}
     save_json(options, "speed", {"timings": records, "rates": rates, "ratios": ratios, "seconds": seconds})
     save_figure(options, "speed", plot_bars({"trees a second": rates}, value_format="{:,.0f}", scale="log"))
-    title = f"CPU time on {X.shape[0]:,} reviews and {X.shape[1]:,} words"
+    title = f"CPU time on {X.shape[0]:,} documents and {X.shape[1]:,} words"
     show(titled(title, speed_table(timings, rates, ratios)), *notes)
-    exit_if_below_floor(options, missed)
+    exit_if_below_floor(options, missed if is_published else [])
 
 
 if __name__ == "__main__":
-    main()
+    run_script(main)

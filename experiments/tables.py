@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import partial
 from math import sqrt
 from statistics import fmean
+from typing import Any
 
 import numpy as np
 from matplotlib.figure import Figure
@@ -12,7 +13,7 @@ from numpy.typing import ArrayLike
 from rich.console import Group
 from scipy import stats
 
-from common.datasets import review_folds
+from common.corpus import CorpusParser, first_fold_report, read_study, rules_by_model
 from common.plots import BLUE, ORANGE, label_rows, new_figure, save_figure
 from common.publication import (
     BEST_FITNESS,
@@ -29,12 +30,15 @@ from common.publication import (
     table_models,
     tuned_accuracy,
 )
-from common.script import ScriptParser, save_json, search_size
-from gpboolean.evaluation.harness import Results, cross_validate
+from common.script import Options, run_script, save_json, search_options
+from gpboolean.cli.concepts import add_vectors_argument
+from gpboolean.evaluation.comparison import RULES, rule_model
+from gpboolean.evaluation.harness import Fold, Outcome, Results, cross_validate
 from gpboolean.evaluation.significance import CONFIDENCE, Difference
 from gpboolean.report.comparison import format_difference, titled
 from gpboolean.report.progress import progress_bars
 from gpboolean.report.terminal import show, table
+from gpboolean.text.vectors.encoders import CORPUS, choose_encoder
 from gpboolean.utils.arrays import Floats
 
 # Accuracy in percent, as Mayfield and Penstein-Rosé (2010) give it.
@@ -66,6 +70,8 @@ UNIGRAM_TOLERANCE = 1.0
 TABLE_1_TOLERANCE = 1.2
 TABLE_2_TOLERANCE = 3.0
 
+CONCEPTS = "concepts"
+BEST_ALONE = model_name(BEST_FITNESS, with_words=False)
 GENERATION_CHOICES = {"tuned": tuned_accuracy, "oracle": oracle_accuracy}
 
 #: Each row's accuracy on each fold.
@@ -104,20 +110,32 @@ class TukeyRow:
     unpaired: list[float]
 
 
-def table_1(results: Results) -> list[Row]:
+def all_models(fold: Fold, vectors: Any, **search: Any) -> dict[str, Outcome]:
+    """Fit the `table_models`, and as many concepts as GP+CH has features, with the terms that concepts usually have."""
+    outcomes = table_models(fold, **search)
+    n_features = len(outcomes[BEST_ALONE].facts["rules"])
+    return outcomes | {CONCEPTS: rule_model(fold, "concepts", n_rules=n_features, vectors=vectors)[RULES]}
+
+
+def count_features(results: Results) -> int:
+    """Return the mean number of GP+CH's features, which is 15 for each class unless runs found nothing new."""
+    return round(fmean(map(len, results.facts(BEST_ALONE, "rules"))))
+
+
+def table_1(results: Results, *, is_published: bool) -> list[Row]:
     """Return the rows of Table 1: the evolved features joined to the unigrams."""
     scores = _baseline_scores(results, UNIGRAMS)
     scores |= _evolved_scores(results, with_words=True)
     scores |= _baseline_scores(results, BIGRAMS, NAIVE_BAYES)
-    return _rows(results, scores, PUBLISHED_TABLE_1, TABLE_1_TOLERANCE)
+    return _rows(results, scores, PUBLISHED_TABLE_1 if is_published else {}, TABLE_1_TOLERANCE)
 
 
-def table_2(results: Results) -> list[Row]:
-    """Return the rows of Table 2: thirty features alone."""
+def table_2(results: Results, *, is_published: bool) -> list[Row]:
+    """Return the rows of Table 2: the features alone."""
     scores = _baseline_scores(results, CHI2_UNIGRAMS, CHI2_BIGRAMS)
     scores |= _evolved_scores(results, with_words=False)
-    scores |= _baseline_scores(results, CHI2_SAME_SIZE)
-    return _rows(results, scores, PUBLISHED_TABLE_2, TABLE_2_TOLERANCE)
+    scores |= _baseline_scores(results, CHI2_SAME_SIZE, CONCEPTS)
+    return _rows(results, scores, PUBLISHED_TABLE_2 if is_published else {}, TABLE_2_TOLERANCE)
 
 
 def _baseline_scores(results: Results, *names: str) -> Scores:
@@ -125,11 +143,10 @@ def _baseline_scores(results: Results, *names: str) -> Scores:
 
 
 def _fitness_scores(results: Results, choice: str, *, with_words: bool) -> Scores:
-    """Score every fitness at the generation that one of the `GENERATION_CHOICES` picks."""
+    """Score every fitness that was run, at the generation that one of the `GENERATION_CHOICES` picks."""
     accuracy = GENERATION_CHOICES[choice]
-    return {
-        f"{fitness}, {choice}": accuracy(results, model_name(fitness, with_words=with_words)) for fitness in FITNESSES
-    }
+    models = {f"{fitness}, {choice}": model_name(fitness, with_words=with_words) for fitness in FITNESSES}
+    return {row: accuracy(results, model) for row, model in models.items() if model in results.outcomes[0]}
 
 
 def _evolved_scores(results: Results, *, with_words: bool) -> Scores:
@@ -151,7 +168,7 @@ def _rows(results: Results, scores: Scores, published: Mapping[str, float], tole
             gap = round(abs(100 * accuracy - published[name]), 6)
             reproduced = gap <= (UNIGRAM_TOLERANCE if name == UNIGRAMS else tolerance)
         row = Row(
-            name=name,
+            name=name.format(count_features(results)),
             accuracy=accuracy,
             seeds=[float(seed_folds.mean()) for seed_folds in results.by_seed(folds)],
             folds=folds.tolist(),
@@ -165,13 +182,13 @@ def _rows(results: Results, scores: Scores, published: Mapping[str, float], tole
 
 def table_2_contrasts(results: Results) -> dict[str, Difference]:
     """Test GP+CH alone against each row that the publication's argument rests on."""
-    best = model_name(BEST_FITNESS, with_words=False)
-    rivals = {
-        "GP": tuned_accuracy(results, model_name("GP", with_words=False)),
-        "generation 0": results.accuracy(best)[:, 0],
-    }
-    rivals |= _baseline_scores(results, CHI2_UNIGRAMS, CHI2_SAME_SIZE)
-    return {name: results.difference(tuned_accuracy(results, best), folds) for name, folds in rivals.items()}
+    rivals = {"generation 0": results.accuracy(BEST_ALONE)[:, 0]}
+    plain = model_name("GP", with_words=False)
+    if plain in results.outcomes[0]:
+        rivals["GP"] = tuned_accuracy(results, plain)
+    rivals |= _baseline_scores(results, CHI2_UNIGRAMS, CHI2_SAME_SIZE, CONCEPTS)
+    best = tuned_accuracy(results, BEST_ALONE)
+    return {name.format(count_features(results)): results.difference(best, folds) for name, folds in rivals.items()}
 
 
 def tukey_p_values(scores: ArrayLike, *, paired: bool) -> list[float]:
@@ -214,15 +231,17 @@ def tukey_rows(results: Results) -> list[TukeyRow]:
 
 
 def accuracy_table(title: str, rows: Sequence[Row]) -> Group:
-    """Tabulate Table 1 or 2 beside the published accuracies."""
-    grid = table("", "ours", "seeds", "published", "vs unigrams (95%)")
+    """Tabulate Table 1 or 2 beside the published accuracies, if there are any."""
+    has_published = any(row.published for row in rows)
+    grid = table("", "ours", "seeds", *["published"] * has_published, "vs unigrams (95%)")
     for row in rows:
         mark = " " if row.reproduced else "!"
+        published = "" if row.published is None else f"{100 * row.published:.2f}{mark}"
         grid.add_row(
             row.name,
             f"{100 * row.accuracy:.2f}",
             f"{100 * min(row.seeds):.1f}-{100 * max(row.seeds):.1f}",
-            "" if row.published is None else f"{100 * row.published:.2f}{mark}",
+            *[published] * has_published,
             format_difference(row.difference),
         )
     if any(row.reproduced is False for row in rows):
@@ -260,27 +279,51 @@ def plot_tables(tables: Mapping[str, Sequence[Row]]) -> Figure:
         published = [None if row.published is None else 100 * row.published for row in rows]
         axes.hlines(positions, lowest, highest, color=BLUE, label="range of seeds")
         axes.plot([100 * row.accuracy for row in rows], positions, "o", color=BLUE, label="ours")
-        axes.plot(published, positions, "D", color=ORANGE, fillstyle="none", label="published")
+        if any(published):
+            axes.plot(published, positions, "D", color=ORANGE, fillstyle="none", label="published")
         axes.set(title=title, xlabel="accuracy, %")
     figure.legend(*panels[0].get_legend_handles_labels(), loc="outside lower center", ncols=3, frameon=False)
     return figure
 
 
+def parse_options() -> Options:
+    """Return the script's options, in which the fitnesses always include the best."""
+    parser = CorpusParser(__doc__)
+    parser.add_argument(
+        "--fitness",
+        action="append",
+        choices=("gp", "c", "cw", "ch", "cwh"),
+        type=str.lower,
+        help="run only this fitness and ch; repeatable (default: all)",
+    )
+    add_vectors_argument(parser)
+    options = parser.parse_options()
+    wanted = {"ch", *options.fitness} if options.fitness else None
+    options.fitness = [name for name in FITNESSES if wanted is None or name.lower().removeprefix("gp+") in wanted]
+    return options
+
+
 def main() -> None:
     """Run the experiment."""
-    options = ScriptParser(__doc__).parse_options()
+    options = parse_options()
+    task, rounds, is_published = read_study(options)
     with progress_bars():
-        task, rounds = review_folds(options)
-        results = cross_validate(task, rounds, partial(table_models, **search_size(options)), options.jobs)
-    tables = {"Table 1: with unigrams": table_1(results), "Table 2: 30 features alone": table_2(results)}
+        vectors = choose_encoder(options.vectors or (CORPUS if options.quick else None), task.texts) or CORPUS
+        method = partial(all_models, vectors=vectors, fitnesses=options.fitness, **search_options(options))
+        results = cross_validate(task, rounds, method, options.jobs)
+    tables = {
+        "Table 1: with unigrams": table_1(results, is_published=is_published),
+        f"Table 2: {count_features(results)} features alone": table_2(results, is_published=is_published),
+    }
     contrasts = table_2_contrasts(results)
     tukey = tukey_rows(results)
-    words_in_rules = fmean(results.facts(model_name(BEST_FITNESS, with_words=False), "words"))
+    words_in_rules = fmean(results.facts(BEST_ALONE, "words"))
     seconds = sum(results.seconds) / options.repeats
 
     details = {"contrasts": contrasts, "tukey": tukey, "words_in_rules": words_in_rules, "seconds_a_seed": seconds}
-    save_json(options, "tables", tables | details)
+    save_json(options, "tables", tables | details | {"rules": rules_by_model(results)})
     save_figure(options, "tables", plot_tables(tables))
+    show(first_fold_report(task, results, BEST_ALONE))
     for title, rows in tables.items():
         show(accuracy_table(title, rows))
     show(contrast_table(contrasts, words_in_rules), tukey_table(tukey))
@@ -288,4 +331,4 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    main()
+    run_script(main)

@@ -9,8 +9,6 @@ import numpy as np
 
 from common.script import Options
 from gpboolean import read_corpus
-from gpboolean.estimators.task import Task, make_task
-from gpboolean.evaluation.harness import Round, plan
 from gpboolean.validation.duplicates import duplicate_ids
 from gpboolean.validation.splits import folds
 
@@ -100,17 +98,6 @@ def read_splits(options: Options, name: str) -> list[TrainTest]:
     else:
         splits = [read_split(options.corpora, name)]
     return stratified_splits(splits[0].train, n_folds=5, seed=0) if options.develop else splits
-
-
-def review_folds(options: Options) -> tuple[Task, list[Round]]:
-    """Return the movie reviews and five random folds for each seed; with --quick, an eighth of them and two folds."""
-    reviews = read_reviews()
-    n_folds = 5
-    if options.quick:
-        reviews = reviews.every(_QUICK_STRIDE)
-        n_folds = 2
-    task = make_task(reviews.texts, reviews.labels)
-    return task, plan(task, n_folds, options.seeds)
 
 
 def _file_names(name: str) -> tuple[str, str]:

@@ -4,11 +4,10 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-from scipy import sparse
 
 from common.baselines import NaiveBayesSVM
 from gpboolean import BooleanTransformer
-from gpboolean.estimators.paper import tuned_generation
+from gpboolean.estimators.paper import features, svm_model, tuned_generation
 from gpboolean.evaluation.baselines import LinearSVM, chi2_baseline, svm_baseline
 from gpboolean.evaluation.harness import Fold, Outcome, Results
 from gpboolean.gp.gplearn_adapter import AND, XOR
@@ -18,13 +17,13 @@ from gpboolean.utils.arrays import Floats, Indices
 FITNESSES = ("GP", "GP+C", "GP+CW", "GP+CH", "GP+CWH")
 #: Its best configuration, which its Figure 3 shows.
 BEST_FITNESS = "GP+CH"
-N_FEATURES = 30
 
 UNIGRAMS = "unigrams"
 BIGRAMS = "unigrams and bigrams"
 NAIVE_BAYES = "NB-weighted SVM"
-CHI2_UNIGRAMS = "χ², 30 unigrams"
-CHI2_BIGRAMS = "χ², 30 uni- and bigrams"
+# A row's name gets the number of features that GP+CH has.
+CHI2_UNIGRAMS = "χ², {} unigrams"
+CHI2_BIGRAMS = "χ², {} uni- and bigrams"
 CHI2_SAME_SIZE = "χ², as many words as GP+CH"
 
 _BREEDING_PARAMETERS = (
@@ -53,18 +52,17 @@ def model_name(features: str, *, with_words: bool) -> str:
 
 def evolve(fold: Fold, **parameters: Any) -> BooleanTransformer:
     """Fit a `BooleanTransformer` on the fold's training set."""
-    return BooleanTransformer(random_state=fold.seed, n_jobs=1, **parameters).fit(fold.words().train, fold.train.y)
+    transformer = BooleanTransformer(target=fold.train.target, random_state=fold.seed, n_jobs=1, **parameters)
+    return transformer.fit(fold.words().train, fold.train.y)
 
 
 def predict_with_features(transformer: BooleanTransformer, fold: Fold, *, with_words: bool) -> Indices:
     """Fit the SVM on the transformer's features, alone or with the unigrams, and predict the test documents."""
-
-    def features(X: sparse.csr_matrix) -> sparse.csr_matrix:
-        evolved = sparse.csr_matrix(transformer.transform(X))
-        return sparse.hstack([evolved, X], format="csr") if with_words else evolved
-
+    if not len(transformer) and not with_words:  # All its trees were constant.
+        return np.full(len(fold.test_texts), np.bincount(fold.train.y).argmax())
     words = fold.words()
-    return LinearSVM().fit(features(words.train), fold.train.y).predict(features(words.test))
+    svm = LinearSVM().fit(features(transformer, words.train, with_words), fold.train.y)
+    return svm.predict(features(transformer, words.test, with_words))
 
 
 def evolved_models(fold: Fold, fitnesses: Sequence[str] = FITNESSES, **search: Any) -> dict[str, Outcome]:
@@ -83,7 +81,7 @@ def evolved_models(fold: Fold, fitnesses: Sequence[str] = FITNESSES, **search: A
     -------
     dict of Outcome
         The predictions of a fitness have a row for each generation. Its facts hold the ``"tuned"`` generation, and
-        that generation's ``"rules"``, their number of distinct ``"words"``, and their ``"trees"``, fittest first.
+        what `describe_features` says of it.
     """
     words = fold.words()
     outcomes = {UNIGRAMS: svm_baseline(words, fold.train.y)}
@@ -93,7 +91,7 @@ def evolved_models(fold: Fold, fitnesses: Sequence[str] = FITNESSES, **search: A
         for with_words in (True, False):
             predicted = [predict_with_features(generation, fold, with_words=with_words) for generation in generations]
             tuned = tuned_generation(transformer, words.train, fold.train.y, with_words)
-            facts = {"tuned": tuned} | _describe_features(generations[tuned], words.names)
+            facts = {"tuned": tuned} | describe_features(transformer, tuned, fold, with_words=with_words)
             outcomes[model_name(fitness, with_words=with_words)] = Outcome(np.array(predicted), facts)
     return outcomes
 
@@ -104,13 +102,13 @@ def table_models(fold: Fold, **search: Any) -> dict[str, Outcome]:
     y = fold.train.y
     unigrams = fold.words()
     bigrams = fold.words(min_df=2, max_phrase=2)
-    words_in_rules = outcomes[model_name(BEST_FITNESS, with_words=False)].facts["words"]
+    best = outcomes[model_name(BEST_FITNESS, with_words=False)].facts
     return outcomes | {
         BIGRAMS: svm_baseline(bigrams, y),
         NAIVE_BAYES: Outcome(NaiveBayesSVM().fit(bigrams.train, y).predict(bigrams.test), {}),
-        CHI2_UNIGRAMS: chi2_baseline(unigrams, y, k=N_FEATURES),
-        CHI2_BIGRAMS: chi2_baseline(bigrams, y, k=N_FEATURES),
-        CHI2_SAME_SIZE: chi2_baseline(unigrams, y, k=words_in_rules),
+        CHI2_UNIGRAMS: chi2_baseline(unigrams, y, k=len(best["rules"])),
+        CHI2_BIGRAMS: chi2_baseline(bigrams, y, k=len(best["rules"])),
+        CHI2_SAME_SIZE: chi2_baseline(unigrams, y, k=best["words"]),
     }
 
 
@@ -138,15 +136,26 @@ def blind_oracle_accuracy(results: Results, model: str) -> Floats:
     return np.array(accuracies)
 
 
-def _describe_features(transformer: BooleanTransformer, words: Any) -> dict[str, Any]:
-    rules = transformer.get_rules(words)
-    terms = {term for rule in rules for term in rule.terms}
-    programs = sorted(transformer, key=lambda program: -program.fitness_)
-    return {
-        "rules": [str(rule) for rule in rules],
-        "words": len(terms),
-        "trees": [_to_tree(program, words) for program in programs],
+def describe_features(
+    transformer: BooleanTransformer, generation: int, fold: Fold, *, with_words: bool
+) -> dict[str, Any]:
+    """Return a generation's ``"rules"``, their number of distinct ``"words"``, and their ``"trees"``, fittest first.
+
+    Without the unigrams there is also their ``"model"``, for the feature report.
+    """
+    words = fold.words()
+    assert words.vectorizer
+    chosen = transformer.at_generation(generation)
+    rules = chosen.rules_over(words.vectorizer.terms_)
+    programs = sorted(chosen, key=lambda program: -program.fitness_)
+    facts: dict[str, Any] = {
+        "rules": rules,
+        "words": len({term for rule in rules for term in rule.terms}),
+        "trees": [_to_tree(program, words.names) for program in programs],
     }
+    if not with_words:
+        facts["model"] = svm_model(transformer, generation, words.vectorizer, words.train, fold.train, False, fold.seed)
+    return facts
 
 
 def _to_tree(program: Any, words: Any) -> Tree:

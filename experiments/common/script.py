@@ -11,6 +11,7 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
+from gpboolean.cli.main import run_as_command
 from gpboolean.utils.files import atomic_writer
 
 Options = argparse.Namespace
@@ -59,6 +60,16 @@ class ScriptParser(argparse.ArgumentParser):
 def search_size(options: Options) -> dict[str, Any]:
     """Return the parameters that shrink a search under --quick."""
     return {"population_size": 100, "generations": 3} if options.quick else {}
+
+
+def search_options(options: Options) -> dict[str, Any]:
+    """Return the `search_size` and the engine."""
+    return search_size(options) | {"engine": options.engine}
+
+
+def run_script(main: Callable[[], None]) -> None:
+    """Run a script, in which a mistake in the data gives a message and exit status 2, as in the commands."""
+    sys.exit(run_as_command(main))
 
 
 def output_path(options: Options, name: str, extension: str) -> Path:

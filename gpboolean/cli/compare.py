@@ -18,6 +18,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     """Add the command's options."""
     add = parser.add_argument
     add("--search", choices=("boosted", "paper", "concepts"), default="boosted", help="paper is the published method")
+    add("--fitness", choices=("gp", "c", "cw", "ch", "cwh"), type=str.lower, help="for paper (default: cwh)")
+    add("--with-words", action="store_true", help="stack the rules with all the single words")
     add_vectors_argument(parser)
     add("--rules", type=int, metavar="N", help="the most rules (default: 30, or 3 a class)")
     add("--max-terms", type=int, metavar="N", help="the most terms in a rule (default: 12; concepts: 40)")
@@ -63,6 +65,8 @@ def run(arguments: argparse.Namespace) -> None:
             with_gplearn=not arguments.no_gplearn,
             n_jobs=arguments.jobs,
             search=arguments.search,
+            fitness=arguments.fitness,
+            with_words=arguments.with_words,
             min_df=arguments.min_df,
             vectors=arguments.vectors,
         )

@@ -5,7 +5,7 @@ import io
 import os
 import sys
 import warnings
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from importlib import import_module
 from typing import Any, NoReturn
 
@@ -83,12 +83,17 @@ def build_parser(names: Sequence[str] = COMMANDS) -> argparse.ArgumentParser:
 
 def main(argv: Sequence[str] | None = None) -> int:
     """Run one command and return its exit status."""
+    return run_as_command(lambda: _run(sys.argv[1:] if argv is None else argv))
+
+
+def run_as_command(work: Callable[[], None]) -> int:
+    """Do some work with its notices and a user's mistakes as plain messages, and return the exit status."""
     _set_encodings()
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("default", Notice)
             warnings.showwarning = _show_warning
-            _run(sys.argv[1:] if argv is None else argv)
+            work()
         sys.stdout.flush()
     except InputError as error:
         _tell("error", error)

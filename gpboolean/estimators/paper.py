@@ -10,9 +10,11 @@ from gpboolean.estimators.task import Task
 from gpboolean.estimators.vote import FittedVote, Vote, VoteOptions, to_model
 from gpboolean.export.targets import ENGINES
 from gpboolean.gp.svm import fit_svm, svm_weights
+from gpboolean.model.base import VoteModel
 from gpboolean.model.records import Training
 from gpboolean.search.paper import SETTINGS, BooleanTransformer
 from gpboolean.search.terms import default_min_df
+from gpboolean.text.vectorizer import TermVectorizer
 from gpboolean.utils.arrays import Floats
 from gpboolean.utils.deadline import out_of_time
 from gpboolean.utils.errors import NothingFoundError
@@ -21,34 +23,47 @@ from gpboolean.validation.calibration import temperature_scaling
 
 
 def fit_paper(task: Task, options: VoteOptions) -> FittedVote:
-    """Learn the published classifier. Its scores are scaled to be log odds, which changes no decision."""
+    """Learn the published classifier."""
     vectorizer = options.make_vectorizer(min_df=default_min_df(task.texts))
     transformer = BooleanTransformer(target=task.target)
-    if vectorizer.tokenizer in ENGINES:
+    if isinstance(vectorizer.tokenizer, str) and vectorizer.tokenizer in ENGINES:
         transformer.set_params(max_terms=SETTINGS.max_terms_for_engines)
     transformer.set_params(**options.transformer_params)
 
     matrix = vectorizer.fit_transform(task.texts)
     transformer.fit(matrix, task.y, task.weights)
     generation = tuned_generation(transformer, matrix, task.y, options.with_words, task.weights)
+    return FittedVote(svm_model(transformer, generation, vectorizer, matrix, task, options.with_words, options.seed))
+
+
+def svm_model(
+    transformer: BooleanTransformer,
+    generation: int,
+    vectorizer: TermVectorizer,
+    matrix: sparse.csr_matrix,
+    task: Task,
+    with_words: bool,
+    seed: int,
+) -> VoteModel:
+    """Fit the SVM on one generation's features. Its scores are scaled to be log odds, which changes no decision."""
     tuned = transformer.at_generation(generation)
-    table = features(tuned, matrix, options.with_words)
+    table = features(tuned, matrix, with_words)
     weights, intercepts = svm_weights(fit_svm(table, task.y, task.weights), len(task.labels))
-    scale, _ = temperature_scaling(_out_of_fold_scores(table, task, options.seed), task.y, task.weights)
+    scale, _ = temperature_scaling(_out_of_fold_scores(table, task, seed), task.y, task.weights)
 
     rules = tuned.rules_over(vectorizer.terms_)
     vote = Vote(rules, tuned.feature_classes_.tolist(), scale * weights[: len(rules)], scale * intercepts)
-    if options.with_words:
+    if with_words:
         vote = vote._replace(words=tuple(vectorizer.terms_), word_weights=scale * weights[len(rules) :])
     training = Training(
         search="paper",
         documents=len(task.texts),
-        seed=options.seed,
+        seed=seed,
         beta=transformer.metric_.penalties().beta,
         generation=generation,
         cut_short=transformer.cut_short_,
     )
-    return FittedVote(to_model(vote, task, vectorizer.analyzer_, vectorizer.forms_, training))
+    return to_model(vote, task, vectorizer.analyzer_, vectorizer.forms_, training)
 
 
 def features(transformer: BooleanTransformer, matrix: Any, with_words: bool) -> sparse.csr_matrix:

@@ -16,6 +16,7 @@ from gpboolean.estimators.task import Task
 from gpboolean.evaluation import baselines
 from gpboolean.evaluation.harness import Fold, Outcome, Results, cross_validate, plan, plan_warnings
 from gpboolean.evaluation.significance import Difference
+from gpboolean.rules.term import Term
 from gpboolean.search.base import MAX_COMPONENTS, MAX_TERMS
 from gpboolean.search.boosted.transformer import BoostedTransformer, default_rule_count
 from gpboolean.search.terms import default_min_df
@@ -127,6 +128,8 @@ def compare(
     n_jobs: int | None = None,
     search: str = "boosted",
     vectors: Any = None,
+    fitness: Any = None,
+    with_words: bool = False,
     **classifier: Any,
 ) -> Comparison:
     """Cross-validate our rules against χ², the SVM on all words and gplearn's defaults, on the same folds.
@@ -151,6 +154,8 @@ def compare(
         One of `RuleClassifier`'s searches, or `ConceptClassifier`.
     vectors : optional
         For concepts, as in `ConceptClassifier`.
+    fitness, with_words : optional
+        As in `RuleClassifier`.
     **classifier
         Further parameters of the classifier.
 
@@ -170,11 +175,17 @@ def compare(
 
     check_choice("search", search, [*SEARCHES, CONCEPTS])
     classifier["search"] = search
+    if fitness is not None and search != "paper":
+        raise InputError("`fitness` belongs to the published search. Add `search='paper'`.")
     if search == CONCEPTS:
+        if with_words:
+            raise InputError("Concepts are not stacked with the single words. Leave out `with_words`.")
         # Chosen once, so that the folds share one download or one notice.
         classifier["vectors"] = choose_encoder(vectors, task.texts) or CORPUS
     elif vectors is not None:
         raise InputError("`vectors` belongs to the concept search. Add `search='concepts'`.")
+    else:
+        classifier |= {"fitness": fitness, "with_words": with_words}
 
     seeds = list(seeds)
     rounds = plan(task, folds, seeds)
@@ -217,16 +228,21 @@ def rule_model(fold: Fold, search: str = "boosted", **parameters: Any) -> dict[s
         if classifier.min_df is not None:
             fold.words(min_df=classifier.min_df)  # A cut-off that leaves no word is the user's mistake, and raises.
         rules = []
+        words: set[Term] = set()
         predicted = _predict_majority(fold)
     else:
         rules = [entry.rule for entry in classifier.model_.rules]
+        words = set(classifier.model_.words.words if classifier.model_.words else ())
         class_of = {label: number for number, label in enumerate(task.labels)}
         labels = classifier.predict(fold.test_texts).tolist()
         predicted = np.array([class_of.get(label, -1) for label in labels])  # An abstention counts as wrong.
-    terms = {term for rule in rules for term in rule.terms}
+    terms = words.union(*(rule.terms for rule in rules))
     name = "our concepts" if search == CONCEPTS else "our rules"
-    facts = _facts(name, features=len(rules), terms=len(terms), seconds=thread_time() - start)
+    if parameters.get("with_words"):
+        name += " and words"
+    facts = _facts(name, features=len(rules) + len(words), terms=len(terms), seconds=thread_time() - start)
     facts["rules"] = [str(rule) for rule in rules]
+    facts["model"] = getattr(classifier, "model_", None)
     return {RULES: Outcome(predicted, facts)}
 
 

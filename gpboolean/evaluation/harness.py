@@ -38,29 +38,34 @@ _Warnings = list[tuple[type[Warning], str]]
 
 
 class Words(NamedTuple):
-    """A fold's training and test documents as presence matrices, over the training vocabulary."""
+    """A fold's training and test documents as presence matrices, over the training vocabulary of the `vectorizer`."""
 
     train: sparse.csr_matrix
     test: sparse.csr_matrix
     names: NDArray[np.object_]
+    vectorizer: TermVectorizer | None = None
 
 
 @dataclass
 class Fold:
-    """All that a method may know: the labelled training set, the test texts, and a seed."""
+    """All that a method may know: the labelled training set, the test texts, a seed, and how to read text."""
 
     train: Task
     test_texts: list[str]
     seed: int
-    _words: dict[tuple[int, int], Words] = field(default_factory=dict, repr=False)
+    vectorizer_params: dict[str, Any] = field(default_factory=dict)
+    _words: dict[tuple[int | None, int], Words] = field(default_factory=dict, repr=False)
 
-    def words(self, min_df: int = PUBLISHED_MIN_DF, max_phrase: int = 1) -> Words:
+    def words(self, min_df: int | None = None, max_phrase: int = 1) -> Words:
         """Return the fold's matrices, which are cached for each setting."""
         if (min_df, max_phrase) not in self._words:
-            vectorizer = TermVectorizer(min_df=min_df, max_phrase=max_phrase)
+            vectorizer = TermVectorizer(min_df=PUBLISHED_MIN_DF, max_phrase=max_phrase)
+            vectorizer.set_params(**self.vectorizer_params)
+            if min_df is not None:
+                vectorizer.set_params(min_df=min_df)
             train = vectorizer.fit_transform(self.train.texts)
             test = vectorizer.transform(self.test_texts)
-            self._words[min_df, max_phrase] = Words(train, test, vectorizer.get_feature_names_out())
+            self._words[min_df, max_phrase] = Words(train, test, vectorizer.get_feature_names_out(), vectorizer)
         return self._words[min_df, max_phrase]
 
 
@@ -81,12 +86,13 @@ class Round(NamedTuple):
     seed: int
     number: int
     split: Split
+    vectorizer_params: dict[str, Any]
 
     def fold(self, task: Task) -> Fold:
         """Return what a method is given in this round."""
         seed = int(np.random.default_rng([self.seed, self.number]).integers(2**31))
         test_texts = [task.texts[row] for row in self.split.test.tolist()]
-        return Fold(task.take(self.split.train), test_texts, seed)
+        return Fold(task.take(self.split.train), test_texts, seed, self.vectorizer_params)
 
 
 @dataclass(frozen=True)
@@ -129,7 +135,7 @@ class Results:
         return paired_difference(first, second, [one.split for one in self.rounds])
 
 
-def plan(task: Task, count: int, seeds: Iterable[int]) -> list[Round]:
+def plan(task: Task, count: int, seeds: Iterable[int], **vectorizer_params: Any) -> list[Round]:
     """Make stratified folds for each seed. Near-duplicates, which a notice counts, and groups stay together.
 
     Parameters
@@ -140,6 +146,8 @@ def plan(task: Task, count: int, seeds: Iterable[int]) -> list[Round]:
         The number of folds. A notice says so if the data allows only fewer.
     seeds : iterable of int
         One for each repeat of the cross-validation.
+    **vectorizer_params
+        How `Fold.words` reads text, as parameters of `TermVectorizer`.
 
     Returns
     -------
@@ -155,7 +163,7 @@ def plan(task: Task, count: int, seeds: Iterable[int]) -> list[Round]:
                 f"Too few {unit} to cross-validate: two folds must each leave something to test on and two labels "
                 f"to train on. Add more {unit} of each label."
             )
-        rounds += [Round(seed, number, split) for number, split in enumerate(splits)]
+        rounds += [Round(seed, number, split, vectorizer_params) for number, split in enumerate(splits)]
     for warning in plan_warnings(task, count, rounds):
         notify(warning)
     return rounds

@@ -35,7 +35,8 @@ def test_feature_statistics_match_plain_numpy():
 def test_the_correlation_penalty_shows_in_the_claims(task):
     method = partial(claims.claim_models, population_size=200, generations=4, n_components=4)
     results = cross_validate(task, plan(task, 2, [0]), method)
-    plain, penalised = (claims.summarise_features(task, results, name) for name in ("GP", "GP+C"))
+    column_of = claims.term_columns(task.texts, {})
+    plain, penalised = (claims.summarise_features(task, column_of, results, name) for name in ("GP", "GP+C"))
     assert plain.features == penalised.features == 8
     assert penalised.mean_correlation < plain.mean_correlation
     published, *others = claims.function_set_rows(results)
@@ -46,4 +47,4 @@ def test_the_correlation_penalty_shows_in_the_claims(task):
 
 def test_ngrams_do_not_span_documents():
     counts = claims.count_ngrams(["a b a b", "c d."])
-    assert counts == {"split on spaces": [4, 3, 2, 1], "default tokeniser": [5, 4, 3, 1]}
+    assert counts == {"split on spaces": [4, 3, 2, 1], "default tokeniser": [5, 4, 3, 1], "NLTK treebank": [5, 4, 3, 1]}

@@ -5,8 +5,8 @@ import pytest
 from scipy import stats
 
 import tables
-from common.publication import CHI2_SAME_SIZE, table_models
-from gpboolean import Rule, RuleClassifier
+from common.publication import CHI2_SAME_SIZE
+from gpboolean import RuleClassifier
 from gpboolean.evaluation.harness import cross_validate, plan
 from gpboolean.report.terminal import show
 
@@ -15,7 +15,7 @@ SMALL = {"population_size": 40, "generations": 3}
 
 @pytest.fixture(scope="module")
 def results(task):
-    return cross_validate(task, plan(task, 2, [0, 1]), partial(table_models, **SMALL))
+    return cross_validate(task, plan(task, 2, [0, 1]), partial(tables.all_models, vectors="corpus", **SMALL))
 
 
 @pytest.mark.parametrize(("name", "with_words"), [("GP+CWH with unigrams", True), ("GP+CWH alone", False)])
@@ -29,14 +29,14 @@ def test_the_tuned_row_is_what_the_classifier_does(task, results, name, with_wor
 
 def test_chi_squared_gets_as_many_words_as_the_rules_use(results):
     for outcomes in results.outcomes:
-        used = {term for text in outcomes["GP+CH alone"].facts["rules"] for term in Rule.parse(text).terms}
+        used = {term for rule in outcomes["GP+CH alone"].facts["rules"] for term in rule.terms}
         assert len(outcomes[CHI2_SAME_SIZE].facts["words"]) == len(used)
 
 
 def test_rows_are_set_against_unigrams_and_the_published_figure(results):
-    unigrams, *others = tables.table_1(results)
+    unigrams, *others = tables.table_1(results, is_published=True)
     assert (unigrams.published, unigrams.difference) == (0.855, None)
-    for row in [*others, *tables.table_2(results)]:
+    for row in [*others, *tables.table_2(results, is_published=True)]:
         assert row.difference.mean == pytest.approx(row.accuracy - unigrams.accuracy)
         assert row.seeds == pytest.approx([np.mean(row.folds[:2]), np.mean(row.folds[2:])])
     for row in others[:10]:
@@ -44,7 +44,7 @@ def test_rows_are_set_against_unigrams_and_the_published_figure(results):
 
 
 def test_the_tables_print_every_row(results, capsys):
-    rows = tables.table_2(results)
+    rows = tables.table_2(results, is_published=True)
     show(tables.accuracy_table("Two", rows), tables.tukey_table(tables.tukey_rows(results)))
     lines = capsys.readouterr().out.splitlines()
     for row in rows:
