@@ -163,7 +163,7 @@ def _single_label_task(
 
 def _with_notices(task: Task, labels: Sequence[Label], single: Sequence[Label]) -> Task:
     """Give the `label_notices`, and return the task with a record of them."""
-    notices = tuple(label_notices(labels, single))
+    notices = tuple(label_notices(labels, single, len(task.texts)))
     notify_all(notices)
     return replace(task, notices=notices)
 

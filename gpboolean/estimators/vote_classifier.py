@@ -86,7 +86,10 @@ class VoteClassifier(TextClassifier):
             fitted = fit_vote(task)
             self._check_expressible(fitted.model)
             model = _with_training_metrics(fitted, task)
-            model = hold_out(model, data, splits, fit_split, test, copies, grouped=task.groups is not None)
+            # A second fit says nothing of a model that gives every text the same label.
+            model = hold_out(
+                model, data, splits if model.rules else [], fit_split, test, copies, grouped=task.groups is not None
+            )
         if self.holdout and not (splits or test):
             model = with_notices(model, GIVEN_RULES if given_rules else TOO_FEW_TO_SPLIT)
         # A fit that takes no metrics is often one of many, in a grid search or a comparison.

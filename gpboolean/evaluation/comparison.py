@@ -16,6 +16,7 @@ from gpboolean.estimators.task import Task
 from gpboolean.evaluation import baselines
 from gpboolean.evaluation.harness import Fold, Outcome, Results, cross_validate, plan, plan_warnings
 from gpboolean.evaluation.significance import Difference
+from gpboolean.model.warnings import giveaway_warning
 from gpboolean.rules.term import Term
 from gpboolean.search.base import MAX_COMPONENTS, MAX_TERMS
 from gpboolean.search.boosted.transformer import BoostedTransformer, default_rule_count
@@ -206,6 +207,9 @@ def compare(
         near_duplicates=count_duplicates(task.duplicates),
     )
     of_scores = list(_warnings(comparison, task, vocabulary_cut))
+    leaks = [model.training.giveaways for model in results.facts(RULES, "model") if model and model.training.giveaways]
+    if leaks:
+        of_scores.insert(0, giveaway_warning(leaks[0]))
     for warning in of_scores:
         notify(warning)
     of_data = [*task.notices, *plan_warnings(task, folds, rounds)]

@@ -19,6 +19,7 @@ from gpboolean.model.warnings import (
     baseline_warnings,
     counting_warnings,
     label_warnings,
+    overlap_warnings,
 )
 from gpboolean.rules.term import Term
 from gpboolean.text.presence import Presence
@@ -125,12 +126,14 @@ class Audit:
     @cached_property
     def findings(self) -> list[str]:
         """What is wrong with the metrics on these documents."""
+        scores = self.outcomes.scores
         found = []
         if self.on_training_data:
             found.append(TRAINING_DATA)
         elif self.on_training_data is None:
             found.append(MAYBE_TRAINING_DATA)
-        scores = self.outcomes.scores
+        else:
+            found += overlap_warnings(scores, self.saved.training.held_out)
         positives = {label: bits.bit_count() for label, bits in self.outcomes.positives.items()}
         found += label_warnings(self.saved.labels, self.saved.target, positives)
         found += baseline_warnings(scores, self.queries, "the documents given")

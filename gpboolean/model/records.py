@@ -201,8 +201,8 @@ class Training:
 
     @property
     def held_out_name(self) -> str:
-        """What to call the `held_out` documents, which are not unseen if some are copies of training documents."""
-        return "test" if self.test_overlap else "held-out"
+        """What to call the `held_out` documents, which may have been seen: as copies, or by rules that were given."""
+        return "test" if self.test_overlap or self.search == "given" else "held-out"
 
     @property
     def held_out_queries(self) -> dict[Label, Retrieval]:

@@ -164,7 +164,7 @@ def held_out_title(training: Training, documents: int) -> str:
 
 
 def _held_out_heading(training: Training) -> str:
-    return "test set" if training.test_overlap else "held out"
+    return "test set" if training.held_out_name == "test" else "held out"
 
 
 def _source_phrase(training: Training) -> str:

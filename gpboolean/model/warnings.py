@@ -61,7 +61,7 @@ def findings(
     if training.held_out and training.test_overlap:
         yield _overlap(training.test_overlap, training.held_out.documents)
     if training.giveaways:
-        yield _giveaway(training.giveaways)
+        yield giveaway_warning(training.giveaways)
     if training.cut_short:
         yield _CUT_SHORT
     yield from training.notices
@@ -101,8 +101,8 @@ def duplicate_warnings(duplicates: int, documents: int) -> Iterator[str]:
         verb = "repeats" if duplicates == 1 else "repeat"
         yield (
             f"Near-duplicates: {duplicates:,} of the {documents:,} documents {verb} an earlier one, or nearly so. "
-            "Every split keeps copies together, so held-out metrics are for texts with no copy in training. "
-            "Each copy counts in them, which makes their intervals too narrow."
+            "Every split keeps them together, so held-out metrics are for new texts, and repeats will do better. "
+            "Each copy counts in the metrics, which makes their intervals too narrow."
         )
 
 
@@ -147,6 +147,15 @@ def baseline_warnings(scores: Scores, queries: Mapping[Label, Retrieval], source
         )
 
 
+def overlap_warnings(scores: Scores, held_out: Scores | None) -> Iterator[str]:
+    """Yield a warning if scores are so far above the held-out ones that their documents may be training documents."""
+    if held_out and scores.accuracy_interval[0] > held_out.accuracy_interval[1]:
+        yield (
+            f"The accuracy of {percent(scores.accuracy)} is clearly above the {percent(held_out.accuracy)} that was "
+            "saved with the model. If it learned from some of these documents, the metrics are optimistic."
+        )
+
+
 def counting_warnings(scores: Scores, positives: Mapping[Label, int]) -> Iterator[str]:
     """Yield how the scores count documents, if that differs from the number of `positives` that each label has."""
     support = {row.label: row.documents for row in scores.labels}
@@ -158,8 +167,8 @@ def catch_all_warning(labels: Sequence[Label]) -> str:
     """Return the warning for labels whose queries take any text that they do not exclude."""
     return (
         f"No words of its own mark {listing(labels)}: in {'that query' if len(labels) == 1 else 'those queries'}, "
-        'common words only stand for "any text". If such a label means "everything else", give it as `default_label`, '
-        "and learn queries for the others."
+        'common words only stand for "any text". If such a label means "everything else", learn queries for the other '
+        "labels only: give it as `default_label`, and not as `target`."
     )
 
 
@@ -175,7 +184,8 @@ def _overlap(overlap: int, documents: int) -> str:
     )
 
 
-def _giveaway(giveaways: Sequence[Giveaway]) -> str:
+def giveaway_warning(giveaways: Sequence[Giveaway]) -> str:
+    """Return the warning for terms that each give a label away."""
     first, *others = giveaways
     counts = first.counts
     warning = (

@@ -128,7 +128,7 @@ class RuleTransformer(ProgramHolder):
         self._check_parameters()
         self._terms_in = get_axes(X).terms
         X, labels = validate_data(self, X, y, accept_sparse="csr")
-        check_classification_targets(labels)
+        check_classification_targets(np.tile(labels, 2))  # Twice over, or it warns of classes that seldom repeat.
         self._input_names()
         weights = _check_sample_weight(sample_weight, X, dtype=np.float64, ensure_non_negative=True)
         self.classes_, classes = np.unique(labels, return_inverse=True)

@@ -29,6 +29,7 @@ MAX_FORM_SHARE = 0.2
 MAX_CHARACTERS = 2**27
 
 _MAX_CANDIDATES = 8
+_RARITY_STEP = 4
 # Small enough for a batch's arrays to stay in the processor's cache.
 _BATCH_CHARACTERS = 2**16
 _BATCH_PAIRS = 2**14
@@ -45,7 +46,7 @@ _NOISE = (
     ("@", re.compile(r"\brt @\w+:?|(?<![a-z0-9._+-])[a-z0-9._+-]*+@\w+(?:\.\w+)*:?")),
     (":", re.compile(r"\A(?:\s*+(?:re|fwd?|rt):)+")),
     # Ids, dates and times. A short number may be what the text is about, so it counts as a word.
-    ("", re.compile(r"[0-9][0-9.,:/-]{3,}[0-9]")),
+    ("", re.compile(r"[0-9][0-9.,:/-]{2,}[0-9]|#[0-9]+")),
 )
 
 
@@ -148,13 +149,25 @@ def _copies(matrix: sparse.csc_matrix) -> Indices:
     rows = np.arange(n_texts)
     frequencies = np.diff(matrix.indptr)
     while len(rows):
-        first, sizes = _components(_similar_pairs(matrix, frequencies <= max_frequency))
+        first, sizes = _components(_similar_at_any_rarity(matrix, frequencies, max_frequency))
         first_of[rows] = rows[first]
         too_large = np.flatnonzero(sizes > max_size)
         rows = rows[too_large]
         matrix = matrix[too_large]
         max_frequency //= 2
     return first_of
+
+
+def _similar_at_any_rarity(matrix: sparse.csc_matrix, frequencies: Indices, max_frequency: int) -> sparse.coo_matrix:
+    """Link the texts that are similar in the shingles up to that frequency, or in those that are rarer still.
+
+    Each of many signatures is too rare to be boilerplate, and may be longer than the copied text above it.
+    """
+    graph = _similar_pairs(matrix, frequencies <= max_frequency)
+    while max_frequency >= _RARITY_STEP**2:
+        max_frequency //= _RARITY_STEP
+        graph += _similar_pairs(matrix, frequencies <= max_frequency)
+    return graph
 
 
 def _form_letters(matrix: sparse.csc_matrix) -> Indices:

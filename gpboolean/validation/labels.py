@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from gpboolean.utils.errors import NothingFoundError, listing
 from gpboolean.utils.labels import Label
 
-_MANY_NUMBERS = "The label column may hold"
+_MAY_HOLD = "The label column may hold"
 _SINGLE_EXAMPLE = "Only one distinct text"
 
 # So few labels may be classes even if none repeats, as in a first try on a handful of rows.
@@ -14,6 +14,8 @@ _FEW_LABELS = 10
 # The most distinct labels for each use of one. Words may have a long tail of rare classes; numbers seldom do.
 _MAX_DISTINCT_WORDS = 0.8
 _MAX_DISTINCT_NUMBERS = 0.5
+# Classes that are worth learning have more than a few documents each.
+_DOUBTFUL_DISTINCT = 0.25
 # A rating in half or quarter points has fewer steps than this.
 _MAX_STEPS = 50
 
@@ -43,14 +45,19 @@ def check_classes(counts: Counter[Label]) -> None:
     )
 
 
-def label_notices(labels: Sequence[Label], single: Sequence[Label]) -> Iterator[str]:
+def label_notices(labels: Sequence[Label], single: Sequence[Label], documents: int) -> Iterator[str]:
     """Yield the doubts about labels that pass `check_classes`. Those in `single` have one distinct text each."""
     numbers = _as_numbers(labels)
     is_numbering = all(number.is_integer() and 0 <= number <= len(numbers) for number in numbers)
     if len(numbers) > 2 * _FEW_LABELS and not is_numbering:
         yield (
-            f"{_MANY_NUMBERS} ids or measurements: it has {len(numbers):,} distinct numbers, from {min(numbers):.10g} "
+            f"{_MAY_HOLD} ids or measurements: it has {len(numbers):,} distinct numbers, from {min(numbers):.10g} "
             f"to {max(numbers):.10g}. Each is learned as a class of its own, in no order."
+        )
+    elif len(labels) > max(_MAX_STEPS, _DOUBTFUL_DISTINCT * documents):
+        yield (
+            f"{_MAY_HOLD} ids or dates: its {documents:,} documents have {len(labels):,} distinct labels, such as "
+            f"{listing(labels[:3])}. Each is learned as a class of its own."
         )
     if single:
         which = "the label" if len(single) == 1 else "each of the labels"
@@ -62,7 +69,7 @@ def label_notices(labels: Sequence[Label], single: Sequence[Label]) -> Iterator[
 
 def is_label_notice(message: str) -> bool:
     """Return whether the message is one of the `label_notices`."""
-    return message.startswith((_MANY_NUMBERS, _SINGLE_EXAMPLE))
+    return message.startswith((_MAY_HOLD, _SINGLE_EXAMPLE))
 
 
 def _as_numbers(labels: Sequence[Label]) -> list[float]:

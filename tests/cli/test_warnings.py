@@ -133,6 +133,31 @@ def test_given_rules_get_held_out_metrics_only_from_a_test_set(run):
     assert_warns_everywhere(run, [*given, "--test", "test.csv"], "unseen only if")
     assert load("m.json").training.held_out.documents == 60
     assert "unseen in training" not in page_head(run, "m.json")
+    assert "held-out" not in (page_head(run, "m.json") + run("report", "m.json").out).lower()
+
+
+def test_an_accuracy_far_above_the_held_out_one_is_doubted(run):
+    labels = np.random.default_rng(0).choice(["a", "b"], 150).tolist()
+    texts = [f"{text} {label}{row // 6}x" for row, (text, label) in enumerate(zip(noise(150), labels, strict=True))]
+    write_csv("train.csv", texts, labels)
+    write_csv("test.csv", noise(150, seed=1), labels)
+    write_csv("part.csv", texts[10:], labels[10:])
+    Path("rules.txt").write_text(" OR ".join(f"a{number}x" for number in range(25)))
+    run("fit", "train.csv", "--from-rules", "rules.txt", "--test", "test.csv", "-o", "m.json")
+    assert "clearly above" in json.loads(run("evaluate", "m.json", "part.csv", "--json").out)["warnings"][0]
+    assert "clearly above" not in run("evaluate", "m.json", "test.csv").out
+
+
+def test_compare_warns_of_a_term_that_gives_the_label_away(run):
+    labels = ["spam", "ham"] * 60
+    write_csv("train.csv", [f"{text} junk" if row % 2 else text for row, text in enumerate(noise(120))], labels)
+    compared = run("compare", "train.csv", "--rules", "3", "--folds", "3", "--no-gplearn", "--jobs", "1", "--json")
+    assert "'junk' gives the label 'ham' away" in json.loads(compared.out)["warnings"][0]
+
+
+def test_labels_that_seldom_repeat_are_doubted(run):
+    write_csv("train.csv", noise(130), [f"CUST-{row % 60}" for row in range(130)])
+    assert "may hold ids or dates" in run(*FIT, "train.csv", "--no-holdout").err
 
 
 def test_given_rules_that_fail_even_in_training(run):

@@ -106,3 +106,20 @@ def test_the_groups_are_those_of_comparing_all_pairs(monkeypatch, batch_characte
         if len(sets[earlier] & sets[later]) >= max(4, sqrt(len(sets[earlier]) * len(sets[later])) / 2):
             first_of[later] = first_of[earlier]
     assert duplicate_ids(texts).tolist() == factorize(first_of).tolist()
+
+
+@pytest.mark.parametrize("n_signatures", [3, 10, 20, 30, 50])
+def test_copies_are_found_above_long_signatures(n_signatures):
+    random = np.random.default_rng(0)
+    originals = random.permutation(np.repeat(sentences(200, 8), 5)).tolist()
+    signatures = random.choice(sentences(n_signatures, 25, seed=1), len(originals))
+    texts = [f"{text} {signature}" for text, signature in zip(originals, signatures, strict=True)]
+    ids = duplicate_ids(texts)
+    pieces = set(zip(originals, ids.tolist(), strict=True))
+    assert len(pieces) <= 1.1 * 200
+    assert len(set(ids.tolist())) >= 0.5 * 200
+
+
+@pytest.mark.parametrize("number", ["#7", "3194"])
+def test_a_short_text_with_another_ticket_number_is_a_copy(number):
+    assert duplicate_ids(["cannot log in #88", f"cannot log in {number}"]).tolist() == [0, 0]

@@ -48,7 +48,8 @@ class BoostedSettings:
     and_penalty: float = 1.0
     xor_penalty: float = 5.0
     reuse_penalty: float = 3.0
-    #: With fewer documents than this the penalties shrink in proportion, since a term has that much less to gain.
+    #: With fewer documents than this the penalties shrink with the square of their number: a term has less to gain,
+    #: and validation fewer documents to show it on.
     documents_for_full_penalty: int = 1500
     #: The regularisation path has up to this many more candidates, each at this multiple of the penalty before.
     path_steps: int = 7

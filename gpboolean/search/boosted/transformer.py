@@ -48,8 +48,8 @@ class BoostedTransformer(RuleTransformer):
     population_size, generations, tournament_size : int
         For the evolution of one rule. With ``generations=0``, rules stay greedy lists.
     parsimony_coefficient : float, default=0.15
-        The complexity penalty: the least that a term must take off the total log loss. It is smaller in proportion
-        below 1,500 documents. Validation may raise it.
+        The complexity penalty: the least that a term must take off the total log loss. Below 1,500 documents it
+        shrinks with the square of their number. Validation may raise it.
     passes : int, default=3
         Backfitting passes, in which each rule is evolved again with the others fixed.
     mixed_documents : int, default=20000
@@ -182,7 +182,7 @@ class BoostedTransformer(RuleTransformer):
             y = (data.y == data.rule_classes[0]).astype(np.int64)
             n_classes = 2
             rule_classes = [1]
-        penalty_scale = min(1.0, effective_weights(weights).sum() / SETTINGS.documents_for_full_penalty)
+        penalty_scale = min(1.0, effective_weights(weights).sum() / SETTINGS.documents_for_full_penalty) ** 2
         return Problem(
             matrix=data.matrix,
             y=y,
