@@ -199,3 +199,34 @@ def test_a_mistake_gets_a_message(run, labels, option, message):
     status, out, err = run(easy(labels), option)
     assert (status, out) == (2, "")
     assert message in err.splitlines()[-1]
+
+
+def test_the_fitness_reaches_the_published_search(scores, monkeypatch):
+    fitnesses = []
+    small = comparison.RuleClassifier
+
+    def record(**parameters):
+        fitnesses.append(parameters["fitness"])
+        return small(**parameters)
+
+    monkeypatch.setattr(comparison, "RuleClassifier", record)
+    scores(easy(["cats", "dogs"] * 30), "--search=paper", "--fitness=CH", "--folds=2")
+    assert fitnesses == ["ch", "ch"]
+
+
+def test_with_words_reads_what_one_short_rule_cannot(scores):
+    rows = [(f"{text} {NOISE[row % 20]}x", row % 2) for row, text in enumerate(noise(200))]
+    alone, stacked = (scores(rows, "--max-terms=1", *flag)["methods"]["rules"] for flag in ([], ["--with-words"]))
+    assert stacked["name"] == "our rules and words"
+    assert alone["terms"] <= 4 and stacked["terms"] >= 60
+    assert alone["accuracy"] < 0.8 < 0.95 < stacked["accuracy"]
+
+
+@pytest.mark.parametrize(
+    ("options", "advice"),
+    [(["--fitness=ch"], "Add --search paper"), (["--search=concepts", "--with-words"], "Leave out --with-words")],
+)
+def test_an_option_of_another_search_is_refused(run, options, advice):
+    status, _, err = run(easy(["cats", "dogs"] * 30), *options)
+    assert status == 2
+    assert advice in " ".join(err.split())
