@@ -29,6 +29,7 @@ MAX_FORM_SHARE = 0.2
 MAX_CHARACTERS = 2**27
 
 _MAX_CANDIDATES = 8
+_RAREST = 8
 _RARITY_STEP = 4
 # Small enough for a batch's arrays to stay in the processor's cache.
 _BATCH_CHARACTERS = 2**16
@@ -164,9 +165,10 @@ def _similar_at_any_rarity(matrix: sparse.csc_matrix, frequencies: Indices, max_
     Each of many signatures is too rare to be boilerplate, and may be longer than the copied text above it.
     """
     graph = _similar_pairs(matrix, frequencies <= max_frequency)
-    while max_frequency >= _RARITY_STEP**2:
-        max_frequency //= _RARITY_STEP
-        graph += _similar_pairs(matrix, frequencies <= max_frequency)
+    frequency = _RAREST
+    while frequency < max_frequency:
+        graph += _similar_pairs(matrix, frequencies <= frequency)
+        frequency *= _RARITY_STEP
     return graph
 
 

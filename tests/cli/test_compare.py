@@ -129,7 +129,8 @@ def test_every_warning_is_a_notice_and_in_the_json_and_above_the_table(run):
 
 
 def test_sound_data_gets_no_warning(scores):
-    assert scores(easy(["cats", "dogs"] * 30))["warnings"] == []
+    rows = [(f"{text} {NOISE[row % 4]}x", row % 2) for row, text in enumerate(noise(80))]
+    assert scores(rows)["warnings"] == []
 
 
 def test_groups_stay_on_one_side(scores):

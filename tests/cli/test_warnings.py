@@ -183,7 +183,8 @@ def test_the_training_data_in_another_order_is_not_unseen(run, learn):
 def test_an_edited_model_shows_no_old_figure_and_can_be_measured_anew(run, learn):
     run(*learn, "train.csv", "-o", "m.json")
     content = json.loads(Path("m.json").read_text())
-    content["rules"][0]["rule"] = "waa OR wab"
+    for entry, word in zip(content["rules"], FILLER, strict=False):
+        entry["rule"] = f"waa OR x{word}"
     Path("m.json").write_text(json.dumps(content))
     page = run("report", "m.json", "--html", "-").out
     body = visible(page[page.index("<body>") : page.index("</main>")])

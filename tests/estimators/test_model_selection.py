@@ -126,4 +126,4 @@ def test_random_labels_give_no_concept_and_say_so(tmp_path):
     model = load(tmp_path / "m")
     assert (model.rules, len(set(model.predict(texts)))) == ((), 1)
     assert "No concept did better than chance" in model.summary.warnings[0]
-    assert model.training.held_out.accuracy < 0.7
+    assert model.training.held_out is None

@@ -41,7 +41,7 @@ def test_repeated_measurements_get_a_notice(make):
 @both
 @pytest.mark.parametrize("name", [str, lambda number: f"c{number}", lambda number: number % 11 / 2])
 def test_many_classes_and_ratings_pass(make, name):
-    make(TEXTS, [name(row % 100) for row in range(300)])
+    make(TEXTS, [name(row % 70) for row in range(300)])
 
 
 @both

@@ -212,7 +212,7 @@ def test_a_query_shows_its_constraint_and_its_sizes(visit, with_data):
     model, texts, labels = constrained(held_out_on=IMAGE)
     page = visit(render_page(audit(model, texts, labels) if with_data else model))
     assert page.text_content("#constraint") == "Constraint: the best precision at 90% recall on unseen documents."
-    assert page.text_content("#forecast h3") == f"Held out: 100 documents, {IMAGE}"
+    assert page.text_content("#forecast h3") == f"Test set: 100 documents, {IMAGE}"
     assert page.locator("#forecast th + .n").filter(has_text="%").all_text_contents()[:2] == ["50.0%", "95.0%"]
     assert "though the interval allows less" in page.text_content("#forecast .callout:not(.warning)")
     assert page.locator("#forecast .scroll td").all_text_contents() == [
@@ -238,7 +238,8 @@ def test_the_page_says_where_its_metrics_come_from():
     tested = replace(model, training=replace(model.training, held_out=model.training.scores, held_out_on="test.csv"))
     assert "Metrics from the training data" in render_page(model)
     assert "Metrics from the training data" in render_page(audit(tested, texts, labels))
-    assert "Held-out metrics" in render_page(tested)
+    assert "Held-out metrics" not in render_page(tested)
+    assert "Held-out metrics" in render_page(replace(tested, training=replace(tested.training, search="boosted")))
     assert "not the training set" in render_page(audit(model, texts[1:], labels[1:]))
 
 

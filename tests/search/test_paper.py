@@ -2,7 +2,6 @@ import pickle
 
 import numpy as np
 import pytest
-from gplearn.functions import make_function
 from gplearn.genetic import SymbolicTransformer
 from scipy import sparse
 from sklearn.model_selection import GridSearchCV
@@ -107,7 +106,7 @@ def test_h_is_a_stratified_half_and_w_doubles_the_svms_errors():
         ("p_crossover", 0.9),
         ("metric", "pearson"),
         ("function_set", ("add",)),
-        ("function_set", [make_function(function=np.maximum, name="AND", arity=2)]),
+        ("function_set", [np.maximum]),
         ("population_size", 10**9),
         ("init_depth", (2, 40)),
         ("engine", "fast"),
