@@ -105,7 +105,10 @@ class VoteClassifier(TextClassifier):
         for entry in model.rules:
             if not expressible(entry.rule, str(self.tokenizer)):
                 rule = str(entry.rule)[:200]
-                raise InputError(f"{self.tokenizer} cannot express {rule!r}. Change it, or lower `max_terms`.")
+                fix = "lower `max_terms`"
+                if entry.rule.evaluate(lambda term: False):
+                    fix = "leave out the functions that negate: it matches texts that have none of its terms"
+                raise InputError(f"{self.tokenizer} cannot express {rule!r}. Change it, or {fix}.")
 
 
 def _with_training_metrics(fitted: FittedVote, task: Task) -> Model:

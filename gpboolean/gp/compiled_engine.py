@@ -44,7 +44,7 @@ _f_beta = subroutine(f_beta)
 
 def evolve(columns: Bitsets, config: RunConfig, label: int, seed: int) -> Iterator[ScoredPopulation]:
     """Yield generation after generation of trees for one class."""
-    seen = config.metric.seen(config.y, config.weights, seed)
+    seen = config.seen(seed)
     score = make_scorer(columns, config, config.y == label, seen)
     rng = make_rng(seed)
     population = ramped_half_and_half(config.breeding, rng)

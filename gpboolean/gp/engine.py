@@ -6,12 +6,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from gpboolean.gp.fitness import FBetaFitness, Penalties
+from gpboolean.gp.fitness import FBetaFitness, Penalties, as_flags
 from gpboolean.gp.gplearn_adapter import Functions
 from gpboolean.gp.jit import kernel
 from gpboolean.gp.operators import Breeding
 from gpboolean.gp.trees import Individual, Population, copy_nodes, tree_at
-from gpboolean.utils.arrays import Floats, Indices
+from gpboolean.utils.arrays import Flags, Floats, Indices
 from gpboolean.utils.deadline import out_of_time
 
 
@@ -23,10 +23,15 @@ class RunConfig(NamedTuple):
     metric: FBetaFitness
     penalties: Penalties
     functions: Functions
+    feature_names: list[str] | None
     breeding: Breeding
     gplearn_params: dict[str, Any]
     generations: int
     hall_of_fame_size: int
+
+    def seen(self, seed: int) -> Flags:
+        """Return which documents the run with that seed sees."""
+        return as_flags("The fitness's seen", self.metric.seen(self.y, self.weights, seed), len(self.y))
 
 
 class ScoredPopulation(NamedTuple):

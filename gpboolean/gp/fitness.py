@@ -84,6 +84,10 @@ class FBetaFitness(Fitness, BaseEstimator):
             half="h" in parts,
         )
 
+    def __sklearn_clone__(self) -> Self:
+        # scikit-learn's own clone would lose the parameters that a subclass passes on as **kwargs.
+        return deepcopy(self)
+
     def penalties(self, max_terms: int | None = None) -> Penalties:
         """Check the parameters, and return them as plain numbers."""
         published_beta = 1 / 6 if self.half else 1 / 8
@@ -113,13 +117,14 @@ class FBetaFitness(Fitness, BaseEstimator):
         weights : array of shape (documents,), optional
             W, from `document_weights`. By default all documents weigh the same.
         seen : array of shape (documents,), optional
-            H, from `seen`. By default all documents count.
+            H, from `seen`. By default all documents count. The engines leave this out, and give only those rows.
         """
         penalties = self.penalties()
-        rows = slice(None) if seen is None else seen  # H
-        output = program.execute(X)[rows]
+        output = program.execute(X)
+        rows = slice(None) if seen is None else as_flags("seen", seen, len(output))  # H
+        y = as_flags("y", y, len(output))[rows].astype(float)
+        output = output[rows]
         words = words_of(program, X)[rows]
-        y = np.asarray(y, dtype=float)[rows]
         w = np.ones(len(y)) if weights is None else np.asarray(weights)[rows]  # W
 
         f = self(y, output, w)
@@ -145,7 +150,7 @@ class FBetaFitness(Fitness, BaseEstimator):
         return sample_weight * np.where(wrong, self.error_weight, 1.0)
 
     def seen(self, y: Indices, weights: Floats, seed: int) -> Flags:
-        """H: return which documents one run sees. Those that weigh nothing are never seen."""
+        """H: return a mask of the documents that one run sees. Those that weigh nothing are never seen."""
         seen = weights > 0
         if self.half:
             shuffled = np.random.default_rng(seed).permutation(np.flatnonzero(seen))
@@ -169,7 +174,24 @@ class MetricFitness(FBetaFitness):
 
 def overrides(fitness: FBetaFitness, method: str) -> bool:
     """Return whether the fitness has its own version of a method, which the kernel therefore cannot stand in for."""
-    return getattr(type(fitness), method) is not getattr(FBetaFitness, method)
+    return getattr(getattr(fitness, method), "__func__", None) is not getattr(FBetaFitness, method)
+
+
+def as_flags(name: str, values: ArrayLike, documents: int) -> Flags:
+    """Return a 0 or 1 for each document as booleans, and refuse anything else, such as labels or row numbers."""
+    values = np.asarray(values)
+    flags = values == 1
+    if values.shape != (documents,) or not (flags | (values == 0)).all():
+        raise InputError(f"{name} must be True or False for each of {documents:,} documents, not {values.flat[:3]} ...")
+    return flags
+
+
+def as_weights(values: ArrayLike, documents: int) -> Floats:
+    """Return the result of a fitness's `document_weights` as an array, or refuse it."""
+    weights = np.asarray(values, dtype=float)
+    if weights.shape != (documents,) or not (np.isfinite(weights) & (weights >= 0)).all():
+        raise InputError(f"document_weights must give a number, 0 or more, for each of {documents:,} documents.")
+    return weights
 
 
 def as_fitness(metric: Any, parsimony_coefficient: float = 0.0) -> FBetaFitness:

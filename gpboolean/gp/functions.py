@@ -1,6 +1,6 @@
 """A `function_set`: the built-in boolean functions as gplearn's, and the user's own by their truth tables."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from typing import Any
 
 import numpy as np
@@ -26,8 +26,9 @@ def to_functions(function_set: Iterable[Any]) -> Functions:
 
 
 def _resolve(function_set: Iterable[Any]) -> list[tuple[int, Function]]:
-    if isinstance(function_set, str) or not isinstance(function_set, Iterable) or not list(function_set):
-        raise InputError(f"`function_set` must be a list of names, such as ('and', 'xor'), not {function_set!r}.")
+    if isinstance(function_set, str) or not isinstance(function_set, Collection) or not len(function_set):
+        given = f"the one function {function_set.name!r}" if isinstance(function_set, Function) else repr(function_set)
+        raise InputError(f"`function_set` must be a list of names or functions, such as ('and', 'xor'), not {given}.")
     return [_resolve_entry(entry) for entry in function_set]
 
 

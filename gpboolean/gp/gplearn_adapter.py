@@ -99,6 +99,13 @@ class BooleanProgram(_Program):
             stack.append(next(words) if isinstance(node, int) else node(*[stack.pop() for _ in range(node.arity)]))
         return stack[0].astype(np.float64)
 
+    def fitness(self, parsimony_coefficient: float | None = None) -> float:
+        """Return the fitness that the search gave the program, or its raw fitness with this node penalty alone."""
+        if parsimony_coefficient is None:
+            return self.fitness_
+        sign = 1 if self.metric is None else self.metric.sign
+        return self.raw_fitness_ - sign * parsimony_coefficient * self.length_
+
     def export_graphviz(self, fade_nodes: Sequence[int] | None = None) -> str:
         """Return the tree in Graphviz's DOT language."""
         escaped = copy(self)

@@ -21,7 +21,7 @@ def evolve(matrix: sparse.csr_matrix, config: RunConfig, label: int, seed: int) 
     A gplearn metric never sees the tree. So the loop is stepped one generation at a time with a blank metric, and
     between steps `score_program` gives each program the ``fitness_`` that the next tournaments read.
     """
-    seen = config.metric.seen(config.y, config.weights, seed)
+    seen = config.seen(seed)
     X = matrix[seen].astype(bool).toarray(order="F")
     y = (config.y[seen] == label).astype(float)
     score = program_scorer(X, y, config.weights[seen], config)

@@ -8,6 +8,7 @@ from math import inf
 import numpy as np
 
 from gpboolean.gp.engine import RunConfig, ScoredPopulation
+from gpboolean.gp.fitness import FitnessParts
 from gpboolean.gp.gplearn_adapter import BooleanProgram
 from gpboolean.gp.trees import Population, Tree, rule_sizes
 from gpboolean.utils.arrays import Flags, Floats
@@ -55,7 +56,13 @@ def program_scorer(X: Flags, y: Floats, weights: Floats, config: RunConfig) -> S
     metric = config.metric
 
     def score_tree(tree: Tree) -> tuple[float, float]:
-        parts = metric.score_program(BooleanProgram(tree, config.functions, X.shape[1], metric, None), X, y, weights)
+        program = BooleanProgram(tree, config.functions, X.shape[1], metric, config.feature_names)
+        parts = metric.score_program(program, X, y, weights)
+        if not isinstance(parts, FitnessParts):
+            raise InputError(
+                f"score_program must return FitnessParts, not a {type(parts).__name__}. "
+                "For a score of your own, return super().score_program(...)._replace(fitness=score)."
+            )
         return parts.raw_fitness, metric.sign * parts.fitness
 
     return tree_scorer(score_tree)

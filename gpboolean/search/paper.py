@@ -15,12 +15,12 @@ from sklearn.utils.validation import check_is_fitted
 from gpboolean.gp import compiled_engine, gplearn_engine
 from gpboolean.gp.bitsets import Bitsets, pack_columns
 from gpboolean.gp.engine import Engine, Generation, RunConfig, run
-from gpboolean.gp.fitness import as_fitness, expand_fitness, overrides
+from gpboolean.gp.fitness import as_fitness, as_weights, expand_fitness, overrides
 from gpboolean.gp.functions import to_functions, to_opcodes
-from gpboolean.gp.gplearn_adapter import BooleanProgram, GenerationDetails, Metric
+from gpboolean.gp.gplearn_adapter import BooleanProgram, GenerationDetails, Metric, TableFunction
 from gpboolean.gp.operators import Breeding
 from gpboolean.gp.scoring import check_dense_size
-from gpboolean.gp.trees import NOT, Individual, tree_output
+from gpboolean.gp.trees import Individual, tree_output
 from gpboolean.search.base import MAX_GENERATIONS, MAX_TERMS, RuleTransformer, TrainingSet
 from gpboolean.utils.checks import check_choice, check_integer, check_number
 from gpboolean.utils.deadline import out_of_time
@@ -197,6 +197,8 @@ class BooleanTransformer(RuleTransformer):
         seeds = random.integers(2**31, size=n_runs).tolist()
         columns = pack_columns(data.matrix)
         histories = self._evolve(data, columns, config, labels, seeds)
+        if all(np.isnan(generation.average_raw_fitness) for history in histories for generation in history):
+            raise InputError("The fitness gave no program a finite score. Check it for a division by zero.")
 
         self.metric_ = config.metric
         self.cut_short_ = sum(map(len, histories)) < n_runs * self.generations
@@ -256,7 +258,8 @@ class BooleanTransformer(RuleTransformer):
         metric = as_fitness(self.metric, self.parsimony_coefficient)
         functions = to_functions(self.function_set)
         # A formula that repeats an operand doubles at each level, so a small tree can be an endless rule.
-        max_terms = self.max_terms or (MAX_TERMS if min(functions) < NOT else None)
+        has_own_functions = any(isinstance(function, TableFunction) for function in functions.values())
+        max_terms = self.max_terms or (MAX_TERMS if has_own_functions else None)
         breeding = Breeding(
             population_size=int(self.population_size),
             tournament_size=int(self.tournament_size),
@@ -278,8 +281,9 @@ class BooleanTransformer(RuleTransformer):
             y=data.y,
             metric=metric,
             penalties=metric.penalties(max_terms),
-            weights=metric.document_weights(data.matrix, data.y, data.weights, seed),
+            weights=as_weights(metric.document_weights(data.matrix, data.y, data.weights, seed), len(data.y)),
             functions=functions,
+            feature_names=self._input_names(),
             breeding=breeding,
             gplearn_params=gplearn_params,
             generations=self.generations,

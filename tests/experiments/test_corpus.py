@@ -37,14 +37,14 @@ def arguments(monkeypatch, tmp_path):
     return lambda *given: monkeypatch.setattr("sys.argv", ["script.py", "--quick", "--out", str(tmp_path), *given])
 
 
-def saved(tmp_path, name):
-    return json.loads((tmp_path / f"{name}-quick.json").read_text(encoding="utf-8"))["results"]
+def saved(folder, name):
+    return json.loads((folder / f"{name}-quick.json").read_text(encoding="utf-8"))["results"]
 
 
 def test_chi_squared_gets_as_many_features_as_the_rules_of_four_classes(four_classes, arguments, tmp_path, capsys):
     arguments(four_classes, "--fitness", "ch")
     tables.main()
-    results = saved(tmp_path, "tables")
+    results = saved(tmp_path / "four", "tables")
     assert [len(rules) for rules in results["rules"]["GP+CH alone"]] == [60, 60]
     rows = {row["name"]: row for row in results["Table 2: 60 features alone"]}
     assert {"χ², 60 unigrams", "χ², 60 uni- and bigrams", "concepts"} < set(rows)
@@ -60,7 +60,7 @@ def test_chi_squared_gets_as_many_features_as_the_rules_of_four_classes(four_cla
 def test_a_script_reports_and_saves_its_rules(script, four_classes, arguments, tmp_path, capsys):
     arguments(four_classes, "--target", "class 1")
     script.main()
-    results = saved(tmp_path, script.__name__)
+    results = saved(tmp_path / "four-class-1", script.__name__)
     rules = results["rules"]
     while not isinstance(rules, str):
         rules = next(iter(rules.values() if isinstance(rules, dict) else rules))
@@ -71,13 +71,12 @@ def test_a_script_reports_and_saves_its_rules(script, four_classes, arguments, t
     assert "floor" not in printed
 
 
-def test_the_engine_is_passed_on(four_classes, arguments, tmp_path):
-    found = []
+def test_the_engine_is_passed_on_and_keeps_its_results_apart(four_classes, arguments, tmp_path):
     for engine in ("compiled", "gplearn"):
         arguments(four_classes, "--target", "class 1", "--engine", engine)
         figures.main()
-        found.append(saved(tmp_path, "figures")["rules"])
-    assert found[0] != found[1]
+    compiled, own_loop = (saved(tmp_path / folder, "figures") for folder in ("four-class-1", "four-class-1-gplearn"))
+    assert compiled["rules"] != own_loop["rules"]
 
 
 @pytest.mark.parametrize(("stride", "is_published"), [(-1, True), (20, False)])

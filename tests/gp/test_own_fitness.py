@@ -5,6 +5,7 @@ import pickle
 import numpy as np
 import pytest
 from gplearn.fitness import make_fitness
+from sklearn.base import clone
 from sklearn.model_selection import GridSearchCV
 
 from gpboolean import BooleanTransformer, FBetaFitness, InputError, RuleClassifier
@@ -122,3 +123,62 @@ def test_the_classifier_takes_a_metric(tmp_path):
     texts, labels = tickets()
     classifier = RuleClassifier(search="paper", fitness=ERRORS, population_size=200, generations=4, random_state=0)
     assert classifier.fit(texts, labels).score(texts, labels) > 0.9
+
+
+def with_method(name, method):
+    return type("Own", (FBetaFitness,), {name: method}).named("gp")
+
+
+@pytest.mark.parametrize(
+    ("name", "method", "message"),
+    [
+        ("seen", lambda self, y, weights, seed: np.arange(len(y)), "seen must be True or False"),
+        ("seen", lambda self, y, weights, seed: [True], "seen must be True or False"),
+        ("document_weights", lambda self, matrix, y, weights, seed: -weights, "0 or more"),
+        ("score_program", lambda self, *arguments: 0.5, "must return FitnessParts, not a float"),
+        ("__call__", lambda self, y, y_pred, w: np.nan, "no program a finite score"),
+    ],
+)
+def test_an_override_with_a_wrong_result_is_named(fit, name, method, message):
+    with pytest.raises(InputError, match=message):
+        fit(with_method(name, method), population_size=10)
+
+
+def test_a_mask_of_numbers_selects_documents(fit):
+    mask = np.arange(len(Y)) % 2
+    as_numbers, as_booleans = (
+        fit(with_method("seen", lambda *_, seen=seen: seen), population_size=30)[0] for seen in (mask, mask == 1)
+    )
+    assert (str(as_numbers), as_numbers.fitness_) == (str(as_booleans), as_booleans.fitness_)
+
+
+def test_a_program_knows_its_fitness_and_refuses_other_labels(fit):
+    metric = FBetaFitness.named("c")
+    (program,) = fit(metric, population_size=30)
+    assert program.fitness() == pytest.approx(metric.score_program(program, MATRIX, Y).fitness)
+    assert program.fitness(0.5) == pytest.approx(program.raw_fitness_ - 0.5 * program.length_)
+    for y in (np.where(Y, 1, -1), np.where(Y, "yes", "no")):
+        with pytest.raises(InputError, match="y must be True or False"):
+            metric.score_program(program, MATRIX, y)
+
+
+def test_an_override_on_an_instance_sees_the_programs_words(fit):
+    def only_banned(program, X, y, weights):
+        parts = FBetaFitness().score_program(program, X, y, weights)
+        return parts._replace(fitness=parts.fitness - str(program).count("banned"))
+
+    metric = FBetaFitness.named("gp")
+    names = ["banned", *"abcdefghijk"]
+    assert "banned" in str(fit(metric, MATRIX[:, 0], feature_names=names)[0])
+    metric.score_program = only_banned
+    assert "banned" not in str(fit(metric, MATRIX[:, 0], feature_names=names)[0])
+
+
+def test_a_clone_keeps_the_parameters_that_a_subclass_passes_on():
+    class Own(FBetaFitness):
+        def __init__(self, alpha=0.1, **parts):
+            super().__init__(**parts)
+            self.alpha = alpha
+
+    fitness = clone(RuleClassifier(search="paper", fitness=Own(alpha=1, beta=2, half=False))).fitness
+    assert (fitness.alpha, fitness.beta, fitness.half) == (1, 2, False)

@@ -133,3 +133,15 @@ def test_other_functions_are_refused_by_name(function, message):
 def test_the_boosted_search_names_the_function_that_it_cannot_use():
     with pytest.raises(InputError, match="'MAJORITY'.*BooleanTransformer"):
         BoostedTransformer(function_set=("or", MAJORITY)).fit(*planted())
+
+
+@pytest.mark.parametrize(("function_set", "given"), [(add2, "the one function 'add'"), (iter(["and"]), "iterator")])
+def test_a_function_set_must_be_a_list(function_set, given):
+    with pytest.raises(InputError, match=f"list of names or functions.*{given}"):
+        BooleanTransformer(function_set=function_set).fit(*planted())
+
+
+def test_a_search_engine_blames_the_functions_that_negate():
+    options = {"search_params": {"function_set": ["nand"]}, "max_terms": 2, "population_size": 20, "generations": 1}
+    with pytest.raises(InputError, match="functions that negate"):
+        RuleClassifier(search="paper", tokenizer="fts5", random_state=0, **options).fit(*tickets())
