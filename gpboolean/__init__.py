@@ -22,10 +22,14 @@ _HOMES = {
     "RuleClassifier": "estimators.rule_classifier",
     "TermVectorizer": "text.vectorizer",
     "VoteModel": "model.base",
+    "diff_models": "model.diff",
+    "estimate_shares": "model.shares",
     "export_rules": "export.rules",
     "load": "model.file",
     "read_corpus": "corpus.reading",
+    "read_rules": "codebook.reading",
     "watch": "utils.progress",
+    "write_codebook": "codebook.writing",
 }
 
 __all__ = list(_HOMES)

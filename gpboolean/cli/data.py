@@ -2,9 +2,10 @@
 
 import argparse
 from collections.abc import Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from gpboolean.cli.messages import tell
+from gpboolean.corpus.batches import Batches
 from gpboolean.corpus.columns import FORMATS_WITHOUT_COLUMNS, column_phrase
 from gpboolean.corpus.corpus import Corpus
 from gpboolean.corpus.formats import FORMATS_BY_NAME
@@ -12,6 +13,9 @@ from gpboolean.corpus.options import Options
 from gpboolean.corpus.reading import read_corpus
 from gpboolean.corpus.unlabelled import read_texts
 from gpboolean.utils.errors import counted
+
+if TYPE_CHECKING:
+    from gpboolean.model.base import Model
 
 _FILE_OPTIONS = ("encoding", "delimiter", "quote", "header", "sheet", "format")
 
@@ -81,6 +85,16 @@ def read_data(
         amount = f"{counted(len(corpus), 'labelled document')} and {len(corpus.unlabelled):,} without a label"
     tell(_summary(corpus, amount))
     return corpus
+
+
+def open_batches(model: "Model", arguments: argparse.Namespace, *columns: str | None) -> Batches:
+    """Open DATA to read every row, and show which column is the text. The `columns` help to find the header."""
+    names = tuple(name for name in (arguments.label, model.label_column, *columns) if name)
+    options = Options(**file_options(arguments), expected_names=names)
+    batches = Batches(arguments.data, arguments.text or (), model.text_columns, options)
+    if len(batches.source.columns) > 1:
+        tell(f"Reading {batches.source.name}: text from {column_phrase(batches.text_columns)}.")
+    return batches
 
 
 def read_unlabelled(arguments: argparse.Namespace, paths: Sequence[str] | None, corpus: Corpus) -> list[str]:

@@ -10,10 +10,8 @@ from gpboolean.cli.learning import (
     learning_params,
     read_corpora,
 )
-from gpboolean.cli.option_types import read_text
 from gpboolean.cli.report import add_display_arguments
 from gpboolean.cli.scheduler import on_scheduler
-from gpboolean.rules.rule import parse_lines
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -24,7 +22,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--max-terms", type=int, metavar="N", help="the most terms in a rule (default: 12; paper: no limit)")
     add("--with-words", action="store_true", help="stack the rules with all the single words")
     add_vote_arguments(parser)
-    add("--from-rules", metavar="FILE", help="fit weights to these rules, one on each line, with no search")
     add_display_arguments(parser)
     add = parser.add_argument_group("search").add_argument
     add("--fitness", choices=("gp", "c", "cw", "ch", "cwh"), type=str.lower, help="for paper (default: cwh)")
@@ -37,7 +34,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 @on_scheduler
 def run(arguments: argparse.Namespace) -> None:
     """Run the command."""
-    params = learning_params(arguments, arguments.from_rules) | _search_params(arguments)
+    params = learning_params(arguments) | _search_params(arguments)
     corpus, test = read_corpora(arguments)
 
     from gpboolean.estimators.rule_classifier import RuleClassifier
@@ -49,14 +46,12 @@ def run(arguments: argparse.Namespace) -> None:
 
 
 def _search_params(arguments: argparse.Namespace) -> dict[str, Any]:
-    rules_file = arguments.from_rules
     return {
         "search": arguments.search,
         "n_rules": arguments.rules,
         "with_words": arguments.with_words,
         "class_weight": arguments.class_weight,
         "min_confidence": arguments.min_confidence,
-        "rules": parse_lines(read_text(rules_file), rules_file) if rules_file else None,
         "fitness": arguments.fitness,
         "engine": arguments.engine,
     }

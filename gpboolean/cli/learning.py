@@ -14,7 +14,7 @@ from gpboolean.cli.report import print_report, skip_repeated_notices
 from gpboolean.cli.scheduler import add_scheduler_argument
 from gpboolean.export.targets import ENGINES
 from gpboolean.utils.checks import check_integer, check_number
-from gpboolean.utils.errors import InputError
+from gpboolean.utils.errors import InputError, notify
 from gpboolean.utils.file_kinds import FileKind, notify_if_misnamed
 from gpboolean.utils.files import check_output
 
@@ -26,7 +26,14 @@ if TYPE_CHECKING:
 def add_learning_arguments(parser: argparse.ArgumentParser) -> None:
     """Add the options of every command that learns a model."""
     parser.add_argument("-o", "--output", metavar="MODEL", help="save the model to this file")
-    parser.add_argument("--target", metavar="LABEL", help="learn this label alone, against the rest")
+    summary = "learn this label alone, against the rest; with --multi-label, repeat it for each label to learn"
+    parser.add_argument("--target", metavar="LABEL", action="append", help=summary)
+    parser.add_argument("--multi-label", action="store_true", help="give each text all its labels")
+    summary = "use these rules in place of a search: a list, a codebook from 'report --codebook', or a saved model"
+    parser.add_argument("--from-rules", metavar="FILE", help=summary)
+    parser.add_argument(
+        "--extend", action="store_true", help="keep the rules of --from-rules, and learn what they miss"
+    )
     parser.add_argument("--test", metavar="FILE", help="take the held-out metrics on this file")
     parser.add_argument("--no-holdout", action="store_true", help="skip the held-out metrics")
     parser.add_argument("--json", action="store_true", help="print the report as JSON")
@@ -53,6 +60,7 @@ def add_vote_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("--class-weight", choices=("balanced",), help="make small classes count as much as large ones")
     add("--min-confidence", type=share, metavar="P", help="abstain below this probability")
+    add("--folds", type=int, metavar="N", help="take the held-out metrics from N folds, in place of one split")
 
 
 def learning_params(arguments: argparse.Namespace, *inputs: str | None) -> dict[str, Any]:
@@ -61,14 +69,25 @@ def learning_params(arguments: argparse.Namespace, *inputs: str | None) -> dict[
     `inputs` are further files that the model must not overwrite.
     """
     if arguments.output is not None:
-        check_output(arguments.output, FileKind.MODEL, [*arguments.data, arguments.test, arguments.stop_words, *inputs])
+        others = [arguments.test, arguments.stop_words, arguments.from_rules, *inputs]
+        check_output(arguments.output, FileKind.MODEL, [*arguments.data, *others])
         notify_if_misnamed(arguments.output, "the model as JSON", ".json")
     if arguments.for_engine and (arguments.tokenizer or arguments.stem or arguments.negation):
         raise InputError("--for reads text as the engine does. Leave out --tokenizer, --stem and --negation.")
     check_integer("random_state", arguments.seed, 0, 2**32 - 1)
     check_number("time_limit", arguments.time_limit or 0, 0)
+    given = None
+    if arguments.from_rules is not None:
+        from gpboolean.codebook.reading import read_rules
+
+        given = read_rules(arguments.from_rules)
+    is_multi_label = arguments.multi_label or bool(given and given.origin and given.origin.multi_label)
     params = {
-        "target": arguments.target,
+        "target": _target(arguments.target, is_multi_label),
+        "multi_label": arguments.multi_label,
+        "rules": given,
+        "extend": arguments.extend,
+        "cv": arguments.folds,
         "holdout": not arguments.no_holdout,
         "max_terms": arguments.max_terms,
         "population_size": getattr(arguments, "population", None),
@@ -107,6 +126,14 @@ def learn_and_report(learn: Callable[[], "Model"], corpus: "Corpus", arguments: 
             model = learn()
         _save(model, corpus, arguments.output)
         print_report(model, None, arguments)
+
+
+def _target(targets: list[str] | None, is_multi_label: bool) -> str | list[str] | None:
+    if targets is None or is_multi_label:
+        return targets
+    if len(set(targets)) > 1:
+        notify(f"--target was given more than once, and only {targets[-1]!r} counts. To learn each, add --multi-label.")
+    return targets[-1]
 
 
 def _stop_words(name: str | None) -> str | list[str] | None:

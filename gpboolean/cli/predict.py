@@ -8,13 +8,11 @@ from functools import partial
 from math import floor
 from typing import TYPE_CHECKING
 
-from gpboolean.cli.data import add_data_arguments, file_options
+from gpboolean.cli.data import add_data_arguments, open_batches
 from gpboolean.cli.messages import tell
 from gpboolean.cli.option_types import share
 from gpboolean.cli.scheduler import add_scheduler_argument, on_scheduler
-from gpboolean.corpus.batches import Batches, Decisions, RowBatch, predict_batches
-from gpboolean.corpus.columns import column_phrase
-from gpboolean.corpus.options import Options
+from gpboolean.corpus.batches import Decisions, RowBatch, predict_batches
 from gpboolean.corpus.writers import Predictions, check_destination, output_format, write_predictions
 from gpboolean.utils.errors import counted, notify
 
@@ -30,6 +28,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("-o", "--output", metavar="FILE", help="write here: .csv, .tsv, .json, .jsonl or .xlsx")
     parser.add_argument("--json", action="store_true", help="write a line of JSON for each row")
     parser.add_argument("--min-confidence", metavar="P", type=share, help="give no label below this confidence")
+    parser.add_argument(
+        "--probabilities", action="store_true", help="add each label's probability, to rank the rows by"
+    )
     add = parser.add_argument_group("running").add_argument
     add("--jobs", type=int, default=1, metavar="N", help="processes; -1 is one on each core (default: 1)")
     add_scheduler_argument(add)
@@ -47,21 +48,26 @@ def run(arguments: argparse.Namespace) -> None:
     if model.training.cut_short:
         notify("This model's search was cut short, so it may label worse than a finished one. Fit it again to be sure.")
 
-    label_names = tuple(name for name in (arguments.label, model.label_column) if name)
-    options = Options(**file_options(arguments), expected_names=label_names)
-    batches = Batches(arguments.data, arguments.text or (), model.text_columns, options)
-    if len(batches.source.columns) > 1:
-        tell(f"Reading {batches.source.name}: text from {column_phrase(batches.text_columns)}.")
+    if arguments.probabilities and model.rules_stand_alone:
+        notify("Queries only match or do not, so their probabilities take few values. 'concepts' ranks more finely.")
 
-    decide = partial(model.decide, min_confidence=arguments.min_confidence)
+    batches = open_batches(model, arguments)
+    decide = partial(_decide, model, arguments.min_confidence, arguments.probabilities)
+    labels = model.labels if arguments.probabilities else ()
     n_jobs = arguments.jobs if arguments.scheduler is None else None
     counts = _Counts()
     with closing(predict_batches(decide, batches, n_jobs)) as predictions:
-        write_predictions(output, format, batches.source.columns, counts.tally(predictions))
+        write_predictions(output, format, batches.source.columns, counts.tally(predictions), labels)
     _report_unlabelled(counts, model, model.threshold(arguments.min_confidence))
     _report_intercept_only(counts, model)
     if output:
         tell(f"Wrote {output}.")
+
+
+def _decide(model: "Model", min_confidence: float | None, with_probabilities: bool, texts: list[str]) -> Decisions:
+    fired = model.transform(texts)
+    probabilities = model.probabilities(model.scores(texts, fired)).tolist() if with_probabilities else None
+    return Decisions(*model.decisions(texts, fired, min_confidence), probabilities)
 
 
 @dataclass
@@ -76,7 +82,7 @@ class _Counts:
     def tally(self, predictions: Predictions) -> Iterator[tuple[RowBatch, Decisions]]:
         """Count the predictions as they pass."""
         for batch, decisions in predictions:
-            labels, confidences, fired = decisions
+            labels, confidences, fired, _ = decisions
             self.rows += len(batch.texts)
             self.unmatched += confidences.count(None) - batch.texts.count("")
             for label, confidence, rules in zip(labels, confidences, fired, strict=True):
@@ -97,7 +103,7 @@ def _report_unlabelled(counts: _Counts, model: "Model", threshold: float | None)
 
 def _report_intercept_only(counts: _Counts, model: "Model") -> None:
     """Count the rows that a vote labelled with no rule, unless that is the model's way to say "the rest"."""
-    if not counts.intercept_only or model.words:
+    if not counts.intercept_only or model.words or model.multi_label:
         return
     label, confidence = model.starting_answer
     is_rest_of_target = model.target not in (None, label)

@@ -33,8 +33,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> None:
     """Run the command."""
     params = learning_params(arguments)
-    if arguments.folds is not None:
-        params["cv"] = arguments.folds
     corpus, test = read_corpora(arguments)
 
     from gpboolean.estimators.query_classifier import QueryClassifier

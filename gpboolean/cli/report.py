@@ -1,4 +1,4 @@
-"""Print a saved model's feature report, or write it as a page to share.
+"""Print a saved model's feature report, or write it as a page to share or a codebook to correct.
 
 With DATA, the statistics are from those documents in place of the training ones, and the page quotes some of them.
 With --group, terms that come almost wholly from one group are flagged.
@@ -29,8 +29,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("model", metavar="MODEL", help="a file that fit, concepts or query wrote")
     form = parser.add_mutually_exclusive_group()
     form.add_argument("--json", action="store_true", help="print the report as JSON")
-    form.add_argument("--plain", action="store_true", help="print only the rules, to edit for fit --from-rules")
+    form.add_argument("--plain", action="store_true", help="print only the rules, one on each line")
     form.add_argument("--html", metavar="FILE", help="write the report as one self-contained web page")
+    summary = "write the rules as a table: .xlsx or .csv to correct and give to --from-rules, or .md for a paper"
+    form.add_argument("--codebook", metavar="FILE", help=summary)
     add_display_arguments(parser)
     add_data_arguments(parser, required=False)
 
@@ -57,6 +59,9 @@ def run(arguments: argparse.Namespace) -> None:
     if arguments.plain:
         for entry in model.rules:
             print(printable(entry.rule))
+        return
+    if arguments.codebook is not None:
+        _write_codebook(model, arguments)
         return
     if arguments.html is None:
         skip_repeated_notices(arguments)
@@ -121,6 +126,17 @@ def warnings_with_flags(model: "Model", audit: "Audit | None") -> list[str]:
 
 def _missing_trees(model: "Model", arguments: argparse.Namespace) -> list[int]:
     return [number for number in arguments.tree or () if not _EVERY_RULE <= number <= len(model.rules)]
+
+
+def _write_codebook(model: "Model", arguments: argparse.Namespace) -> None:
+    from gpboolean.codebook.writing import check_codebook_path, write_codebook
+
+    path = arguments.codebook
+    check_codebook_path(path, model, [arguments.model, *arguments.data])
+    write_codebook(model, path, audit_data(model, arguments).model if arguments.data else None)
+    command = "fit" if model.kind == "vote" else model.kind
+    advice = "" if path.lower().endswith(".md") else f" To take it back: gpboolean {command} DATA --from-rules {path}"
+    tell(f"Wrote {path}.{advice}")
 
 
 def _write_page(model: "Model", audit: "Audit | None", arguments: argparse.Namespace) -> None:

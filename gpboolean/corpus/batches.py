@@ -8,19 +8,26 @@ from functools import lru_cache
 from itertools import chain
 from typing import Any, NamedTuple
 
-from gpboolean.corpus.columns import Column, choose_text, position_by_name, same_column
+from gpboolean.corpus.columns import Column, choose_text, find_column, position_by_name, same_column
 from gpboolean.corpus.formats import Paths, open_tables
 from gpboolean.corpus.options import Options
 from gpboolean.corpus.table import RowTally, Table
 from gpboolean.utils.errors import listing, notify
-from gpboolean.utils.labels import Label
-
-#: For each document: its label, the confidence, and the rules that fired, as `Model.decide` returns them.
-Decisions = tuple[list[Label | None], list[float | None], list[list[int]]]
-Decide = Callable[[list[str]], Decisions]
 
 _BATCH_ROWS = 5_000
 _BATCH_CHARACTERS = 4_000_000
+
+
+class Decisions(NamedTuple):
+    """For each document: what `Model.decide` returns, and the probability of each label if that was asked for."""
+
+    labels: list[Any]
+    confidences: list[float | None]
+    fired: list[list[int]]
+    probabilities: list[list[float] | None] | None = None
+
+
+Decide = Callable[[list[str]], Sequence[Any]]
 
 
 class RowBatch(NamedTuple):
@@ -55,6 +62,10 @@ class Batches:
         self._text_at = choose_text(self._first, text, trained_text)
         self.source = self._first.source
         self.text_columns = tuple(self.source.columns[position] for position in self._text_at)
+
+    def position_of(self, column: Column) -> int:
+        """Return where each row has the cell of that column."""
+        return find_column(self._first, column)
 
     def __iter__(self) -> Iterator[RowBatch]:
         for table in chain([self._first], self._tables):
@@ -122,13 +133,15 @@ def predict_batches(
 
 def _predict(decide: Decide, texts: list[str]) -> Decisions:
     """Give no label to a row with no text, where the model's answer would be only its prior."""
-    labels, confidences, fired = decide(texts)
+    decisions = Decisions(*decide(texts))
     for row, text in enumerate(texts):
         if not text:
-            labels[row] = None
-            confidences[row] = None
-            fired[row] = []
-    return labels, confidences, fired
+            decisions.labels[row] = None
+            decisions.confidences[row] = None
+            decisions.fired[row] = []
+            if decisions.probabilities is not None:
+                decisions.probabilities[row] = None
+    return decisions
 
 
 def _predict_on_worker(pickled_decide: bytes, texts: list[str]) -> Decisions:

@@ -20,10 +20,11 @@ from gpboolean.corpus.table import RowTally, cell_text
 from gpboolean.utils.errors import InputError
 from gpboolean.utils.file_kinds import FORMAT_SUFFIXES, FileKind, notify_if_misnamed
 from gpboolean.utils.files import atomic_writer, check_output
+from gpboolean.utils.labels import Label
 from gpboolean.utils.printable import printable
 
 Predictions = Iterable[tuple[RowBatch, Decisions]]
-Rows = list[list[str]]
+Rows = list[list[Any]]
 
 _ADDED_COLUMNS = ("predicted", "confidence", "rules")
 _JSON_LINES_SUFFIXES = (".jsonl", ".ndjson", ".jl")
@@ -66,7 +67,9 @@ def check_destination(path: str | None, inputs: Sequence[str]) -> None:
             raise InputError(f"Cannot write to {path or name}: it is also an input. Choose another name.")
 
 
-def write_predictions(path: str | None, format: str, columns: Sequence[str], predictions: Predictions) -> None:
+def write_predictions(
+    path: str | None, format: str, columns: Sequence[str], predictions: Predictions, labels: Sequence[Label] = ()
+) -> None:
     """Write a row for each row of the input, a batch at a time. A failure leaves any earlier file whole.
 
     Parameters
@@ -79,18 +82,21 @@ def write_predictions(path: str | None, format: str, columns: Sequence[str], pre
         The names of the input's columns.
     predictions : iterable
         As from `predict_batches`.
+    labels : sequence, optional
+        The labels whose probabilities the predictions hold.
     """
     if path and format == "xlsx":
-        write_workbook(path, chain.from_iterable(_prediction_rows(columns, predictions, _as_text)), "predictions")
+        batches = _prediction_rows(columns, labels, predictions, _as_text)
+        write_workbook(path, chain.from_iterable(batches), "predictions")
         return
     with _open_output(path) as stream:
         if format == "jsonl":
-            _write_json_lines(stream, predictions)
+            _write_json_lines(stream, _json_records(labels, predictions))
         elif format == "json":
-            _write_json_array(stream, predictions)
+            _write_json_array(stream, _json_records(labels, predictions))
         else:
             _mark_as_utf8(stream)
-            for rows in _prediction_rows(columns, predictions, escape_formulas):
+            for rows in _prediction_rows(columns, labels, predictions, escape_formulas):
                 _write_csv(stream, rows, delimiter="\t" if format == "tsv" else ",")
 
 
@@ -99,31 +105,62 @@ def escape_formulas(cells: Iterable[Any]) -> list[str]:
     return [f"'{text}" if text[:1] in _FORMULA_INITIALS and _is_formula(text) else text for text in _as_text(cells)]
 
 
-def write_workbook(path: str, rows: Iterable[list[str]], title: str) -> None:
-    """Stream rows into an xlsx file of one sheet with that title, in which every cell is text."""
+def write_workbook(path: str, rows: Iterable[list[Any]], title: str, widths: Sequence[int] = ()) -> None:
+    """Stream rows into an xlsx file of one sheet with that title. A string stays text, and a number is a number.
+
+    Columns that are given `widths`, in characters, wrap their text below a header that stays in view. 0 hides one.
+    """
     from openpyxl import Workbook
     from openpyxl.cell import WriteOnlyCell
+    from openpyxl.styles import Alignment
 
-    def text_cell(text: str) -> Any:
-        cell = WriteOnlyCell(sheet, text)
-        cell.data_type = "s"  # openpyxl takes "=1+1" for a formula, and "#N/A" for an error.
+    def make_cell(value: Any) -> Any:
+        cell = WriteOnlyCell(sheet, value)
+        if isinstance(value, str):
+            cell.data_type = "s"  # openpyxl takes "=1+1" for a formula, and "#N/A" for an error.
+        if widths:
+            cell.alignment = Alignment(vertical="top", wrap_text=True)
+            cell.number_format = "@" if isinstance(value, str) else "0.00" if isinstance(value, float) else "General"
         return cell
 
     book = Workbook(write_only=True)
     truncated = RowTally(path, "row")
     with closing(book.create_sheet(title)) as sheet:
+        if widths:
+            _lay_out(sheet, widths)
         for number, row in enumerate(rows, 1):
             if number > _MAX_ROWS or len(row) > _MAX_COLUMNS:
                 limits = f"{_MAX_ROWS:,} rows and {_MAX_COLUMNS:,} columns"
                 raise InputError(f"Cannot write {path}: a sheet holds at most {limits}. Name a .csv file.")
-            escaped = [_NEEDS_ESCAPE.sub(lambda match: f"_x{ord(match[0]):04X}_", text) for text in row]
-            texts = list(map(_truncate, escaped))
-            if texts != escaped:
+            escaped = [_escape_xml(value) if isinstance(value, str) else value for value in row]
+            values = [_truncate(value) if isinstance(value, str) else value for value in escaped]
+            if values != escaped:
                 truncated.add(number)
-            sheet.append([text_cell(text) if text else None for text in texts])
+            sheet.append([None if value in ("", None) else make_cell(value) for value in values])
     with atomic_writer(path) as file:
         book.save(file.buffer)
     truncated.report(f"cut cells in {{rows}} to Excel's {_MAX_CELL_LENGTH:,} characters. A .csv file keeps them whole.")
+
+
+def write_table(path: str, rows: Rows, delimiter: str = ",") -> None:
+    """Write rows, whose text has been through `escape_formulas`, to a CSV file."""
+    with atomic_writer(path) as file:
+        _mark_as_utf8(file)
+        _write_csv(file, rows, delimiter)
+
+
+def _lay_out(sheet: Any, widths: Sequence[int]) -> None:
+    from openpyxl.utils import get_column_letter
+
+    sheet.freeze_panes = "A2"
+    for number, width in enumerate(widths, 1):
+        column = sheet.column_dimensions[get_column_letter(number)]
+        column.hidden = not width
+        column.width = width or 200  # A narrow one, even if hidden, would make its rows tall.
+
+
+def _escape_xml(text: str) -> str:
+    return _NEEDS_ESCAPE.sub(lambda match: f"_x{ord(match[0]):04X}_", text)
 
 
 def _truncate(text: str) -> str:
@@ -141,42 +178,60 @@ def _write_csv(stream: TextIO, rows: Rows, delimiter: str) -> None:
     stream.write(buffer.getvalue())
 
 
-def _write_json_lines(stream: TextIO, predictions: Predictions) -> None:
-    for records in _json_records(predictions):
+def _write_json_lines(stream: TextIO, batches: Iterable[list[str]]) -> None:
+    for records in batches:
         stream.write("\n".join(records) + "\n")
 
 
-def _write_json_array(stream: TextIO, predictions: Predictions) -> None:
+def _write_json_array(stream: TextIO, batches: Iterable[list[str]]) -> None:
     stream.write("[")
     separator = "\n"
-    for records in _json_records(predictions):
+    for records in batches:
         stream.write(separator + ",\n".join(records))
         separator = ",\n"
     stream.write("\n]\n")
 
 
-def _json_records(predictions: Predictions) -> Iterator[list[str]]:
+def _json_records(labels: Sequence[Label], predictions: Predictions) -> Iterator[list[str]]:
     """Yield each batch's decisions as JSON objects."""
     # Formatting them by hand is several times as fast as encoding a dictionary for each row.
     encode_label = lru_cache(maxsize=None, typed=True)(json.dumps)
     for _, decisions in predictions:
-        yield [
-            f'{{"predicted": {encode_label(label)}, "confidence": {confidence or "null"}, "rules": {fired}}}'
-            for label, confidence, fired in zip(*decisions, strict=True)
+        answers = [json.dumps(label) if type(label) is list else encode_label(label) for label in decisions.labels]
+        records = [
+            f'{{"predicted": {answer}, "confidence": {confidence or "null"}, "rules": {fired}}}'
+            for answer, confidence, fired in zip(answers, decisions.confidences, decisions.fired, strict=True)
         ]
+        for row, values in enumerate(decisions.probabilities or ()):
+            by_label = values and dict(zip(labels, values, strict=True))
+            records[row] = f'{records[row][:-1]}, "probabilities": {json.dumps(by_label)}}}'
+        yield records
 
 
 def _prediction_rows(
-    columns: Sequence[str], predictions: Predictions, as_text: Callable[[list[Any]], list[str]]
+    columns: Sequence[str], labels: Sequence[Label], predictions: Predictions, as_text: Callable[[list[Any]], list[str]]
 ) -> Iterator[Rows]:
-    """Yield the header, and then each batch's rows with their added cells."""
+    """Yield the header, and then each batch's rows with their added cells. Probabilities are numbers, to sort by."""
     names = [f"column_{name}" if name == str(number) else name for number, name in enumerate(columns, 1)]
-    yield [as_text(names + [_unused_name(name, names) for name in _ADDED_COLUMNS])]
+    added = [*_ADDED_COLUMNS, *(f"probability_{label}" for label in labels)]
+    yield [as_text(names + [_unused_name(name, names) for name in added])]
     for batch, decisions in predictions:
-        yield [
+        answers = [_joined(label) if type(label) is list else label for label in decisions.labels]
+        rows: Rows = [
             [*as_text([*cells, label]), f"{confidence:.4f}" if confidence else "", " ".join(map(_rule_number, fired))]
-            for cells, label, confidence, fired in zip(batch.rows, *decisions, strict=True)
+            for cells, label, confidence, fired in zip(
+                batch.rows, answers, decisions.confidences, decisions.fired, strict=True
+            )
         ]
+        for row, values in zip(rows, decisions.probabilities or (), strict=False):
+            row += [""] * len(labels) if values is None else [round(value, 6) for value in values]
+        yield rows
+
+
+def _joined(labels: list[Label]) -> str:
+    """Write several labels in one cell, as the readers take them back."""
+    texts = _as_text(labels)
+    return cell_text(labels) if any("|" in text for text in texts) else "|".join(texts)
 
 
 @cache

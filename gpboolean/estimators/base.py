@@ -1,9 +1,11 @@
 """What the classifiers share: once fitted, they hand every question to their model."""
 
 from collections.abc import Iterable
+from copy import copy
+from dataclasses import replace
 from inspect import signature
 from numbers import Integral
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -11,12 +13,19 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import Tags, check_random_state
 from sklearn.utils.validation import check_is_fitted
 
+from gpboolean.codebook.given import GivenRules, Origin
+from gpboolean.codebook.reading import as_given
+from gpboolean.corpus.corpus import Corpus
+from gpboolean.estimators.label_sets import from_indicators, to_indicators
 from gpboolean.estimators.task import BINARY_ADVICE
+from gpboolean.export.targets import ENGINES
 from gpboolean.model.base import Model
-from gpboolean.model.outcomes import label_sets
+from gpboolean.model.outcomes import is_right, label_sets
+from gpboolean.utils.arrays import Floats
 from gpboolean.utils.checks import check_integer
-from gpboolean.utils.errors import is_cross_validating, notify
+from gpboolean.utils.errors import InputError, is_cross_validating, notify, parameter
 from gpboolean.utils.files import PathLike
+from gpboolean.utils.labels import Label
 
 #: The parameters that every classifier passes on to its `TermVectorizer`.
 VECTORIZER_PARAMS = ("tokenizer", "stem", "negation", "stop_words", "banned", "max_phrase", "prefixes", "min_df")
@@ -31,11 +40,24 @@ class TextClassifier(ClassifierMixin, BaseEstimator):
     """A scikit-learn classifier of raw texts whose `fit` sets ``model_``."""
 
     model_: Model
+    rules: Any
+    extend: bool
+    multi_label: bool
+    target: Any
+
+    #: The `Model.kind` that it fits.
+    _kind: str
+    #: The parameters that only a search has a use for.
+    _search_params: tuple[str, ...]
     _merges_labels = False
+    #: The labels of the columns, if it was fitted to an indicator matrix.
+    _columns: list[Label] | None = None
 
     @property
     def classes_(self) -> NDArray[Any]:
-        """The labels."""
+        """The labels; after a fit to an indicator matrix, its columns."""
+        if self._columns is not None:
+            return np.array(self._columns)
         return self._model().classes_
 
     @property
@@ -44,24 +66,45 @@ class TextClassifier(ClassifierMixin, BaseEstimator):
         return self._model().rules_
 
     def predict(self, X: Iterable[str]) -> NDArray[Any]:
-        """Predict each text's label; None where the model gives none."""
+        """Predict each text's label; None where the model gives none.
+
+        With `multi_label` each text gets a list of labels, or a row of indicators if `fit` was given such rows.
+        """
         predicted = self._model().predict(X)
+        if self._columns is not None:
+            return to_indicators(predicted, self._columns)
         if is_cross_validating():
             self._warn_of_merged_labels()
             if predicted.dtype == object and None in predicted.tolist():
                 notify(_NO_LABEL)
         return predicted
 
+    def predict_proba(self, X: Iterable[str]) -> Floats:
+        """Return the probability of each of the `classes_`, as texts by classes."""
+        model = self._model()
+        if is_cross_validating():
+            self._warn_of_merged_labels()
+        probabilities = model.predict_proba(X)
+        if self._columns is None:
+            return probabilities
+        table = np.zeros((len(probabilities), len(self._columns)))
+        table[:, [self._columns.index(label) for label in model.labels]] = probabilities
+        return table
+
     def explain(self, text: str) -> dict[str, Any]:
         """Explain why one text gets its label, as the plain data that `Model.explain` describes."""
         return self._model().explain(text)
 
     def score(self, X: Iterable[str], y: Any, sample_weight: ArrayLike | None = None) -> float:
-        """Return the share of texts that get one of their labels. What a target's query skips counts as the rest."""
+        """Return the share of texts that get one of their labels, or with `multi_label` exactly their labels.
+
+        What a target's query skips counts as the rest.
+        """
         model = self._model()
+        y, _ = from_indicators(y, self._columns)
         truth = label_sets(model, y.tolist() if hasattr(y, "tolist") else list(y))
         predicted = [model.unmatched_label if label is None else label for label in model.predict(X).tolist()]
-        right = [label in labels for label, labels in zip(predicted, truth, strict=True)]
+        right = [is_right(label, labels) for label, labels in zip(predicted, truth, strict=True)]
         weights = None if sample_weight is None else np.asarray(sample_weight, float)
         return float(np.average(right, weights=weights))
 
@@ -90,6 +133,61 @@ class TextClassifier(ClassifierMixin, BaseEstimator):
             return {"text/plain": repr(self), "text/html": self._repr_html_()}
         return super()._repr_mimebundle_(**options)
 
+    def _fit_configured(self, X: Iterable[str], y: Any, test: Corpus | None, **others: Any) -> Self:
+        """Fit a copy whose parameters are spelled out in full, and keep what it learns."""
+        fitter = copy(self)
+        y, columns = from_indicators(y)
+        if columns is not None and isinstance(test, Corpus):
+            test = replace(test, labels=from_indicators(test.labels, columns)[0])
+        fitter.multi_label = self.multi_label or columns is not None or isinstance(self.target, list | tuple)
+        given = None if self.rules is None else as_given(self.rules)
+        if given is None and self.extend:
+            raise InputError("`extend=True` adds to given rules. Name them with `rules`.")
+        if given is not None and given.origin is not None:
+            fitter._inherit(given.origin)
+            if (given.origin.kind, given.origin.multi_label) != (self._kind, fitter.multi_label):
+                notify(
+                    f"The given rules are from another kind of model ({given.origin.kind}), so they get new weights."
+                )
+                given = given.without_weights()
+        if given is not None and not self.extend:
+            fitter._refuse_search_params(given)
+        self.model_ = fitter._fit(X, y, given, test, **others)
+        self._merges_labels = fitter._merges_labels
+        self._columns = columns
+        return self
+
+    def _fit(self, X: Iterable[str], y: Any, given: GivenRules | None, test: Corpus | None, **others: Any) -> Model:
+        raise NotImplementedError
+
+    def _inherit(self, origin: Origin) -> None:
+        """Take the settings of the model that given rules came from, for the parameters that are at their defaults."""
+        analyzer = origin.analyzer
+        inherited: dict[str, Any] = {"min_confidence": origin.min_confidence}
+        if self.get_params(deep=False)["tokenizer"] not in list(ENGINES):
+            inherited |= {"tokenizer": analyzer.tokenizer, "stem": analyzer.stem, "negation": analyzer.negation}
+        self.multi_label = self.multi_label or origin.multi_label
+        if self.multi_label == origin.multi_label:
+            inherited["default_label"] = origin.default_label
+            if origin.targets:
+                inherited["target"] = list(origin.targets) if origin.multi_label else origin.targets[0]
+        for name, value in inherited.items():
+            if hasattr(self, name) and not self._changed(name):
+                setattr(self, name, value)
+
+    def _refuse_search_params(self, given: GivenRules) -> None:
+        if unused := self._changed(*self._search_params):
+            names = ", ".join(map(parameter, unused))
+            raise InputError(
+                f"Given rules are used as they are, with no search. Leave out {names}, or add `extend=True` to search."
+            )
+
+    def _changed(self, *names: str) -> list[str]:
+        """Return those of the named parameters that are not at their defaults."""
+        parameters = signature(type(self)).parameters
+        defaults = {name: parameters[name].default for name in names}
+        return [name for name, default in defaults.items() if not _is_same(getattr(self, name), default)]
+
     def _model(self) -> Model:
         check_is_fitted(self, "model_")
         return self.model_
@@ -105,6 +203,10 @@ class TextClassifier(ClassifierMixin, BaseEstimator):
     def _given(self, *names: str) -> dict[str, Any]:
         """Return those of the named parameters that are not None."""
         return {name: getattr(self, name) for name in names if getattr(self, name) is not None}
+
+
+def _is_same(value: Any, default: Any) -> bool:
+    return value is default or (isinstance(value, str | Integral) and value == default)
 
 
 def seed_from(random_state: Any) -> int:

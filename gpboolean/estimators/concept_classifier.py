@@ -8,11 +8,10 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from sklearn.base import TransformerMixin
 
+from gpboolean.codebook.given import GivenRules
 from gpboolean.corpus.corpus import Corpus
-from gpboolean.estimators.base import VECTORIZER_PARAMS, seed_from
-from gpboolean.estimators.concepts import ConceptOptions, fit_concepts
-from gpboolean.estimators.task import make_task
-from gpboolean.estimators.vote import VoteOptions
+from gpboolean.estimators.concepts import ConceptOptions, fit_concepts, grow
+from gpboolean.estimators.given_vote import Searches
 from gpboolean.estimators.vote_classifier import VoteClassifier
 from gpboolean.search.base import MAX_GENERATIONS, MAX_TERMS
 from gpboolean.search.concepts.settings import SETTINGS
@@ -48,10 +47,20 @@ class ConceptClassifier(TransformerMixin, VoteClassifier):
         Learn concepts for this label alone, against all the rest.
     class_weight : "balanced" or dict, optional
         How much each class's documents count.
+    rules : list, model or path, optional
+        Rules to use in place of a search: a list of `Rule` or of their texts, a `Model`, or the path of a file that
+        `read_rules` reads. They may have seen any of the documents, so only `test` gives held-out metrics.
+    extend : bool, default=False
+        Keep the given `rules`, and search for what they miss.
+    multi_label : bool, default=False
+        Give each text a list of all its labels. `target` may then be a list of those to learn; by default they are
+        all that have 10 examples. A list as `target`, or an indicator matrix as `y`, implies it.
     min_confidence : float, optional
         Below this probability the model abstains, and `predict` gives None.
     holdout : bool, default=False
         Also fit on 80% of the documents, for unweighted held-out metrics on the rest. The model sees them all.
+    cv : int, optional
+        Take the held-out metrics from that many folds, each with a fit of its own, in place of `holdout`'s one split.
     generations : int, default=6
         With 0, the concepts stay as the word vectors grouped them.
     tokenizer, stem, negation, stop_words, banned
@@ -71,6 +80,9 @@ class ConceptClassifier(TransformerMixin, VoteClassifier):
         The fitted model as plain words and weights. ``model_.training`` has its training and held-out metrics.
     """
 
+    _kind = "concepts"
+    _search_params = ("n_rules", "max_terms", "coherence", "generations", "banned")
+
     def __init__(
         self,
         *,
@@ -78,10 +90,14 @@ class ConceptClassifier(TransformerMixin, VoteClassifier):
         max_terms: int = SETTINGS.max_terms,
         vectors: Any = None,
         coherence: float = 1.0,
-        target: Label | None = None,
+        target: Label | list[Label] | None = None,
         class_weight: str | dict[Label, float] | None = None,
+        rules: Any = None,
+        extend: bool = False,
+        multi_label: bool = False,
         min_confidence: float | None = None,
         holdout: bool = False,
+        cv: int | None = None,
         generations: int = SETTINGS.generations,
         tokenizer: TokenizerLike = "default",
         stem: str | None = None,
@@ -101,8 +117,12 @@ class ConceptClassifier(TransformerMixin, VoteClassifier):
         self.coherence = coherence
         self.target = target
         self.class_weight = class_weight
+        self.rules = rules
+        self.extend = extend
+        self.multi_label = multi_label
         self.min_confidence = min_confidence
         self.holdout = holdout
+        self.cv = cv
         self.generations = generations
         self.tokenizer = tokenizer
         self.stem = stem
@@ -132,7 +152,7 @@ class ConceptClassifier(TransformerMixin, VoteClassifier):
         X : list of str
             The texts.
         y : list
-            Each text's label; with a `target`, it may be a list of labels.
+            Each text's label; with a `target` or `multi_label`, it may be a list of labels. Or an indicator matrix.
         sample_weight : array, optional
             How much each text counts.
         groups : list, optional
@@ -143,24 +163,11 @@ class ConceptClassifier(TransformerMixin, VoteClassifier):
             More texts of the same kind. They let a concept hold words that no labelled text has.
         """
         self._check_parameters()
-        task = make_task(X, y, self.target, sample_weight, self.class_weight, groups)
         try:
             unlabelled = [] if unlabelled is None else as_texts(unlabelled)
         except InputError as error:
             raise InputError(f"In `unlabelled`: {error}") from error
-        seed = seed_from(self.random_state)
-        options = ConceptOptions(
-            vote=VoteOptions(seed, False, self._given(*VECTORIZER_PARAMS), {}),
-            encoder=choose_encoder(self.vectors, task.texts),
-            unlabelled=unlabelled,
-            n_concepts=self.n_rules,
-            max_terms=int(self.max_terms),
-            generations=int(self.generations),
-            coherence=float(self.coherence),
-            n_jobs=self.n_jobs,
-        )
-        self.model_ = self._fit_and_measure(partial(fit_concepts, options=options), task, seed, test)
-        return self
+        return self._fit_configured(X, y, test, sample_weight=sample_weight, groups=groups, unlabelled=unlabelled)
 
     def transform(self, X: Iterable[str]) -> NDArray[np.int32]:
         """Return how many of each concept's branches each text matches, as texts by concepts."""
@@ -175,3 +182,18 @@ class ConceptClassifier(TransformerMixin, VoteClassifier):
         check_integer("max_terms", self.max_terms, 1, MAX_TERMS)
         check_number("coherence", self.coherence, 0, _MAX_COHERENCE)
         check_integer("generations", self.generations, 0, MAX_GENERATIONS)
+
+    def _refuse_search_params(self, given: GivenRules) -> None:
+        if not any(entry.is_seed for entry in given.rules):
+            super()._refuse_search_params(given)
+
+    def _searches(self, texts: list[str], **others: Any) -> Searches:
+        own = ConceptOptions(
+            encoder=choose_encoder(self.vectors, texts),
+            unlabelled=others["unlabelled"],
+            max_terms=int(self.max_terms),
+            generations=int(self.generations),
+            coherence=float(self.coherence),
+            n_jobs=self.n_jobs,
+        )
+        return Searches(self._kind, partial(fit_concepts, own), partial(grow, own))

@@ -5,15 +5,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gpboolean.estimators.boosted import document_budget, presence_of, search_sample
 from gpboolean.estimators.task import Task
+from gpboolean.estimators.terms import TermMatrix, document_budget, read_terms, search_sample
 from gpboolean.estimators.vote import FittedVote, Vote, VoteOptions, nothing_found, to_model
 from gpboolean.model.records import Training
 from gpboolean.model.warnings import NO_CONCEPT
+from gpboolean.rules.rule import Rule
 from gpboolean.search.boosted.transformer import default_rule_count
 from gpboolean.search.concepts.search import find_concepts
+from gpboolean.search.concepts.seeds import grow_seeds
 from gpboolean.search.concepts.settings import SETTINGS, Problem
-from gpboolean.search.terms import default_min_df, term_costs
 from gpboolean.text.vectors.encoders import CORPUS, Encoder
 from gpboolean.text.vectors.terms import TermVectors
 
@@ -21,66 +22,79 @@ from gpboolean.text.vectors.terms import TermVectors
 class ConceptOptions(NamedTuple):
     """What a fit takes beside the labelled texts. Without an `encoder`, word vectors are learned from the texts."""
 
-    vote: VoteOptions
     encoder: Encoder | None
     unlabelled: list[str]
-    n_concepts: int | None
     max_terms: int
     generations: int
     coherence: float
     n_jobs: int | None
 
 
-def fit_concepts(task: Task, options: ConceptOptions) -> FittedVote:
-    """Learn concepts with their weights."""
-    seed = options.vote.seed
-    sample = search_sample(task, seed)
-    unlabelled = _unlabelled_sample(options.unlabelled, sample, seed)
-    texts = sample.texts + unlabelled
-    vectorizer = options.vote.make_vectorizer(
-        max_phrase=SETTINGS.max_phrase,
-        prefixes="stem" not in options.vote.vectorizer_params,
-        min_df=default_min_df(texts),
-    )
-    matrix = vectorizer.fit_transform(texts)
-    terms = vectorizer.terms_
-    # With a target, its concepts alone tell it from the rest.
-    rule_classes = list(range(len(task.labels))) if task.target is None else [task.target]
-    problem = Problem(
-        matrix=matrix,
-        y=sample.y,
-        weights=sample.weights,
-        # They only measure the teacher, which no seed should change.
-        splits=sample.validation_folds(SETTINGS.folds, seed=0),
-        terms=terms,
-        term_costs=term_costs(terms),
-        vectors=TermVectors(terms, matrix.getnnz(axis=0), texts, vectorizer.analyzer_, options.encoder, options.n_jobs),
-        n_classes=len(task.labels),
-        rule_classes=rule_classes,
-        n_concepts=options.n_concepts or default_rule_count(len(rule_classes)),
-        max_terms=options.max_terms,
-        generations=options.generations,
-        coherence=options.coherence,
-    )
-    result = find_concepts(problem, seed)
-    if result is None:
+def fit_concepts(own: ConceptOptions, task: Task, options: VoteOptions, base: Vote | None = None) -> FittedVote:
+    """Learn concepts with their weights. With a `base`, learn only what to add to its concepts."""
+    problem, data = _make_problem(own, task, options, base)
+    vectorizer = data.vectorizer
+    result = find_concepts(problem, options.seed)
+    if result is None and base is None:
         raise nothing_found("concept", vectorizer)
-    concepts, intercepts, cut_short = result
+    concepts, intercepts, cut_short = result or ([], np.array(base and base.intercepts), False)
 
     rules = [concept.rule for concept in concepts]
     weights = np.array([concept.weights for concept in concepts]).reshape(-1, len(task.labels))
     vote = Vote(rules, [concept.label for concept in concepts], weights, intercepts)
-    training = Training("concepts", len(task.texts), seed, cut_short=cut_short, unlabelled=len(unlabelled))
-    if not concepts:
+    n_unlabelled = len(data.texts) - len(problem.y)
+    training = Training("concepts", len(task.texts), options.seed, cut_short=cut_short, unlabelled=n_unlabelled)
+    if not concepts and base is None:
         training = replace(training, notices=(NO_CONCEPT,))
     model = to_model(vote, task, vectorizer.analyzer_, vectorizer.forms_, training)
     entries = tuple(
         replace(entry, name=concept.name, stability=concept.stability, unlabelled_terms=concept.unlabelled_terms)
         for entry, concept in zip(model.rules, concepts, strict=True)
     )
-    vectors = CORPUS if options.encoder is None else options.encoder.name
-    presence = presence_of(rules, matrix[: len(task.y)], terms) if sample is task else None
+    vectors = CORPUS if own.encoder is None else own.encoder.name
+    presence = data.presence(rules, len(task.y)) if len(problem.y) == len(task.y) else None
     return FittedVote(replace(model, kind="concepts", rules=entries, vectors=vectors), presence)
+
+
+def grow(own: ConceptOptions, task: Task, options: VoteOptions, given: Vote, seeds: list[int]) -> dict[int, Rule]:
+    """Return each of the `seeds`, which are indices of given concepts, as a full concept."""
+    return grow_seeds(_make_problem(own, task, options, given)[0], seeds)
+
+
+def _make_problem(
+    own: ConceptOptions, task: Task, options: VoteOptions, base: Vote | None
+) -> tuple[Problem, TermMatrix]:
+    sample = search_sample(task, options.seed)
+    data = read_terms(sample, options, SETTINGS.max_phrase, _unlabelled_sample(own.unlabelled, sample, options.seed))
+    given = None
+    if base is not None:
+        data, given = data.with_rules(base, counts_branches=True)
+
+    def encode() -> TermVectors:
+        df = data.matrix.getnnz(axis=0)
+        return TermVectors(data.terms, df, data.texts, data.vectorizer.analyzer_, own.encoder, own.n_jobs)
+
+    # With a target, its concepts alone tell it from the rest.
+    rule_classes = list(range(len(task.labels))) if task.target is None else [task.target]
+    problem = Problem(
+        matrix=data.matrix,
+        y=sample.y,
+        weights=sample.weights,
+        # They only measure the teacher, which no seed should change.
+        splits=sample.validation_folds(SETTINGS.folds, seed=0),
+        terms=data.terms,
+        term_costs=data.costs,
+        # Given terms that the vocabulary lacks change all the vectors, so those are for this search alone.
+        vectors=sample.cached("vectors", encode) if data.terms is data.vectorizer.terms_ else encode(),
+        n_classes=len(task.labels),
+        rule_classes=rule_classes,
+        n_concepts=options.n_rules or default_rule_count(len(rule_classes)),
+        max_terms=own.max_terms,
+        generations=own.generations,
+        coherence=own.coherence,
+        given=given,
+    )
+    return problem, data
 
 
 def _unlabelled_sample(texts: list[str], labelled: Task, seed: int) -> list[str]:

@@ -1,75 +1,94 @@
-"""From rules that the user wrote to a vote, with no search."""
+"""What every classifier does with given rules: check them, find their labels, and say what looks wrong."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 
 import numpy as np
-from scipy import sparse
 
-from gpboolean.estimators.stacking import stack_with_words
+from gpboolean.codebook.given import GivenRule, GivenRules
 from gpboolean.estimators.task import Task
-from gpboolean.estimators.vote import FittedVote, Vote, VoteOptions, scan_for, to_model
-from gpboolean.model.records import Training
-from gpboolean.rules.rule import Rule
-from gpboolean.search.ensemble import fit_weights
-from gpboolean.search.logistic import one_hot
-from gpboolean.search.model_selection import OutOfFoldModel
+from gpboolean.estimators.vote import scan_for
 from gpboolean.text.analyzer import Analyzer
-from gpboolean.utils.arrays import Flags
-from gpboolean.utils.errors import InputError, listing
+from gpboolean.text.presence import Presence
+from gpboolean.utils.arrays import Indices
+from gpboolean.utils.errors import InputError, listing, notify
+from gpboolean.utils.labels import Label, label_key
 
 
-def parse_rules(rules: Iterable[str | Rule]) -> list[Rule]:
-    """Parse the `rules` parameter."""
-    given = [] if isinstance(rules, str | Rule) else list(rules)
-    if not given:
-        raise InputError("`rules` must be a list of one rule or more, such as ['refund OR chargeback'].")
-    return [rule if isinstance(rule, Rule) else Rule.parse(rule) for rule in given]
+def check_rules(given: GivenRules, analyzer: Analyzer, kind: str) -> None:
+    """Refuse, by its place, a rule that a model of this kind could not hold."""
+    named: dict[str, GivenRule] = {}
+    for entry in given.rules:
+        if entry.name is not None and named.setdefault(entry.name, entry) is not entry and kind == "concepts":
+            raise entry.error(f"The name {entry.name!r:.40} is also in {named[entry.name].place}. Rename one.")
+        if entry.is_seed and kind != "concepts":
+            raise entry.error("Only a concept can be grown from a seed. Use 'gpboolean concepts', or empty the mark.")
+        for term in entry.rule.terms:
+            try:
+                analyzer.term_tokens(term)
+            except InputError as error:
+                raise entry.error(error) from error
+    if given.had_words:
+        notify("The given model's single words are not kept. To learn them again, add `with_words=True`.")
 
 
-def fit_given(task: Task, options: VoteOptions, rules: list[Rule]) -> FittedVote:
-    """Fit weights to the rules, which stay as they are."""
-    vectorizer = options.make_vectorizer(min_df=1)
-    analyzer = Analyzer(vectorizer.tokenizer, vectorizer.stem, bool(vectorizer.negation))
-    presence = scan_for(rules, analyzer, task.texts)
-    fired = presence.fired(rules)
-    if not fired.any():
-        raise InputError("None of the rules matches any document. Check their spelling, and that `X` gives the texts.")
-    notices = []
-    absent = [str(term) for term, bits in presence.bits.items() if not bits]
+def with_labels(
+    given: GivenRules, task: Task, positives: Mapping[Label, Indices], labels: Sequence[Label], analyzer: Analyzer
+) -> GivenRules:
+    """Spell each rule's labels as the documents do. A rule without one gets that of `positives` which it favours most.
+
+    Parameters
+    ----------
+    given : GivenRules
+    task : Task
+        The documents, with their weights.
+    positives : dict
+        The documents of each label that may be guessed.
+    labels : sequence
+        The labels that a rule may name.
+    analyzer : Analyzer
+    """
+    unfiled = [entry.rule for entry in given.rules if entry.label is None]
+    guesses: Iterator[Label] = iter(())
+    if unfiled:
+        fired = scan_for(unfiled, analyzer, task.texts).fired(unfiled)
+        totals = np.array([task.weights[rows].sum() for rows in positives.values()]) + 1e-9
+        observed = np.array([task.weights[rows] @ fired[rows] for rows in positives.values()])
+        expected = np.outer(totals / task.weights.sum(), task.weights @ fired)
+        best = ((observed - expected) / np.sqrt(totals)[:, None]).argmax(axis=0)
+        guesses = map(list(positives).__getitem__, best.tolist())
+    entries = [
+        replace(
+            entry,
+            label=next(guesses) if entry.label is None else entry.find(entry.label, labels),
+            weights={entry.find(label, labels): weight for label, weight in entry.weights.items()},
+        )
+        for entry in given.rules
+    ]
+    by_key = {label_key(label): label for label in labels}
+
+    def respelled(values: dict[Label, float]) -> dict[Label, float]:
+        return {by_key.get(label_key(label), label): value for label, value in values.items()}
+
+    return replace(
+        given, rules=tuple(entries), intercepts=respelled(given.intercepts), thresholds=respelled(given.thresholds)
+    )
+
+
+def rule_notices(rules: Sequence[GivenRule], presence: Presence) -> Iterator[str]:
+    """Yield what suggests a slip in rules that have their labels."""
+    # A term that a fit found, or that a seed only points with, is spelled as it was meant.
+    written = [entry for entry in rules if entry.counts is None and not entry.is_seed]
+    absent = [str(term) for entry in written for term in entry.rule.terms if not presence.bits[term]]
     if absent:
-        notices.append(f"No training document has {listing(absent)}. Check the spelling.")
-    repeated = [str(rule) for rule, count in Counter(rules).items() if count > 1]
-    if repeated:
-        notices.append(f"Given more than once, so the copies share one weight: {listing(repeated)}.")
-
-    vote = _fit_vote(rules, fired, task)
-    if options.with_words:
-        vote = stack_with_words(vote, task, presence, _out_of_fold_models(rules, fired, task, options.seed), options)
-    forms = vectorizer.fit(task.texts).forms_ if analyzer.stem else {}
-    training = Training("given", len(task.texts), notices=tuple(notices))
-    return FittedVote(to_model(vote, task, analyzer, forms, training), presence)
+        yield f"No training document has {listing(dict.fromkeys(absent))}. Check the spelling."
+    counts = Counter((entry.label, entry.rule) for entry in rules)
+    if repeated := [str(rule) for (_, rule), count in counts.items() if count > 1]:
+        yield f"Given more than once, so each copy counts: {listing(repeated)}."
 
 
-def _fit_vote(rules: list[Rule], fired: Flags, task: Task) -> Vote:
-    """File each rule under the target, or else under the class that it favours most, and fit the weights."""
-    targets = one_hot(task.y, len(task.labels))
-    if task.target is None:
-        class_totals = targets @ task.weights + 1e-9
-        observed = np.array([np.bincount(task.y[rows], task.weights[rows], len(targets)) for rows in fired.T])
-        expected = np.outer(observed.sum(axis=1), class_totals / class_totals.sum())
-        classes = ((observed - expected) / np.sqrt(class_totals)).argmax(axis=1).tolist()
-    else:
-        classes = [task.target] * len(rules)
-    weights, intercepts = fit_weights(fired.T, classes, targets, task.weights)
-    return Vote(rules, classes, weights, intercepts)
-
-
-def _out_of_fold_models(rules: list[Rule], fired: Flags, task: Task, seed: int) -> list[OutOfFoldModel]:
-    matches = sparse.csr_matrix(fired)
-    models = []
-    for split in task.validation_folds(5, seed):
-        if len(np.unique(task.y[split.train])) > 1:
-            vote = _fit_vote(rules, fired[split.train], task.take(split.train))
-            models.append(OutOfFoldModel(split, matches, vote.weights, vote.intercepts))
-    return models
+def check_any_match(given: GivenRules, presence: Presence) -> None:
+    """Refuse rules of which none matches a document."""
+    if not any(presence.matches(entry.rule) for entry in given.rules):
+        raise InputError("None of the rules matches any document. Check their spelling, and that `X` gives the texts.")

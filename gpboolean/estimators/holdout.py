@@ -10,7 +10,7 @@ import numpy as np
 from gpboolean.corpus.corpus import Corpus
 from gpboolean.estimators.task import Task
 from gpboolean.model.base import Model
-from gpboolean.model.outcomes import label_sets, outcomes_for_sets, single_truth
+from gpboolean.model.outcomes import label_sets, outcomes_for_sets, score_predictions
 from gpboolean.model.warnings import NO_METRICS
 from gpboolean.utils.arrays import Indices
 from gpboolean.utils.checks import as_texts
@@ -18,7 +18,6 @@ from gpboolean.utils.errors import InputError, counted, listing
 from gpboolean.utils.labels import Label, label_key, labels_of
 from gpboolean.utils.progress import annotate_stages
 from gpboolean.validation.duplicates import count_duplicates, duplicate_ids
-from gpboolean.validation.metrics import score
 from gpboolean.validation.retrieval import Retrieval
 from gpboolean.validation.splits import Split
 
@@ -75,6 +74,7 @@ def hold_out(
     copies: Copies,
     *,
     grouped: bool,
+    n_folds: int | None = None,
 ) -> Model:
     """Return the model with held-out metrics. If they cannot be had, a warning stored in the model says why.
 
@@ -94,6 +94,8 @@ def hold_out(
         The `count_copies` of the documents.
     grouped : bool
         Whether the splits keep groups together.
+    n_folds : int, optional
+        How many fits the splits are parts of, if that is fewer than the splits.
     """
     training = replace(model.training, duplicates=copies.in_training, test_overlap=copies.in_test)
     model = replace(model, training=training)
@@ -116,14 +118,14 @@ def hold_out(
             return with_notices(model, f"{NO_METRICS}: there was {in_time}.")
         if len(parts) < len(splits):
             model = with_notices(model, f"There was {in_time} of the held-out metrics.")
-        return _with_metrics(model, parts, _describe(len(parts), len(splits), grouped=grouped))
+        return _with_metrics(model, parts, _describe(n_folds or len(parts), n_folds or len(splits), grouped=grouped))
 
 
 def _with_metrics(model: Model, parts: list[tuple[Model, Corpus]], source: str) -> Model:
     """Apply each part's model to its documents, and give `model` the pooled metrics."""
     truth = label_sets(model, [label for _, documents in parts for label in documents.labels])
     incomplete = np.concatenate([documents.incomplete for _, documents in parts]).astype(bool)
-    predicted: list[Label | None] = []
+    predicted: list[Any] = []
     confidences: list[float | None] = []
     matched = {query.label: np.zeros(len(truth), dtype=bool) for query in model.training.queries}
     for fitted, documents in parts:
@@ -131,7 +133,7 @@ def _with_metrics(model: Model, parts: list[tuple[Model, Corpus]], source: str) 
         outcomes = outcomes_for_sets(fitted, as_texts(documents.texts), truth[rows])
         for column, entry in enumerate(fitted.rules):
             if entry.label in matched:
-                matched[entry.label][rows] = outcomes.fired[:, column]
+                matched[entry.label][rows] |= outcomes.fired[:, column]
         predicted += outcomes.predicted
         confidences += outcomes.confidences
 
@@ -141,7 +143,7 @@ def _with_metrics(model: Model, parts: list[tuple[Model, Corpus]], source: str) 
         positive = np.array([query.label in labels for labels in truth])
         on_incomplete = Retrieval.of(found[incomplete], positive[incomplete]) if incomplete.any() else None
         queries.append(replace(query, held_out=Retrieval.of(found, positive), incomplete=on_incomplete))
-    scores = score(single_truth(truth, predicted), predicted, confidences)
+    scores = score_predictions(truth, predicted, confidences, model.labels if model.multi_label else None)
     training = replace(model.training, held_out=scores, held_out_on=source, queries=tuple(queries))
     return replace(model, training=training)
 

@@ -25,7 +25,7 @@ from gpboolean.validation.calibration import temperature_scaling
 def fit_paper(task: Task, options: VoteOptions) -> FittedVote:
     """Learn the published classifier."""
     vectorizer = options.make_vectorizer(min_df=default_min_df(task.texts))
-    transformer = BooleanTransformer(target=task.target)
+    transformer = BooleanTransformer(target=task.target, n_components=options.n_rules)
     if isinstance(vectorizer.tokenizer, str) and vectorizer.tokenizer in ENGINES:
         transformer.set_params(max_terms=SETTINGS.max_terms_for_engines)
     transformer.set_params(**options.transformer_params)

@@ -1,27 +1,33 @@
 """One stand-alone rule for each label, learned from raw texts."""
 
 from collections.abc import Hashable, Iterable
+from dataclasses import replace
+from functools import partial
 from typing import Any, Self
 
 from numpy.typing import ArrayLike
 from scipy import sparse
 
+from gpboolean.codebook.given import GivenRules
 from gpboolean.corpus.corpus import Corpus
 from gpboolean.estimators.base import VECTORIZER_PARAMS, TextClassifier, seed_from
+from gpboolean.estimators.given_queries import GivenQueries
 from gpboolean.estimators.holdout import TOO_FEW_TO_SPLIT, check_test_set, count_copies, hold_out, with_notices
+from gpboolean.estimators.label_sets import choose_labels
 from gpboolean.estimators.query_validation import CrossValidation, catch_all_labels, cross_validate_queries
-from gpboolean.estimators.task import MultiLabelTask, make_multilabel_task
+from gpboolean.estimators.task import MultiLabelTask, make_multilabel_task, make_tagging_task
 from gpboolean.estimators.vote import used_word_forms
 from gpboolean.gp.trees import to_rule
 from gpboolean.model.base import Model, QueryModel
 from gpboolean.model.records import ModelRule, Training
 from gpboolean.model.statistics import with_training_metrics
-from gpboolean.model.warnings import catch_all_warning, notify_all
+from gpboolean.model.warnings import GIVEN_RULES, catch_all_warning, notify_all
 from gpboolean.search.query.settings import SETTINGS, Plan, TermInfo
 from gpboolean.search.terms import default_min_df, term_costs
 from gpboolean.text.prefixes import SHORTEST_PREFIX
 from gpboolean.text.tokenizers.base import TokenizerLike
 from gpboolean.text.vectorizer import TermVectorizer
+from gpboolean.utils.arrays import Flags
 from gpboolean.utils.checks import check_integer, check_number
 from gpboolean.utils.deadline import Deadline, out_of_time, stop_at
 from gpboolean.utils.errors import InputError, NothingFoundError, parameter
@@ -48,6 +54,8 @@ class QueryClassifier(TextClassifier):
     default_label : label, optional
         The label of the texts that no query matches, which gets no query itself. With a `target`, it names the rest.
         Without either, a label becomes the default if its query would mean "any text, except ...".
+    rules, extend, multi_label
+        As in `RuleClassifier`. With `extend`, a label gets one more query if that improves on its given ones.
     max_terms : int, default=16
         The most terms in a query. Cross-validation chooses the smallest query that is as good.
     beta : float, optional
@@ -79,11 +87,17 @@ class QueryClassifier(TextClassifier):
         The fitted model as plain data. ``model_.training.queries`` has each label's held-out metrics.
     """
 
+    _kind = "query"
+    _search_params = ("max_terms", "beta", "min_recall", "min_precision", "population_size", "generations", "banned")
+
     def __init__(
         self,
         *,
-        target: Label | None = None,
+        target: Label | list[Label] | None = None,
         default_label: Label | None = None,
+        rules: Any = None,
+        extend: bool = False,
+        multi_label: bool = False,
         max_terms: int = 16,
         beta: float | None = None,
         min_recall: float | None = None,
@@ -106,6 +120,9 @@ class QueryClassifier(TextClassifier):
     ) -> None:
         self.target = target
         self.default_label = default_label
+        self.rules = rules
+        self.extend = extend
+        self.multi_label = multi_label
         self.max_terms = max_terms
         self.beta = beta
         self.min_recall = min_recall
@@ -141,7 +158,7 @@ class QueryClassifier(TextClassifier):
         X : list of str
             The texts.
         y : list
-            Each text's label, or its list of labels.
+            Each text's label, or its list of labels; or an indicator matrix.
         groups : list, optional
             Each text's group, such as its author. Cross-validation keeps a group together.
         incomplete : list of bool, optional
@@ -150,61 +167,96 @@ class QueryClassifier(TextClassifier):
             Unseen documents to take the held-out metrics on, in place of the folds. They do not steer the search.
         """
         self._check_parameters()
+        return self._fit_configured(X, y, test, groups=groups, incomplete=incomplete)
+
+    def _fit(self, X: Iterable[str], y: Any, given: GivenRules | None, test: Corpus | None, **others: Any) -> Model:
         seed = seed_from(self.random_state)
-        task = make_multilabel_task(X, y, self.target, groups, incomplete, self.default_label)
+        task = self._make_task(X, y, given, **others)
         self._merges_labels = task.strata.merges_labels
         data = Corpus(task.strata.texts, task.label_sets, incomplete=task.incomplete.tolist(), multi_label=True)
         if test is not None:
             check_test_set(test, data, self.target)
         copies = count_copies(task.strata, test)
-        constraint = self._constraint()
+        vectorizer = TermVectorizer(min_df=default_min_df(data.texts)).set_params(**self._given(*VECTORIZER_PARAMS))
         splits = task.strata.folds(self.cv, seed)
-        with stop_at(Deadline.after(self.time_limit)):
-            vectorizer = TermVectorizer(min_df=default_min_df(data.texts)).set_params(**self._given(*VECTORIZER_PARAMS))
-            matrix = vectorizer.fit_transform(data.texts)
-            task, validation = self._search(task, matrix, _term_info(vectorizer), splits, seed)
+        wants_metrics = self.holdout or self._constraint() is not None
+        fold_models: dict[int, Model] = {}
+        if given is None:
+            model, fold_models = self._learn(task, vectorizer, splits, seed, covered={})
+        else:
+            queries = GivenQueries(given, task, vectorizer)
+            found = self._learn(task, vectorizer, splits, seed, queries.covered)[0] if self.extend else None
+            model = queries.model(found)
+            splits = []  # The given rules may have been learned from any of the documents.
+        if not model.rules:
+            raise NothingFoundError(
+                "The search found no query: no term tells any documents apart. Check that `X` gives the texts."
+            )
+        if self.multi_label:
+            model = _as_multi_label(model, chosen_labels=self.target is not None)
+            fold_models = {fold: _as_multi_label(fitted) for fold, fitted in fold_models.items()}
+        if self.holdout and not (splits or test) and (given or not self._constraint()):
+            model = with_notices(model, TOO_FEW_TO_SPLIT if given is None else GIVEN_RULES)
+        model = with_training_metrics(model, data.texts, data.labels)
+        held_out = splits if wants_metrics else []
+        model = hold_out(model, data, held_out, fold_models.get, test, copies, grouped=task.strata.groups is not None)
+        notify_all(model.summary.findings)
+        return with_notices(model, *task.strata.notices)
 
-        notices = [TOO_FEW_TO_SPLIT] if self.holdout and not (splits or constraint or test) else []
-        if catch_alls := catch_all_labels(validation, matrix, task):
-            notices.append(catch_all_warning(catch_alls))
+    def _make_task(self, X: Iterable[str], y: Any, given: GivenRules | None, **others: Any) -> MultiLabelTask:
+        if not self.multi_label:
+            return make_multilabel_task(X, y, self.target, default_label=self.default_label, **others)
+        if self.default_label is not None:
+            raise InputError("With `multi_label=True` a text that no query matches has no label. Drop `default_label`.")
+        return make_tagging_task(X, y, partial(choose_labels, self.target, given, self.extend), **others)
+
+    def _learn(
+        self,
+        task: MultiLabelTask,
+        vectorizer: TermVectorizer,
+        splits: list[Split],
+        seed: int,
+        covered: dict[Label, Flags],
+    ) -> tuple[Model, dict[int, Model]]:
+        """Return the queries that add most to the `covered` documents, and those of each fold that had time."""
+        constraint = self._constraint()
+        with stop_at(Deadline.after(self.time_limit)):
+            matrix = vectorizer.fit_transform(task.strata.texts)
+            task, validation = self._search(task, matrix, _term_info(vectorizer), splits, seed, covered)
+        catch_alls = [] if covered or self.multi_label else catch_all_labels(validation, matrix, task)
         training = Training(
             search="query",
-            documents=len(data),
+            documents=len(task.label_sets),
             seed=seed,
             beta=1.0 if constraint else validation.plan.betas[0],
             # Without all its folds, the choice of size and beta is unfinished too.
             cut_short=len(validation.folds) < len(splits) or any(fit.cut_short for fit in validation.final.values()),
             promise=constraint,
             queries=tuple(map(validation.statistics, task.positives)),
-            notices=tuple(notices),
+            notices=(catch_all_warning(catch_alls),) if catch_alls else (),
         )
-        model = _to_model(validation, None, task, vectorizer, training)
-        if not model.rules:
-            raise NothingFoundError(
-                "The search found no query: no term tells any documents apart. Check that `X` gives the texts."
-            )
-        model = with_training_metrics(model, data.texts, data.labels)
-
-        def fold_model(fold: int) -> Model | None:
-            return _to_model(validation, fold, task, vectorizer, training) if fold in validation.folds else None
-
-        held_out = splits if self.holdout or constraint else []
-        model = hold_out(model, data, held_out, fold_model, test, copies, grouped=groups is not None)
-        notify_all(model.summary.findings)
-        self.model_ = with_notices(model, *task.strata.notices)
-        return self
+        folds = {fold: _to_model(validation, fold, task, vectorizer, training) for fold in validation.folds}
+        return _to_model(validation, None, task, vectorizer, training), folds
 
     def _search(
-        self, task: MultiLabelTask, matrix: sparse.csr_matrix, term_info: TermInfo, splits: list[Split], seed: int
+        self,
+        task: MultiLabelTask,
+        matrix: sparse.csr_matrix,
+        term_info: TermInfo,
+        splits: list[Split],
+        seed: int,
+        covered: dict[Label, Flags],
     ) -> tuple[MultiLabelTask, CrossValidation]:
         """Search for the queries. Return them with the task, in which a catch-all label may have become the default."""
         constraint = self._constraint()
 
         def search(task: MultiLabelTask, beta: float) -> CrossValidation:
             plan = self._plan(constraint.betas if constraint else (beta,))
-            return cross_validate_queries(matrix, task, term_info, plan, constraint, splits, seed, self.n_jobs)
+            return cross_validate_queries(matrix, task, term_info, plan, constraint, splits, seed, self.n_jobs, covered)
 
         validation = search(task, self._beta(task))
+        if covered or self.multi_label:
+            return task, validation
         found = [label for label in task.positives if len(validation.choose(label).tree)]
         if task.default_label is not None or len(found) < 2 or not task.is_single_label():
             return task, validation
@@ -239,7 +291,9 @@ class QueryClassifier(TextClassifier):
     def _beta(self, task: MultiLabelTask) -> float:
         if self.beta is not None:
             return float(self.beta)
-        return SETTINGS.routing_beta if len(task.labels) > 2 and task.is_single_label() else 1.0
+        return (
+            SETTINGS.routing_beta if len(task.labels) > 2 and task.is_single_label() and not self.multi_label else 1.0
+        )
 
     def _plan(self, betas: tuple[float, ...]) -> Plan:
         max_terms = int(self.max_terms)
@@ -251,6 +305,11 @@ class QueryClassifier(TextClassifier):
             population_size=int(self.population_size),
             generations=int(self.generations),
         )
+
+
+def _as_multi_label(model: Model, chosen_labels: bool = False) -> Model:
+    training = replace(model.training, chosen_labels=chosen_labels)
+    return replace(model, thresholds=(0.0,) * len(model.labels), training=training)
 
 
 def _term_info(vectorizer: TermVectorizer) -> TermInfo:

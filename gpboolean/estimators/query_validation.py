@@ -1,6 +1,6 @@
 """Cross-validation of the query search: a search for each label on each fold, and the choice of beta and size."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -11,7 +11,7 @@ from gpboolean.gp.trees import Tree, pack_used_columns, tree_output
 from gpboolean.model.records import QueryStatistics, SizeStatistics
 from gpboolean.search.model_selection import TRAINING_DOCUMENTS
 from gpboolean.search.query.catch_all import is_catch_all
-from gpboolean.search.query.evolution import evolve_queries
+from gpboolean.search.query.evolution import Found, evolve_queries
 from gpboolean.search.query.settings import SETTINGS, Plan, TermInfo
 from gpboolean.utils.arrays import Flags, Indices
 from gpboolean.utils.deadline import out_of_time
@@ -23,6 +23,8 @@ from gpboolean.validation.operating_point import Constraint, Counts
 from gpboolean.validation.retrieval import Retrieval, retrieval_counts
 from gpboolean.validation.splits import Split
 
+_NO_QUERY = np.zeros(0, np.int32)
+
 
 class QueryFit(NamedTuple):
     """One label's queries from one split, and their counts. All are betas by sizes, from one term up.
@@ -33,6 +35,8 @@ class QueryFit(NamedTuple):
         The counts on the split's two sides.
     repeated, novel : ndarray
         The counts on the training documents that are repeated answers, and on the test documents that are not.
+    given : ndarray or None
+        Those four counts for the label's given rules, if it has any. All the others then include their matches.
     """
 
     trees: list[list[Tree]]
@@ -41,6 +45,7 @@ class QueryFit(NamedTuple):
     repeated: Counts
     novel: Counts
     cut_short: bool
+    given: Counts | None = None
 
     def n_terms(self, beta: int, size: int) -> int:
         """Count the terms of the query at these indices."""
@@ -72,6 +77,9 @@ class CrossValidation(NamedTuple):
         fit = self.final[label] if fold is None else self.folds[fold][label]
         others = [fits[label] for other, fits in self.folds.items() if other != fold]
         size = self._best_size(fit, others)
+        if size is None:
+            assert fit.given is not None
+            return Choice(_NO_QUERY, self.plan.betas[0], 0, Retrieval.from_counts(*fit.given[0]))
         beta = self._best_beta(fit, others, size)
         trained = Retrieval.from_counts(*fit.training[beta, size])
         return Choice(fit.trees[beta][size], self.plan.betas[beta], size + 1, trained)
@@ -79,7 +87,7 @@ class CrossValidation(NamedTuple):
     def statistics(self, label: Label) -> QueryStatistics:
         """Return what was chosen for a label, and its cross-validated metrics at the sizes of the table."""
         choice = self.choose(label)
-        if not self.folds:
+        if not self.folds or self.final[label].given is not None:
             return QueryStatistics(label, choice.beta, choice.trained)
         sizes = tuple(self._at_limit(label, limit) for limit in reversed(self.plan.sizes))
         chosen = self._at_limit(label, choice.max_terms)
@@ -92,10 +100,18 @@ class CrossValidation(NamedTuple):
         counts = np.sum([fit.testing[beta, size] for fit, beta in chosen], axis=0)
         return SizeStatistics(max_terms, float(mean_terms), Retrieval.from_counts(*counts))
 
-    def _best_size(self, fit: QueryFit, folds: list[QueryFit]) -> int:
-        """Return the size whose query has the best expected metric, less a penalty for each term."""
+    def _best_size(self, fit: QueryFit, folds: list[QueryFit]) -> int | None:
+        """Return the size whose query has the best expected metric, less a penalty for each term.
+
+        Return None if the label's given rules do best alone.
+        """
         counts = []
         n_terms = []
+        if fit.given is not None:
+            training, _, repeated, _ = fit.given
+            novel = sum(fold.given[3] for fold in folds if fold.given is not None)
+            counts.append(repeated + training * TRAINING_DOCUMENTS / training[0] + novel)
+            n_terms.append(0)
         for size in range(self.plan.sizes[0]):
             beta = self._best_beta(fit, folds, size)
             training = fit.training[beta, size]
@@ -110,7 +126,9 @@ class CrossValidation(NamedTuple):
         penalty = SETTINGS.word_penalty(fit.training[0, 0, 1])
         # An empty tree stands for no query, and is the last resort.
         fitness = np.where(n_terms, scores - penalty * np.array(n_terms), -np.inf)
-        return int(fitness.argmax())
+        if fit.given is None:
+            return int(fitness.argmax())
+        return None if scores[0] >= fitness.max() else int(fitness.argmax()) - 1
 
     def _best_beta(self, fit: QueryFit, folds: list[QueryFit], size: int) -> int:
         if self.constraint is None:
@@ -132,13 +150,17 @@ def cross_validate_queries(
     splits: Sequence[Split],
     seed: int,
     n_jobs: int | None,
+    covered: Mapping[Label, Flags],
 ) -> CrossValidation:
-    """Search for all the queries. The final ones come first, so that a deadline costs the folds first."""
+    """Search for all the queries. The final ones come first, so that a deadline costs the folds first.
+
+    `covered` has the documents that given rules match, for the labels that have any.
+    """
     positives = task.positives
     everything = Split(np.arange(matrix.shape[0]), np.zeros(0, np.int64))
-    jobs = [(rows, split) for split in (everything, *splits) for rows in positives.values()]
+    jobs = [(rows, covered.get(label), split) for split in (everything, *splits) for label, rows in positives.items()]
     seeds = np.random.SeedSequence(seed).generate_state(len(jobs)).tolist()
-    tasks = ((rows, split, own_seed) for (rows, split), own_seed in zip(jobs, seeds, strict=True))
+    tasks = ((*job, own_seed) for job, own_seed in zip(jobs, seeds, strict=True))
     with Workers((matrix, task.strata.repeated_answers(), term_info, plan), n_jobs) as workers:
         results = list(tracked(SearchStage("Evolving queries"), workers.map(_fit, tasks), len(jobs)))
     in_order = iter(results)
@@ -174,6 +196,7 @@ def _fit(
     term_info: TermInfo,
     plan: Plan,
     positives: Indices,
+    covered: Flags | None,
     split: Split,
     seed: int,
 ) -> QueryFit | None:
@@ -181,8 +204,11 @@ def _fit(
     if is_fold and out_of_time():
         return None
     positive = _flags(positives, matrix.shape[0])
-    training_matrix = matrix[split.train] if is_fold else matrix
-    trees = evolve_queries(training_matrix, positive[split.train], term_info, plan, seed)
+    is_covered = np.zeros(len(positive), bool) if covered is None else covered
+    rows = split.train[~is_covered[split.train]]
+    _, _, matches, hits = retrieval_counts(is_covered[split.train], positive[split.train])
+    training_matrix = matrix[rows] if len(rows) < len(positive) else matrix
+    trees = evolve_queries(training_matrix, positive[rows], term_info, plan, seed, Found(matches, hits))
     cut_short = out_of_time()
 
     parts = (split.train, split.test, split.train[is_repeated[split.train]], split.test[~is_repeated[split.test]])
@@ -190,8 +216,9 @@ def _fit(
     packed_trees, columns, _ = pack_used_columns(list(distinct.values()), matrix)
     counts = {}
     for key, tree in zip(distinct, packed_trees, strict=True):
-        matched = tree_output(tree, columns, len(positive))
+        matched = tree_output(tree, columns, len(positive)) | is_covered
         counts[key] = [retrieval_counts(matched[rows], positive[rows]) for rows in parts]
     table = np.array([[counts[tree.tobytes()] for tree in row] for row in trees])
     training, testing, repeated, novel = np.moveaxis(table, 2, 0)
-    return QueryFit(trees, training, testing, repeated, novel, cut_short)
+    given = None if covered is None else np.array([retrieval_counts(covered[rows], positive[rows]) for rows in parts])
+    return QueryFit(trees, training, testing, repeated, novel, cut_short, given)

@@ -1,29 +1,26 @@
 """A weighted vote of rules, learned from raw texts."""
 
-from collections.abc import Callable, Hashable, Iterable, Sequence
-from functools import partial
+from collections.abc import Callable, Hashable, Iterable
+from dataclasses import replace
 from typing import Any, Self
 
 from numpy.typing import ArrayLike
 
 from gpboolean.corpus.corpus import Corpus
-from gpboolean.estimators.base import VECTORIZER_PARAMS, seed_from
 from gpboolean.estimators.boosted import fit_boosted
-from gpboolean.estimators.given_rules import fit_given, parse_rules
+from gpboolean.estimators.given_vote import Searches
 from gpboolean.estimators.paper import fit_paper
-from gpboolean.estimators.task import Task, make_task
 from gpboolean.estimators.vote import FittedVote, VoteOptions
 from gpboolean.estimators.vote_classifier import VoteClassifier
 from gpboolean.gp.fitness import expand_fitness
 from gpboolean.gp.gplearn_adapter import Metric
-from gpboolean.rules.rule import Rule
 from gpboolean.text.tokenizers.base import TokenizerLike
 from gpboolean.utils.checks import check_choice
-from gpboolean.utils.errors import InputError, parameter
+from gpboolean.utils.errors import InputError
 from gpboolean.utils.labels import Label
 
 #: The function behind each value of `search`.
-SEARCHES: dict[str, Callable[[Task, VoteOptions], FittedVote]] = {"boosted": fit_boosted, "paper": fit_paper}
+SEARCHES: dict[str, Callable[..., FittedVote]] = {"boosted": fit_boosted, "paper": fit_paper}
 
 
 class RuleClassifier(VoteClassifier):
@@ -44,13 +41,20 @@ class RuleClassifier(VoteClassifier):
         scikit-learn's own scorers give ``y == LABEL`` as the labels, with ``target=True``.
     class_weight : "balanced" or dict, optional
         How much each class's documents count.
-    rules : list of str or Rule, optional
-        Fit weights to these rules, with no search. They may have seen any of the documents, so only `test` gives
-        held-out metrics.
+    rules : list, model or path, optional
+        Rules to use in place of a search: a list of `Rule` or of their texts, a `Model`, or the path of a file that
+        `read_rules` reads. They may have seen any of the documents, so only `test` gives held-out metrics.
+    extend : bool, default=False
+        Keep the given `rules`, and search for what they miss.
+    multi_label : bool, default=False
+        Give each text a list of all its labels. `target` may then be a list of those to learn; by default they are
+        all that have 10 examples. A list as `target`, or an indicator matrix as `y`, implies it.
     min_confidence : float, optional
         Below this probability the model abstains, and `predict` gives None.
     holdout : bool, default=False
         Also fit on 80% of the documents, for unweighted held-out metrics on the rest. The model sees them all.
+    cv : int, optional
+        Take the held-out metrics from that many folds, each with a fit of its own, in place of `holdout`'s one split.
     fitness, engine : optional
         For "paper": the `metric` and `engine` of `BooleanTransformer`.
     population_size, generations : int, optional
@@ -74,6 +78,9 @@ class RuleClassifier(VoteClassifier):
         The fitted model as plain data. ``model_.training`` has its training and held-out metrics.
     """
 
+    _kind = "vote"
+    _search_params = ("n_rules", "max_terms", "population_size", "generations", "search_params", "banned", "search")
+
     def __init__(
         self,
         *,
@@ -81,11 +88,14 @@ class RuleClassifier(VoteClassifier):
         n_rules: int | None = None,
         max_terms: int | None = None,
         with_words: bool = False,
-        target: Label | None = None,
+        target: Label | list[Label] | None = None,
         class_weight: str | dict[Label, float] | None = None,
-        rules: Sequence[str | Rule] | None = None,
+        rules: Any = None,
+        extend: bool = False,
+        multi_label: bool = False,
         min_confidence: float | None = None,
         holdout: bool = False,
+        cv: int | None = None,
         fitness: Metric | str | None = None,
         engine: str = "compiled",
         population_size: int | None = None,
@@ -110,8 +120,11 @@ class RuleClassifier(VoteClassifier):
         self.target = target
         self.class_weight = class_weight
         self.rules = rules
+        self.extend = extend
+        self.multi_label = multi_label
         self.min_confidence = min_confidence
         self.holdout = holdout
+        self.cv = cv
         self.fitness = fitness
         self.engine = engine
         self.population_size = population_size
@@ -148,7 +161,7 @@ class RuleClassifier(VoteClassifier):
         X : list of str
             The texts.
         y : list
-            Each text's label; with a `target`, it may be a list of labels.
+            Each text's label; with a `target` or `multi_label`, it may be a list of labels. Or an indicator matrix.
         sample_weight : array, optional
             How much each text counts.
         groups : list, optional
@@ -157,34 +170,23 @@ class RuleClassifier(VoteClassifier):
             Unseen documents to take the held-out metrics on, in place of `holdout`. They do not steer the search.
         """
         self._check_parameters()
-        task = make_task(X, y, self.target, sample_weight, self.class_weight, groups)
-        options = self._options(seed_from(self.random_state))
-        fit_vote = partial(self._fit_vote, options=options)
-        self.model_ = self._fit_and_measure(fit_vote, task, options.seed, test, given_rules=self.rules is not None)
-        return self
+        return self._fit_configured(X, y, test, sample_weight=sample_weight, groups=groups)
 
     def _check_parameters(self) -> None:
         check_choice("search", self.search, SEARCHES)
         super()._check_parameters()
         if self.search != "paper" and (self.fitness is not None or self.engine != "compiled"):
             raise InputError("`fitness` and `engine` belong to the published search. Add `search='paper'`.")
-        if self.rules is not None:
-            unused = [*self._given("n_rules", "max_terms", "population_size", "generations", "search_params", "banned")]
-            if self.search != "boosted":
-                unused.append("search")
-            if unused:
-                names = ", ".join(map(parameter, unused))
-                raise InputError(f"Given rules are used as they are, with no search. Leave out {names}.")
+        if self.extend and self.search != "boosted":
+            raise InputError("Only the boosted search can add to given rules. Leave out `search` or `extend=True`.")
 
     def _options(self, seed: int) -> VoteOptions:
         transformer_params = self._given("max_terms", "population_size", "generations", "n_jobs")
-        transformer_params |= {"n_components": self.n_rules, "random_state": seed}
+        transformer_params["random_state"] = seed
         if self.search == "paper":
             transformer_params |= {"metric": self.fitness, "engine": self.engine}
         transformer_params |= self.search_params or {}
-        return VoteOptions(seed, self.with_words, self._given(*VECTORIZER_PARAMS), transformer_params)
+        return replace(super()._options(seed), with_words=self.with_words, transformer_params=transformer_params)
 
-    def _fit_vote(self, task: Task, options: VoteOptions) -> FittedVote:
-        if self.rules is None:
-            return SEARCHES[self.search](task, options)
-        return fit_given(task, options, parse_rules(self.rules))
+    def _searches(self, texts: list[str], **others: Any) -> Searches:
+        return Searches(self._kind, SEARCHES[self.search])

@@ -1,10 +1,10 @@
 """Labelled texts, checked and numbered for learning."""
 
 from collections import Counter
-from collections.abc import Hashable, Iterable, Sequence, Sized
+from collections.abc import Callable, Hashable, Iterable, Sequence, Sized
 from dataclasses import dataclass, replace
 from itertools import chain
-from typing import Any, Self
+from typing import Any, Self, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -20,6 +20,7 @@ from gpboolean.validation.metrics import label_order
 from gpboolean.validation.splits import Split, distinct_per_class, factorize, folds, holdout_fold
 
 LabelSet = tuple[Label, ...]
+Result = TypeVar("Result")
 
 #: Two people seldom write the same text if it is longer than this.
 MAX_ANSWER_CHARACTERS = 50
@@ -31,7 +32,7 @@ class Task:
     """Texts with one label each. `y` holds indices into `labels`, and `target` is one too.
 
     `duplicates` holds the texts' `duplicate_ids`, and `notices` what was said of the labels when the task was made.
-    `merges_labels` says that one label stands for several of the user's.
+    `merges_labels` says that one label stands for several of the user's. Tasks on the same texts may share a `cache`.
     """
 
     texts: list[str]
@@ -43,6 +44,15 @@ class Task:
     duplicates: Indices
     notices: tuple[str, ...] = ()
     merges_labels: bool = False
+    cache: dict[Hashable, Any] | None = None
+
+    def cached(self, key: Hashable, compute: Callable[[], Result]) -> Result:
+        """Return what depends on the texts alone, computing it only once if there is a `cache`."""
+        if self.cache is None:
+            return compute()
+        if key not in self.cache:
+            self.cache[key] = compute()
+        return self.cache[key]
 
     def document_labels(self) -> list[Label]:
         """Return each document's label."""
@@ -52,9 +62,14 @@ class Task:
         """Return the same task on some of the documents."""
         texts = [self.texts[row] for row in rows.tolist()]
         groups = None if self.groups is None else self.groups[rows]
-        duplicates = self.duplicates[rows]
         return replace(
-            self, texts=texts, y=self.y[rows], weights=self.weights[rows], groups=groups, duplicates=duplicates
+            self,
+            texts=texts,
+            y=self.y[rows],
+            weights=self.weights[rows],
+            groups=groups,
+            duplicates=self.duplicates[rows],
+            cache=None,
         )
 
     def folds(self, count: int, seed: int) -> list[Split]:
@@ -109,6 +124,18 @@ class MultiLabelTask:
         """Return the task in which that label is the default, and is not learned."""
         positives = {label: rows for label, rows in self.positives.items() if label != default}
         return replace(self, default_label=default, positives=positives)
+
+    def take(self, rows: Indices) -> Self:
+        """Return the same task on some of the documents."""
+        label_sets = [self.label_sets[row] for row in rows.tolist()]
+        found = rows_by_label(label_sets)
+        return replace(
+            self,
+            strata=self.strata.take(rows),
+            label_sets=label_sets,
+            positives={label: np.array(found.get(label, []), np.int64) for label in self.positives},
+            incomplete=self.incomplete[rows],
+        )
 
     def is_single_label(self) -> bool:
         """Return whether every document has exactly one label."""
@@ -188,7 +215,7 @@ def _number_labels(
     _check_length("sample weights", weights, texts)
     if not np.isfinite(weights).all() or (weights < 0).any():
         raise InputError("Sample weights must be finite and not negative.")
-    weights = weights * _class_weights(class_weight, names, np.bincount(y, weights))[y]
+    weights = weights * class_weights(class_weight, names, np.bincount(y, weights))[y]
     weightless = [names[label] for label in np.flatnonzero(np.bincount(y, weights) == 0)]
     if weightless:
         raise InputError(f"The documents of {listing(weightless)} weigh nothing. Give them weight, or remove them.")
@@ -231,10 +258,44 @@ def make_multilabel_task(
         default_label = None if default_label is None else rest_label(names, target)
         learned = (target,)
         rows = rows_by_label(label_sets)
-    flags = np.zeros(len(label_sets), dtype=bool) if incomplete is None else np.asarray(incomplete, dtype=bool).ravel()
-    _check_length("incomplete flags", flags, strata.texts)
     positives = {label: np.array(rows[label]) for label in learned}
-    return MultiLabelTask(strata, label_sets, names, target, default_label, positives, flags)
+    return MultiLabelTask(strata, label_sets, names, target, default_label, positives, _flags(incomplete, strata))
+
+
+def make_tagging_task(
+    texts: Iterable[str],
+    labels: Iterable[Any],
+    choose: Callable[[Counter[Label], int], tuple[list[Label], list[str]]],
+    sample_weight: ArrayLike | None = None,
+    groups: Iterable[Hashable] | None = None,
+    incomplete: ArrayLike | None = None,
+) -> MultiLabelTask:
+    """Check texts for a multi-label model, and keep only the labels that it is to learn.
+
+    `choose` gets each label's count and the number of documents, and returns those labels and any notices.
+    """
+    label_sets = _label_sets(labels)
+    counts = Counter(chain.from_iterable(label_sets))
+    if not counts:
+        raise InputError("No document has a label. Check that `y` gives the labels.")
+    check_classes(counts)
+    chosen, notices = choose(counts, len(label_sets))
+    notify_all(notices)
+    wanted = set(chosen)
+    label_sets = [tuple(label for label in own if label in wanted) for own in label_sets]
+    rarest = [min(own, key=counts.__getitem__, default="") for own in label_sets]
+    strata = _number_labels(as_texts(texts), rarest, sample_weight=sample_weight, groups=groups)
+    strata = replace(strata, notices=tuple(notices))
+    names = tuple(sorted(wanted, key=label_order))
+    rows = rows_by_label(label_sets)
+    positives = {label: np.array(rows[label]) for label in names}
+    return MultiLabelTask(strata, label_sets, names, None, None, positives, _flags(incomplete, strata))
+
+
+def _flags(incomplete: ArrayLike | None, task: Task) -> Flags:
+    flags = np.zeros(len(task.y), dtype=bool) if incomplete is None else np.asarray(incomplete, dtype=bool).ravel()
+    _check_length("incomplete flags", flags, task.texts)
+    return flags
 
 
 def _single_labels(
@@ -258,8 +319,8 @@ def _single_labels(
         check_classes(totals)
         if not_single:
             raise InputError(
-                f"{not_single:,} documents have several labels or none. Name the one to learn with `target`: "
-                f"{listing(names)}."
+                f"{not_single:,} documents have several labels or none. To learn them all, add `multi_label=True`. "
+                f"Or name the one to learn with `target`: {listing(names)}."
             )
         return [sets[key][0] for key in keys], None, False
     target = _find_target(target, names)
@@ -313,7 +374,8 @@ def _check_length(what: str, values: Sized, texts: list[str]) -> None:
         raise InputError(f"There are {len(texts):,} texts but {len(values):,} {what}. Give one for each text.")
 
 
-def _class_weights(class_weight: Any, names: tuple[Label, ...], totals: NDArray[Any]) -> Floats:
+def class_weights(class_weight: Any, names: tuple[Label, ...], totals: NDArray[Any]) -> Floats:
+    """Return each class's factor under the `class_weight` parameter, given the total weight of its documents."""
     factors = np.ones(len(names))
     if isinstance(class_weight, dict):
         for label, factor in class_weight.items():

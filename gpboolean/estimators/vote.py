@@ -25,6 +25,7 @@ class VoteOptions:
     """What the user set. A search fills in its own defaults for the rest."""
 
     seed: int
+    n_rules: int | None
     with_words: bool
     vectorizer_params: dict[str, Any]
     transformer_params: dict[str, Any]
@@ -32,6 +33,11 @@ class VoteOptions:
     def make_vectorizer(self, **defaults: Any) -> TermVectorizer:
         """Return a vectoriser with the user's parameters, and these defaults for the others."""
         return TermVectorizer(**defaults | self.vectorizer_params)
+
+    def make_analyzer(self) -> Analyzer:
+        """Return how the vectorisers will read text."""
+        vectorizer = self.make_vectorizer()
+        return Analyzer(vectorizer.tokenizer, vectorizer.stem, bool(vectorizer.negation))
 
 
 class Vote(NamedTuple):
@@ -53,16 +59,18 @@ class FittedVote(NamedTuple):
 
 
 def to_model(vote: Vote, task: Task, analyzer: Analyzer, forms: dict[str, list[str]], training: Training) -> VoteModel:
-    """Return the vote as a model, with each label's rules together."""
+    """Return the vote as a model. Each label's rules come together, unless rules were given in an order."""
     weights = _on_own_class(vote.weights, vote.classes).round(_DECIMALS).tolist()
     entries = []
     for rule, own, row in zip(vote.rules, vote.classes, weights, strict=True):
         by_label = {task.labels[label]: weight for label, weight in enumerate(row) if weight or label == own}
         entries.append(ModelRule(rule, task.labels[own], by_label))
+    if not training.has_given_rules:
+        entries.sort(key=lambda entry: task.labels.index(entry.label))
     return VoteModel(
         analyzer=analyzer,
         labels=task.labels,
-        rules=tuple(sorted(entries, key=lambda entry: task.labels.index(entry.label))),
+        rules=tuple(entries),
         intercepts=tuple(vote.intercepts.round(_DECIMALS).tolist()),
         training=training,
         words=_word_weights(vote, task),

@@ -1,16 +1,24 @@
 """What the classifiers whose model is a weighted vote share: probabilities, and a fit with its metrics."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Hashable, Iterable
 from dataclasses import replace
+from functools import partial
 from math import ceil
+from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
+from gpboolean.codebook.given import GivenRules
 from gpboolean.corpus.corpus import Corpus
-from gpboolean.estimators.base import TextClassifier
+from gpboolean.estimators.base import VECTORIZER_PARAMS, TextClassifier, seed_from
+from gpboolean.estimators.given_rules import check_rules
+from gpboolean.estimators.given_vote import Searches, check_room, fit_given
 from gpboolean.estimators.holdout import TOO_FEW_TO_SPLIT, check_test_set, count_copies, hold_out, with_notices
-from gpboolean.estimators.task import Task
-from gpboolean.estimators.vote import FittedVote
+from gpboolean.estimators.label_sets import choose_labels
+from gpboolean.estimators.multi_label import OneAgainstRest
+from gpboolean.estimators.task import Task, make_tagging_task, make_task
+from gpboolean.estimators.vote import FittedVote, VoteOptions
 from gpboolean.export.targets import ENGINES
 from gpboolean.export.translator import expressible
 from gpboolean.model.base import Model
@@ -18,11 +26,10 @@ from gpboolean.model.statistics import with_training_metrics
 from gpboolean.model.warnings import GIVEN_RULES, notify_all
 from gpboolean.search.base import MAX_COMPONENTS
 from gpboolean.text.tokenizers.base import TokenizerLike
-from gpboolean.utils.arrays import Floats
 from gpboolean.utils.checks import check_integer, check_number
 from gpboolean.utils.deadline import Deadline, out_of_time, stop_at
-from gpboolean.utils.errors import InputError, is_cross_validating
-from gpboolean.utils.labels import Label
+from gpboolean.utils.errors import InputError
+from gpboolean.validation.splits import Split
 
 # Whoever stopped a search will not wait for a long scan, so its training metrics are taken on at most this many.
 _MAX_DOCUMENTS_IF_CUT_SHORT = 50_000
@@ -32,72 +39,110 @@ class VoteClassifier(TextClassifier):
     """A classifier whose model is a `VoteModel`."""
 
     n_rules: int | None
-    target: Label | None
+    class_weight: Any
     min_confidence: float | None
     holdout: bool
+    cv: int | None
     tokenizer: TokenizerLike
     time_limit: float | None
-
-    def predict_proba(self, X: Iterable[str]) -> Floats:
-        """Return the probability of each of the `classes_`, as texts by classes."""
-        if is_cross_validating():
-            self._warn_of_merged_labels()
-        return self._model().predict_proba(X)
+    n_jobs: int | None
+    random_state: Any
 
     def _check_parameters(self) -> None:
         check_number("time_limit", self.time_limit or 0, 0)
         check_number("min_confidence", self.min_confidence or 0, 0, 1)
         if self.n_rules is not None:
             check_integer("n_rules", self.n_rules, 1, MAX_COMPONENTS)
+        if self.cv is not None:
+            check_integer("cv", self.cv, 2)
         if self.holdout not in (True, False):
             raise InputError(f"`holdout` must be True or False, not {self.holdout!r}. For another split, give `test`.")
 
-    def _fit_and_measure(
-        self,
-        fit_vote: Callable[[Task], FittedVote],
-        task: Task,
-        seed: int,
-        test: Corpus | None,
-        *,
-        given_rules: bool = False,
-    ) -> Model:
-        """Return the model that `fit_vote` makes of the task, with its training and held-out metrics.
+    def _options(self, seed: int) -> VoteOptions:
+        return VoteOptions(seed, self.n_rules, False, self._given(*VECTORIZER_PARAMS), {})
 
-        With `given_rules` no split is held out, since the rules may have been learned from any of the documents.
-        """
+    def _searches(self, texts: list[str], **others: Any) -> Searches:
+        """Return how this classifier searches. The `texts` are the training ones, and `others` are from its `fit`."""
+        raise NotImplementedError
+
+    def _fit(
+        self,
+        X: Iterable[str],
+        y: Any,
+        given: GivenRules | None,
+        test: Corpus | None,
+        sample_weight: ArrayLike | None = None,
+        groups: Iterable[Hashable] | None = None,
+        **others: Any,
+    ) -> Model:
+        options = self._options(seed_from(self.random_state))
+        if given is not None:
+            check_rules(given, options.make_analyzer(), self._kind)
+            check_room(self.n_rules, given)
+        if self.multi_label:
+            choose = partial(choose_labels, self.target, given, self.extend)
+            tags = make_tagging_task(X, y, choose, sample_weight, groups)
+            task = tags.strata
+            data = Corpus(task.texts, tags.label_sets, multi_label=True)
+        else:
+            task = make_task(X, y, self.target, sample_weight, self.class_weight, groups)
+            data = Corpus(task.texts, task.document_labels())
         self._merges_labels = task.merges_labels
-        data = Corpus(task.texts, task.document_labels())
-        splits = []
         if test is not None:
             check_test_set(test, data, self.target)
-        elif self.holdout and not given_rules:
-            split = task.holdout(seed)
-            splits = [] if split is None else [split]
+        fit_vote = partial(_fit_vote, self._searches(task.texts, **others), self.extend)
+        wants_metrics = self.holdout or self.cv is not None
+        # Given rules may have been learned from any of the documents, so no split is unseen.
+        splits = self._splits(task, options.seed) if wants_metrics and test is None and given is None else []
         copies = count_copies(task, test)
+        measure = partial(hold_out, data=data, test=test, copies=copies, grouped=task.groups is not None)
 
+        with stop_at(Deadline.after(self.time_limit)):
+            if self.multi_label:
+                learner = OneAgainstRest(fit_vote, options, given, self._kind, self.class_weight, self.n_jobs)
+                model, validation = learner.fit(tags, self._splits(task, options.seed))
+                model = replace(model, training=replace(model.training, chosen_labels=self.target is not None))
+                self._check_expressible(model)
+                model = with_training_metrics(model, data.texts, data.labels)
+                parts = validation.parts() if splits else []
+                model = measure(
+                    model,
+                    splits=[split for split, _ in parts] or splits,
+                    out_of_fold_model=lambda index: parts[index][1] if parts else None,
+                    n_folds=len(validation.models),
+                )
+            else:
+                model = self._fit_one_label(partial(fit_vote, options=options, given=given), task, splits, measure)
+        if wants_metrics and not (splits or test):
+            model = with_notices(model, TOO_FEW_TO_SPLIT if given is None else GIVEN_RULES)
+        # A fit that takes no metrics is often one of many, in a grid search or a comparison.
+        notify_all(model.summary.findings if wants_metrics or test else model.training.notices)
+        model = with_notices(model, *task.notices)
+        if self.min_confidence is None:
+            return model
+        return replace(model, min_confidence=float(self.min_confidence))
+
+    def _fit_one_label(
+        self, fit_vote: Callable[[Task], FittedVote], task: Task, splits: list[Split], measure: Callable[..., Model]
+    ) -> Model:
         def fit_split(index: int) -> Model | None:
             if out_of_time():
                 return None
             model = fit_vote(task.take(splits[index].train)).model
             return None if model.training.cut_short else model
 
-        with stop_at(Deadline.after(self.time_limit)):
-            # The model itself comes first, so that a deadline costs the held-out metrics first.
-            fitted = fit_vote(task)
-            self._check_expressible(fitted.model)
-            model = _with_training_metrics(fitted, task)
-            # A second fit says nothing of a model that gives every text the same label.
-            model = hold_out(
-                model, data, splits if model.rules else [], fit_split, test, copies, grouped=task.groups is not None
-            )
-        if self.holdout and not (splits or test):
-            model = with_notices(model, GIVEN_RULES if given_rules else TOO_FEW_TO_SPLIT)
-        # A fit that takes no metrics is often one of many, in a grid search or a comparison.
-        notify_all(model.summary.findings if self.holdout or test else model.training.notices)
-        model = with_notices(model, *task.notices)
-        if self.min_confidence is None:
-            return model
-        return replace(model, min_confidence=float(self.min_confidence))
+        # The model itself comes first, so that a deadline costs the held-out metrics first.
+        fitted = fit_vote(task)
+        self._check_expressible(fitted.model)
+        model = _with_training_metrics(fitted, task)
+        # A second fit says nothing of a model that gives every text the same label.
+        return measure(model, splits=splits if model.rules else [], out_of_fold_model=fit_split)
+
+    def _splits(self, task: Task, seed: int) -> list[Split]:
+        if self.cv is not None:
+            return task.folds(self.cv, seed)
+        split = task.holdout(seed)
+        return [] if split is None else [split]
 
     def _check_expressible(self, model: Model) -> None:
         if model.analyzer.tokenizer not in ENGINES:
@@ -109,6 +154,14 @@ class VoteClassifier(TextClassifier):
                 if entry.rule.evaluate(lambda term: False):
                     fix = "leave out the functions that negate: it matches texts that have none of its terms"
                 raise InputError(f"{self.tokenizer} cannot express {rule!r}. Change it, or {fix}.")
+
+
+def _fit_vote(
+    searches: Searches, extend: bool, task: Task, options: VoteOptions, given: GivenRules | None
+) -> FittedVote:
+    if given is None or (extend and not given.rules):
+        return searches.search(task, options)
+    return fit_given(task, options, given, searches, extend)
 
 
 def _with_training_metrics(fitted: FittedVote, task: Task) -> Model:

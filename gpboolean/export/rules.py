@@ -183,7 +183,7 @@ def _notify_about_model(model: Model, target: Target) -> None:
             "This model's rules vote by weight and are not meant to stand alone. "
             "For a rule that does, use 'gpboolean query', or QueryClassifier in Python."
         )
-    elif len(model.rules) > 1 and isinstance(target, Engine):
+    elif len(model.rules) > 1 and isinstance(target, Engine) and not model.multi_label:
         notify("A document may match several of these queries; the model gives it the label of the most precise.")
     if model.default_label is not None:
         notify(f"The label {model.default_label!r} has no query: it is for the documents that none matches.")

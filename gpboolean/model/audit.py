@@ -215,16 +215,21 @@ def _accuracy_curve(model: Model, outcomes: Outcomes) -> list[CurvePoint]:
     for start in range(0, len(outcomes.texts), BATCH_DOCUMENTS):
         batch = slice(start, start + BATCH_DOCUMENTS)
         values = outcomes.fired[batch]
-        is_true_label = _truth_table(model, outcomes.sets[batch])
+        truth = _truth_table(model, outcomes.sets[batch])
         scores = model.word_scores(outcomes.texts[batch]) + model.intercepts
         for previous_size, size in pairwise([0, *sizes]):
             for rule in order[previous_size:size]:
                 rows = np.flatnonzero(values[:, rule])
                 scores[rows] = model.combine(scores[rows], np.outer(values[rows, rule], model.weights[rule]))
             left_out = order[size:]
-            predicted = model.best_labels(scores + imputed[left_out] @ model.weights[left_out])
-            hits[size] += int(is_true_label[np.arange(len(predicted)), predicted].sum())
+            hits[size] += _count_right(model, scores + imputed[left_out] @ model.weights[left_out], truth)
     return [CurvePoint(size, hits[size] / len(outcomes.texts)) for size in sizes]
+
+
+def _count_right(model: Model, scores: Floats, truth: Flags) -> int:
+    if model.multi_label:
+        return int((model.label_flags(scores) == truth[:, :-1]).all(axis=1).sum())
+    return int(truth[np.arange(len(scores)), model.best_labels(scores)].sum())
 
 
 def _strength(entry: ModelRule) -> float:

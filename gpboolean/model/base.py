@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
-from itertools import pairwise
+from itertools import compress, pairwise
 from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
@@ -18,7 +18,7 @@ from gpboolean.rules.rule import Rule
 from gpboolean.text.analyzer import Analyzer
 from gpboolean.text.presence import Presence, Scanner
 from gpboolean.text.token_table import BATCH_DOCUMENTS
-from gpboolean.utils.arrays import Floats
+from gpboolean.utils.arrays import Flags, Floats
 from gpboolean.utils.checks import as_texts, check_choice, check_number
 from gpboolean.utils.errors import InputError, counted
 from gpboolean.utils.files import PathLike
@@ -32,9 +32,12 @@ RuleValues = NDArray[Any]
 
 
 class Decisions(NamedTuple):
-    """For each document: its label or None, the confidence in the likeliest label, and the rules that fired."""
+    """For each document: its label or None, the confidence in the likeliest label, and the rules that fired.
 
-    labels: list[Label | None]
+    A multi-label model gives a list of labels, and its confidence in the list as a whole.
+    """
+
+    labels: list[Any]
     confidences: list[float | None]
     fired: list[list[int]]
 
@@ -74,6 +77,8 @@ class Model:
         those learned from the texts. Applying the model does not need them.
     default_label : label or None
         The label of a text that no rule matches, in a model of queries. It comes with no confidence, at any threshold.
+    thresholds : tuple of float or None
+        In a multi-label model, the probability from which each label is given. For queries it is 0: any match counts.
     """
 
     kind: str
@@ -90,10 +95,12 @@ class Model:
     word_forms: StoredDict[str, tuple[str, ...]] = field(default_factory=dict)
     vectors: str | None = None
     default_label: Label | None = None
+    thresholds: tuple[float, ...] | None = None
 
-    #: What the reports call the rules, and how they say that a label is chosen.
+    #: What the reports call the rules, and how they say that one label is chosen, or several.
     rules_name: ClassVar[str]
-    decision_sentence: ClassVar[str]
+    single_label_sentence: ClassVar[str]
+    multi_label_sentence: ClassVar[str]
     #: What one rule is called.
     rule_noun: ClassVar[str] = "rule"
     #: Whether a rule's value is the number of its branches that a text matches, and not just true or false.
@@ -133,6 +140,16 @@ class Model:
         """The labels, in the order of the columns of `predict_proba`."""
         mixed_types = len({type(label) for label in self.labels}) != 1
         return np.array(self.labels, dtype=object if mixed_types else None)
+
+    @property
+    def multi_label(self) -> bool:
+        """Whether the model gives each text a list of all its labels."""
+        return self.thresholds is not None
+
+    @property
+    def decision_sentence(self) -> str:
+        """How the rules decide, in a reader's words."""
+        return self.multi_label_sentence if self.multi_label else self.single_label_sentence
 
     @property
     def rules_(self) -> list[dict[str, Any]]:
@@ -178,6 +195,11 @@ class Model:
         return {}
 
     @property
+    def label_thresholds(self) -> dict[Label, float]:
+        """Each label's threshold; empty if this model has no use for them."""
+        return {}
+
+    @property
     def labels_without_query(self) -> list[Label]:
         """The labels that were to get a query, and for which none was found."""
         with_rule = {entry.label for entry in self.rules}
@@ -201,16 +223,20 @@ class Model:
         return None
 
     def predict(self, texts: Iterable[str]) -> NDArray[Any]:
-        """Predict each text's label: None where the model abstains, or no query matches and there is no default."""
+        """Predict each text's label: None where the model abstains, or no query matches and there is no default.
+
+        A multi-label model gives a list for each text.
+        """
         texts = as_texts(texts)
         labels, _ = self.answers(texts, self.transform(texts), self.min_confidence)
+        if self.multi_label:
+            return np.fromiter(labels, object, len(labels))
         return np.array(labels, dtype=object if None in labels else self.classes_.dtype)
 
     def predict_proba(self, texts: Iterable[str]) -> Floats:
-        """Return the probability of each label, as documents by labels."""
-        raise InputError(
-            f"A {self.kind} model has no probabilities. Its `decide` gives the matching rule's {self.weight_name}."
-        )
+        """Return the probability of each label, as documents by labels. Rows add up to 1, unless `multi_label`."""
+        texts = as_texts(texts)
+        return self.probabilities(self.scores(texts, self.transform(texts)))
 
     def decide(self, texts: Iterable[str], min_confidence: float | None = None) -> Decisions:
         """Predict each text's label, with the confidence and the rules that fired.
@@ -226,11 +252,7 @@ class Model:
         Decisions
         """
         texts = as_texts(texts)
-        values = self.transform(texts)
-        labels, confidences = self.answers(texts, values, self.threshold(min_confidence))
-        indices = np.nonzero(values)[1].tolist()
-        ends = np.cumsum(np.count_nonzero(values, axis=1)).tolist()
-        return Decisions(labels, confidences, [indices[start:end] for start, end in pairwise([0, *ends])])
+        return self.decisions(texts, self.transform(texts), min_confidence)
 
     def transform(self, texts: Iterable[str]) -> RuleValues:
         """Return each rule's value, as documents by rules."""
@@ -252,7 +274,8 @@ class Model:
             Its ``score`` is the sum of ``intercept``, ``words_total`` and the ``contribution`` of each of the
             ``rules`` that fired, which is its weight times its ``count``. ``blocked`` has the rules, or the branches of
             concepts, that a word kept from firing, ``words`` the unigrams that voted, and ``labels`` every label's sum,
-            the highest first. Each term comes with its ``spans`` in the text.
+            the highest first, with its ``threshold`` in a multi-label model. Each term comes with its ``spans`` in the
+            text.
         """
         if not isinstance(text, str):
             raise InputError(f"explain takes one text, not {text!r:.40}. For several, call it on each.")
@@ -328,45 +351,61 @@ class Model:
         """Split one text's scores into rules by labels, given its row of `transform`."""
         return values[:, None] * self.weights
 
-    def probabilities(self, scores: Floats) -> Floats | None:
-        """Turn `scores` into probabilities, if this kind of model has any."""
-        return None
+    def probabilities(self, scores: Floats) -> Floats:
+        """Turn `scores` into probabilities."""
+        raise NotImplementedError
+
+    def label_flags(self, scores: Floats) -> Flags:
+        """Return which labels a multi-label model gives, as documents by labels."""
+        raise NotImplementedError
 
     def best_labels(self, scores: Floats) -> NDArray[np.intp]:
         """Return the index of each document's likeliest label, or -1 if it has none."""
         raise NotImplementedError
 
     def confidences(self, scores: Floats) -> Floats:
-        """Return the confidence in each document's likeliest label, or 0 if it has none."""
+        """Return the confidence in each document's likeliest label, or in its `label_flags`; 0 if it has none."""
         raise NotImplementedError
 
     def threshold(self, override: float | None = None) -> float | None:
         """Return the confidence below which the model abstains: its own, unless another is given."""
         return self.min_confidence if override is None else override
 
+    def decisions(self, texts: list[str], fired: RuleValues, min_confidence: float | None = None) -> Decisions:
+        """Do as `decide`, given the texts' `transform`."""
+        labels, confidences = self.answers(texts, fired, self.threshold(min_confidence))
+        indices = np.nonzero(fired)[1].tolist()
+        ends = np.cumsum(np.count_nonzero(fired, axis=1)).tolist()
+        return Decisions(labels, confidences, [indices[start:end] for start, end in pairwise([0, *ends])])
+
     def answers(
         self, texts: list[str], fired: RuleValues, min_confidence: float | None
-    ) -> tuple[list[Label | None], list[float | None]]:
+    ) -> tuple[list[Any], list[float | None]]:
         """Return the predicted labels and their confidences, given the texts' `transform`."""
         threshold = min_confidence or 0
         check_number("min_confidence", threshold, 0, 1)
-        options = np.array([*self.labels, self.default_label], dtype=object)
-        labels: list[Label | None] = []
+        labels: list[Any] = []
         confidences: list[float | None] = []
         for start in range(0, len(texts), BATCH_DOCUMENTS):
             rows = slice(start, start + BATCH_DOCUMENTS)
             scores = self.scores(texts[rows], fired[rows])
             confidence = self.confidences(scores)
-            answers = options[self.best_labels(scores)]
+            answers = self._labels_for(scores)
             answers[(confidence > 0) & (confidence < threshold)] = None
             labels += answers.tolist()
             confidences += [value or None for value in confidence.tolist()]
         return labels, confidences
 
+    def _labels_for(self, scores: Floats) -> NDArray[np.object_]:
+        if self.multi_label:
+            lists = (list(compress(self.labels, flags)) for flags in self.label_flags(scores).tolist())
+            return np.fromiter(lists, object, len(scores))
+        return np.array([*self.labels, self.default_label], dtype=object)[self.best_labels(scores)]
+
     def _score_records(self, text: str, values: RuleValues) -> list[dict[str, Any]]:
         """Split each label's score of one text into its parts, the highest score first."""
         scores = self.scores([text], values)
-        probabilities = self.probabilities(scores)
+        probabilities = None if self.rules_stand_alone else self.probabilities(scores)
         votes = self.contributions(values[0])
         word_scores = self.word_scores([text])
         records = [
@@ -377,6 +416,7 @@ class Model:
                 "intercept": self.intercepts[column],
                 "rules_total": float(votes[:, column].sum()),
                 "words_total": float(word_scores[0, column]),
+                "threshold": self.label_thresholds.get(label),
             }
             for column, label in enumerate(self.labels)
         ]
@@ -397,13 +437,19 @@ class VoteModel(Model):
     """A multinomial logistic regression on the rules' values.
 
     A label's score is its intercept plus each rule's value times its weight, and the probabilities are the softmax of
-    the scores.
+    the scores. With `multi_label` it is a binary regression for each label, whose score is the label's log odds.
     """
 
     kind: str = field(default="vote", kw_only=True)
 
     rules_name = "Weighted word rules"
-    decision_sentence = "Each rule that matches a text adds its weight to a label's score, and the highest score wins."
+    single_label_sentence = (
+        "Each rule that matches a text adds its weight to a label's score, and the highest score wins."
+    )
+    multi_label_sentence = (
+        "Each rule that matches a text adds its weight to its label's log odds. "
+        "The text gets every label whose probability reaches that label's threshold."
+    )
     weight_name = "weight"
     rules_stand_alone = False
     combine = np.add
@@ -412,17 +458,22 @@ class VoteModel(Model):
     def label_intercepts(self) -> dict[Label, float]:
         return dict(zip(self.labels, self.intercepts, strict=True))
 
-    def predict_proba(self, texts: Iterable[str]) -> Floats:
-        texts = as_texts(texts)
-        return self.probabilities(self.scores(texts, self.transform(texts)))
+    @property
+    def label_thresholds(self) -> dict[Label, float]:
+        return dict(zip(self.labels, self.thresholds or (), strict=False))
 
     def probabilities(self, scores: Floats) -> Floats:
-        return softmax(scores)
+        return sigmoid(scores) if self.multi_label else softmax(scores)
+
+    def label_flags(self, scores: Floats) -> Flags:
+        return self.probabilities(scores) >= np.array(self.thresholds)
 
     def best_labels(self, scores: Floats) -> NDArray[np.intp]:
         return scores.argmax(axis=1)
 
     def confidences(self, scores: Floats) -> Floats:
+        if self.multi_label:
+            return sigmoid(np.where(self.label_flags(scores), scores, -scores)).prod(axis=1)
         return self.probabilities(scores).max(axis=1)
 
 
@@ -436,20 +487,19 @@ class ConceptModel(VoteModel):
     kind: str = field(default="concepts", kw_only=True)
 
     rules_name = "Named concepts"
-    decision_sentence = (
+    single_label_sentence = (
         "A concept adds its weight to its label's score once for each of its terms that a text has, "
         "and the highest score wins."
+    )
+    multi_label_sentence = (
+        "A concept adds its weight to its label's log odds once for each of its terms that a text has. "
+        "The text gets every label whose probability reaches that label's threshold."
     )
     rule_noun = "concept"
     counts_branches = True
 
     def rule_values(self, rules: Sequence[Rule], presence: Presence) -> RuleValues:
-        counts = np.zeros((len(rules), presence.documents), dtype=np.int32)
-        for row, rule in zip(counts, rules, strict=True):
-            # Only the binary digits of the sum are unpacked, and they are far fewer than the branches.
-            for place, digits in enumerate(_bit_sliced_sum(map(presence.matches, rule.branches))):
-                row += presence.flags(digits) * np.int32(1 << place)
-        return counts.T
+        return presence.counts(rules)
 
 
 @dataclass(frozen=True, repr=False)
@@ -457,13 +507,15 @@ class QueryModel(Model):
     """Stand-alone queries, of which the most precise that matches a text gives its label.
 
     A query's weight is its precision in training, and that is also the confidence. A text that no query matches gets
-    the `default_label`, if there is one. With a `target`, it is scored as the rest in any case.
+    the `default_label`, if there is one. With a `target`, it is scored as the rest in any case. With `multi_label`,
+    a text gets the label of every query that matches it.
     """
 
     kind: str = field(default="query", kw_only=True)
 
     rules_name = "Stand-alone word rules"
-    decision_sentence = "Of the rules that match a text, the one that was most precise in training gives the label."
+    single_label_sentence = "Of the rules that match a text, the one that was most precise in training gives the label."
+    multi_label_sentence = "A text gets the label of every rule that matches it."
     weight_name = "precision"
     rules_stand_alone = True
     combine = np.maximum
@@ -482,12 +534,46 @@ class QueryModel(Model):
     def best_labels(self, scores: Floats) -> NDArray[np.intp]:
         return np.where(self.confidences(scores) > 0, scores.argmax(axis=1), -1)
 
+    def label_flags(self, scores: Floats) -> Flags:
+        return scores > 0
+
     def confidences(self, scores: Floats) -> Floats:
+        if self.multi_label:
+            return np.where(scores > 0, scores, 1).prod(axis=1) * scores.any(axis=1)
         return scores.max(axis=1)
+
+    def probabilities(self, scores: Floats) -> Floats:
+        """Give each label its share of the training documents that its query matched, or else of those it did not.
+
+        Where a text has one label, the labels without a query share what is left, and the row is scaled to add up to 1.
+        """
+        missed = {
+            label: query.missed / max(query.documents - query.matches, 1)
+            for label, query in self.training.trained_queries.items()
+        }
+        shares = np.where(scores > 0, scores, [missed.get(label, 0.0) for label in self.labels])
+        if self.multi_label:
+            return shares
+        has_no_query = ~self.weights.any(axis=0)
+        left = np.maximum(1 - shares[:, ~has_no_query].sum(axis=1, keepdims=True), 0)
+        shares[:, has_no_query] = left / max(has_no_query.sum(), 1)
+        shares[~shares.any(axis=1)] = 1
+        return shares / shares.sum(axis=1, keepdims=True)
 
 
 #: The class of each `Model.kind`.
 KINDS: dict[str, type[Model]] = {"vote": VoteModel, "concepts": ConceptModel, "query": QueryModel}
+
+
+def as_model(source: Any) -> Model:
+    """Return a model itself, or a fitted classifier's."""
+    model = getattr(source, "model_", source)
+    if not isinstance(model, Model):
+        raise InputError(
+            f"Expected a model, but got this {type(source).__name__}. Give a classifier that has been fitted, "
+            "or a model from gpboolean.load(path)."
+        )
+    return model
 
 
 def softmax(scores: Floats) -> Floats:
@@ -496,14 +582,6 @@ def softmax(scores: Floats) -> Floats:
     return odds / odds.sum(axis=1, keepdims=True)
 
 
-def _bit_sliced_sum(bitsets: Iterable[int]) -> list[int]:
-    """Count the bitsets that hold each document, as one bitset for each binary digit, the lowest first."""
-    places: list[int] = []
-    for bits in bitsets:
-        carry = bits
-        for place, digits in enumerate(places):
-            places[place] = digits ^ carry
-            carry &= digits
-        if carry:
-            places.append(carry)
-    return places
+def sigmoid(log_odds: Floats) -> Floats:
+    """Turn log odds into probabilities."""
+    return np.exp(-np.logaddexp(0, -log_odds))

@@ -53,6 +53,7 @@ def load(path: PathLike) -> Model:
         if not 0 <= (model.min_confidence or 0) <= 1:
             raise InputError(f"'model.min_confidence' holds {model.min_confidence}, which is not from 0 to 1.")
         _check_labels(model)
+        _check_thresholds(model)
         _check_rules(model)
         _check_word_weights(model.words)
         _check_counts(model.training)
@@ -154,6 +155,15 @@ def _check_labels(model: Model) -> None:
         raise InputError("Only queries have a default label, and it is one of their labels, but not their target.")
 
 
+def _check_thresholds(model: Model) -> None:
+    if model.thresholds is None:
+        return
+    if len(model.thresholds) != len(model.labels) or not all(0 <= value <= 1 for value in model.thresholds):
+        raise InputError("'model.thresholds' needs a number from 0 to 1 for each label.")
+    if model.target is not None or model.default_label is not None:
+        raise InputError("A model with thresholds has neither a target nor a default label.")
+
+
 def _check_rules(model: Model) -> None:
     names = set()
     for index, entry in enumerate(model.rules):
@@ -183,6 +193,10 @@ def _check_counts(training: Training) -> None:
     """Check the counts from which the reports work out shares and intervals."""
     for scores in filter(None, (training.scores, training.held_out)):
         support = {row.label: row.documents for row in scores.labels}
+        if scores.multi_label and not all(
+            0 <= row.hits <= min(row.documents, row.matches or 0) for row in scores.labels
+        ):
+            raise InputError("A label's counts contradict each other.")
         for truth, predicted, count in scores.confusion:
             has_column = scores.answered < 1 if predicted is None else predicted in support
             if not has_column or not 0 < count <= support.get(truth, 0):

@@ -15,7 +15,7 @@ from gpboolean.utils.arrays import Flags, Floats
 from gpboolean.utils.checks import as_texts
 from gpboolean.utils.errors import InputError, listing
 from gpboolean.utils.labels import Label, label_key, labels_of, rest_label, rows_by_label
-from gpboolean.validation.metrics import Scores, score, share, wilson_interval
+from gpboolean.validation.metrics import Scores, score, score_sets, share, wilson_interval
 
 #: The confidence thresholds of the table of coverage against accuracy.
 THRESHOLDS = (0.0, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.99)
@@ -55,19 +55,22 @@ class Outcomes:
         Each document's true labels, as the model spells them.
     presence, fired
         The texts' `Model.scan` and `Model.transform`.
+    tags : tuple or None
+        The labels of a multi-label model, whose predictions are lists.
     """
 
     texts: list[str]
     sets: list[tuple[Label, ...]]
     presence: Presence
     fired: RuleValues
-    predicted: list[Label | None]
+    predicted: list[Any]
     confidences: list[float | None]
+    tags: tuple[Label, ...] | None = None
 
     @cached_property
     def scores(self) -> Scores:
         """Accuracy, each label's metrics and the confusion matrix."""
-        return score(single_truth(self.sets, self.predicted), self.predicted, self.confidences)
+        return score_predictions(self.sets, self.predicted, self.confidences, self.tags)
 
     @cached_property
     def positives(self) -> dict[Label, int]:
@@ -76,8 +79,8 @@ class Outcomes:
 
     @cached_property
     def correct(self) -> Flags:
-        """Whether each document got one of its labels."""
-        return np.array([label in truth for label, truth in zip(self.predicted, self.sets, strict=True)])
+        """Whether each document got one of its labels, or from a multi-label model exactly its own."""
+        return np.array([is_right(label, truth) for label, truth in zip(self.predicted, self.sets, strict=True)])
 
     @cached_property
     def confidence_array(self) -> Floats:
@@ -127,11 +130,31 @@ def outcomes_for_sets(
     predicted, confidences = model.answers(texts, values, min_confidence=None)
     unmatched = model.unmatched_label
     predicted = [unmatched if label is None else label for label in predicted]
-    return Outcomes(texts, sets, presence, values, predicted, confidences)
+    return Outcomes(texts, sets, presence, values, predicted, confidences, model.labels if model.multi_label else None)
+
+
+def is_right(predicted: Any, truth: tuple[Label, ...]) -> bool:
+    """Return whether a label is among the true ones, or a list of labels is exactly those."""
+    return set(predicted) == set(truth) if isinstance(predicted, list) else predicted in truth
+
+
+def score_predictions(
+    sets: Sequence[tuple[Label, ...]],
+    predicted: Sequence[Any],
+    confidences: Sequence[float | None],
+    tags: Sequence[Label] | None,
+) -> Scores:
+    """Score single labels, or else lists of these `tags`."""
+    if tags is None:
+        return score(single_truth(sets, predicted), predicted, confidences)
+    return score_sets(sets, predicted, tags, confidences)
 
 
 def label_sets(model: Model, labels: Sequence[Any]) -> list[tuple[Label, ...]]:
-    """Return each document's labels as the model spells them. With a target, that is the target or the rest."""
+    """Return each document's labels as the model spells them. With a target, that is the target or the rest.
+
+    A multi-label model is judged on its own labels alone, so others are left out.
+    """
     if not len(labels):
         raise InputError("There are no labelled documents to measure on. Give data with at least one.")
     known = set(model.labels)
@@ -147,11 +170,13 @@ def label_sets(model: Model, labels: Sequence[Any]) -> list[tuple[Label, ...]]:
         rest = rest_label(model.labels, model.target)
         for entry, spelling in respelled.items():
             respelled[entry] = (model.target,) if model.target in spelling else (rest,)
-    elif found.isdisjoint(known):
+    elif found.isdisjoint(known) and (found or not model.multi_label):
         raise InputError(
             f"The data's labels ({listing(sorted(found, key=str))}) are none of the model's "
             f"({listing(model.labels)}). Name the right column with `label`."
         )
+    if model.multi_label:
+        return [tuple(label for label in respelled[entry] if label in known) for entry in entries]
     notify_all(label_warnings(model.labels, model.target, found))
     return [respelled[entry] for entry in entries]
 

@@ -179,6 +179,10 @@ class Training:
         The warnings that cannot be worked out from the other fields, such as why nothing was held out.
     edited : bool
         Whether the model's file was edited after the fit. It then has no metrics.
+    given, refitted : int
+        How many of the rules were given and not found by this fit, and how many of those got new weights.
+    chosen_labels : bool
+        Whether a multi-label model was told which labels to learn.
     """
 
     search: str
@@ -198,11 +202,19 @@ class Training:
     giveaways: tuple[Giveaway, ...] = ()
     notices: tuple[str, ...] = ()
     edited: bool = False
+    given: int = 0
+    refitted: int = 0
+    chosen_labels: bool = False
+
+    @property
+    def has_given_rules(self) -> bool:
+        """Whether some rules were given, and so may have been learned from any document."""
+        return self.search == "given" or self.given > 0
 
     @property
     def held_out_name(self) -> str:
         """What to call the `held_out` documents, which may have been seen: as copies, or by rules that were given."""
-        return "test" if self.test_overlap or self.search == "given" else "held-out"
+        return "test" if self.test_overlap or self.has_given_rules else "held-out"
 
     @property
     def held_out_queries(self) -> dict[Label, Retrieval]:

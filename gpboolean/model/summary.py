@@ -52,6 +52,8 @@ class Summary:
         What is wrong with the model, its data or its metrics; and the limits of what was asked for.
     source : str
         What the model was learned from.
+    given : str or None
+        Which of the rules were given, and what became of their weights.
     words : str or None
         That unigrams vote beside the rules.
     default : str or None
@@ -72,6 +74,7 @@ class Summary:
     findings: list[str]
     caveats: list[str]
     source: str
+    given: str | None
     words: str | None
     default: str | None
     constraint: str | None
@@ -111,6 +114,7 @@ def summarise(
         findings=list(findings(training, labels, target, labels_without_query)),
         caveats=list(caveats(training, labels, target)),
         source=_source_phrase(training),
+        given=_given_sentence(training, len(rules)),
         words=f"{counted(len(words.words), 'single word')} vote as well, and are not shown." if words else None,
         default=None if default_label is None else f"A text that no query matches gets the default, {default_label!r}.",
         constraint=_constraint_sentence(training.promise) if training.promise else None,
@@ -176,6 +180,15 @@ def _source_phrase(training: Training) -> str:
     return phrase
 
 
+def _given_sentence(training: Training, n_rules: int) -> str | None:
+    if not training.given:
+        return None
+    sentence = f"Given: {counted(training.given, 'rule')}"
+    if not training.queries:
+        sentence += f", of which {training.given - training.refitted:,} kept their weights"
+    return f"{sentence}." if training.search == "given" else f"{sentence}. Added: {n_rules - training.given:,}."
+
+
 def _vectors_phrase(vectors: str) -> str:
     return "word vectors learned from the texts" if vectors == "corpus" else f"word vectors from {vectors}"
 
@@ -218,7 +231,7 @@ def _held_out_queries(training: Training, target: Label | None) -> HeldOutQuerie
     if not metrics:
         return None
     preamble = []
-    if target is None and training.held_out:
+    if target is None and training.held_out and not training.held_out.multi_label:
         preamble.append(f"{scores_coverage_phrase(training.held_out).capitalize()}.")
     if len(metrics) > 1:
         preamble.append(f"Of the {len(metrics)} queries, each by itself, taken together:")

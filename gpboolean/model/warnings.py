@@ -33,9 +33,10 @@ _FILTER = (
     "its metrics do not hold for a whole database."
 )
 _SEVERAL_LABELS = (
-    "Some documents have several labels, and the model gives one. Accuracy and the confusion matrix, with each "
-    "label's metrics beside it, count a document once: under the predicted label if it has that, or else under its "
-    "first. A rule's or a query's own metrics count every document that has its label."
+    "Some documents have several labels, and the model gives one; `multi_label=True` gives all. Accuracy and the "
+    "confusion matrix, with each label's metrics beside it, count a document once: under the predicted label if it has "
+    "that, or else under its first. "
+    "A rule's or a query's own metrics count every document that has its label."
 )
 
 # A query that matches more than this share of the documents is of no use.
@@ -80,7 +81,7 @@ def findings(
 
 def caveats(training: Training, labels: Sequence[Label], target: Label | None) -> Iterator[str]:
     """Yield the limits of the saved metrics. They follow from what was asked for, so a fit gives no notice of them."""
-    if training.search == "given" and training.held_out:
+    if training.has_given_rules and training.held_out:
         yield _GIVEN_RULES_TESTED
     wants_recall = training.promise is not None and training.promise.figure == "recall"
     if training.search == "query" and (target is not None or wants_recall):
@@ -120,6 +121,11 @@ def baseline_warnings(scores: Scores, queries: Mapping[Label, Retrieval], source
 
     Queries give up accuracy for recall on purpose, so they are judged by their precision.
     """
+    if scores.multi_label and not queries:
+        missed = [row.label for row in scores.labels if row.documents and not row.hits]
+        if missed:
+            yield f"In {source}, no document of {listing(missed)} is found. Add examples, or leave such labels out."
+        return
     if queries:
         weak = [label for label, query in queries.items() if _is_no_better_than_everything(query)]
         if weak:
@@ -210,7 +216,7 @@ def _training_warnings(training: Training, labels: Sequence[Label]) -> Iterator[
             f"{name} interval of {interval(training.held_out.accuracy_interval)}. "
             f"The {name} accuracy is probably optimistic."
         )
-    predicted = {label for _, label, _ in scores.confusion}
+    predicted = {label for _, label, _ in scores.confusion} | {row.label for row in scores.labels if row.matches}
     never_predicted = [label for label in labels if label not in predicted]
     if never_predicted:
         noun = "label" if len(never_predicted) == 1 else "labels"

@@ -10,7 +10,7 @@ from rich.text import Text
 
 from gpboolean.model.base import Model
 from gpboolean.model.records import ModelRule
-from gpboolean.report.terminal import plain, rule_text, rule_tree
+from gpboolean.report.terminal import plain, rule_text, rule_tree, score_remark
 from gpboolean.utils.labels import Label
 from gpboolean.utils.templates import percent, signed
 
@@ -63,7 +63,7 @@ class Codebook:
             yield Text(self.model.summary.unlabelled, "dim")
 
     def _heading(self, label: Label, width: int) -> Iterator[RenderableType]:
-        intercept = f" (intercept {signed(self.model.label_intercepts[label])})"
+        intercept = f" ({score_remark(self.model, label)})"
         title = Text.assemble(plain(label, "bold underline"), (intercept, "dim"))
         columns = Text(self._columns("weight", "coverage", "precision", "stability"), "dim")
         if title.cell_len + columns.cell_len > width:

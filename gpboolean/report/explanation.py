@@ -9,7 +9,7 @@ from rich.text import Text
 
 from gpboolean.model.base import Model
 from gpboolean.model.explanation import Record
-from gpboolean.report.passages import Part, by_margin, explanation_marks, margin, passage, term_marks
+from gpboolean.report.passages import Part, by_margin, explanation_marks, margin, multi_label_marks, passage, term_marks
 from gpboolean.report.terminal import plain, rule_text, table
 from gpboolean.rules.rule import Rule
 from gpboolean.utils.errors import counted
@@ -27,7 +27,12 @@ _STYLES = {"for": "bold green", "against": "bold red", "other": "bold", "blocks"
 
 def explanation_report(model: Model, explanation: Record) -> RenderableType:
     """Lay out the prediction, the text with its deciding words marked, and the rules behind the likeliest labels."""
-    tables = list(_query_tables(explanation) if model.rules_stand_alone else _vote_tables(model, explanation))
+    if model.rules_stand_alone:
+        tables = list(_query_tables(model, explanation))
+    elif model.multi_label:
+        tables = [_threshold_table(model, explanation)]
+    else:
+        tables = list(_vote_tables(model, explanation))
     if explanation["blocked"]:
         tables.append(_blocked_table(model, explanation["blocked"]))
     parts: list[RenderableType] = [_prediction(model, explanation), Text(), *_marked_text(model, explanation)]
@@ -39,6 +44,8 @@ def explanation_report(model: Model, explanation: Record) -> RenderableType:
 
 
 def _prediction(model: Model, explanation: Record) -> Text:
+    if model.multi_label:
+        return _several_labels(model, explanation)
     if explanation["likeliest"] is None and model.default_label is not None:
         return Text.assemble(plain(model.default_label, "bold"), ", the default: no rule matches.")
     if explanation["likeliest"] is None:
@@ -56,11 +63,26 @@ def _prediction(model: Model, explanation: Record) -> Text:
     return Text.assemble(label, f", with confidence {confidence}", remark)
 
 
+def _several_labels(model: Model, explanation: Record) -> Text:
+    confidence = percent(explanation["confidence"])
+    if explanation["predicted"] is None:
+        below = f": its confidence of {confidence} is below the threshold of {explanation['min_confidence']:g}."
+        return Text.assemble(("The model abstains", "bold yellow"), below)
+    if not explanation["predicted"]:
+        cause = "no rule matches" if model.rules_stand_alone else "none reaches its threshold"
+        return Text.assemble(("No label", "bold"), f": {cause}.")
+    labels = Text(", ").join(plain(label, "bold") for label in explanation["predicted"])
+    return Text.assemble(labels, f", with confidence {confidence}")
+
+
 def _marked_text(model: Model, explanation: Record) -> Iterator[Text]:
     labels = [row["label"] for row in explanation["labels"]]
     best = labels[0]
-    runner_up = labels[1] if len(labels) > 1 else None
-    marks = explanation_marks(explanation, runner_up)
+    runner_up = labels[1] if len(labels) > 1 and not model.multi_label else None
+    if model.multi_label:
+        marks = multi_label_marks(explanation, explanation["predicted"] or ())
+    else:
+        marks = explanation_marks(explanation, runner_up)
     for word in by_margin(explanation["words"], best, runner_up)[:_MAX_WORDS]:
         if amount := margin(word, best, runner_up):
             marks += term_marks([word], "for" if amount > 0 else "against")
@@ -79,8 +101,8 @@ def _marked_text(model: Model, explanation: Record) -> Iterator[Text]:
 
 def _legend(model: Model, parts: list[Part], likeliest: Label | None, runner_up: Label | None) -> Text:
     meanings = {
-        "for": f"favours {likeliest}",
-        "against": f"favours {runner_up}",
+        "for": "favours a label that is given" if model.multi_label else f"favours {likeliest}",
+        "against": "counts against one" if model.multi_label else f"favours {runner_up}",
         "other": f"fires another {model.rule_noun}",
         "blocks": "blocks a term" if model.counts_branches else "blocks a rule",
     }
@@ -102,6 +124,28 @@ def _vote_tables(model: Model, explanation: Record) -> Iterator[RenderableType]:
     yield _score_table(model, top_two, relevant, explanation["words"])
     if others:
         yield _others_table(model, others)
+
+
+def _threshold_table(model: Model, explanation: Record) -> Table:
+    """Tabulate the sum of each label that is given, has a rule that fired, or else is the likeliest."""
+    grid = table("#", "label, and what adds to its log odds", "adds", "probability", "threshold", left=2)
+    for row in explanation["labels"]:
+        label = row["label"]
+        rules = by_margin((rule for rule in explanation["rules"] if label in rule["contributions"]), label, None)
+        is_given = row["probability"] >= row["threshold"]
+        if not (is_given or rules or label == explanation["likeliest"]):
+            continue
+        name = Text.assemble(plain(label, "bold"), " (given)" if is_given else "")
+        grid.add_row("", name, "", percent(row["probability"]), percent(row["threshold"]))
+        grid.add_row("", "intercept", signed(row["intercept"]))
+        for rule in rules:
+            remark = f"fired by {_cause(rule)}"
+            cell = _concept_cell(model, rule) if model.counts_branches else _rule_cell(rule, remark)
+            grid.add_row(_number(rule), cell, signed(rule["contributions"][label]))
+        if row["words_total"]:
+            grid.add_row("", "single words", signed(row["words_total"]))
+        grid.add_section()
+    return grid
 
 
 def _others_table(model: Model, rules: list[Record]) -> Table:
@@ -138,10 +182,11 @@ def _score_table(model: Model, columns: list[Record], rules: list[Record], words
     return Group(*legend, grid)
 
 
-def _query_tables(explanation: Record) -> Iterator[RenderableType]:
+def _query_tables(model: Model, explanation: Record) -> Iterator[RenderableType]:
     if not explanation["rules"]:
         return
-    grid = table("#", "rules that match; the most precise wins", "label", "precision", left=3)
+    title = "rules that match" if model.multi_label else "rules that match; the most precise wins"
+    grid = table("#", title, "label", "precision", left=3)
     for rule in sorted(explanation["rules"], key=_weight, reverse=True):
         cell = _rule_cell(rule, f"fired by {_cause(rule)}")
         grid.add_row(_number(rule), cell, plain(rule["label"]), percent(_weight(rule)))

@@ -2,7 +2,6 @@
 
 from collections.abc import Collection, Iterator, Sequence
 from fractions import Fraction
-from itertools import groupby
 from typing import Any
 
 from rich.console import Group, RenderableType
@@ -24,11 +23,11 @@ from gpboolean.report.metrics import (
     scores_as_json,
     warning_lines,
 )
-from gpboolean.report.terminal import plain, rule_text, rule_tree, table
+from gpboolean.report.terminal import plain, rule_text, rule_tree, score_remark, table
 from gpboolean.rules.rule import Operator, Rule
 from gpboolean.rules.term import Term
 from gpboolean.utils.errors import counted
-from gpboolean.utils.labels import Label
+from gpboolean.utils.labels import Label, rows_by_label
 from gpboolean.utils.templates import percent, signed
 from gpboolean.validation.metrics import Scores
 
@@ -44,7 +43,7 @@ _MAX_LEADING_TERMS = 3
 _SEARCH_NAMES = {
     "boosted": "boosted search",
     "paper": "the published search",
-    "given": "weights fitted to given rules",
+    "given": "given rules",
     "concepts": "concept search",
     "query": "stand-alone queries",
 }
@@ -112,6 +111,8 @@ def report_as_json(
         "labels": list(model.labels),
         "intercepts": dict(zip(model.labels, model.intercepts, strict=True)),
         "default_label": model.default_label,
+        "multi_label": model.multi_label,
+        "thresholds": model.label_thresholds,
         "words": len(model.words.words) if model.words else 0,
         "figures_from": "training" if measured is None else "data",
         "scores": scores_as_json(scores) if scores else None,
@@ -147,8 +148,10 @@ def _header(model: Model) -> Iterator[Text]:
     yield Text(f"{', '.join(sizes)}, from {summary.source}", "bold")
     yield plain(", ".join(_settings(model)), "dim")
     # Queries are judged by recall and precision.
-    if training.held_out and not model.rules_stand_alone:
+    if training.held_out and (model.multi_label or not model.rules_stand_alone):
         yield Text.assemble(f"{training.held_out_name} ", accuracy_line(training.held_out))
+    if summary.given:
+        yield Text(summary.given)
     if summary.default:
         yield plain(summary.default)
     if summary.constraint:
@@ -170,6 +173,8 @@ def _settings(model: Model) -> Iterator[str]:
         yield f"{model.analyzer.stem} stems"
     if model.analyzer.tokenizer != "default":
         yield f"{model.analyzer.tokenizer} tokenizer"
+    if model.multi_label:
+        yield "several labels a text"
     if model.min_confidence:
         yield f"no label below a confidence of {model.min_confidence:g}"
 
@@ -178,13 +183,16 @@ def _rules(model: Model, trees: Collection[int]) -> Iterator[RenderableType]:
     # The weight of a rule that stands alone is its precision, which has a column already.
     weighted = not model.rules_stand_alone
     headings = _columns("#", model.weight_name if weighted else "", "coverage", "precision", "recall", "corr.", "F")
-    for label, entries in groupby(enumerate(model.rules, 1), key=lambda numbered: numbered[1].label):
+    for label, indices in rows_by_label([entry.label] for entry in model.rules).items():
         yield _label_heading(model, label)
         yield Text(f"{headings} best word's F", "dim")
-        for number, entry in entries:
+        for index in indices:
+            entry = model.rules[index]
+            number = index + 1
             yield _statistics_row(number, signed(entry.weight) if weighted else "", entry.figures)
             drawn = rule_tree(entry.rule) if number in trees else rule_text(entry.rule)
-            for line in (drawn, *_rule_remarks(entry, model.summary)):
+            name = [plain(entry.name, "italic")] if entry.name else []
+            for line in (*name, drawn, *_rule_remarks(entry, model.summary, index == indices[-1])):
                 yield Padding.indent(line, _RULE_INDENT)
             yield Text()
 
@@ -200,7 +208,7 @@ def _label_heading(model: Model, label: Label) -> Text:
     name = plain(label, "bold underline")
     if model.rules_stand_alone:
         return Text.assemble("Query for ", name)
-    return Text.assemble("Rules for ", name, (f" (intercept {signed(model.label_intercepts[label])})", "dim"))
+    return Text.assemble("Rules for ", name, (f" ({score_remark(model, label)})", "dim"))
 
 
 def _columns(*cells: str) -> str:
@@ -226,10 +234,10 @@ def _statistics_row(number: int, weight: str, statistics: RuleStatistics | None)
     return row
 
 
-def _rule_remarks(entry: ModelRule, summary: Summary) -> Iterator[Text]:
+def _rule_remarks(entry: ModelRule, summary: Summary, is_last_of_label: bool) -> Iterator[Text]:
     if leading := _leading_terms(entry):
         yield plain(f"carried by {', '.join(leading)}", "dim")
-    for remark in summary.query_remarks.get(entry.label, ()):
+    for remark in summary.query_remarks.get(entry.label, ()) if is_last_of_label else ():
         yield Text(remark)
     others = sorted(entry.other_weights.items(), key=lambda pair: -pair[1])
     if others:
@@ -293,7 +301,8 @@ def _metrics(model: Model, measured: Scores | None) -> Iterator[RenderableType]:
 def _saved_metrics(model: Model) -> Iterator[RenderableType]:
     training = model.training
     if training.scores:
-        yield Text(f"Training accuracy {percent(training.scores.accuracy)}, which is optimistic for new texts.", "dim")
+        metric, value = training.scores.headline
+        yield Text(f"Training {metric} {percent(value)}, which is optimistic for new texts.", "dim")
     if training.held_out:
         yield from _scores_section(held_out_title(training, training.held_out.documents), training.held_out)
 

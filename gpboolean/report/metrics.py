@@ -45,11 +45,13 @@ def evaluation_report(
     shown_warnings = warning_lines(audit.warnings if warnings is None else warnings)
     parts: list[RenderableType]
     # Accuracy flatters the query for a rare label.
-    if audit.queries:
+    if audit.queries and not model.multi_label:
         parts = [query_table(audit.queries), *shown_warnings, Text(), Text("As a classifier", "bold"), *accuracy]
     else:
         parts = [*accuracy, *shown_warnings]
-    parts += [Text(), label_table(scores), Text(), _confusion_section(scores), Text()]
+    parts += [Text(), label_table(scores), Text()]
+    if not scores.multi_label:
+        parts += [_confusion_section(scores), Text()]
     parts += _coverage_section(model, outcomes, min_confidence)
     return Group(*parts)
 
@@ -71,13 +73,19 @@ def evaluation_as_json(
 
 
 def scores_as_json(scores: Scores) -> dict[str, Any]:
-    """Return the metrics as data, with the confusion matrix in full."""
+    """Return the metrics as data, with the confusion matrix in full, or else the means over the labels."""
+    if scores.multi_label:
+        means = {name: mean._asdict() for name, mean in scores.means.items()}
+        return to_plain(scores) | means | {"micro_f1": scores.means["micro"].f1, "confusion": None}
     columns, rows = confusion_matrix(scores)
     return to_plain(scores) | {"confusion": {"predicted": columns, "matrix": rows}}
 
 
 def accuracy_line(scores: Scores) -> Text:
-    """Format the accuracy, its interval and macro-F1."""
+    """Format the accuracy, its interval and macro-F1; with several labels a document, micro-F1 comes first."""
+    if scores.multi_label:
+        details = f", macro-F1 {percent(scores.macro_f1)}, all labels right for {percent(scores.accuracy)}"
+        return Text.assemble("micro-F1 ", (percent(scores.means["micro"].f1), "bold"), details)
     details = f" (95% interval {interval(scores.accuracy_interval)}), macro-F1 {percent(scores.macro_f1)}"
     return Text.assemble("accuracy ", (percent(scores.accuracy), "bold"), details)
 
@@ -121,6 +129,8 @@ def label_table(scores: Scores, weakest: int | None = None) -> Table:
     grid = table(header, "documents", "precision", "recall", "F1")
     for row in rows:
         grid.add_row(plain(row.label), f"{row.documents:,}", *map(percent, (row.precision, row.recall, row.f1)))
+    for name, mean in scores.means.items():
+        grid.add_row(f"({name} mean)", "", *map(percent, mean), style="bold")
     return grid
 
 
@@ -172,6 +182,9 @@ def coverage_rows(outcomes: Outcomes, threshold: float | None) -> list[Coverage]
 
 def unmatched_note(model: Model) -> str | None:
     """Say how the table of coverage treats a text that no rule matches, if that needs saying."""
+    if model.multi_label:
+        source = "its queries' precisions in training" if model.rules_stand_alone else "each decision's probability"
+        return f"A document is right if all its labels are, and its confidence is the product of {source}."
     if not model.rules_stand_alone:
         return None
     if model.unmatched_label is None:

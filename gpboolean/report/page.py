@@ -14,7 +14,16 @@ from gpboolean.model.explanation import Record
 from gpboolean.model.records import UNLABELLED, ModelRule
 from gpboolean.model.summary import coverage_phrase
 from gpboolean.report import features, metrics
-from gpboolean.report.passages import GAP, Mark, Part, by_margin, explanation_marks, passage, span_marks
+from gpboolean.report.passages import (
+    GAP,
+    Mark,
+    Part,
+    by_margin,
+    explanation_marks,
+    multi_label_marks,
+    passage,
+    span_marks,
+)
 from gpboolean.utils.labels import Label
 from gpboolean.utils.templates import read_template, render
 from gpboolean.validation.metrics import Scores
@@ -121,7 +130,7 @@ class _Error(NamedTuple):
     """A wrong prediction, with the explanation's records of the rules that weighed most in it."""
 
     quote: _Quote
-    predicted: Label
+    predicted: list[Label]
     confidence: float
     rules: list[Record]
 
@@ -150,12 +159,18 @@ def _confident_errors(audit: Audit) -> list[_Error]:
     errors = []
     for row in audit.confident_errors(_MAX_ERRORS):
         explanation = audit.saved.explain(audit.outcomes.texts[row])
-        predicted = explanation["likeliest"]
-        truth = _true_labels(audit, row)[0]
-        marks = [mark for mark in explanation_marks(explanation, truth) if mark.role != "other"]
-        rules = by_margin(explanation["rules"], predicted, truth)[:_MAX_RULES_PER_ERROR]
-        quote = _quote(audit, row, marks, _ERROR_LENGTH)
-        errors.append(_Error(quote, predicted, explanation["confidence"], rules))
+        truth = _true_labels(audit, row)
+        if audit.saved.multi_label:
+            predicted = audit.outcomes.predicted[row]
+            disputed = set(predicted) ^ set(truth)
+            marks = multi_label_marks(explanation, disputed)
+            rules = [rule for rule in explanation["rules"] if rule["label"] in disputed]
+        else:
+            predicted = [explanation["likeliest"]]
+            marks = explanation_marks(explanation, truth[0])
+            rules = by_margin(explanation["rules"], predicted[0], truth[0])
+        quote = _quote(audit, row, [mark for mark in marks if mark.role != "other"], _ERROR_LENGTH)
+        errors.append(_Error(quote, predicted or [UNLABELLED], explanation["confidence"], rules[:_MAX_RULES_PER_ERROR]))
     return errors
 
 

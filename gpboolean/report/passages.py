@@ -1,6 +1,6 @@
 """Highlighting terms in a text, and shortening it around the highlights."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from itertools import groupby
 from typing import Literal, NamedTuple
 
@@ -58,6 +58,17 @@ def explanation_marks(explanation: Record, rival: Label | None) -> list[Mark]:
             marks += term_marks(rule["terms"], "for" if amount > 0 else "against")
         else:
             marks += term_marks(rule["terms"], "other")
+    for rule in explanation["blocked"]:
+        marks += term_marks(rule["blocked_by"], "blocks")
+    return marks
+
+
+def multi_label_marks(explanation: Record, labels: Collection[Label]) -> list[Mark]:
+    """Mark the deciding terms of a multi-label explanation, the weightiest first, as they bear on these labels."""
+    marks = []
+    for rule in sorted(explanation["rules"], key=lambda rule: -abs(margin(rule, rule["label"], None))):
+        role: Role = "for" if margin(rule, rule["label"], None) >= 0 else "against"
+        marks += term_marks(rule["terms"], role if rule["label"] in labels else "other")
     for rule in explanation["blocked"]:
         marks += term_marks(rule["blocked_by"], "blocks")
     return marks

@@ -12,10 +12,13 @@ from rich.table import Table
 from rich.text import Text
 from rich.tree import Tree
 
+from gpboolean.model.base import Model
 from gpboolean.model.summary import UNLABELLED_MARK
 from gpboolean.rules.rule import Operator, Rule
 from gpboolean.rules.term import Term
+from gpboolean.utils.labels import Label
 from gpboolean.utils.printable import printable
+from gpboolean.utils.templates import signed
 
 _OPERATOR_STYLE = "cyan"
 
@@ -73,6 +76,12 @@ def table(*headers: object, left: int = 1) -> Table:
     for position, header in enumerate(headers):
         grid.add_column(plain(header), justify="left" if position < left else "right", overflow="fold")
     return grid
+
+
+def score_remark(model: Model, label: Label) -> str:
+    """Say where a label's score starts, and in a multi-label model what probability it must reach."""
+    threshold = f", threshold {model.label_thresholds[label]:.2f}" if model.multi_label else ""
+    return f"intercept {signed(model.label_intercepts[label])}{threshold}"
 
 
 def rule_text(rule: Rule, unlabelled: Container[Term] = (), style: str = "bold") -> Text:

@@ -9,6 +9,7 @@ from scipy.special import softmax
 
 from gpboolean.gp.inverted_index import Csr, Ids, InvertedIndex
 from gpboolean.gp.jit import kernel, subroutine
+from gpboolean.search.fixed_rules import FixedRules
 from gpboolean.search.logistic import one_hot
 from gpboolean.search.teacher import Teacher
 from gpboolean.utils.arrays import Floats, Indices
@@ -51,6 +52,8 @@ class DistillationSet(NamedTuple):
         They add up to the real documents' effective sample size, so that synthetic ones do not make terms look surer.
     y : ndarray
         The real documents' classes.
+    offsets : ndarray of shape (documents, classes), or None
+        The scores from any given rules.
     """
 
     inverted_index: InvertedIndex
@@ -58,6 +61,7 @@ class DistillationSet(NamedTuple):
     targets: Floats
     weights: Floats
     y: Indices
+    offsets: Floats | None = None
 
 
 class Mixing(NamedTuple):
@@ -86,19 +90,22 @@ def make_distillation_set(
     terms: Indices,
     max_synthetic: int,
     random: np.random.Generator,
+    given: FixedRules | None = None,
 ) -> DistillationSet:
-    """Make the set on the selected `terms`. With no synthetic samples, the labels stay hard."""
+    """Make the set on the selected `terms`, which hold the `given` rules'. Without samples, labels stay hard."""
     documents, targets, weights = distil(
         matrix, y, weights, teacher, terms, max_synthetic, random, soft_labels=max_synthetic > 0
     )
     n_classes = len(targets)
     empty_document = sparse.csr_matrix((1, len(terms)), dtype=np.float32)
+    documents = sparse.vstack([documents, empty_document], format="csr")
     return DistillationSet(
-        inverted_index=InvertedIndex.from_matrix(sparse.vstack([documents, empty_document], format="csr")),
+        inverted_index=InvertedIndex.from_matrix(documents),
         terms=terms,
         targets=np.hstack([targets, np.full((n_classes, 1), 1 / n_classes)]),
         weights=np.r_[weights, 0.0],
         y=y,
+        offsets=None if given is None else given.scores(documents, terms),
     )
 
 

@@ -2,13 +2,16 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
+from scipy.special import softmax
 
 from gpboolean.gp.inverted_index import Csr, Ids
 from gpboolean.gp.jit import kernel, subroutine
 from gpboolean.search.logistic import SoftmaxState, add_feature, fit_intercepts, update_intercept, update_weight
-from gpboolean.utils.arrays import Flags, Floats, Indices
+from gpboolean.utils.arrays import Floats, Indices
 
 L2 = 0.5
 #: The L1 penalty that a rule's weight for a class other than its own must overcome to become non-zero.
@@ -20,6 +23,8 @@ MIN_WEIGHT = 0.2
 
 # The Newton steps that a rule's weights get when its matches change.
 _STEPS = 4
+# Offsets may leave a class far behind, and a step is at most 1.
+_INTERCEPT_STEPS_WITH_OFFSETS = 30
 
 
 @dataclass(eq=False)
@@ -40,13 +45,18 @@ class RuleEnsemble:
         The probabilities to learn.
     weights : ndarray of shape (documents,)
         The sample weights.
+    offsets : ndarray of shape (documents, classes), optional
+        A part of the scores that is fixed.
     """
 
-    def __init__(self, targets: Floats, weights: Floats) -> None:
+    def __init__(self, targets: Floats, weights: Floats, offsets: Floats | None = None) -> None:
         self.state = SoftmaxState.initial(np.ascontiguousarray(targets), weights)
         self.members: list[Member] = []
         self.intercepts = np.zeros(len(targets))
-        fit_intercepts(self.state, self.intercepts, 8)
+        if offsets is not None:
+            self.state.odds[:] = softmax(offsets, axis=1).T
+            self.state.normalise()
+        fit_intercepts(self.state, self.intercepts, 8 if offsets is None else _INTERCEPT_STEPS_WITH_OFFSETS)
 
     def labels(self) -> list[int]:
         """Return each rule's own class."""
@@ -109,19 +119,20 @@ class RuleEnsemble:
 
 
 def fit_weights(
-    matches: Iterable[Flags],
+    values: Iterable[NDArray[Any]],
     labels: Iterable[int],
     targets: Floats,
     sample_weight: Floats,
     initial_weights: Floats | None = None,
+    offsets: Floats | None = None,
 ) -> tuple[Floats, Floats]:
-    """Fit fixed rules, given each one's matches and class. Return the weights (rules by classes) and intercepts.
+    """Fit fixed rules, given each one's flags or counts, and its class. Return their weights, and the intercepts.
 
-    Weights that are zero in `initial_weights` stay so.
+    The weights are rules by classes, and those that are zero in `initial_weights` stay so.
     """
-    ensemble = RuleEnsemble(targets, sample_weight / sample_weight.mean())
-    for index, (flags, label) in enumerate(zip(matches, labels, strict=True)):
-        rows = np.flatnonzero(flags).astype(np.int32)
+    ensemble = RuleEnsemble(targets, sample_weight, offsets)
+    for index, (counts, label) in enumerate(zip(values, labels, strict=True)):
+        rows = np.repeat(np.arange(len(counts), dtype=np.int32), counts)
         ensemble.add(label, rows, None if initial_weights is None else initial_weights[index])
     for _ in range(4):
         ensemble.refit(sweeps=3, try_zeros=initial_weights is None)

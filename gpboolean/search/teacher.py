@@ -7,6 +7,7 @@ Given word vectors, it also regresses on the sum of each document's. That is sti
 weight to every word, even one that no labelled document has.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -18,6 +19,9 @@ from gpboolean.gp.inverted_index import Csr
 from gpboolean.search.logistic import SoftmaxState, fit_intercepts, sweep
 from gpboolean.text.vectors.terms import TermVectors
 from gpboolean.utils.arrays import Floats, Indices
+from gpboolean.utils.progress import tracked
+from gpboolean.validation.calibration import log_loss, temperature_scaling
+from gpboolean.validation.splits import Split
 
 
 @dataclass(frozen=True)
@@ -93,6 +97,35 @@ def fit_teacher(
     if embedding is not None:
         embedding.add_to(teacher)
     return teacher
+
+
+def calibrated_teacher(
+    matrix: sparse.csr_matrix,
+    targets: Floats,
+    weights: Floats,
+    term_costs: Floats,
+    splits: Sequence[Split],
+    vectors: TermVectors | None = None,
+) -> tuple[Teacher, float]:
+    """Fit the teacher, and scale it to be as sure as validation fits were right. So chance patterns get no weight.
+
+    Return it with their mean log loss, which is infinite if there are no `splits`.
+    """
+
+    def fit(rows: Indices) -> Teacher:
+        order = np.random.default_rng(0)  # It only steers a solver towards the one optimum.
+        return fit_teacher(matrix[rows], targets[:, rows], weights[rows], term_costs, order, vectors)
+
+    row_sets = [np.arange(len(weights)), *(split.train for split in splits)]
+    teacher, *others = map(fit, tracked("Weighing terms", row_sets, len(row_sets)))
+    if not splits:
+        return teacher, np.inf
+    scores = np.vstack([other.scores(matrix[split.test]) for other, split in zip(others, splits, strict=True)])
+    tested = np.concatenate([split.test for split in splits])
+    y = targets[:, tested].argmax(axis=0)
+    scale, shifts = temperature_scaling(scores, y, weights[tested])
+    loss = log_loss(scale * scores + shifts, y, weights[tested])
+    return Teacher(scale * teacher.weights, scale * teacher.intercepts + shifts), loss
 
 
 class _EmbeddingRegression:

@@ -3,13 +3,13 @@
 A bitset here is a Python integer whose bit `i` stands for document `i`.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from threading import Lock
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from gpboolean.rules.rule import Rule
 from gpboolean.rules.term import Term
@@ -40,6 +40,13 @@ class Presence:
     documents: int
     bits: dict[Term, int]
 
+    @classmethod
+    def from_matrix(cls, matrix: Any, column_of: Mapping[Term, int]) -> Self:
+        """Take some terms' columns from a sparse document-term matrix."""
+        columns = matrix[:, list(column_of.values())].T.tocsr()
+        bits = {term: to_bits(column.toarray()[0]) for term, column in zip(column_of, columns, strict=True)}
+        return cls(matrix.shape[0], bits)
+
     @property
     def everything(self) -> int:
         """The bitset of all the documents."""
@@ -61,6 +68,28 @@ class Presence:
         for index, rule in enumerate(rules):
             table[index] = self.flags(self.matches(rule))
         return table.T
+
+    def counts(self, rules: Sequence[Rule]) -> NDArray[np.int32]:
+        """Return how many of each rule's `Rule.branches` are true, with shape (n_documents, n_rules)."""
+        table = np.zeros((len(rules), self.documents), dtype=np.int32)
+        for row, rule in zip(table, rules, strict=True):
+            # Only the binary digits of the sum are unpacked, and they are far fewer than the branches.
+            for place, digits in enumerate(_bit_sliced_sum(map(self.matches, rule.branches))):
+                row += self.flags(digits) * np.int32(1 << place)
+        return table.T
+
+
+def _bit_sliced_sum(bitsets: Iterable[int]) -> list[int]:
+    """Count the bitsets that hold each document, as one bitset for each binary digit, the lowest first."""
+    places: list[int] = []
+    for bits in bitsets:
+        carry = bits
+        for place, digits in enumerate(places):
+            places[place] = digits ^ carry
+            carry &= digits
+        if carry:
+            places.append(carry)
+    return places
 
 
 class Scanner:

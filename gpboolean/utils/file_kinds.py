@@ -1,5 +1,7 @@
 """The kinds of file that we write, and how to recognise each by its content."""
 
+import csv
+import io
 import re
 import warnings
 from contextlib import closing
@@ -29,6 +31,7 @@ class FileKind(Enum):
     MODEL = "a gpboolean model"
     PAGE = "a gpboolean report page"
     PREDICTIONS = "gpboolean's predictions"
+    CODEBOOK = "a gpboolean codebook"
     OTHER = "something else"
     NOTHING = "nothing"
 
@@ -37,9 +40,11 @@ class FileKind(Enum):
 _SIGNATURES = {
     FileKind.MODEL: r'\s*\{.*?"format"\s*:\s*"gpboolean-model"',
     FileKind.PAGE: r"<!doctype html>.*?: model report</title>",
+    FileKind.CODEBOOK: r"(\| )?label(,|;|\t| \| )name\2rule\2weight\b",
     FileKind.PREDICTIONS: (
-        r'[^\r\n]*[,\t]"?predicted(_\d+)?"?[,\t]"?confidence(_\d+)?"?[,\t]"?rules(_\d+)?"?([\r\n]|\Z)'
-        r'|[\s\[]*\{\s*"predicted":[^\n]*?,\s*"confidence":[^,]*,\s*"rules":\s*\[[\d,\s]*\]\s*\}'
+        r'[^\r\n]*[,\t]"?predicted(_\d+)?"?[,\t]"?confidence(_\d+)?"?[,\t]"?rules(_\d+)?"?'
+        r'([,\t](probability_[^,\t\r\n]*|"probability_([^"]|"")*"))*([\r\n]|\Z)'
+        r'|[\s\[]*\{\s*"predicted":[^\n]*?,\s*"confidence":[^,]*,\s*"rules":\s*\[[\d,\s]*\]\s*(\}|,\s*"probabilities":)'
         r"|\[\s*\]\s*\Z"
     ),
 }
@@ -65,7 +70,9 @@ def _workbook_header(file: IO[bytes]) -> str:
     try:
         with warnings.catch_warnings(action="ignore"), closing(load_workbook(file, read_only=True)) as book:
             (sheet,) = book.worksheets
-            return ",".join(map(str, next(sheet.values)))
+            line = io.StringIO()
+            csv.writer(line).writerow(next(sheet.values))
+            return line.getvalue()
     except Exception:  # openpyxl has no error of its own for an archive that it cannot read.
         return ""
 

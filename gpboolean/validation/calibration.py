@@ -46,3 +46,8 @@ def temperature_scaling(scores: Floats, y: Indices, weights: Floats) -> tuple[fl
     """Fit one model's scale, which is its inverse temperature, and a shift for each class."""
     (scale,), shifts = fit_stacking([scores], y, weights)
     return scale, shifts
+
+
+def log_loss(scores: Floats, y: Indices, weights: Floats) -> float:
+    """Return the weighted mean log loss of scores, which are documents by classes."""
+    return -float(np.average(log_softmax(scores, axis=1)[np.arange(len(y)), y], weights=weights))

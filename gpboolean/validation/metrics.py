@@ -1,9 +1,12 @@
 """Classification metrics. The kernels compile `f_beta` and `correlation`, so those use only plain numbers."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from itertools import chain
 from math import sqrt
+from statistics import fmean
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -52,10 +55,24 @@ def calibration_error(confidences: ArrayLike, right: ArrayLike) -> float:
 
 @dataclass(frozen=True)
 class LabelScores:
-    """The metrics of one label."""
+    """The metrics of one label. `documents` have it, and `matches` were given it; older model files lack those."""
 
     label: Label
     documents: int
+    precision: float | None
+    recall: float | None
+    f1: float
+    matches: int | None = None
+
+    @property
+    def hits(self) -> int:
+        """The documents that have the label and were given it."""
+        return round((self.recall or 0) * self.documents)
+
+
+class Mean(NamedTuple):
+    """Metrics averaged over labels."""
+
     precision: float | None
     recall: float | None
     f1: float
@@ -71,6 +88,9 @@ class Scores:
         The non-empty cells as (true label, predicted label or None, count), the largest first.
     answered : float
         The coverage: the share of documents that got a label.
+    multi_label : bool
+        Whether each prediction was a set of labels. The `accuracy` is then the share of sets that are wholly right,
+        and there is no `confusion`.
     """
 
     documents: int
@@ -81,6 +101,26 @@ class Scores:
     calibration_error: float | None
     labels: tuple[LabelScores, ...]
     confusion: tuple[tuple[Label, Label | None, int], ...]
+    multi_label: bool = False
+
+    @property
+    def means(self) -> dict[str, Mean]:
+        """With several labels a document: "micro", which pools the labels' counts, and "macro", their mean metrics."""
+        if not self.multi_label:
+            return {}
+        hits = sum(row.hits for row in self.labels)
+        matches = sum(row.matches or 0 for row in self.labels)
+        positives = sum(row.documents for row in self.labels)
+        micro = Mean(share(hits, matches), share(hits, positives), f_beta(hits, matches, positives, 1))
+        rows = [row for row in self.labels if row.documents or row.matches]
+        precision = share(sum(row.precision or 0 for row in rows), len(rows))
+        recall = share(sum(row.recall or 0 for row in rows), len(rows))
+        return {"micro": micro, "macro": Mean(precision, recall, self.macro_f1)}
+
+    @property
+    def headline(self) -> tuple[str, float]:
+        """The name and the value of the one metric to quote."""
+        return ("micro-F1", self.means["micro"].f1) if self.multi_label else ("accuracy", self.accuracy)
 
 
 def score(
@@ -109,6 +149,32 @@ def score(
     )
 
 
+def score_sets(
+    truth: Sequence[Collection[Label]],
+    predicted: Sequence[Collection[Label]],
+    labels: Sequence[Label],
+    confidences: Sequence[float | None],
+) -> Scores:
+    """Score predictions that are sets of the `labels`. Macro-F1 is the mean over those that occur on either side."""
+    pairs = [(set(true), set(guess)) for true, guess in zip(truth, predicted, strict=True)]
+    positives = Counter(chain.from_iterable(truth))
+    matches = Counter(chain.from_iterable(predicted))
+    hits = Counter(chain.from_iterable(true & guess for true, guess in pairs))
+    rows = tuple(_label_scores(label, hits[label], matches[label], positives[label]) for label in labels)
+    right = [true == guess for true, guess in pairs]
+    return Scores(
+        documents=len(pairs),
+        accuracy=fmean(right),
+        accuracy_interval=wilson_interval(sum(right), len(pairs)),
+        macro_f1=fmean([row.f1 for row in rows if row.documents or row.matches] or [0.0]),
+        answered=1.0,
+        calibration_error=None if None in confidences else calibration_error(np.array(confidences), right),
+        labels=rows,
+        confusion=(),
+        multi_label=True,
+    )
+
+
 def label_order(label: Label) -> tuple[bool, Label]:
     """Return a sort key for labels of mixed types: numbers first."""
     return isinstance(label, str), label
@@ -121,4 +187,5 @@ def _label_scores(label: Label, hits: int, matches: int, positives: int) -> Labe
         precision=share(hits, matches),
         recall=share(hits, positives),
         f1=f_beta(hits, matches, positives, 1),
+        matches=matches,
     )

@@ -1,4 +1,4 @@
-"""A recall or precision constraint on unseen documents, and choosing the beta that meets it."""
+"""Operating points: the beta that meets a constraint on unseen documents, and the threshold with the best F1."""
 
 from dataclasses import dataclass
 from math import ceil, log
@@ -6,7 +6,7 @@ from typing import Literal
 
 import numpy as np
 
-from gpboolean.utils.arrays import Floats, Indices
+from gpboolean.utils.arrays import Flags, Floats, Indices
 from gpboolean.validation.retrieval import Retrieval
 
 #: A table whose last axis holds the arguments of `Retrieval.from_counts`.
@@ -18,6 +18,23 @@ _MARGIN_IN_STANDARD_ERRORS = 0.75
 # The first and last beta to try, as powers of 2, and the betas to each doubling.
 _LOG_BETA_RANGE = {"recall": (-2, 6), "precision": (2, -5)}
 _BETAS_PER_DOUBLING = 3
+# An F1 starts from that of so many examples with this F1, which decides only where there are hardly any.
+_PRIOR_EXAMPLES = 2
+_PRIOR_F1 = 0.6
+
+
+def f1_threshold(probabilities: Floats, positive: Flags) -> float:
+    """Return the probability from which to give a label, for the best F1, from documents that the model has not seen.
+
+    For calibrated probabilities it is half that best F1 (Lipton, Elkan and Naryanaswamy, 2014), which a few examples
+    show far more steadily than they do the best cut itself.
+    """
+    hits = np.r_[0, np.cumsum(positive[np.argsort(-probabilities, kind="stable")])]
+    matches = np.arange(len(hits))
+    f1 = 2 * (hits + _PRIOR_EXAMPLES * _PRIOR_F1) / (matches + positive.sum() + 2 * _PRIOR_EXAMPLES)
+    # A cut can fall only between two different probabilities.
+    is_cut = np.diff(np.r_[np.inf, -np.sort(-probabilities), -np.inf]) != 0
+    return float(f1[is_cut].max() / 2)
 
 
 @dataclass(frozen=True)

@@ -200,7 +200,7 @@ def test_bad_options_are_refused(options, message):
 
 @pytest.mark.parametrize(
     ("labels", "message"),
-    [(np.eye(3), "indicators"), (["a", "b"], "3 texts"), (["a"] * 3, "one class"), (["a", None, "b"], "no label")],
+    [(2 * np.eye(3), "0 and 1"), (["a", "b"], "3 texts"), (["a"] * 3, "one class"), (["a", None, "b"], "no label")],
 )
 def test_bad_labels_are_refused(labels, message):
     with pytest.raises(InputError, match=message):

@@ -72,9 +72,9 @@ def test_only_a_targets_query_has_a_label_for_unmatched_texts():
     assert model_of(rules, ["neg", "pos"], "vote", target="pos").unmatched_label is None
 
 
-def test_a_query_model_has_no_probabilities():
-    with pytest.raises(InputError, match="A query model has no probabilities.*precision"):
-        model_of({"good": {"pos": 0.6}}, kind="query").predict_proba(["good"])
+def test_a_query_gives_its_precision_as_the_probability():
+    model = model_of({"good": {"pos": 0.6}}, ["neg", "pos"], kind="query")
+    assert model.predict_proba(["good", "dull"]) == pytest.approx(np.array([[0.4, 0.6], [1, 0]]))
 
 
 def test_counts_multiply_the_weights(counting):

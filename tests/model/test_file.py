@@ -104,24 +104,32 @@ def test_a_damaged_concept_is_refused(tmp_path, key, value, cause):
         load(tmp_path / "m")
 
 
+def with_optional_entries(content):
+    training = content["training"]
+    training |= OPTIONAL_TRAINING_ENTRIES | {"given": 0, "refitted": 0, "chosen_labels": False}
+    for query in training["queries"]:
+        query["chosen_size"] = None
+    for scores in filter(None, (training["scores"], training["held_out"])):
+        scores["multi_label"] = False
+        for row in scores["labels"]:
+            row["matches"] = None
+    return content | {"checksum": ANY, "default_label": None, "thresholds": None}
+
+
 def test_a_version_1_file_is_saved_as_version_2_with_the_defaults(tmp_path):
     load(SAVED).save(tmp_path / "m")
-    expected = json.loads(SAVED.read_text()) | {"version": 2, "vectors": None, "default_label": None}
-    expected["training"] |= {"unlabelled": 0} | OPTIONAL_TRAINING_ENTRIES
+    expected = json.loads(SAVED.read_text()) | {"version": 2, "vectors": None}
+    expected["training"] |= {"unlabelled": 0}
     for rule in expected["rules"]:
         rule.update(name=None, stability=None, unlabelled_terms=[])
-    assert json.loads((tmp_path / "m").read_text()) == expected | {"checksum": ANY}
+    assert json.loads((tmp_path / "m").read_text()) == with_optional_entries(expected)
 
 
 @pytest.mark.parametrize("name", ["words", "stems", "paper", "target-query"])
 def test_a_file_is_saved_again_byte_for_byte(tmp_path, name):
     stored = SAVED.parents[1] / f"version{VERSION}/{name}.json"
     load(stored).save(tmp_path / "m")
-    expected = json.loads(stored.read_text()) | {"checksum": ANY, "default_label": None}
-    expected["training"] |= OPTIONAL_TRAINING_ENTRIES
-    for query in expected["training"]["queries"]:
-        query["chosen_size"] = None
-    assert json.loads((tmp_path / "m").read_text()) == expected
+    assert json.loads((tmp_path / "m").read_text()) == with_optional_entries(json.loads(stored.read_text()))
     load(tmp_path / "m").save(tmp_path / "again")
     assert (tmp_path / "again").read_bytes() == (tmp_path / "m").read_bytes()
 

@@ -29,7 +29,7 @@ def test_weights_agree_with_scikit_learn(random):
     matrix, weights = random.random((400, 6)) < 0.2, random.choice([0.5, 1.5], 400)
     y = (matrix @ random.normal(size=6) + random.logistic(size=400) > 0).astype(int)
     ours, intercepts = fit_weights(matrix.T, [1] * 6, one_hot(y, 2), weights)
-    theirs = LogisticRegression(C=1 / L2, tol=1e-8).fit(matrix, y, weights / weights.mean())
+    theirs = LogisticRegression(C=1 / L2, tol=1e-8).fit(matrix, y, weights)
     assert ours[:, 1] == pytest.approx(theirs.coef_[0], abs=1e-3)
     assert intercepts[1] - intercepts[0] == pytest.approx(theirs.intercept_[0], abs=1e-3)
 

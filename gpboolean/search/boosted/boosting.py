@@ -53,9 +53,13 @@ class Booster:
         self._on_rule = on_rule
         self._data = data
         self._problem = problem
-        self._ensemble = RuleEnsemble(data.targets, data.weights)
+        self._ensemble = RuleEnsemble(data.targets, data.weights, data.offsets)
         self._penalties = PenaltySchedule(problem.term_costs[data.terms], problem.n_classes, problem.term_penalty)
         self._penalties.word_penalty = penalty
+        if problem.given is not None:
+            for label in problem.rule_classes:
+                used = np.searchsorted(data.terms, problem.given.columns(label)).astype(np.int32)
+                self._penalties.count_uses(label, used, 1)
         self._passes: list[GenerationDetails] = []
         self._mutations = mutation_table(problem.opcodes)
         self._workspace = Workspace.create(
@@ -202,7 +206,8 @@ class Booster:
             self._workspace,
         )
         penalised_gain = gain - rule_penalty(tree, penalties)
-        if (penalised_gain > 0 or not self._rules) and member.weights[member.label] > 0:
+        is_only_rule = not self._rules and self._problem.given is None
+        if (penalised_gain > 0 or is_only_rule) and member.weights[member.label] > 0:
             self._attach(member, Individual(tree, gain, penalised_gain), matches)
         else:
             self._ensemble.remove(member)

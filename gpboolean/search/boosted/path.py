@@ -30,11 +30,13 @@ def fit_candidates(problem: Problem, rows: Indices, *, alternatives: bool, seed:
     weights = effective_weights(problem.weights[rows])
     teacher = fit_teacher(matrix, one_hot(y, problem.n_classes), weights, problem.term_costs, random)
     terms = np.sort(teacher.rank_terms(matrix.getnnz(axis=0) / len(y))[: _selected_term_count(problem)])
+    if problem.given is not None:
+        terms = np.union1d(terms, problem.given.columns())
 
-    distilled = make_distillation_set(matrix, y, weights, teacher, terms, problem.max_synthetic, random)
+    distilled = make_distillation_set(matrix, y, weights, teacher, terms, problem.max_synthetic, random, problem.given)
     candidates = _regularisation_path(distilled, problem, penalties, seed, progress)
     if alternatives and not out_of_time():
-        labelled = make_distillation_set(matrix, y, weights, teacher, terms, 0, random)
+        labelled = make_distillation_set(matrix, y, weights, teacher, terms, 0, random, problem.given)
         candidates += _significant_models(labelled, problem, seed)
     progress.finish()
     return candidates

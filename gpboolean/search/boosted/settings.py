@@ -6,6 +6,7 @@ from typing import NamedTuple
 from scipy import sparse
 
 from gpboolean.gp.trees import Opcodes
+from gpboolean.search.fixed_rules import FixedRules
 from gpboolean.utils.arrays import Floats, Indices
 
 
@@ -68,7 +69,10 @@ SETTINGS = BoostedSettings()
 
 
 class Problem(NamedTuple):
-    """The data and parameters that the final fit and the validation fits share. `rule_classes` may have rules."""
+    """The data and parameters that the final fit and the validation fits share. `rule_classes` may have rules.
+
+    The rules are to add to any that are `given`.
+    """
 
     matrix: sparse.csr_matrix
     y: Indices
@@ -85,3 +89,4 @@ class Problem(NamedTuple):
     term_penalty: float
     backfitting_passes: int
     max_synthetic: int
+    given: FixedRules | None = None

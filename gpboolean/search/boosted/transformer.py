@@ -13,6 +13,7 @@ from gpboolean.search.base import MAX_GENERATIONS, RuleTransformer, TrainingSet
 from gpboolean.search.boosted.boosting import Candidate
 from gpboolean.search.boosted.settings import SETTINGS, Problem
 from gpboolean.search.boosted.validation import fit_and_select
+from gpboolean.search.fixed_rules import FixedRules
 from gpboolean.search.model_selection import validation_splits
 from gpboolean.search.teacher import effective_weights
 from gpboolean.utils.checks import check_integer, check_number
@@ -121,6 +122,7 @@ class BoostedTransformer(RuleTransformer):
         *,
         term_costs: ArrayLike | None = None,
         splits: Iterable[Split] | None = None,
+        given: FixedRules | None = None,
     ) -> Self:
         """Evolve the features.
 
@@ -136,9 +138,11 @@ class BoostedTransformer(RuleTransformer):
             Multiplies each term's complexity penalty, to steer the search to the terms that read best.
         splits : list of (train, test) indices, optional
             The validation splits to draw on. By default, stratified folds that keep equal rows together.
+        given : FixedRules, optional
+            Weighted rules that the features are to add to, with their classes as in `weights_`.
         """
         data = self._validate(X, y, sample_weight)
-        problem = self._make_problem(data, term_costs)
+        problem = self._make_problem(data, term_costs)._replace(given=given)
         seed = int(self._make_generator().integers(2**31))
         splits = validation_splits(data.matrix, problem.y, problem.weights, splits, self.validation_documents, seed)
         result = fit_and_select(problem, splits, seed, self.n_jobs)

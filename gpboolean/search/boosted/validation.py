@@ -6,7 +6,6 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
-from scipy.special import log_softmax
 
 from gpboolean.gp.simplify import simplify_tree
 from gpboolean.gp.trees import map_terminals, pack_used_columns, tree_output, tree_outputs
@@ -20,7 +19,7 @@ from gpboolean.utils.arrays import Floats, Indices
 from gpboolean.utils.deadline import out_of_time
 from gpboolean.utils.parallel import Workers
 from gpboolean.utils.progress import SearchStage
-from gpboolean.validation.calibration import temperature_scaling
+from gpboolean.validation.calibration import log_loss, temperature_scaling
 from gpboolean.validation.splits import Split
 
 
@@ -80,12 +79,16 @@ def _validate(problem: Problem, splits: list[Split], folds: list[list[Candidate]
     rows = np.concatenate([split.test for split in splits])
     y = problem.y[rows]
     weights = problem.weights[rows]
-    by_split = [_scores(models, problem.matrix[split.test]) for split, models in zip(splits, folds, strict=True)]
+    by_split = [_scores(models, problem, split.test) for split, models in zip(splits, folds, strict=True)]
     validations = []
     for parts in zip(*by_split, strict=True):
         scores = np.vstack(parts)
-        scale, shifts = temperature_scaling(scores, y, weights)
-        validations.append(_Validation(scale, shifts, _log_loss(scale * scores + shifts, y, weights), len(rows)))
+        scale = 1.0
+        shifts = np.zeros(problem.n_classes)
+        # Given rules may have seen these documents, and their weights must stay as they are.
+        if problem.given is None:
+            scale, shifts = temperature_scaling(scores, y, weights)
+        validations.append(_Validation(scale, shifts, log_loss(scale * scores + shifts, y, weights), len(rows)))
     return validations
 
 
@@ -94,25 +97,23 @@ def _best_candidate(problem: Problem, candidates: list[Candidate], validations: 
     # A reader takes in one class's rules at a time.
     term_penalty = problem.term_penalty / effective_weights(problem.weights).sum() / (problem.n_classes - 1)
     totals = []
-    for model, scores, validation in zip(candidates, _scores(candidates, problem.matrix), validations, strict=True):
-        training_loss = _log_loss(scores, problem.y, problem.weights)
+    for model, scores, validation in zip(candidates, _scores(candidates, problem), validations, strict=True):
+        training_loss = log_loss(scores, problem.y, problem.weights)
         loss = validation.loss + training_share(validation.documents) * (training_loss - validation.loss)
         totals.append(loss + term_penalty * model.size)
     return int(np.argmin(totals))
 
 
-def _scores(candidates: Sequence[Candidate], matrix: sparse.csr_matrix) -> Iterator[Floats]:
-    """Yield each candidate's scores, as documents by classes."""
+def _scores(candidates: Sequence[Candidate], problem: Problem, rows: Indices | None = None) -> Iterator[Floats]:
+    """Yield each candidate's scores on these documents, or on all, as documents by classes."""
+    matrix = problem.matrix if rows is None else problem.matrix[rows]
+    offsets = 0.0 if problem.given is None else problem.given.scores(matrix)
     trees, columns, _ = pack_used_columns([rule.tree for model in candidates for rule in model.rules], matrix)
     in_order = iter(trees)
     for model in candidates:
         outputs = [tree_output(tree, columns, matrix.shape[0]) for tree in islice(in_order, len(model.rules))]
         matches = sparse.csr_matrix(np.reshape(outputs, (-1, matrix.shape[0])))
-        yield matches.T @ model.weights + model.intercepts
-
-
-def _log_loss(scores: Floats, y: Indices, weights: Floats) -> float:
-    return -float(np.average(log_softmax(scores, axis=1)[np.arange(len(y)), y], weights=weights))
+        yield matches.T @ model.weights + model.intercepts + offsets
 
 
 def _simplify(model: Candidate, full: Candidate, problem: Problem) -> Candidate:

@@ -55,6 +55,10 @@ def select_candidates(problem: Problem, teacher: Teacher, families: Ids) -> dict
     candidates = {}
     for label in problem.rule_classes:
         influence = effects[:, label] * np.sqrt(hessians[:, label]) / problem.term_costs
+        if problem.given is not None:
+            # A word that the label's given concepts count already would be counted twice.
+            is_taken = np.isin(families, families[problem.given.columns(label)])
+            influence[is_taken] = np.minimum(influence[is_taken], 0)
         ranking = np.argsort(-influence, kind="stable")
         terms = ranking[: min(count, np.count_nonzero(influence > 0))]
         stability = evidence.stability(terms, label)

@@ -20,10 +20,8 @@ from gpboolean.search.distillation import Mixing, distil
 from gpboolean.search.ensemble import RuleEnsemble
 from gpboolean.search.logistic import one_hot
 from gpboolean.search.model_selection import validation_splits
-from gpboolean.search.teacher import Teacher, effective_weights, fit_teacher
+from gpboolean.search.teacher import Teacher, calibrated_teacher, effective_weights
 from gpboolean.utils.arrays import Floats, Indices
-from gpboolean.utils.progress import tracked
-from gpboolean.validation.calibration import temperature_scaling
 
 
 class Concept(NamedTuple):
@@ -49,7 +47,7 @@ def find_concepts(problem: Problem, seed: int) -> Result | None:
     """Learn concepts and their weights. Return None if no term so much as leans to a class."""
     problem = problem._replace(weights=effective_weights(problem.weights))
     families = find_families(problem.terms, problem.vectors)
-    teacher = _calibrated_teacher(problem)
+    teacher = concept_teacher(problem)
     candidates = select_candidates(problem, teacher, families)
     if not candidates:
         return None
@@ -63,25 +61,12 @@ def find_concepts(problem: Problem, seed: int) -> Result | None:
     return Result(_to_concepts(problem, population, candidates, families), intercepts - intercepts.mean(), cut_short)
 
 
-def _calibrated_teacher(problem: Problem) -> Teacher:
-    """Fit the teacher, and scale it to be as sure as validation fits were right. So chance patterns get no weight."""
+def concept_teacher(problem: Problem) -> Teacher:
+    """Fit the teacher to the labelled documents and the word vectors."""
     labelled = problem.matrix[: len(problem.y)]
-    targets = one_hot(problem.y, problem.n_classes)
     splits = validation_splits(labelled, problem.y, problem.weights, problem.splits, SETTINGS.validation_documents, 0)
-
-    def fit(rows: Indices) -> Teacher:
-        order = np.random.default_rng(0)  # It only steers a solver towards the one optimum.
-        weights = problem.weights[rows]
-        return fit_teacher(labelled[rows], targets[:, rows], weights, problem.term_costs, order, problem.vectors)
-
-    row_sets = [np.arange(len(problem.y)), *(split.train for split in splits)]
-    teacher, *others = map(fit, tracked("Weighing terms", row_sets, len(row_sets)))
-    if not splits:
-        return teacher
-    scores = np.vstack([other.scores(labelled[split.test]) for other, split in zip(others, splits, strict=True)])
-    tested = np.concatenate([split.test for split in splits])
-    scale, shifts = temperature_scaling(scores, problem.y[tested], problem.weights[tested])
-    return Teacher(scale * teacher.weights, scale * teacher.intercepts + shifts)
+    targets = one_hot(problem.y, problem.n_classes)
+    return calibrated_teacher(labelled, targets, problem.weights, problem.term_costs, splits, problem.vectors)[0]
 
 
 def _empty_population(
@@ -90,6 +75,8 @@ def _empty_population(
     """Make the distillation set, and on it a population that has no concept yet."""
     columns = np.unique(np.concatenate([np.r_[own.terms, own.excluded] for own in candidates.values()]))
     columns = columns[columns != NOT_NARROWED]
+    if problem.given is not None:
+        columns = np.union1d(columns, problem.given.columns())
     weights = np.r_[problem.weights, np.ones(problem.matrix.shape[0] - len(problem.y))]
     max_synthetic = max(0, SETTINGS.distillation_documents // (problem.n_classes - 1) - len(weights))
     random = np.random.default_rng(seed)
@@ -101,8 +88,13 @@ def _empty_population(
     pools = {label: _make_pool(problem, own, documents_of, columns) for label, own in candidates.items()}
     ensemble = RuleEnsemble(targets, weights)
     reducible_loss = ensemble.state.loss() * weights.sum() + xlogy(targets, targets).sum(axis=0) @ weights
-    penalty = problem.coherence * SETTINGS.incoherence_penalty * reducible_loss / problem.n_concepts
+    n_concepts = problem.n_concepts
     dilution = weights.sum() / problem.weights.sum()
+    if problem.given is not None:
+        n_concepts += len(problem.given.rules)
+        dilution += SETTINGS.extension_gain * reducible_loss / SETTINGS.concept_penalty
+        ensemble = RuleEnsemble(targets, weights, problem.given.scores(documents, columns))
+    penalty = problem.coherence * SETTINGS.incoherence_penalty * reducible_loss / n_concepts
     return Population(ensemble, pools, Coherence(penalty, SETTINGS.similarity_scale), problem.max_terms, dilution)
 
 

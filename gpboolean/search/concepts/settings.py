@@ -6,6 +6,7 @@ from typing import NamedTuple
 from scipy import sparse
 
 from gpboolean.rules.term import Term
+from gpboolean.search.fixed_rules import FixedRules
 from gpboolean.text.vectors.terms import TermVectors
 from gpboolean.utils.arrays import Floats, Indices
 from gpboolean.validation.splits import Split
@@ -72,6 +73,11 @@ class ConceptSettings:
     term_penalty: float = 0.01
     concept_penalty: float = 0.3
 
+    #: A seed grows by the terms that are at least this similar to its words.
+    seed_similarity: float = 0.25
+    #: A concept that is added to given ones must take this share of the loss off, beyond its penalties.
+    extension_gain: float = 0.005
+
     #: A name has up to this many terms, or one more to be distinct. The others must be this similar to the first.
     name_words: int = 2
     name_similarity: float = 0.25
@@ -84,7 +90,8 @@ class Problem(NamedTuple):
     """The data and parameters of one fit.
 
     Rows of `matrix` beyond the length of `y` are unlabelled, and its columns are the `terms`. `splits` are of the
-    labelled rows. Only the `rule_classes` get concepts. `coherence` multiplies the incoherence penalty.
+    labelled rows. Only the `rule_classes` get concepts. `coherence` multiplies the incoherence penalty. The concepts
+    are to add to any that are `given`.
     """
 
     matrix: sparse.csr_matrix
@@ -100,3 +107,4 @@ class Problem(NamedTuple):
     max_terms: int
     generations: int
     coherence: float = 1.0
+    given: FixedRules | None = None

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from math import ceil
+from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
@@ -13,7 +14,7 @@ from gpboolean.gp.random import Rng, make_rng
 from gpboolean.gp.simplify import simplify_tree
 from gpboolean.gp.trees import AND, NOT, OR, Population, Tree, from_rule, map_terminals, to_rule, tree_output
 from gpboolean.rules.rule import Operator, Rule
-from gpboolean.search.query.fitness import Objective, pack_counts
+from gpboolean.search.query.fitness import Objective, count_scale, pack_counts
 from gpboolean.search.query.hill_climbing import HallOfFame, Workspace, hill_climb
 from gpboolean.search.query.sampling import Sample, draw_sample
 from gpboolean.search.query.settings import SETTINGS, Plan, TermInfo
@@ -25,10 +26,23 @@ _MUTATIONS = mutation_table(np.array([AND, OR, NOT], np.int32))
 _NO_QUERY = np.zeros(0, np.int32)
 
 
+class Found(NamedTuple):
+    """The documents that some rules match, and those of them that are positive."""
+
+    matches: int
+    hits: int
+
+
+NOTHING = Found(0, 0)
+
+
 def evolve_queries(
-    matrix: sparse.csr_matrix, positive: Flags, term_info: TermInfo, plan: Plan, seed: int
+    matrix: sparse.csr_matrix, positive: Flags, term_info: TermInfo, plan: Plan, seed: int, given: Found = NOTHING
 ) -> list[list[Tree]]:
-    """Return, for each beta and each size from 1 up, the query for the `positive` documents, or else an empty tree."""
+    """Return, for each beta and each size from 1 up, the query for the `positive` documents, or else an empty tree.
+
+    `given` is what given rules find. The documents that they match are not in the `matrix`.
+    """
     sizes = range(1, plan.sizes[0] + 1)
     nothing = [[_NO_QUERY for _ in sizes] for _ in plan.betas]
     if positive.all() or not positive.any():
@@ -45,11 +59,11 @@ def evolve_queries(
             simplified[key] = map_terminals(_simplify(tree, columns, positive), sample.terms)
         return simplified[key]
 
-    halls_of_fame = _run_betas(sample, int(positive.sum()), plan, make_rng(seed))
+    halls_of_fame = _run_betas(sample, int(positive.sum()), given, plan, make_rng(seed))
     return [[finish(hall.best(size)) for size in sizes] for hall in halls_of_fame]
 
 
-def _run_betas(sample: Sample, n_positives: int, plan: Plan, rng: Rng) -> Iterator[HallOfFame]:
+def _run_betas(sample: Sample, n_positives: int, given: Found, plan: Plan, rng: Rng) -> Iterator[HallOfFame]:
     """Run the generations for each beta in turn, and yield its hall of fame."""
     index = InvertedIndex.from_matrix(sample.matrix)
     size = plan.population_size
@@ -57,7 +71,7 @@ def _run_betas(sample: Sample, n_positives: int, plan: Plan, rng: Rng) -> Iterat
     best_terms = np.arange(size, dtype=np.int32) % len(sample.terms)
     population = Population(best_terms, np.arange(size + 1))
     generations = plan.generations
-    for objective in _objectives(sample, index, n_positives, plan.betas):
+    for objective in _objectives(sample, index, n_positives, given, plan.betas):
         workspace = Workspace.create(objective, max_terms)
         population, fitness = hill_climb(population, max_terms, objective, workspace, rng)
         for generation in range(generations):
@@ -76,13 +90,14 @@ def _run_betas(sample: Sample, n_positives: int, plan: Plan, rng: Rng) -> Iterat
 
 
 def _objectives(
-    sample: Sample, index: InvertedIndex, n_positives: int, betas: tuple[float, ...]
+    sample: Sample, index: InvertedIndex, n_positives: int, given: Found, betas: tuple[float, ...]
 ) -> Iterator[Objective]:
     columns = empty_bitsets(len(sample.terms) + 2, len(sample.weights))
     columns[:-2] = index.columns
     columns[-2] = pack(sample.weights[None] > 0)[0]
     block_counts, positives = pack_counts(sample.hits, sample.weights)
-    word_penalty = SETTINGS.word_penalty(n_positives)
+    word_penalty = SETTINGS.word_penalty(n_positives + given.hits)
+    scale = count_scale(sample.weights)
     for beta in betas:
         yield Objective(
             columns=columns,
@@ -92,6 +107,8 @@ def _objectives(
             max_coverage=_max_coverage(beta, betas, sample),
             term_penalties=word_penalty * sample.costs,
             group_penalty=word_penalty * SETTINGS.group_penalty,
+            given_hits=float(scale * given.hits),
+            given_matches=float(scale * given.matches),
         )
 
 

@@ -44,6 +44,8 @@ class Objective(NamedTuple):
         The share of the documents that a query may match. Any share beyond it comes off the fitness.
     term_penalties, group_penalty
         What each term takes off the fitness, and each NOT or pair of parentheses; ``NOT (...)`` counts once.
+    given_hits, given_matches : float
+        Those of given rules, on other documents. The query is judged together with them.
     """
 
     columns: Bitsets
@@ -53,11 +55,18 @@ class Objective(NamedTuple):
     max_coverage: float
     term_penalties: Floats
     group_penalty: float
+    given_hits: float = 0.0
+    given_matches: float = 0.0
+
+
+def count_scale(weights: Floats) -> float:
+    """Return what a document of weight 1 counts as in a packed count."""
+    return _TOTAL_WEIGHT / weights.sum()
 
 
 def pack_counts(hits: Floats, weights: Floats) -> tuple[Bitsets, float]:
     """Return `Objective.block_counts` and `Objective.positives`. Documents that weigh nothing are padding."""
-    scale = _TOTAL_WEIGHT / weights.sum()
+    scale = count_scale(weights)
     block_sizes = np.count_nonzero(weights.reshape(-1, BLOCK), axis=1)
     mean_hits = np.rint(scale * hits.reshape(-1, BLOCK).sum(axis=1) / block_sizes)
     mean_weights = np.rint(scale * weights.reshape(-1, BLOCK).sum(axis=1) / block_sizes)
@@ -79,7 +88,11 @@ def raw_fitness(count: int, objective: Objective) -> float:
     hits = count >> _HALF_BITS
     matches = count & (2**_HALF_BITS - 1)
     excess_coverage = max(matches / _TOTAL_WEIGHT - objective.max_coverage, 0.0)
-    return _f_beta(hits, matches, objective.positives, objective.beta) - excess_coverage
+    positives = objective.positives + objective.given_hits
+    return (
+        _f_beta(hits + objective.given_hits, matches + objective.given_matches, positives, objective.beta)
+        - excess_coverage
+    )
 
 
 @subroutine

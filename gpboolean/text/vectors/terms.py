@@ -61,9 +61,9 @@ class TermVectors:
     ) -> None:
         commonest = [column for column in np.argsort(-df, kind="stable").tolist() if _is_word(terms[column])]
         self.columns = np.array(sorted(commonest[:MAX_WORDS], key=lambda column: terms[column].text), np.int64)
-        self.idf = np.log((len(texts) + 1) / df[self.columns]).astype(np.float32)
+        self.idf = np.log((len(texts) + 1) / np.maximum(df[self.columns], 1)).astype(np.float32)
         spellings = [terms[column].text for column in self.columns]
-        self.parts = _parts(terms, spellings, analyzer, df[self.columns], self.idf)
+        self.parts = _parts(terms, spellings, analyzer, np.maximum(df[self.columns], 1), self.idf)
         if not spellings:
             self.words = np.zeros((0, 1), np.float32)
             self.main_words = np.full(len(terms), NO_WORD)

@@ -1,0 +1,104 @@
+"""The cells of a codebook that are more than one value: a rule's other weights, and the record of how it was saved."""
+
+import json
+import re
+from dataclasses import dataclass, field
+from typing import Self
+from zlib import crc32
+
+from gpboolean.codebook.given import Origin
+from gpboolean.model.serialization import StoredDict, from_plain, to_plain
+from gpboolean.rules.rule import Rule
+from gpboolean.utils.errors import InputError
+from gpboolean.utils.labels import Label, label_key
+
+_OTHER_WEIGHT = re.compile(r'\s*("(?:[^"\\]|\\.)*"|[^;"]+):([^:;]+)(?:;\s*|\Z)')
+_MAX_NUMBER = 1e6
+
+
+@dataclass(frozen=True)
+class Saved:
+    """How a row was written, by which reading tells what a person has changed. Every row has the whole of it.
+
+    Attributes
+    ----------
+    rule, weights : int
+        The `rule_digest` and the `weights_digest`.
+    weight : float
+        The weight for its own label.
+    counts : tuple or None
+        As in `GivenRule`.
+    row, rows : int
+        Its number, and how many there were.
+    model : str
+        The start of the model's checksum, since rows may be pasted together from several codebooks.
+    intercepts, thresholds : dict
+        Those of the labels that have no row.
+    had_words : bool
+        As in `GivenRules`.
+    """
+
+    rule: int
+    weights: int
+    weight: float
+    counts: tuple[int, int] | None
+    row: int
+    rows: int
+    model: str
+    origin: Origin
+    intercepts: StoredDict[Label, float] = field(default_factory=dict)
+    thresholds: StoredDict[Label, float] = field(default_factory=dict)
+    had_words: bool = False
+
+    def __str__(self) -> str:
+        return json.dumps(to_plain(self), separators=(",", ":"))
+
+    @classmethod
+    def parse(cls, text: str) -> Self:
+        """Read what ``str`` wrote."""
+        try:
+            return from_plain(cls, json.loads(text) or {}, "saved")
+        except (ValueError, RecursionError) as error:
+            raise InputError("The cell under 'saved' has been changed. Restore it, or empty it.") from error
+
+
+def rule_digest(label: Label | None, rule: Rule) -> int:
+    """Return a number that changes with a row's label or rule."""
+    return crc32(json.dumps([label_key(str(label)), str(rule)]).encode())
+
+
+def weights_digest(weights: dict[Label, float]) -> int:
+    """Return a number that changes with any of a row's weights."""
+    pairs = sorted((label_key(label), round(weight, 6) + 0.0) for label, weight in weights.items())
+    return crc32(json.dumps(pairs).encode())
+
+
+def format_weights(weights: dict[Label, float]) -> str:
+    """Write weights as ``spam: 0.5; ham: -1.2``. A label that could be misread is quoted, as in JSON."""
+    return "; ".join(f"{_quoted(str(label))}: {weight}" for label, weight in weights.items())
+
+
+def parse_weights(text: str) -> dict[Label, float]:
+    """Read what `format_weights` wrote."""
+    pairs = list(_OTHER_WEIGHT.finditer(text))
+    try:
+        if "".join(pair[0] for pair in pairs) != text:
+            raise ValueError(text)
+        return {json.loads(pair[1]) if pair[1][0] == '"' else pair[1].strip(): parse_number(pair[2]) for pair in pairs}
+    except ValueError as error:
+        raise InputError(f"Cannot read the other weights {text!r:.40}. Write them as: spam: 0.5; ham: -1.2") from error
+
+
+def parse_number(text: str) -> float:
+    """Read a number, with a decimal point or a decimal comma."""
+    try:
+        number = float(text.replace(",", ".").replace("−", "-"))
+    except ValueError:
+        number = float("nan")
+    if not abs(number) <= _MAX_NUMBER:
+        raise InputError(f"{text!r:.40} is not a usable number. Write one such as 0.75, or leave the cell empty.")
+    return number
+
+
+def _quoted(label: str) -> str:
+    return label if re.fullmatch(r'[^;"\s]([^;"\r\n]*[^;"\s])?', label) else json.dumps(label, ensure_ascii=False)

@@ -1,0 +1,158 @@
+"""Writing a model's rules as a table, for a person to correct or to publish."""
+
+import os
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from gpboolean.codebook.cells import Saved, format_weights, rule_digest, weights_digest
+from gpboolean.codebook.given import GivenRules
+from gpboolean.codebook.reading import read_codebook
+from gpboolean.corpus.writers import escape_formulas, write_table, write_workbook
+from gpboolean.model.base import Model, as_model
+from gpboolean.model.records import ModelRule
+from gpboolean.model.serialization import checksum, to_plain
+from gpboolean.utils.errors import InputError
+from gpboolean.utils.file_kinds import FileKind, kind_of
+from gpboolean.utils.files import PathLike, atomic_writer, check_output
+from gpboolean.utils.printable import printable
+from gpboolean.utils.templates import percent
+
+SUFFIXES = (".xlsx", ".csv", ".tsv", ".md")
+
+_SHARES = ("coverage", "precision", "recall", "stability")
+_ALWAYS_SHOWN = ("label", "name", "rule", "weight", "seed")
+_NOT_FOR_A_PAPER = ("seed", "saved")
+# In characters. The record of how a row was saved is hidden.
+_WIDTHS = {"label": 18, "name": 24, "rule": 90, "other weights": 30, "saved": 0}
+_NUMBER_WIDTH = 11
+_MARKDOWN_SYNTAX = re.compile(r"[\\`*_\[\]<>|&~$@^]|(?<=\w):(?=//)|(?<=www)\.")
+
+
+def write_codebook(model: Any, path: PathLike, statistics: Model | None = None) -> None:
+    """Write a row for each rule: its label, name, rule and weight, and then its statistics.
+
+    Parameters
+    ----------
+    model : Model or fitted classifier
+    path : str or path
+        ``.xlsx``, ``.csv`` or ``.tsv``, which a classifier's `rules` takes back, or ``.md`` for a paper.
+    statistics : Model, optional
+        The model as `gpboolean.model.statistics.measure` returns it, to show its statistics on other documents.
+    """
+    model = as_model(model)
+    path = os.fspath(path)
+    check_codebook_path(path, model)
+    if model.analyzer.is_custom:
+        # A file holds no code, so the fit that reads it must be given the tokeniser again.
+        model = replace(model, analyzer=replace(model.analyzer, tokenizer="default"))
+    shown = (statistics or model).rules
+    records = [_record(model, entry) | {"saved": str(saved)} for entry, saved in zip(shown, _saved(model), strict=True)]
+    columns = [name for name in records[0] if name in _ALWAYS_SHOWN or any(row[name] is not None for row in records)]
+    rows = [columns, *([record[name] for name in columns] for record in records)]
+    suffix = Path(path).suffix.lower()
+    if suffix == ".md":
+        with atomic_writer(path) as file:
+            file.write(_markdown(model, [name for name in columns if name not in _NOT_FOR_A_PAPER], records))
+    elif suffix == ".xlsx":
+        write_workbook(path, rows, "codebook", [_WIDTHS.get(name, _NUMBER_WIDTH) for name in columns])
+    else:
+        write_table(path, [list(map(_csv_cell, row)) for row in rows], "\t" if suffix == ".tsv" else ",")
+
+
+def check_codebook_path(path: str, model: Model, inputs: Sequence[str] = ()) -> None:
+    """Refuse a path of the wrong kind, or a codebook that holds corrections which the model lacks."""
+    suffix = Path(path).suffix.lower()
+    if suffix not in SUFFIXES:
+        raise InputError(f"Cannot write a codebook to {path}. Name a .xlsx or .csv file to edit, or .md for a paper.")
+    if not model.rules:
+        raise InputError("The model has no rules, so there is no codebook to write.")
+    check_output(path, FileKind.CODEBOOK, inputs)
+    if suffix == ".md" or not Path(path).is_file() or kind_of(Path(path)) is not FileKind.CODEBOOK:
+        return
+    advice = "Take it back with `rules`, choose another name, or delete the file first."
+    try:
+        given, edited = read_codebook(path)
+    except InputError as error:
+        raise InputError(f"Cannot write {path}: it has been edited, and that would be lost. {advice}") from error
+    known = [set(entry.rule.branches) for entry in model.rules]
+    for entry in (given.rules[index] for index in edited):
+        own = set(entry.rule.branches)
+        if not any(own <= branches if entry.is_seed else own == branches for branches in known):
+            raise InputError(f"Cannot write {path}: the correction in {entry.place} would be lost. {advice}")
+
+
+def _record(model: Model, entry: ModelRule) -> dict[str, Any]:
+    statistics = entry.figures
+    shares = {name: getattr(statistics, name, None) for name in _SHARES[:-1]}
+    return {
+        "label": str(entry.label),
+        "name": entry.name,
+        "rule": str(entry.rule),
+        "weight": float(entry.weight),
+        "matches": getattr(statistics, "matches", None),
+        "hits": getattr(statistics, "hits", None),
+        **{name: None if share is None else round(share, 4) for name, share in shares.items()},
+        "stability": entry.stability,
+        "other weights": format_weights(entry.other_weights) or None,
+        "intercept": model.label_intercepts.get(entry.label),
+        "threshold": model.label_thresholds.get(entry.label),
+        **({"seed": None} if model.counts_branches else {}),
+    }
+
+
+def _saved(model: Model) -> list[Saved]:
+    given = GivenRules.from_model(model)
+    assert given.origin is not None
+    digest = checksum(to_plain(model))[:8]
+    with_row = {entry.label for entry in model.rules}
+    return [
+        Saved(
+            rule=rule_digest(entry.label, entry.rule),
+            weights=weights_digest({entry.label: entry.weight} | entry.weights),
+            weight=entry.weight,
+            counts=own.counts,
+            row=number,
+            rows=len(model.rules),
+            model=digest,
+            origin=given.origin,
+            intercepts={label: value for label, value in given.intercepts.items() if label not in with_row},
+            thresholds={label: value for label, value in given.thresholds.items() if label not in with_row},
+            had_words=given.had_words,
+        )
+        for number, (entry, own) in enumerate(zip(model.rules, given.rules, strict=True), 1)
+    ]
+
+
+def _csv_cell(value: Any) -> str:
+    """Escape a formula. Reading takes one apostrophe off, so a text that looks escaped already gets one more."""
+    text = "" if value is None else str(value)
+    bare = text.lstrip("'")
+    return text if escape_formulas([bare]) == [bare] else f"'{text}"
+
+
+def _markdown(model: Model, columns: list[str], records: list[dict[str, Any]]) -> str:
+    alignments = ["---" if name in _WIDTHS else "---:" for name in columns]
+    rows = [columns, alignments, *([_markdown_cell(name, record[name]) for name in columns] for record in records)]
+    notes = [
+        model.decision_sentence,
+        "A star matches any ending." if any("*" in record["rule"] for record in records) else None,
+        "Coverage is the share of the texts that a row matches, and precision the share of those that have its label.",
+        model.summary.stability,
+        model.summary.default,
+        model.summary.words,
+    ]
+    note = _markdown_cell("note", " ".join(filter(None, notes)))
+    return "".join(f"| {' | '.join(row)} |\n" for row in rows) + f"\n{note}\n"
+
+
+def _markdown_cell(column: str, value: Any) -> str:
+    if value is None:
+        return ""
+    if column in _SHARES:
+        return percent(value, digits=0)
+    if isinstance(value, str):
+        return _MARKDOWN_SYNTAX.sub(r"\\\g<0>", printable(value))
+    return f"{value:,}" if column in ("matches", "hits") else f"{value:.2f}"

@@ -1,0 +1,44 @@
+"""Growing a seed, which is a few of a person's words, into a full concept."""
+
+import numpy as np
+
+from gpboolean.rules.rule import Operator, Rule
+from gpboolean.search.concepts.candidates import NOT_NARROWED, select_candidates
+from gpboolean.search.concepts.families import find_families
+from gpboolean.search.concepts.search import concept_teacher
+from gpboolean.search.concepts.settings import SETTINGS, Problem
+from gpboolean.search.teacher import effective_weights
+
+
+def grow_seeds(problem: Problem, seeds: list[int]) -> dict[int, Rule]:
+    """Return each of these given rules with more branches after its own, the most similar first.
+
+    A term joins if it has evidence for the seed's label, is similar to the seed's own words, and is in none of that
+    label's concepts. It is never compared with the terms that joined before it, so the idea cannot drift.
+    """
+    given = problem.given
+    assert given is not None
+    problem = problem._replace(weights=effective_weights(problem.weights))
+    families = find_families(problem.terms, problem.vectors)
+    candidates = select_candidates(problem, concept_teacher(problem), families)
+    offers = []
+    for seed in seeds:
+        own = candidates.get(given.classes[seed])
+        if own is None:
+            continue
+        columns = own.terms[own.excluded == NOT_NARROWED]
+        words = np.array([given.column_of[term] for term in given.rules[seed].terms], np.int64)
+        centre = problem.vectors.of(words).sum(axis=0)
+        similarities = problem.vectors.of(columns) @ centre / max(float(np.linalg.norm(centre)), 1e-9)
+        # A family is offered by its strongest term, which comes first.
+        _, firsts = np.unique(families[columns], return_index=True)
+        offers += [(float(similarities[place]), seed, int(columns[place])) for place in firsts]
+
+    grown = {seed: given.rules[seed] for seed in seeds}
+    taken = set()
+    for similarity, seed, column in sorted(offers, key=lambda offer: -offer[0]):
+        family = given.classes[seed], families[column]
+        if similarity >= SETTINGS.seed_similarity and grown[seed].size < problem.max_terms and family not in taken:
+            taken.add(family)
+            grown[seed] = Rule.join(Operator.OR, [grown[seed], Rule(problem.terms[column])])
+    return grown
