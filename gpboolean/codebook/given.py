@@ -11,6 +11,7 @@ from gpboolean.rules.term import Term
 from gpboolean.text.analyzer import Analyzer
 from gpboolean.utils.errors import InputError
 from gpboolean.utils.labels import Label, find_label, label_key
+from gpboolean.validation.operating_point import Constraint
 
 
 @dataclass(frozen=True)
@@ -65,6 +66,8 @@ class Origin:
         How many it was fitted to.
     targets : tuple
         The labels that it was told to learn, if any.
+    beta, promise
+        What its queries aimed at, as in `Training`.
     kind, analyzer, multi_label, default_label, min_confidence
         As in `Model`.
     """
@@ -76,6 +79,8 @@ class Origin:
     multi_label: bool = False
     default_label: Label | None = None
     min_confidence: float | None = None
+    beta: float | None = None
+    promise: Constraint | None = None
 
     @classmethod
     def of(cls, model: Model) -> Self:
@@ -89,6 +94,8 @@ class Origin:
             multi_label=model.multi_label,
             default_label=model.default_label,
             min_confidence=model.min_confidence,
+            beta=model.training.beta if model.rules_stand_alone else None,
+            promise=model.training.promise,
         )
 
 

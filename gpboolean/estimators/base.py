@@ -151,7 +151,7 @@ class TextClassifier(ClassifierMixin, BaseEstimator):
                 )
                 given = given.without_weights()
         if given is not None and not self.extend:
-            fitter._refuse_search_params(given)
+            self._refuse_search_params(given)
         self.model_ = fitter._fit(X, y, given, test, **others)
         self._merges_labels = fitter._merges_labels
         self._columns = columns

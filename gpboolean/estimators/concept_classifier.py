@@ -32,7 +32,7 @@ class ConceptClassifier(TransformerMixin, VoteClassifier):
     Parameters
     ----------
     n_rules : int, optional
-        The most concepts. By default 30, or 3 for each class if that is more.
+        The most concepts. By default 30, or 3 for each class if that is more; with `multi_label`, 10 for each.
     max_terms : int, default=40
         The most terms in a concept.
     vectors : str, path or object, optional
@@ -81,6 +81,7 @@ class ConceptClassifier(TransformerMixin, VoteClassifier):
     """
 
     _kind = "concepts"
+    _rules_per_label = 10
     _search_params = ("n_rules", "max_terms", "coherence", "generations", "banned")
 
     def __init__(

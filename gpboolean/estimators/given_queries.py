@@ -28,7 +28,8 @@ class GivenQueries:
         For each label that has rules, the documents that any of them matches.
     """
 
-    def __init__(self, given: GivenRules, task: MultiLabelTask, vectorizer: TermVectorizer) -> None:
+    def __init__(self, given: GivenRules, task: MultiLabelTask, vectorizer: TermVectorizer, beta: float) -> None:
+        self._beta = beta
         self._task = task
         self._vectorizer = vectorizer
         self._analyzer = Analyzer(vectorizer.tokenizer, vectorizer.stem, bool(vectorizer.negation))
@@ -45,8 +46,11 @@ class GivenQueries:
         entries = list(self._entries)
         if found is None:
             check_any_match(self._given, self._presence)
-            queries = [QueryStatistics(label, 1.0, self._score(label, self.covered[label])) for label in self.covered]
-            training = Training("given", len(texts), queries=tuple(queries))
+            queries = [
+                QueryStatistics(label, self._beta, self._score(label, own)) for label, own in self.covered.items()
+            ]
+            training = Training("given", len(texts), beta=self._beta, queries=tuple(queries))
+            task = self._with_default()
         else:
             training = found.training
             # The search measured each together with the given ones, but a query's weight is its own precision.
@@ -64,6 +68,13 @@ class GivenQueries:
             word_forms=used_word_forms((entry.rule for entry in entries), self._analyzer, forms),
             default_label=task.default_label,
         )
+
+    def _with_default(self) -> MultiLabelTask:
+        """Return the task. If a plain list has queries for all its labels but one, that one is the default."""
+        task = self._task
+        others = [label for label in task.positives if label not in self.covered]
+        is_open = self._given.origin is None and task.default_label is None and task.is_single_label()
+        return task.with_default(others[0]) if is_open and len(others) == 1 else task
 
     def _measure(self, entry: GivenRule) -> ModelRule:
         label = entry.label

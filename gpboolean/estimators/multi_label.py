@@ -14,6 +14,7 @@ from gpboolean.estimators.vote import FittedVote, VoteOptions
 from gpboolean.model.base import Model
 from gpboolean.model.records import ModelRule, Training, WordWeights
 from gpboolean.model.warnings import NO_CONCEPT
+from gpboolean.search.boosted.transformer import default_rule_count
 from gpboolean.search.concepts.naming import distinct_name
 from gpboolean.utils.arrays import Flags, Floats, Indices
 from gpboolean.utils.deadline import out_of_time
@@ -25,10 +26,6 @@ from gpboolean.validation.operating_point import f1_threshold
 from gpboolean.validation.splits import Split, factorize
 
 FitVote = Callable[[Task, VoteOptions, GivenRules | None], FittedVote]
-
-#: By default a label may have this many rules, or its share of `RULES` if that is more.
-RULES_PER_LABEL = 6
-RULES = 30
 
 _DECIMALS = 6
 _STAGE = SearchStage("Learning labels")
@@ -74,6 +71,7 @@ class OneAgainstRest:
     options: VoteOptions
     given: GivenRules | None
     kind: str
+    rules_per_label: int
     class_weight: Any
     n_jobs: int | None
 
@@ -123,7 +121,7 @@ class OneAgainstRest:
         """Share out the limit on the rules. What is left over goes to the first labels."""
         n_given = [0 if given is None else sum(entry.label == label for entry in given.rules) for label in labels]
         if self.options.n_rules is None:
-            each = max(RULES_PER_LABEL, RULES // len(labels))
+            each = max(self.rules_per_label, default_rule_count(1) // len(labels))
             return [max(each, count + 1) for count in n_given]
         needed = sum(max(count, 1) for count in n_given)
         if self.options.n_rules < needed:

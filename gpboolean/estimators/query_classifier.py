@@ -8,7 +8,7 @@ from typing import Any, Self
 from numpy.typing import ArrayLike
 from scipy import sparse
 
-from gpboolean.codebook.given import GivenRules
+from gpboolean.codebook.given import GivenRules, Origin
 from gpboolean.corpus.corpus import Corpus
 from gpboolean.estimators.base import VECTORIZER_PARAMS, TextClassifier, seed_from
 from gpboolean.estimators.given_queries import GivenQueries
@@ -184,7 +184,7 @@ class QueryClassifier(TextClassifier):
         if given is None:
             model, fold_models = self._learn(task, vectorizer, splits, seed, covered={})
         else:
-            queries = GivenQueries(given, task, vectorizer)
+            queries = GivenQueries(given, task, vectorizer, self._beta(task))
             found = self._learn(task, vectorizer, splits, seed, queries.covered)[0] if self.extend else None
             model = queries.model(found)
             splits = []  # The given rules may have been learned from any of the documents.
@@ -202,6 +202,15 @@ class QueryClassifier(TextClassifier):
         model = hold_out(model, data, held_out, fold_models.get, test, copies, grouped=task.strata.groups is not None)
         notify_all(model.summary.findings)
         return with_notices(model, *task.strata.notices)
+
+    def _inherit(self, origin: Origin) -> None:
+        super()._inherit(origin)
+        if self._given("beta", "min_recall", "min_precision"):
+            return
+        if origin.promise is None:
+            self.beta = origin.beta
+        else:
+            setattr(self, f"min_{origin.promise.figure}", origin.promise.at_least)
 
     def _make_task(self, X: Iterable[str], y: Any, given: GivenRules | None, **others: Any) -> MultiLabelTask:
         if not self.multi_label:

@@ -1,6 +1,7 @@
 """Cross-validation of the query search: a search for each label on each fold, and the choice of beta and size."""
 
 from collections.abc import Mapping, Sequence
+from math import sqrt
 from typing import NamedTuple
 
 import numpy as np
@@ -128,7 +129,9 @@ class CrossValidation(NamedTuple):
         fitness = np.where(n_terms, scores - penalty * np.array(n_terms), -np.inf)
         if fit.given is None:
             return int(fitness.argmax())
-        return None if scores[0] >= fitness.max() else int(fitness.argmax()) - 1
+        # By the one-standard-error rule, so that a model in use changes only for a clear gain.
+        standard_error = sqrt(scores[0] * (1 - scores[0]) / counts[0][1]) if 0 < scores[0] < 1 else 0
+        return None if scores[0] + standard_error >= fitness.max() else int(fitness.argmax()) - 1
 
     def _best_beta(self, fit: QueryFit, folds: list[QueryFit], size: int) -> int:
         if self.constraint is None:

@@ -32,6 +32,7 @@ class RuleClassifier(VoteClassifier):
         `BoostedTransformer` with logistic weights, or the published `BooleanTransformer` with a linear SVM.
     n_rules : int, optional
         The most rules. By default 30, or 3 for each class if that is more; for "paper", 15 for each class.
+        With `multi_label` the default is 30 for each label.
     max_terms : int, optional
         The most terms in a rule. By default 12; for "paper", no limit.
     with_words : bool, default=False
@@ -79,6 +80,7 @@ class RuleClassifier(VoteClassifier):
     """
 
     _kind = "vote"
+    _rules_per_label = 30
     _search_params = ("n_rules", "max_terms", "population_size", "generations", "search_params", "banned", "search")
 
     def __init__(

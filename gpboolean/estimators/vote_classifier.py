@@ -48,6 +48,9 @@ class VoteClassifier(TextClassifier):
     n_jobs: int | None
     random_state: Any
 
+    #: The default limit for each label of a multi-label model, unless so few labels share the usual limit.
+    _rules_per_label: int
+
     def _check_parameters(self) -> None:
         check_number("time_limit", self.time_limit or 0, 0)
         check_number("min_confidence", self.min_confidence or 0, 0, 1)
@@ -99,7 +102,9 @@ class VoteClassifier(TextClassifier):
 
         with stop_at(Deadline.after(self.time_limit)):
             if self.multi_label:
-                learner = OneAgainstRest(fit_vote, options, given, self._kind, self.class_weight, self.n_jobs)
+                learner = OneAgainstRest(
+                    fit_vote, options, given, self._kind, self._rules_per_label, self.class_weight, self.n_jobs
+                )
                 model, validation = learner.fit(tags, self._splits(task, options.seed))
                 model = replace(model, training=replace(model.training, chosen_labels=self.target is not None))
                 self._check_expressible(model)

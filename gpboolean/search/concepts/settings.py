@@ -74,7 +74,7 @@ class ConceptSettings:
     concept_penalty: float = 0.3
 
     #: A seed grows by the terms that are at least this similar to its words.
-    seed_similarity: float = 0.25
+    seed_similarity: float = 0.3
     #: A concept that is added to given ones must take this share of the loss off, beyond its penalties.
     extension_gain: float = 0.005
 

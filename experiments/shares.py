@@ -1,0 +1,112 @@
+"""How close are the estimated shares of the labels to the true ones, when the mix is not that of training?
+
+Each sample is drawn from the test set with replacement, in a mix that is uniform over all mixes. QuaPy's adjusted count
+has its defaults: logistic regression, here on TF-IDF, with its errors from five folds. With --quick, the set is a part
+of the bundled corpus.
+"""
+
+import warnings
+from collections.abc import Iterator
+from pathlib import Path
+from statistics import fmean
+
+import numpy as np
+from sklearn.feature_extraction.text import TfidfTransformer
+
+from common.classifiers import COMMANDS, make_classifier
+from common.datasets import REVIEWS, TrainTest, check_folder, read_splits
+from common.means import Metrics, mean_of, show_means
+from common.script import Options, ScriptParser, exit_if_below_floor, run_script, save_json
+from gpboolean import Notice, TermVectorizer, estimate_shares
+from gpboolean.utils.arrays import Floats, Indices
+from gpboolean.utils.checks import require
+
+SETS = (REVIEWS, "subjectivity", "trec", "waimai")
+SAMPLES = 100
+QUICK_SAMPLES = 5
+SAMPLE_SIZE = 500
+MAX_ERROR_RATIO = 0.5
+MIN_COVERAGE = 90.0
+PEER = "QuaPy"
+
+
+def draw_samples(y: Indices, n_samples: int, seed: int) -> Iterator[tuple[Indices, Floats]]:
+    """Yield the rows of each sample, and its true shares."""
+    random = np.random.default_rng(seed)
+    sizes = np.bincount(y)
+    for mix in random.dirichlet(np.ones(len(sizes)), n_samples):
+        rows = random.choice(len(y), SAMPLE_SIZE, p=mix[y] / sizes[y])
+        yield rows, np.bincount(y[rows], minlength=len(sizes)) / SAMPLE_SIZE
+
+
+def measure(split: TrainTest, seed: int, options: Options) -> dict[str, Metrics]:
+    """Return each method's mean absolute errors and its intervals' figures, in points."""
+    labels, y = np.unique(split.test.labels, return_inverse=True)
+    samples = list(draw_samples(y, QUICK_SAMPLES if options.quick else SAMPLES, seed))
+    truth = np.array([shares for _, shares in samples])
+    texts = [split.test.texts[row] for rows, _ in samples for row in rows]
+    sample_of = np.repeat(range(len(samples)), SAMPLE_SIZE).tolist()
+    results = {}
+    for command in options.commands:
+        classifier = make_classifier(command, seed, options, holdout=True).fit(*split.train)
+        groups = estimate_shares(classifier, texts, by=sample_of).groups.values()
+        found = np.array([[group.shares[label] for label in labels.tolist()] for group in groups], dtype=float)
+        share, low, high, counted = np.moveaxis(found, 2, 0)
+        # A refusal earns nothing: it is scored as the count, and its interval is left out of the coverage.
+        answered = ~np.isnan(share)
+        results[command] = {
+            "counting": 100 * np.abs(counted - truth).mean(),
+            "adjusted": 100 * np.abs(np.where(answered, share, counted) - truth).mean(),
+            "coverage": 100 * ((low <= truth) & (truth <= high))[answered].mean(),
+            "width": 100 * (high - low)[answered].mean(),
+            "too weak": 100 * (~answered).mean(),
+        }
+    return results | {PEER: measure_quapy(split, samples)}
+
+
+def measure_quapy(split: TrainTest, samples: list[tuple[Indices, Floats]]) -> Metrics:
+    """Return the errors of QuaPy's count and of its adjusted count."""
+    quapy = require("quapy", "experiments", "The comparison with QuaPy")
+    words = TermVectorizer().fit(split.train.texts)
+    vectorizer = TfidfTransformer()
+    X = vectorizer.fit_transform(words.transform(split.train.texts))
+    X_test = vectorizer.transform(words.transform(split.test.texts))
+    errors = {}
+    for name, method in (("counting", quapy.method.aggregative.CC()), ("adjusted", quapy.method.aggregative.ACC())):
+        method.fit(X, np.array(split.train.labels))
+        errors[name] = 100 * fmean(np.abs(method.predict(X_test[rows]) - truth).mean() for rows, truth in samples)
+    return errors
+
+
+def main() -> None:
+    """Run the experiment. A full run fails if a command's mean over the sets misses a floor."""
+    parser = ScriptParser(__doc__)
+    add = parser.add_argument
+    add("corpora", type=Path, nargs="?", help="the folder of sets; not needed with --quick")
+    add("--sets", nargs="+", default=SETS, metavar="NAME", help=f"default: {' '.join(SETS)}")
+    add("--commands", nargs="+", choices=COMMANDS, default=list(COMMANDS), help="default: all")
+    add("--develop", action="store_true", help="score on folds of the training side, for tuning")
+    options = parser.parse_options()
+    names = [REVIEWS] if options.quick else options.sets
+    check_folder(parser, options.corpora, set(names) - {REVIEWS})
+    warnings.simplefilter("ignore", Notice)
+
+    by_set = {}
+    for name in names:
+        splits = read_splits(options, name)
+        by_set[name] = mean_of([measure(splits[seed % len(splits)], seed, options) for seed in options.seeds])
+        show_means(name, by_set[name])
+    means = mean_of(by_set.values())
+    show_means("The mean of the sets", means)
+    save_json(options, "shares", {"mean": means, "sets": by_set})
+    missed = []
+    for command in options.commands:
+        if means[command]["adjusted"] > MAX_ERROR_RATIO * means[command]["counting"]:
+            missed.append(f"{command}, half the error of counting")
+        if not means[command]["coverage"] >= MIN_COVERAGE:
+            missed.append(f"{command}, coverage {MIN_COVERAGE:g}")
+    exit_if_below_floor(options, missed)
+
+
+if __name__ == "__main__":
+    run_script(main)
