@@ -68,7 +68,7 @@ def main() -> None:
     results = {}
     missed = []
     for command in options.commands:
-        ways = {JOINT: [labels], SEPARATE: labels}
+        ways: dict[str, list[Any]] = {JOINT: [labels], SEPARATE: labels}
         means = mean_of(
             {way: measure(command, ways[way], split, seed, options) for way in ways} for seed in options.seeds
         )

@@ -7,6 +7,7 @@ of the bundled corpus.
 
 import warnings
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 from statistics import fmean
 
@@ -17,7 +18,9 @@ from common.classifiers import COMMANDS, make_classifier
 from common.datasets import REVIEWS, TrainTest, check_folder, read_splits
 from common.means import Metrics, mean_of, show_means
 from common.script import Options, ScriptParser, exit_if_below_floor, run_script, save_json
-from gpboolean import Notice, TermVectorizer, estimate_shares
+from gpboolean import Model, Notice, Rule, TermVectorizer, estimate_shares
+from gpboolean.codebook.given import GivenRules
+from gpboolean.rules.rule import Operator
 from gpboolean.utils.arrays import Floats, Indices
 from gpboolean.utils.checks import require
 
@@ -25,6 +28,7 @@ SETS = (REVIEWS, "subjectivity", "trec", "waimai")
 SAMPLES = 100
 QUICK_SAMPLES = 5
 SAMPLE_SIZE = 500
+STRUCK_SHARE = 0.3
 MAX_ERROR_RATIO = 0.5
 MIN_COVERAGE = 90.0
 PEER = "QuaPy"
@@ -48,20 +52,41 @@ def measure(split: TrainTest, seed: int, options: Options) -> dict[str, Metrics]
     sample_of = np.repeat(range(len(samples)), SAMPLE_SIZE).tolist()
     results = {}
     for command in options.commands:
-        classifier = make_classifier(command, seed, options, holdout=True).fit(*split.train)
-        groups = estimate_shares(classifier, texts, by=sample_of).groups.values()
-        found = np.array([[group.shares[label] for label in labels.tolist()] for group in groups], dtype=float)
-        share, low, high, counted = np.moveaxis(found, 2, 0)
-        # A refusal earns nothing: it is scored as the count, and its interval is left out of the coverage.
-        answered = ~np.isnan(share)
-        results[command] = {
-            "counting": 100 * np.abs(counted - truth).mean(),
-            "adjusted": 100 * np.abs(np.where(answered, share, counted) - truth).mean(),
-            "coverage": 100 * ((low <= truth) & (truth <= high))[answered].mean(),
-            "width": 100 * (high - low)[answered].mean(),
-            "too weak": 100 * (~answered).mean(),
-        }
+        model = make_classifier(command, seed, options, holdout=True).fit(*split.train).model_
+        corrected = make_classifier(command, seed, options, rules=with_terms_struck(model, seed)).fit(*split.train)
+        for name, counter in ((command, model), (f"{command}, corrected", corrected)):
+            groups = estimate_shares(counter, texts, by=sample_of).groups.values()
+            found = np.array([[group.shares[label] for label in labels.tolist()] for group in groups], dtype=float)
+            results[name] = share_metrics(found, truth)
     return results | {PEER: measure_quapy(split, samples)}
+
+
+def with_terms_struck(model: Model, seed: int) -> GivenRules:
+    """Stand in for a person's corrections: strike some of each rule's branches at random, but never its first."""
+    random = np.random.default_rng(seed)
+    given = GivenRules.from_model(model)
+    entries = []
+    for entry in given.rules:
+        first, *others = entry.rule.branches
+        kept = [branch for branch in others if random.random() >= STRUCK_SHARE]
+        if len(kept) < len(others):
+            entry = replace(entry, rule=Rule.join(Operator.OR, [first, *kept]), weights={}, counts=None)
+        entries.append(entry)
+    return replace(given, rules=tuple(entries), intercepts={})
+
+
+def share_metrics(found: Floats, truth: Floats) -> Metrics:
+    """Score samples by labels by the fields of `Share`."""
+    share, low, high, counted = np.moveaxis(found, 2, 0)
+    # A refusal earns nothing: it is scored as the count, and its interval is left out of the coverage.
+    answered = ~np.isnan(share)
+    return {
+        "counting": 100 * np.abs(counted - truth).mean(),
+        "adjusted": 100 * np.abs(np.where(answered, share, counted) - truth).mean(),
+        "coverage": 100 * ((low <= truth) & (truth <= high))[answered].mean(),
+        "width": 100 * (high - low)[answered].mean(),
+        "too weak": 100 * (~answered).mean(),
+    }
 
 
 def measure_quapy(split: TrainTest, samples: list[tuple[Indices, Floats]]) -> Metrics:

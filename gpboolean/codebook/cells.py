@@ -7,6 +7,7 @@ from typing import Self
 from zlib import crc32
 
 from gpboolean.codebook.given import Origin
+from gpboolean.model.records import Optimism
 from gpboolean.model.serialization import StoredDict, from_plain, to_plain
 from gpboolean.rules.rule import Rule
 from gpboolean.utils.errors import InputError
@@ -34,6 +35,8 @@ class Saved:
         The start of the model's checksum, since rows may be pasted together from several codebooks.
     intercepts, thresholds : dict
         Those of the labels that have no row.
+    optimism : tuple of Optimism
+        That of those labels, and of its own.
     had_words : bool
         As in `GivenRules`.
     """
@@ -48,6 +51,7 @@ class Saved:
     origin: Origin
     intercepts: StoredDict[Label, float] = field(default_factory=dict)
     thresholds: StoredDict[Label, float] = field(default_factory=dict)
+    optimism: tuple[Optimism, ...] = ()
     had_words: bool = False
 
     def __str__(self) -> str:

@@ -5,7 +5,8 @@ from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
 from gpboolean.model.base import Model
-from gpboolean.model.records import ModelRule
+from gpboolean.model.error_rates import optimism_of
+from gpboolean.model.records import ModelRule, Optimism
 from gpboolean.rules.rule import Rule
 from gpboolean.rules.term import Term
 from gpboolean.text.analyzer import Analyzer
@@ -111,6 +112,8 @@ class GivenRules:
         Those that go with the rules' weights. Empty if a rule has been changed, added or removed since.
     thresholds : dict
         Those of a multi-label model.
+    optimism : tuple of Optimism
+        That of the `origin`.
     had_words : bool
         Whether single words voted beside the rules. They are not given.
     """
@@ -119,6 +122,7 @@ class GivenRules:
     origin: Origin | None = None
     intercepts: dict[Label, float] = field(default_factory=dict)
     thresholds: dict[Label, float] = field(default_factory=dict)
+    optimism: tuple[Optimism, ...] = ()
     had_words: bool = False
 
     def __repr__(self) -> str:
@@ -129,13 +133,14 @@ class GivenRules:
         """Take a model's rules, with all that is needed to make the same model again."""
         rules = tuple(_from_entry(entry, f"{source}, rule {number}") for number, entry in enumerate(model.rules, 1))
         intercepts = {} if model.training.edited else model.label_intercepts
-        given = cls(rules, Origin.of(model), intercepts, model.label_thresholds, had_words=model.words is not None)
-        return given.without_weights() if given.had_words else given
+        had_words = model.words is not None
+        given = cls(rules, Origin.of(model), intercepts, model.label_thresholds, optimism_of(model), had_words)
+        return given.without_weights() if had_words else given
 
     def without_weights(self) -> Self:
         """Return the rules with all their weights left to be fitted."""
         rules = tuple(replace(entry, weights={}, counts=None) for entry in self.rules)
-        return replace(self, rules=rules, intercepts={}, thresholds={})
+        return replace(self, rules=rules, intercepts={}, thresholds={}, optimism=())
 
     def for_label(self, label: Label, rest: Label) -> Self:
         """Return a multi-label model's part for one label, as a model of that label against the `rest`."""

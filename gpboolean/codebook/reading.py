@@ -121,7 +121,9 @@ def read_codebook(path: str, delimiter: str | None = None) -> Codebook:
         is_complete = all(row.entry.weights for row in rows)
         given = replace(given, intercepts=_by_label(rows, "intercept") if is_complete else {})
     else:
-        given = replace(given, origin=saved.origin, thresholds=saved.thresholds | given.thresholds)
+        optimism = {known.label: known for row in rows if row.saved for known in row.saved.optimism}
+        thresholds = saved.thresholds | given.thresholds
+        given = replace(given, origin=saved.origin, thresholds=thresholds, optimism=tuple(optimism.values()))
         is_as_saved = all(row.entry.counts and row.saved and row.saved.model == saved.model for row in rows)
         if is_as_saved and len({row.saved.row for row in rows if row.saved}) == len(rows) == saved.rows:
             given = replace(given, intercepts=saved.intercepts | _by_label(rows, "intercept"))

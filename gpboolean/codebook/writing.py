@@ -120,6 +120,7 @@ def _saved(model: Model) -> list[Saved]:
             origin=given.origin,
             intercepts={label: value for label, value in given.intercepts.items() if label not in with_row},
             thresholds={label: value for label, value in given.thresholds.items() if label not in with_row},
+            optimism=tuple(known for known in given.optimism if known.label not in with_row - {entry.label}),
             had_words=given.had_words,
         )
         for number, (entry, own) in enumerate(zip(model.rules, given.rules, strict=True), 1)

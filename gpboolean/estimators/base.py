@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from copy import copy
 from dataclasses import replace
 from inspect import signature
-from numbers import Integral
+from numbers import Integral, Real
 from typing import Any, Self
 
 import numpy as np
@@ -16,6 +16,7 @@ from sklearn.utils.validation import check_is_fitted
 from gpboolean.codebook.given import GivenRules, Origin
 from gpboolean.codebook.reading import as_given
 from gpboolean.corpus.corpus import Corpus
+from gpboolean.estimators.given_rules import with_optimism
 from gpboolean.estimators.label_sets import from_indicators, to_indicators
 from gpboolean.estimators.task import BINARY_ADVICE
 from gpboolean.export.targets import ENGINES
@@ -152,7 +153,8 @@ class TextClassifier(ClassifierMixin, BaseEstimator):
                 given = given.without_weights()
         if given is not None and not self.extend:
             self._refuse_search_params(given)
-        self.model_ = fitter._fit(X, y, given, test, **others)
+        model = fitter._fit(X, y, given, test, **others)
+        self.model_ = model if given is None else with_optimism(model, given)
         self._merges_labels = fitter._merges_labels
         self._columns = columns
         return self
@@ -206,7 +208,7 @@ class TextClassifier(ClassifierMixin, BaseEstimator):
 
 
 def _is_same(value: Any, default: Any) -> bool:
-    return value is default or (isinstance(value, str | Integral) and value == default)
+    return value is default or (isinstance(value, str | Real) and value == default)
 
 
 def seed_from(random_state: Any) -> int:

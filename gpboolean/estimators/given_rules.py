@@ -9,6 +9,7 @@ import numpy as np
 from gpboolean.codebook.given import GivenRule, GivenRules
 from gpboolean.estimators.task import Task
 from gpboolean.estimators.vote import scan_for
+from gpboolean.model.base import Model
 from gpboolean.text.analyzer import Analyzer
 from gpboolean.text.presence import Presence
 from gpboolean.utils.arrays import Indices
@@ -74,6 +75,13 @@ def with_labels(
     return replace(
         given, rules=tuple(entries), intercepts=respelled(given.intercepts), thresholds=respelled(given.thresholds)
     )
+
+
+def with_optimism(model: Model, given: GivenRules) -> Model:
+    """Return the model with the optimism of the one that its rules came from, for the labels that they share."""
+    by_key = {label_key(record.label): record for record in given.optimism}
+    records = [replace(by_key[key], label=label) for label in model.labels if (key := label_key(label)) in by_key]
+    return replace(model, training=replace(model.training, optimism=tuple(records)))
 
 
 def rule_notices(rules: Sequence[GivenRule], presence: Presence) -> Iterator[str]:

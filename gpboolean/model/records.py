@@ -148,6 +148,29 @@ class Giveaway:
 
 
 @dataclass(frozen=True)
+class Optimism:
+    """How much more a model erred about one label on unseen documents than on its training ones.
+
+    Attributes
+    ----------
+    positives, negatives : int
+        The unseen documents that have the label, and the others.
+    misses, false_alarms : float
+        The rise in the share of the positives that it missed, and of the negatives that it gave the label.
+    """
+
+    label: Label
+    positives: int
+    negatives: int
+    misses: float
+    false_alarms: float
+
+    def __post_init__(self) -> None:
+        if min(self.positives, self.negatives) < 0 or not (0 <= self.misses <= 1 and 0 <= self.false_alarms <= 1):
+            raise ValueError("it needs counts, and shares from 0 to 1")
+
+
+@dataclass(frozen=True)
 class Training:
     """How a model was fitted, and how it did.
 
@@ -183,6 +206,8 @@ class Training:
         How many of the rules were given and not found by this fit, and how many of those got new weights.
     chosen_labels : bool
         Whether a multi-label model was told which labels to learn.
+    optimism : tuple of Optimism
+        That of the model that given rules came from. Without held-out metrics, shares are corrected with it.
     """
 
     search: str
@@ -205,6 +230,7 @@ class Training:
     given: int = 0
     refitted: int = 0
     chosen_labels: bool = False
+    optimism: tuple[Optimism, ...] = ()
 
     @property
     def has_given_rules(self) -> bool:

@@ -9,10 +9,11 @@ import numpy as np
 from gpboolean.corpus.corpus import Corpus
 from gpboolean.model.audit import Audit
 from gpboolean.model.base import Model, as_model
+from gpboolean.model.error_rates import ErrorCounts, confusion_matrix, expected_errors, held_out_errors, two_by_two
 from gpboolean.model.outcomes import predict_outcomes
 from gpboolean.model.warnings import notify_all
 from gpboolean.text.token_table import BATCH_DOCUMENTS
-from gpboolean.utils.arrays import Flags, Floats, Indices
+from gpboolean.utils.arrays import Flags, Indices
 from gpboolean.utils.checks import as_texts
 from gpboolean.utils.errors import InputError, counted, listing
 from gpboolean.utils.labels import Label, rows_by_label
@@ -24,6 +25,10 @@ from gpboolean.validation.retrieval import Retrieval
 _SECOND_FIT_EVIDENCE = 0.5
 _MAX_GROUPS = 1000
 _WIDE_INTERVAL = 0.3
+_EXPECTED_ERRORS = (
+    "The rules were given, so the model's errors are estimated and not measured. That holds unless the corrections "
+    "were chosen to suit single training documents. To measure them, give unseen labelled documents as `test`."
+)
 
 
 class Share(NamedTuple):
@@ -79,7 +84,7 @@ def estimate_shares(
     Parameters
     ----------
     model : Model or fitted classifier
-        It needs held-out metrics, unless there is a `test`.
+        Unless there is a `test`, it needs held-out metrics, or rules that came from a model with such.
     texts : list of str
     by : list, optional
         Each text's group, such as its year, for the shares within each.
@@ -97,7 +102,7 @@ def estimate_shares(
     rows_of = {} if by is None else _group_rows(list(by), len(texts))
     errors = _saved_errors(model) if test is None else _measured_errors(model, test)
     counter = _Counter(model.labels, errors)
-    given = _given_labels(model, texts, each_alone=bool(errors.by_label))
+    given = _given_labels(model, texts, each_alone=errors.counts.confusion is None)
     shares = counter.shares(given)
     groups = {name: GroupShares(len(rows), counter.shares(given[rows])) for name, rows in rows_of.items()}
     warnings = [*errors.warnings, *_warnings(shares, errors)]
@@ -106,10 +111,9 @@ def estimate_shares(
 
 
 class _Errors(NamedTuple):
-    """A model's errors: one confusion matrix, or where a text may have several labels, one of two by two for each."""
+    """A model's errors, where they come from, and what each of their documents counts for."""
 
-    confusion: Floats
-    by_label: dict[Label, Floats]
+    counts: ErrorCounts
     source: str
     evidence: float = 1.0
     warnings: tuple[str, ...] = ()
@@ -117,9 +121,10 @@ class _Errors(NamedTuple):
 
 class _Counter:
     def __init__(self, labels: Sequence[Label], errors: _Errors) -> None:
+        confusion, by_label = errors.counts
         self._labels = labels
-        self._by_label = {label: AdjustedCount(table, errors.evidence) for label, table in errors.by_label.items()}
-        self._joint = None if errors.by_label else AdjustedCount(errors.confusion, errors.evidence)
+        self._by_label = {label: AdjustedCount(table, errors.evidence) for label, table in by_label.items()}
+        self._joint = None if confusion is None else AdjustedCount(confusion, errors.evidence)
 
     def shares(self, given: Flags) -> dict[Label, Share]:
         """Return each label's share, given which labels each text got."""
@@ -135,8 +140,9 @@ class _Counter:
 
 
 def _adjust(method: AdjustedCount, counts: Indices) -> list[Share]:
-    columns = (values.tolist() for values in (method.is_weak, *method.estimate(counts), counts / counts.sum()))
-    return [Share(None if is_weak else share, *rest) for is_weak, share, *rest in zip(*columns, strict=False)]
+    columns = (values.tolist() for values in (*method.estimate(counts), counts / counts.sum()))
+    shares = (Share(*values) for values in zip(*columns, strict=False))
+    return [share._replace(share=None) if share.high - share.low == 1 else share for share in shares]
 
 
 def _group_rows(groups: list[Hashable], n_texts: int) -> dict[Hashable, list[int]]:
@@ -177,38 +183,21 @@ def _given_labels(model: Model, texts: list[str], *, each_alone: bool) -> Flags:
 
 def _saved_errors(model: Model) -> _Errors:
     training = model.training
-    scores = training.held_out
-    if scores is None:
-        cause = "its rules were given" if training.has_given_rules else "none were taken"
-        raise InputError(
-            "Shares are corrected for the model's held-out errors, and it has none, since "
-            f"{'it was edited' if training.edited else cause}. Give labelled documents that it has not seen as `test`."
-        )
-    by_label = {}
-    if model.multi_label:
-        for row in scores.labels:
-            by_label[row.label] = _two_by_two(scores.documents, row.documents, row.matches or 0, row.hits)
-    elif model.target is None and _has_several_labels(model):
-        by_label = {label: _two_by_two(*query.counts) for label, query in training.held_out_queries.items()}
-    is_second_fit = "by a fit on the rest" in (training.held_out_on or "")
     warnings: tuple[str, ...] = ()
     if training.test_overlap or training.giveaways:
         warnings = ("The model's saved errors may be optimistic, and the shares with them. See its report's warnings.",)
-    return _Errors(
-        confusion=_confusion(model.labels, scores.confusion),
-        by_label=by_label,
-        source=f"{counted(scores.documents, f'{training.held_out_name} document')} ({training.held_out_on})",
-        evidence=_SECOND_FIT_EVIDENCE if is_second_fit else 1.0,
-        warnings=warnings,
+    if training.held_out is not None:
+        documents = counted(training.held_out.documents, f"{training.held_out_name} document")
+        evidence = _SECOND_FIT_EVIDENCE if "by a fit on the rest" in (training.held_out_on or "") else 1.0
+        return _Errors(held_out_errors(model), f"{documents} ({training.held_out_on})", evidence, warnings)
+    if training.optimism and training.scores is not None:
+        source = "its training documents, plus the further ones that the model behind its rules made on unseen ones"
+        return _Errors(expected_errors(model), source, _SECOND_FIT_EVIDENCE, (_EXPECTED_ERRORS, *warnings))
+    cause = "its rules were given" if training.has_given_rules else "none were taken"
+    raise InputError(
+        "Shares are corrected for the model's held-out errors, and it has none, since "
+        f"{'it was edited' if training.edited else cause}. Give labelled documents that it has not seen as `test`."
     )
-
-
-def _has_several_labels(model: Model) -> bool:
-    """Return whether the documents that some queries were measured on had other than one label each."""
-    assert model.training.held_out is not None
-    support = {row.label: row.documents for row in model.training.held_out.labels}
-    queries = model.training.held_out_queries
-    return any(query.positives > support.get(label, 0) for label, query in queries.items())
 
 
 def _measured_errors(model: Model, test: Corpus) -> _Errors:
@@ -217,29 +206,16 @@ def _measured_errors(model: Model, test: Corpus) -> _Errors:
     outcomes = predict_outcomes(model, test.texts, test.labels)
     if Audit(model, outcomes).on_training_data:
         raise InputError("`test` holds the training documents, where the model errs less than elsewhere. Give others.")
+    source = counted(len(test), "test document")
+    if not model.multi_label and all(len(labels) == 1 for labels in outcomes.sets):
+        return _Errors(ErrorCounts(confusion_matrix(model.labels, outcomes.scores.confusion), {}), source)
+    given = _given_labels(model, outcomes.texts, each_alone=True)
+    rows = rows_by_label(outcomes.sets)
     by_label = {}
-    if model.multi_label or any(len(labels) != 1 for labels in outcomes.sets):
-        given = _given_labels(model, outcomes.texts, each_alone=True)
-        rows = rows_by_label(outcomes.sets)
-        for label, matched in zip(model.labels, given.T, strict=True):
-            positive = np.bincount(np.array(rows.get(label, []), int), minlength=len(given)) > 0
-            by_label[label] = _two_by_two(*Retrieval.of(matched, positive).counts)
-    confusion = _confusion(model.labels, outcomes.scores.confusion)
-    return _Errors(confusion, by_label, counted(len(test), "test document"))
-
-
-def _confusion(labels: Sequence[Label], cells: Iterable[tuple[Label, Label | None, int]]) -> Floats:
-    """Return true labels by predictions, of which the last is no label. Labels that the model lacks are left out."""
-    index_of = {label: index for index, label in enumerate([*labels, None])}
-    table = np.zeros((len(labels), len(index_of)))
-    for truth, predicted, count in cells:
-        if truth in index_of:
-            table[index_of[truth], index_of[predicted]] = count
-    return table
-
-
-def _two_by_two(documents: int, positives: int, matches: int, hits: int) -> Floats:
-    return np.array([[hits, positives - hits], [matches - hits, documents - positives - matches + hits]], dtype=float)
+    for label, matched in zip(model.labels, given.T, strict=True):
+        positive = np.bincount(np.array(rows.get(label, []), int), minlength=len(given)) > 0
+        by_label[label] = two_by_two(*Retrieval.of(matched, positive).counts)
+    return _Errors(ErrorCounts(None, by_label), source)
 
 
 def _warnings(shares: dict[Label, Share], errors: _Errors) -> Iterator[str]:

@@ -218,7 +218,8 @@ def _training_warnings(training: Training, labels: Sequence[Label]) -> Iterator[
         )
     predicted = {label for _, label, _ in scores.confusion} | {row.label for row in scores.labels if row.matches}
     never_predicted = [label for label in labels if label not in predicted]
-    if never_predicted:
+    # In a multi-label model, `baseline_warnings` has named such labels.
+    if never_predicted and not scores.multi_label:
         noun = "label" if len(never_predicted) == 1 else "labels"
         yield (
             f"The saved model gives none of its training documents the {noun} {listing(never_predicted)}, "

@@ -33,11 +33,6 @@ class AdjustedCount:
         The counts of unseen documents, as classes by predictions. The first predictions are the classes, in order.
     evidence : float, default=1
         What each of those documents counts for in the intervals.
-
-    Attributes
-    ----------
-    is_weak : ndarray
-        Whether each class is not clearly predicted more often for its own documents than for the others.
     """
 
     def __init__(self, confusion: Floats, evidence: float = 1.0) -> None:
@@ -47,11 +42,12 @@ class AdjustedCount:
         rates = _draw_shares(evidence * confusion, random)
         self._inverses = np.linalg.pinv(_with_sum(rates))
 
+        # A class is weak unless it is clearly predicted more often for its own documents than for the others.
         own = np.diagonal(confusion)
         others = confusion.sum(axis=0)[: len(own)] - own
         recalls = _draw_shares(np.c_[own, totals - own], random)[..., 0]
         false_alarms = _draw_shares(np.c_[others, totals.sum() - totals - others], random)[..., 0]
-        self.is_weak = (own == 0) | (np.quantile(recalls - false_alarms, _TAILS[0], axis=0) <= 0)
+        self._is_weak = (own == 0) | (np.quantile(recalls - false_alarms, _TAILS[0], axis=0) <= 0)
         self._is_tested = totals > 0
 
     def estimate(self, counts: Indices) -> Estimate:
@@ -65,8 +61,8 @@ class AdjustedCount:
         rates = np.where(self._is_tested[:, None], self._rates, np.eye(*self._rates.shape))
         shares, _ = nnls(_with_sum(rates).T, _with_sum(counts / counts.sum()))
         shares /= shares.sum()
-        low = np.where(self.is_weak, 0, np.minimum(low, shares))
-        high = np.where(self.is_weak, 1, np.maximum(high, shares))
+        low = np.where(self._is_weak, 0, np.minimum(low, shares))
+        high = np.where(self._is_weak, 1, np.maximum(high, shares))
         return Estimate(shares, low, high)
 
 

@@ -106,7 +106,7 @@ def test_a_damaged_concept_is_refused(tmp_path, key, value, cause):
 
 def with_optional_entries(content):
     training = content["training"]
-    training |= OPTIONAL_TRAINING_ENTRIES | {"given": 0, "refitted": 0, "chosen_labels": False}
+    training |= OPTIONAL_TRAINING_ENTRIES | {"given": 0, "refitted": 0, "chosen_labels": False, "optimism": []}
     for query in training["queries"]:
         query["chosen_size"] = None
     for scores in filter(None, (training["scores"], training["held_out"])):
