@@ -5,6 +5,7 @@ from bisect import bisect_right
 from collections import Counter
 from collections.abc import Hashable, Sequence
 from contextlib import closing
+from dataclasses import replace
 from itertools import chain, compress
 from typing import Any, NamedTuple
 
@@ -68,7 +69,7 @@ def read_corpus(
         The columns that a model was trained on, used where `text` or `label` is None. If the file lacks them,
         a notice names the column that is used instead; if none is plainly text, the file is refused.
     need_labels : bool
-        If False, a file with no label column is read too, and every label is None.
+        If False, a file with no label column, or an empty one, is read too, and every label is None.
     keep_unlabelled : bool
         Say that `Corpus.unlabelled` will be used, so that rows with no label are not reported as left out.
 
@@ -105,8 +106,9 @@ def read_corpus(
         builder = _CorpusBuilder(first, roles, label_by_file=label_by_file, group_by_file=group_by_file)
         for table in chain([first], tables):
             builder.add(table)
-    if not is_labelled:
-        return builder.unlabelled_corpus()
+    is_blank = builder.texts and all(cell in ("", None) for cell in builder.label_cells)
+    if not is_labelled or (is_blank and not need_labels):
+        return replace(builder.unlabelled_corpus(), label_column=None)
     separator = "" if label_by_file else parse_mark(label_separator)
     return builder.labelled_corpus(separator, keep_unlabelled)
 

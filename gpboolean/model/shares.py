@@ -191,7 +191,7 @@ def _saved_errors(model: Model) -> _Errors:
         evidence = _SECOND_FIT_EVIDENCE if "by a fit on the rest" in (training.held_out_on or "") else 1.0
         return _Errors(held_out_errors(model), f"{documents} ({training.held_out_on})", evidence, warnings)
     if training.optimism and training.scores is not None:
-        source = "its training documents, plus the further ones that the model behind its rules made on unseen ones"
+        source = "its training documents, with an allowance for unseen ones from the model that its rules came from"
         return _Errors(expected_errors(model), source, _SECOND_FIT_EVIDENCE, (_EXPECTED_ERRORS, *warnings))
     cause = "its rules were given" if training.has_given_rules else "none were taken"
     raise InputError(
