@@ -1,0 +1,183 @@
+"""Writing a codebook, editing it, and taking it back."""
+
+import csv
+from dataclasses import replace
+from functools import cache
+
+import numpy as np
+import openpyxl
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from gpboolean import InputError, Rule, RuleClassifier, read_rules, write_codebook
+from gpboolean.codebook.cells import format_weights, parse_weights
+from tests.model.made_up import model_of
+from tests.samples import COMMANDS, classifier_of, noisy_tickets, tagged_tickets
+
+pytestmark = pytest.mark.filterwarnings("ignore::gpboolean.Notice")
+
+DATA = noisy_tickets()
+NEW_TEXTS, _ = noisy_tickets(seed=1)
+
+
+@cache
+def fitted(command):
+    return classifier_of(command, holdout=True).fit(*DATA).model_
+
+
+def taken_back(command, path, data=DATA, **parameters):
+    return classifier_of(command, rules=path, **parameters).fit(*data).model_
+
+
+def rows_of(path):
+    with open(path, newline="", encoding="utf-8-sig") as file:
+        return list(csv.DictReader(file))
+
+
+def edited(model, path, edit, delimiter=","):
+    write_codebook(model, path)
+    rows = rows_of(path)
+    columns = list(rows[0])
+    edit(rows)
+    with open(path, "w", newline="", encoding="utf-8") as file:
+        writer = csv.DictWriter(file, columns, delimiter=delimiter)
+        writer.writeheader()
+        writer.writerows(rows)
+    return path
+
+
+def described(model):
+    return [(entry.label, entry.name, entry.rule, entry.weights) for entry in model.rules]
+
+
+@pytest.mark.parametrize("suffix", [".xlsx", ".csv", ".tsv"])
+@pytest.mark.parametrize("command", COMMANDS)
+def test_an_unedited_round_trip_gives_the_same_model(command, suffix, tmp_path):
+    old = fitted(command)
+    write_codebook(old, tmp_path / f"book{suffix}")
+    new = taken_back(command, tmp_path / f"book{suffix}")
+    assert described(new) == described(old)
+    assert new.predict_proba(NEW_TEXTS) == pytest.approx(old.predict_proba(NEW_TEXTS))
+
+
+@pytest.mark.parametrize("command", COMMANDS)
+def test_a_multi_label_model_comes_back_with_its_thresholds(command, tmp_path):
+    data = tagged_tickets()
+    old = classifier_of(command, multi_label=True).fit(*data).model_
+    write_codebook(old, tmp_path / "book.xlsx")
+    new = taken_back(command, tmp_path / "book.xlsx", data)
+    assert (described(new), new.thresholds, new.intercepts) == (described(old), old.thresholds, old.intercepts)
+
+
+@pytest.mark.parametrize("labels", [(1, 2, 30), (0.5, 1.0, 2.0), ("007", "7", "=1+1"), ("a; b", 'c: "d"', "'@e")])
+@pytest.mark.parametrize("suffix", [".xlsx", ".csv"])
+def test_labels_come_back_as_they_were(labels, suffix, tmp_path):
+    renamed = dict(zip(sorted(set(DATA[1])), labels, strict=True))
+    data = DATA[0], [renamed[label] for label in DATA[1]]
+    old = classifier_of("fit", n_rules=4).fit(*data).model_
+    write_codebook(old, tmp_path / f"book{suffix}")
+    assert described(taken_back("fit", tmp_path / f"book{suffix}", data)) == described(old)
+
+
+def test_the_settings_come_back_too(tmp_path):
+    old = RuleClassifier(target="login", stem="english", min_confidence=0.6, random_state=0).fit(*DATA).model_
+    write_codebook(old, tmp_path / "book.csv")
+    new = taken_back("fit", tmp_path / "book.csv")
+    assert (new.target, new.analyzer, new.min_confidence) == ("login", old.analyzer, 0.6)
+    assert described(new) == described(old)
+
+
+@pytest.mark.parametrize("command", COMMANDS)
+def test_names_and_order_change_no_prediction(command, tmp_path):
+    def edit(rows):
+        rows[0]["name"] = "renamed"
+        rows.reverse()
+
+    old = fitted(command)
+    new = taken_back(command, edited(old, tmp_path / "book.csv", edit))
+    assert [entry.rule for entry in new.rules] == [entry.rule for entry in reversed(old.rules)]
+    assert new.rules[-1].name == "renamed"
+    assert new.predict_proba(NEW_TEXTS) == pytest.approx(old.predict_proba(NEW_TEXTS))
+
+
+@pytest.mark.parametrize("command", ["fit", "concepts"])
+def test_only_edited_and_added_rows_get_new_weights(command, tmp_path):
+    def edit(rows):
+        rows[0]["rule"] = "refund"
+        rows[1]["weight"] = "0,125"
+        rows.append({"rule": "password OR locked"})
+
+    old = fitted(command)
+    new = taken_back(command, edited(old, tmp_path / "book.csv", edit, delimiter=";"))
+    assert (new.rules[0].rule, new.rules[0].label) == (Rule.parse("refund"), "billing")
+    assert 0 < new.rules[0].weight != old.rules[0].weight
+    assert new.rules[1].weight == 0.125
+    assert described(new)[2:-1] == described(old)[2:]
+    assert new.rules[-1].label == "login"
+    assert new.training.refitted == 2
+
+
+def test_other_documents_give_new_weights(tmp_path):
+    write_codebook(fitted("fit"), tmp_path / "book.csv")
+    new = taken_back("fit", tmp_path / "book.csv", noisy_tickets(seed=5, noise=0.7))
+    assert new.training.refitted == len(new.rules)
+    assert np.abs(new.weights).sum() < np.abs(fitted("fit").weights).sum() / 2
+
+
+def test_every_mistake_is_reported_by_its_row(tmp_path):
+    def edit(rows):
+        rows[0]["rule"] = "refund OR (invoice"
+        rows[1]["weight"] = "heavy"
+        rows[2]["rule"] = ""
+
+    with pytest.raises(InputError, match=r"(?s)book.csv, row 2: .*row 3: 'heavy'.*row 4: The rule is empty"):
+        read_rules(edited(fitted("fit"), tmp_path / "book.csv", edit))
+
+
+def test_a_row_of_a_workbook_is_counted_as_the_sheet_does(tmp_path):
+    write_codebook(fitted("fit"), tmp_path / "book.xlsx")
+    book = openpyxl.load_workbook(tmp_path / "book.xlsx")
+    book.active["A20"] = "biling"
+    book.active["C20"] = "refund"
+    book.save(tmp_path / "book.xlsx")
+    with pytest.raises(InputError, match="row 20: .*'biling'"):
+        taken_back("fit", tmp_path / "book.xlsx")
+
+
+def test_text_stays_text_and_reads_back(tmp_path):
+    model = model_of({'"=" OR "+"': {"=cmd()": 1.0}, "a": {"@b|<i>": 2.0}})
+    model = replace(model, rules=(replace(model.rules[0], name="-2+3"), model.rules[1]))
+    for name in ("book.csv", "book.xlsx"):
+        write_codebook(model, tmp_path / name)
+        back = read_rules(tmp_path / name).rules
+        assert [(entry.label, entry.name, entry.rule) for entry in back] == [row[:3] for row in described(model)]
+    assert [row["label"] for row in rows_of(tmp_path / "book.csv")] == ["'=cmd()", "'@b|<i>"]
+    sheet = openpyxl.load_workbook(tmp_path / "book.xlsx").active
+    assert [(cell.value, cell.data_type) for cell in sheet[2][:2]] == [("=cmd()", "s"), ("-2+3", "s")]
+    write_codebook(model, tmp_path / "book.md")
+    assert r"| \@b\|\<i\> |  | a | 2.00 |" in (tmp_path / "book.md").read_text()
+
+
+def test_corrections_are_overwritten_only_by_a_model_that_has_them(tmp_path):
+    path = edited(fitted("fit"), tmp_path / "book.csv", lambda rows: rows[0].update(rule="refund OR zebra"))
+    with pytest.raises(InputError, match="row 2 would be lost"):
+        write_codebook(fitted("fit"), path)
+    write_codebook(taken_back("fit", path), path)
+    assert rows_of(path)[0]["rule"] == "refund OR zebra"
+
+
+def test_other_files_are_not_overwritten(tmp_path):
+    (tmp_path / "data.csv").write_text("text,label\nhello,a\n")
+    with pytest.raises(InputError, match="Cannot write"):
+        write_codebook(fitted("fit"), tmp_path / "data.csv")
+
+
+def test_a_table_of_ones_own_needs_only_rules(tmp_path):
+    (tmp_path / "own.csv").write_text("Note,Rule\nmine,parcel OR courier\n,refund\n")
+    assert [entry.label for entry in taken_back("fit", tmp_path / "own.csv").rules] == ["delivery", "billing"]
+
+
+@given(st.dictionaries(st.text(min_size=1), st.floats(-1000, 1000), max_size=4))
+def test_other_weights_read_back(weights):
+    assert parse_weights(format_weights(weights)) == weights
