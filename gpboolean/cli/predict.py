@@ -12,7 +12,7 @@ from gpboolean.cli.data import add_data_arguments, open_batches
 from gpboolean.cli.messages import tell
 from gpboolean.cli.option_types import share
 from gpboolean.cli.scheduler import add_scheduler_argument, on_scheduler
-from gpboolean.corpus.batches import Decisions, RowBatch, predict_batches
+from gpboolean.corpus.batches import BatchAnswers, RowBatch, predict_batches
 from gpboolean.corpus.writers import Predictions, check_destination, output_format, write_predictions
 from gpboolean.utils.errors import counted, notify
 
@@ -64,10 +64,10 @@ def run(arguments: argparse.Namespace) -> None:
         tell(f"Wrote {output}.")
 
 
-def _decide(model: "Model", min_confidence: float | None, with_probabilities: bool, texts: list[str]) -> Decisions:
+def _decide(model: "Model", min_confidence: float | None, with_probabilities: bool, texts: list[str]) -> BatchAnswers:
     fired = model.transform(texts)
     probabilities = model.probabilities(model.scores(texts, fired)).tolist() if with_probabilities else None
-    return Decisions(*model.decisions(texts, fired, min_confidence), probabilities)
+    return BatchAnswers(*model.decisions(texts, fired, min_confidence), probabilities)
 
 
 @dataclass
@@ -79,7 +79,7 @@ class _Counts:
     abstained: int = 0
     intercept_only: int = 0
 
-    def tally(self, predictions: Predictions) -> Iterator[tuple[RowBatch, Decisions]]:
+    def tally(self, predictions: Predictions) -> Iterator[tuple[RowBatch, BatchAnswers]]:
         """Count the predictions as they pass."""
         for batch, decisions in predictions:
             labels, confidences, fired, _ = decisions

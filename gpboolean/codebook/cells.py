@@ -14,6 +14,8 @@ from gpboolean.utils.errors import InputError
 from gpboolean.utils.labels import Label, label_key
 
 _OTHER_WEIGHT = re.compile(r'\s*("(?:[^"\\]|\\.)*"|[^;"]+):([^:;]+)(?:;\s*|\Z)')
+_MARKS = ",;，；、"
+_LIST_MARK = re.compile(rf'("(?:[^"\\]|\\.)*"|“[^”]*”|\d,\d)|\s*[{_MARKS}]\s*(?:(?i:or)\s+(?=[^{_MARKS}]))?')
 _MAX_NUMBER = 1e6
 
 
@@ -23,16 +25,18 @@ class Saved:
 
     Attributes
     ----------
-    rule, weights : int
-        The `rule_digest` and the `weights_digest`.
-    weight : float
-        The weight for its own label.
-    counts : tuple or None
+    rule, weights, name : int
+        The `rule_digest`, the `weights_digest` and the `name_digest`.
+    weight, intercept, threshold : float or None
+        Those of its own label.
+    counts, typed
         As in `GivenRule`.
     row, rows : int
-        Its number, and how many there were.
+        Its number, and how many rows its label had.
+    labels : int
+        How many labels had rows.
     model : str
-        The start of the model's checksum, since rows may be pasted together from several codebooks.
+        A digest of the model, since rows may be pasted together from several codebooks.
     intercepts, thresholds : dict
         Those of the labels that have no row.
     optimism : tuple of Optimism
@@ -43,10 +47,15 @@ class Saved:
 
     rule: int
     weights: int
+    name: int
     weight: float
+    intercept: float | None
+    threshold: float | None
     counts: tuple[int, int] | None
+    typed: bool
     row: int
     rows: int
+    labels: int
     model: str
     origin: Origin
     intercepts: StoredDict[Label, float] = field(default_factory=dict)
@@ -71,6 +80,11 @@ def rule_digest(label: Label | None, rule: Rule) -> int:
     return crc32(json.dumps([label_key(str(label)), str(rule)]).encode())
 
 
+def name_digest(name: str | None) -> int:
+    """Return a number that changes with a row's name."""
+    return crc32(json.dumps((name or "").strip()).encode())
+
+
 def weights_digest(weights: dict[Label, float]) -> int:
     """Return a number that changes with any of a row's weights."""
     pairs = sorted((label_key(label), round(weight, 6) + 0.0) for label, weight in weights.items())
@@ -93,10 +107,15 @@ def parse_weights(text: str) -> dict[Label, float]:
         raise InputError(f"Cannot read the other weights {text!r:.40}. Write them as: spam: 0.5; ham: -1.2") from error
 
 
+def parse_rule(text: str) -> Rule:
+    """Read a rule, in which a comma or a semicolon between terms stands for OR. Written rules quote those marks."""
+    return Rule.parse(_LIST_MARK.sub(lambda found: found[1] or " OR ", text.rstrip(_MARKS + " ")))
+
+
 def parse_number(text: str) -> float:
-    """Read a number, with a decimal point or a decimal comma."""
+    """Read a number, with a decimal point or a decimal comma, or as a percentage."""
     try:
-        number = float(text.replace(",", ".").replace("−", "-"))
+        number = float(text.replace(",", ".").replace("−", "-").removesuffix("%")) / (100 if "%" in text else 1)
     except ValueError:
         number = float("nan")
     if not abs(number) <= _MAX_NUMBER:
@@ -105,4 +124,4 @@ def parse_number(text: str) -> float:
 
 
 def _quoted(label: str) -> str:
-    return label if re.fullmatch(r'[^;"\s]([^;"\r\n]*[^;"\s])?', label) else json.dumps(label, ensure_ascii=False)
+    return label if re.fullmatch(r'\w([^;"\r\n]*[^;"\s])?', label) else json.dumps(label, ensure_ascii=False)

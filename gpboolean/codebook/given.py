@@ -6,12 +6,12 @@ from typing import Any, Self
 
 from gpboolean.model.base import Model
 from gpboolean.model.error_rates import optimism_of
-from gpboolean.model.records import ModelRule, Optimism
+from gpboolean.model.records import ClassWeight, ModelRule, Optimism
 from gpboolean.rules.rule import Rule
 from gpboolean.rules.term import Term
 from gpboolean.text.analyzer import Analyzer
 from gpboolean.utils.errors import InputError
-from gpboolean.utils.labels import Label, find_label, label_key
+from gpboolean.utils.labels import Label, find_label
 from gpboolean.validation.operating_point import Constraint
 
 
@@ -28,10 +28,10 @@ class GivenRule:
     weights : dict
         Empty if they are to be fitted.
     counts : tuple or None
-        Its matches and hits in the documents that the `weights` were fitted to. None if a person chose the weights.
+        Its matches and hits in the documents of the fit that it came from, if it is still as it was there.
     is_seed : bool
         Whether it is to be grown into a full concept.
-    name, stability, unlabelled_terms
+    name, stability, unlabelled_terms, typed
         As in `ModelRule`.
     """
 
@@ -44,6 +44,7 @@ class GivenRule:
     is_seed: bool = False
     stability: float | None = None
     unlabelled_terms: tuple[Term, ...] = ()
+    typed: bool = False
 
     def error(self, cause: object) -> InputError:
         """Return the error for a mistake in this rule."""
@@ -67,8 +68,8 @@ class Origin:
         How many it was fitted to.
     targets : tuple
         The labels that it was told to learn, if any.
-    beta, promise
-        What its queries aimed at, as in `Training`.
+    beta, promise, class_weight
+        As in `Training`. Only queries have a beta here.
     kind, analyzer, multi_label, default_label, min_confidence
         As in `Model`.
     """
@@ -82,6 +83,7 @@ class Origin:
     min_confidence: float | None = None
     beta: float | None = None
     promise: Constraint | None = None
+    class_weight: ClassWeight = None
 
     @classmethod
     def of(cls, model: Model) -> Self:
@@ -97,6 +99,7 @@ class Origin:
             min_confidence=model.min_confidence,
             beta=model.training.beta if model.rules_stand_alone else None,
             promise=model.training.promise,
+            class_weight=model.training.class_weight,
         )
 
 
@@ -109,7 +112,7 @@ class GivenRules:
     rules : tuple of GivenRule
     origin : Origin or None
     intercepts : dict
-        Those that go with the rules' weights. Empty if a rule has been changed, added or removed since.
+        Those that go with the rules' weights. A label whose rules have changed since has none.
     thresholds : dict
         Those of a multi-label model.
     optimism : tuple of Optimism
@@ -139,18 +142,14 @@ class GivenRules:
 
     def without_weights(self) -> Self:
         """Return the rules with all their weights left to be fitted."""
-        rules = tuple(replace(entry, weights={}, counts=None) for entry in self.rules)
+        rules = tuple(replace(entry, weights={}, typed=False) for entry in self.rules)
         return replace(self, rules=rules, intercepts={}, thresholds={}, optimism=())
 
     def for_label(self, label: Label, rest: Label) -> Self:
         """Return a multi-label model's part for one label, as a model of that label against the `rest`."""
-        key = label_key(label)
-        rules = tuple(entry for entry in self.rules if label_key(str(entry.label)) == key)
-        rules = tuple(replace(entry, weights=_only(entry.weights, label)) for entry in rules)
-        own = _only(self.intercepts, label)
-        return replace(
-            self, rules=rules, intercepts=own and own | {rest: 0.0}, thresholds=_only(self.thresholds, label)
-        )
+        rules = [replace(entry, weights=_only(entry.weights, label)) for entry in self.rules if entry.label == label]
+        intercepts = {label: self.intercepts[label], rest: 0.0} if label in self.intercepts else {}
+        return replace(self, rules=tuple(rules), intercepts=intercepts, thresholds=_only(self.thresholds, label))
 
 
 def from_list(rules: Iterable[Any]) -> GivenRules:
@@ -172,9 +171,10 @@ def _from_entry(entry: ModelRule, place: str) -> GivenRule:
         counts=None if entry.figures is None else (entry.figures.matches, entry.figures.hits),
         stability=entry.stability,
         unlabelled_terms=entry.unlabelled_terms,
+        # A model without statistics has been edited in its file.
+        typed=entry.typed or entry.figures is None,
     )
 
 
 def _only(values: dict[Label, float], label: Label) -> dict[Label, float]:
-    own = [value for other, value in values.items() if label_key(other) == label_key(label)]
-    return {label: own[0]} if own else {}
+    return {label: values[label]} if label in values else {}

@@ -1,22 +1,26 @@
 """Writing a model's rules as a table, for a person to correct or to publish."""
 
+import json
 import os
 import re
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
+from zlib import crc32
 
-from gpboolean.codebook.cells import Saved, format_weights, rule_digest, weights_digest
+from gpboolean.codebook.cells import Saved, format_weights, name_digest, rule_digest, weights_digest
 from gpboolean.codebook.given import GivenRules
-from gpboolean.codebook.reading import read_codebook
+from gpboolean.codebook.table import read_codebook
 from gpboolean.corpus.writers import escape_formulas, write_table, write_workbook
 from gpboolean.model.base import Model, as_model
 from gpboolean.model.records import ModelRule
 from gpboolean.model.serialization import checksum, to_plain
-from gpboolean.utils.errors import InputError
+from gpboolean.utils.errors import InputError, listing
 from gpboolean.utils.file_kinds import FileKind, kind_of
 from gpboolean.utils.files import PathLike, atomic_writer, check_output
+from gpboolean.utils.labels import speller
 from gpboolean.utils.printable import printable
 from gpboolean.utils.templates import percent
 
@@ -24,6 +28,7 @@ SUFFIXES = (".xlsx", ".csv", ".tsv", ".md")
 
 _SHARES = ("coverage", "precision", "recall", "stability")
 _ALWAYS_SHOWN = ("label", "name", "rule", "weight", "seed")
+_COLUMNS = (*_ALWAYS_SHOWN, *_SHARES, "matches", "hits", "other weights", "intercept", "threshold", "saved")
 _NOT_FOR_A_PAPER = ("seed", "saved")
 # In characters. The record of how a row was saved is hidden.
 _WIDTHS = {"label": 18, "name": 24, "rule": 90, "other weights": 30, "saved": 0}
@@ -49,10 +54,11 @@ def write_codebook(model: Any, path: PathLike, statistics: Model | None = None) 
         # A file holds no code, so the fit that reads it must be given the tokeniser again.
         model = replace(model, analyzer=replace(model.analyzer, tokenizer="default"))
     shown = (statistics or model).rules
-    records = [_record(model, entry) | {"saved": str(saved)} for entry, saved in zip(shown, _saved(model), strict=True)]
+    suffix = Path(path).suffix.lower()
+    pairs = zip(shown, _saved(model), strict=True)
+    records = [_record(model, entry, 2 if suffix == ".md" else None) | {"saved": str(saved)} for entry, saved in pairs]
     columns = [name for name in records[0] if name in _ALWAYS_SHOWN or any(row[name] is not None for row in records)]
     rows = [columns, *([record[name] for name in columns] for record in records)]
-    suffix = Path(path).suffix.lower()
     if suffix == ".md":
         with atomic_writer(path) as file:
             file.write(_markdown(model, [name for name in columns if name not in _NOT_FOR_A_PAPER], records))
@@ -74,19 +80,40 @@ def check_codebook_path(path: str, model: Model, inputs: Sequence[str] = ()) -> 
         return
     advice = "Take it back with `rules`, choose another name, or delete the file first."
     try:
-        given, edited = read_codebook(path)
+        book = read_codebook(path)
     except InputError as error:
         raise InputError(f"Cannot write {path}: it has been edited, and that would be lost. {advice}") from error
-    known = [set(entry.rule.branches) for entry in model.rules]
-    for entry in (given.rules[index] for index in edited):
-        own = set(entry.rule.branches)
-        if not any(own <= branches if entry.is_seed else own == branches for branches in known):
-            raise InputError(f"Cannot write {path}: the correction in {entry.place} would be lost. {advice}")
+    if extra := [name for name in book.columns if name not in _COLUMNS]:
+        raise InputError(f"Cannot write {path}: its column {listing(extra)} would be lost. Choose another name.")
+    if not book.is_as_written and (book.model == _digest(model) or not _has_taken_in(model, book.given)):
+        raise InputError(f"Cannot write {path}: it holds corrections that this model lacks. {advice}")
 
 
-def _record(model: Model, entry: ModelRule) -> dict[str, Any]:
+def _has_taken_in(model: Model, given: GivenRules) -> bool:
+    """Return whether the model starts with these rules, with all that a person may have set."""
+    spell = speller(model.labels)
+    if len(model.rules) < len(given.rules):
+        return False
+    for source, entry in zip(given.rules, model.rules, strict=False):
+        own = set(source.rule.branches)
+        if not (own <= set(entry.rule.branches) if source.is_seed else source.rule == entry.rule):
+            return False
+        if source.name not in (None, entry.name) or (source.label and spell(source.label) != entry.label):
+            return False
+        if source.typed and not (entry.typed or source.is_seed):
+            return False
+    return all(model.label_thresholds.get(spell(label), value) == value for label, value in given.thresholds.items())
+
+
+def _digest(model: Model) -> str:
+    names = json.dumps([entry.name for entry in model.rules])
+    return f"{crc32((checksum(to_plain(model)) + names).encode()):08x}"
+
+
+def _record(model: Model, entry: ModelRule, decimals: int | None) -> dict[str, Any]:
     statistics = entry.figures
     shares = {name: getattr(statistics, name, None) for name in _SHARES[:-1]}
+    others = {label: round(weight, decimals) if decimals else weight for label, weight in entry.other_weights.items()}
     return {
         "label": str(entry.label),
         "name": entry.name,
@@ -96,7 +123,7 @@ def _record(model: Model, entry: ModelRule) -> dict[str, Any]:
         "hits": getattr(statistics, "hits", None),
         **{name: None if share is None else round(share, 4) for name, share in shares.items()},
         "stability": entry.stability,
-        "other weights": format_weights(entry.other_weights) or None,
+        "other weights": format_weights(others) or None,
         "intercept": model.label_intercepts.get(entry.label),
         "threshold": model.label_thresholds.get(entry.label),
         **({"seed": None} if model.counts_branches else {}),
@@ -106,21 +133,26 @@ def _record(model: Model, entry: ModelRule) -> dict[str, Any]:
 def _saved(model: Model) -> list[Saved]:
     given = GivenRules.from_model(model)
     assert given.origin is not None
-    digest = checksum(to_plain(model))[:8]
-    with_row = {entry.label for entry in model.rules}
+    digest = _digest(model)
+    with_row = Counter(entry.label for entry in model.rules)
     return [
         Saved(
             rule=rule_digest(entry.label, entry.rule),
             weights=weights_digest({entry.label: entry.weight} | entry.weights),
+            name=name_digest(entry.name),
             weight=entry.weight,
+            intercept=model.label_intercepts.get(entry.label),
+            threshold=model.label_thresholds.get(entry.label),
             counts=own.counts,
+            typed=own.typed,
             row=number,
-            rows=len(model.rules),
+            rows=with_row[entry.label],
+            labels=len(with_row),
             model=digest,
             origin=given.origin,
             intercepts={label: value for label, value in given.intercepts.items() if label not in with_row},
             thresholds={label: value for label, value in given.thresholds.items() if label not in with_row},
-            optimism=tuple(known for known in given.optimism if known.label not in with_row - {entry.label}),
+            optimism=tuple(known for known in given.optimism if known.label not in with_row.keys() - {entry.label}),
             had_words=given.had_words,
         )
         for number, (entry, own) in enumerate(zip(model.rules, given.rules, strict=True), 1)

@@ -18,7 +18,7 @@ _BATCH_ROWS = 5_000
 _BATCH_CHARACTERS = 4_000_000
 
 
-class Decisions(NamedTuple):
+class BatchAnswers(NamedTuple):
     """For each document: what `Model.decide` returns, and the probability of each label if that was asked for."""
 
     labels: list[Any]
@@ -101,7 +101,7 @@ class Batches:
 
 def predict_batches(
     decide: Decide, batches: Iterable[RowBatch], n_jobs: int | None = 1
-) -> Generator[tuple[RowBatch, Decisions], None, None]:
+) -> Generator[tuple[RowBatch, BatchAnswers], None, None]:
     """Yield each batch with its decisions, in order and in bounded memory.
 
     Parameters
@@ -131,9 +131,9 @@ def predict_batches(
             yield waiting.popleft(), decisions
 
 
-def _predict(decide: Decide, texts: list[str]) -> Decisions:
+def _predict(decide: Decide, texts: list[str]) -> BatchAnswers:
     """Give no label to a row with no text, where the model's answer would be only its prior."""
-    decisions = Decisions(*decide(texts))
+    decisions = BatchAnswers(*decide(texts))
     for row, text in enumerate(texts):
         if not text:
             decisions.labels[row] = None
@@ -144,7 +144,7 @@ def _predict(decide: Decide, texts: list[str]) -> Decisions:
     return decisions
 
 
-def _predict_on_worker(pickled_decide: bytes, texts: list[str]) -> Decisions:
+def _predict_on_worker(pickled_decide: bytes, texts: list[str]) -> BatchAnswers:
     return _predict(_unpickle(pickled_decide), texts)
 
 

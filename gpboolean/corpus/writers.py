@@ -14,7 +14,7 @@ from itertools import chain
 from pathlib import Path
 from typing import Any, TextIO
 
-from gpboolean.corpus.batches import Decisions, RowBatch
+from gpboolean.corpus.batches import BatchAnswers, RowBatch
 from gpboolean.corpus.header import name_key
 from gpboolean.corpus.table import RowTally, cell_text
 from gpboolean.utils.errors import InputError
@@ -23,7 +23,7 @@ from gpboolean.utils.files import atomic_writer, check_output
 from gpboolean.utils.labels import Label
 from gpboolean.utils.printable import printable
 
-Predictions = Iterable[tuple[RowBatch, Decisions]]
+Predictions = Iterable[tuple[RowBatch, BatchAnswers]]
 Rows = list[list[Any]]
 
 _ADDED_COLUMNS = ("predicted", "confidence", "rules")
@@ -244,7 +244,7 @@ def _unused_name(name: str, columns: list[str]) -> str:
     """Return ``predicted_2`` where there is a ``predicted`` already."""
     taken = set(map(name_key, columns))
     candidates = [name, *(f"{name}_{number}" for number in range(2, len(columns) + 2))]
-    return next(candidate for candidate in candidates if candidate not in taken)
+    return next(candidate for candidate in candidates if name_key(candidate) not in taken)
 
 
 def _as_text(cells: Iterable[Any]) -> list[str]:

@@ -17,7 +17,6 @@ from gpboolean.codebook.given import GivenRules, Origin
 from gpboolean.codebook.reading import as_given
 from gpboolean.corpus.corpus import Corpus
 from gpboolean.estimators.given_rules import with_optimism
-from gpboolean.estimators.label_sets import from_indicators, to_indicators
 from gpboolean.estimators.task import BINARY_ADVICE
 from gpboolean.export.targets import ENGINES
 from gpboolean.model.base import Model
@@ -26,6 +25,7 @@ from gpboolean.utils.arrays import Floats
 from gpboolean.utils.checks import check_integer
 from gpboolean.utils.errors import InputError, is_cross_validating, notify, parameter
 from gpboolean.utils.files import PathLike
+from gpboolean.utils.indicators import from_indicators, to_indicators
 from gpboolean.utils.labels import Label
 
 #: The parameters that every classifier passes on to its `TermVectorizer`.
@@ -146,10 +146,8 @@ class TextClassifier(ClassifierMixin, BaseEstimator):
             raise InputError("`extend=True` adds to given rules. Name them with `rules`.")
         if given is not None and given.origin is not None:
             fitter._inherit(given.origin)
-            if (given.origin.kind, given.origin.multi_label) != (self._kind, fitter.multi_label):
-                notify(
-                    f"The given rules are from another kind of model ({given.origin.kind}), so they get new weights."
-                )
+            if difference := fitter._difference(given.origin):
+                notify(f"The given rules are from a model {difference}, so they get new weights.")
                 given = given.without_weights()
         if given is not None and not self.extend:
             self._refuse_search_params(given)
@@ -165,7 +163,7 @@ class TextClassifier(ClassifierMixin, BaseEstimator):
     def _inherit(self, origin: Origin) -> None:
         """Take the settings of the model that given rules came from, for the parameters that are at their defaults."""
         analyzer = origin.analyzer
-        inherited: dict[str, Any] = {"min_confidence": origin.min_confidence}
+        inherited: dict[str, Any] = {"min_confidence": origin.min_confidence, "class_weight": origin.class_weight}
         if self.get_params(deep=False)["tokenizer"] not in list(ENGINES):
             inherited |= {"tokenizer": analyzer.tokenizer, "stem": analyzer.stem, "negation": analyzer.negation}
         self.multi_label = self.multi_label or origin.multi_label
@@ -176,6 +174,16 @@ class TextClassifier(ClassifierMixin, BaseEstimator):
         for name, value in inherited.items():
             if hasattr(self, name) and not self._changed(name):
                 setattr(self, name, value)
+
+    def _difference(self, origin: Origin) -> str | None:
+        """Say what keeps the weights of the model that given rules came from from holding here, if anything."""
+        if origin.kind != self._kind:
+            return f"of another kind ({origin.kind})"
+        if origin.multi_label != self.multi_label:
+            return "that gave one label"
+        if origin.class_weight != stored_class_weight(getattr(self, "class_weight", None)):
+            return "with other class weights"
+        return None
 
     def _refuse_search_params(self, given: GivenRules) -> None:
         if unused := self._changed(*self._search_params):
@@ -209,6 +217,13 @@ class TextClassifier(ClassifierMixin, BaseEstimator):
 
 def _is_same(value: Any, default: Any) -> bool:
     return value is default or (isinstance(value, str | Real) and value == default)
+
+
+def stored_class_weight(class_weight: Any) -> Any:
+    """Return the `class_weight` parameter as a model holds it."""
+    if not isinstance(class_weight, dict):
+        return class_weight
+    return {str(label): float(weight) if isinstance(weight, Real) else weight for label, weight in class_weight.items()}
 
 
 def seed_from(random_state: Any) -> int:

@@ -45,7 +45,7 @@ class GivenQueries:
         texts = task.strata.texts
         entries = list(self._entries)
         if found is None:
-            check_any_match(self._given, self._presence)
+            check_any_match(self._given, self._analyzer, texts)
             queries = [
                 QueryStatistics(label, self._beta, self._score(label, own)) for label, own in self.covered.items()
             ]
@@ -86,11 +86,11 @@ class GivenQueries:
         matched = self._presence.flags(self._presence.matches(entry.rule))
         self.covered[label] = self.covered.get(label, False) | matched
         weight = self._precision(label, matched)
-        if entry.weights and entry.counts is None:
+        if entry.typed:
             weight = entry.weights[label]
             if not 0 < weight <= 1:
                 raise entry.error(f"A query's weight is a precision, above 0 and up to 1. Change or empty {weight:g}.")
-        return ModelRule(entry.rule, label, {label: weight}, name=entry.name)
+        return ModelRule(entry.rule, label, {label: weight}, name=entry.name, typed=entry.typed)
 
     def _precision(self, label: Label, matched: Flags) -> float:
         return round(self._score(label, matched).precision or 0.0, 6)

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
+from operator import eq
 
 import numpy as np
 
@@ -10,11 +11,12 @@ from gpboolean.codebook.given import GivenRule, GivenRules
 from gpboolean.estimators.task import Task
 from gpboolean.estimators.vote import scan_for
 from gpboolean.model.base import Model
+from gpboolean.model.error_rates import carry_optimism
 from gpboolean.text.analyzer import Analyzer
 from gpboolean.text.presence import Presence
 from gpboolean.utils.arrays import Indices
 from gpboolean.utils.errors import InputError, listing, notify
-from gpboolean.utils.labels import Label, label_key
+from gpboolean.utils.labels import Label, speller
 
 
 def check_rules(given: GivenRules, analyzer: Analyzer, kind: str) -> None:
@@ -23,6 +25,9 @@ def check_rules(given: GivenRules, analyzer: Analyzer, kind: str) -> None:
     for entry in given.rules:
         if entry.name is not None and named.setdefault(entry.name, entry) is not entry and kind == "concepts":
             raise entry.error(f"The name {entry.name!r:.40} is also in {named[entry.name].place}. Rename one.")
+        spellings = Counter(str(branch).casefold() for branch in entry.rule.branches)
+        if kind == "concepts" and entry.counts is None and (twice := [text for text, n in spellings.items() if n > 1]):
+            notify(f"{entry.place}: {listing(twice)} is there more than once, so a text that has it counts each.")
         if entry.is_seed and kind != "concepts":
             raise entry.error("Only a concept can be grown from a seed. Use 'gpboolean concepts', or empty the mark.")
         for term in entry.rule.terms:
@@ -50,6 +55,10 @@ def with_labels(
         The labels that a rule may name.
     analyzer : Analyzer
     """
+    if task.target is not None:
+        for entry in given.rules:
+            if entry.label is not None and speller(labels)(entry.label) not in labels:
+                raise entry.error(f"With `target`, a rule must be for {listing(labels)}, not {entry.label!r}.")
     unfiled = [entry.rule for entry in given.rules if entry.label is None]
     guesses: Iterator[Label] = iter(())
     if unfiled:
@@ -67,10 +76,10 @@ def with_labels(
         )
         for entry in given.rules
     ]
-    by_key = {label_key(label): label for label in labels}
+    spell = speller(labels)
 
     def respelled(values: dict[Label, float]) -> dict[Label, float]:
-        return {by_key.get(label_key(label), label): value for label, value in values.items()}
+        return {spell(label): value for label, value in values.items()}
 
     return replace(
         given, rules=tuple(entries), intercepts=respelled(given.intercepts), thresholds=respelled(given.thresholds)
@@ -78,10 +87,14 @@ def with_labels(
 
 
 def with_optimism(model: Model, given: GivenRules) -> Model:
-    """Return the model with the optimism of the one that its rules came from, for the labels that they share."""
-    by_key = {label_key(record.label): record for record in given.optimism}
-    records = [replace(by_key[key], label=label) for label in model.labels if (key := label_key(label)) in by_key]
-    return replace(model, training=replace(model.training, optimism=tuple(records)))
+    """Return the model with the optimism of the one that its rules came from."""
+    if given.origin is None or not given.optimism:
+        return model
+    n_documents = model.training.documents
+    counts = (entry.figures and (entry.figures.matches, entry.figures.hits) for entry in model.rules)
+    is_same = given.origin.documents == n_documents and any(map(eq, (entry.counts for entry in given.rules), counts))
+    optimism = carry_optimism(model, given.optimism, None if is_same else min(given.origin.documents / n_documents, 1))
+    return replace(model, training=replace(model.training, optimism=optimism))
 
 
 def rule_notices(rules: Sequence[GivenRule], presence: Presence) -> Iterator[str]:
@@ -96,7 +109,8 @@ def rule_notices(rules: Sequence[GivenRule], presence: Presence) -> Iterator[str
         yield f"Given more than once, so each copy counts: {listing(repeated)}."
 
 
-def check_any_match(given: GivenRules, presence: Presence) -> None:
+def check_any_match(given: GivenRules, analyzer: Analyzer, texts: list[str]) -> None:
     """Refuse rules of which none matches a document."""
-    if not any(presence.matches(entry.rule) for entry in given.rules):
+    rules = [entry.rule for entry in given.rules]
+    if not any(map(scan_for(rules, analyzer, texts).matches, rules)):
         raise InputError("None of the rules matches any document. Check their spelling, and that `X` gives the texts.")

@@ -8,7 +8,7 @@ import numpy as np
 from scipy import sparse
 
 from gpboolean.codebook.given import GivenRule, GivenRules
-from gpboolean.estimators.given_rules import check_any_match, rule_notices, with_labels
+from gpboolean.estimators.given_rules import rule_notices, with_labels
 from gpboolean.estimators.stacking import stack_with_words
 from gpboolean.estimators.task import Task
 from gpboolean.estimators.terms import read_terms, search_sample
@@ -45,6 +45,16 @@ class Searches(NamedTuple):
     grow: Callable[[Task, VoteOptions, Vote, list[int]], dict[int, Rule]] | None = None
 
 
+class _Weighed(NamedTuple):
+    """Given rules as a vote. Flags say which find what they did in the fit that they came from, and which were free."""
+
+    vote: Vote
+    presence: Presence
+    is_as_fitted: Flags
+    is_free: Flags
+    notices: list[str]
+
+
 def fit_given(task: Task, options: VoteOptions, given: GivenRules, searches: Searches, extend: bool) -> FittedVote:
     """Make a vote of the given rules, in their order, followed by any that the search adds."""
     analyzer = options.make_analyzer()
@@ -53,25 +63,13 @@ def fit_given(task: Task, options: VoteOptions, given: GivenRules, searches: Sea
     rule_classes = range(len(task.labels)) if task.target is None else [task.target]
     positives = {task.labels[label]: np.flatnonzero(task.y == label) for label in rule_classes}
     given = with_labels(given, task, positives, task.labels, analyzer)
-    room = _room(options.n_rules, given, list(positives)) if extend else 0
-    given, notices = _grown(given, task, options, searches)
-
-    vote = _to_vote(given, task)
-    presence = scan_for(vote.rules, analyzer, task.texts)
-    if not extend and given.origin is None:
-        check_any_match(given, presence)
-    notices += rule_notices(given.rules, presence)
-    values = presence.counts(vote.rules) if is_concepts else presence.fired(vote.rules)
-    is_same = _are_as_fitted(given, vote, values, task)
-    is_free = np.array([not _keeps_weights(*pair, extend) for pair in zip(given.rules, is_same, strict=True)], bool)
-    if not (is_same.all() and not is_free.any() and given.intercepts.keys() == set(task.labels)):
-        vote = _fit_weights(vote, is_free, values, task, options, is_concepts)
-    notices += _opposed(given, vote, is_free, values)
+    given, seed_notices = _grown(given, task, options, searches)
+    vote, presence, is_as_fitted, is_free, notices = _weigh(given, task, options, is_concepts, extend)
 
     training = Training("given", len(task.texts))
     added: tuple[ModelRule, ...] = ()
     vectors = None
-    if room:
+    if extend and (room := _room(options.n_rules, given, list(positives))):
         found = searches.search(task, replace(options, n_rules=room, with_words=False), vote).model
         training = found.training
         vectors = found.vectors
@@ -81,13 +79,31 @@ def fit_given(task: Task, options: VoteOptions, given: GivenRules, searches: Sea
     if options.with_words:
         vote = stack_with_words(vote, task, presence, _out_of_fold_models(vote, presence, task, options.seed), options)
     refitted = len(given.rules) if options.with_words else int(is_free.sum())
-    training = replace(training, given=len(given.rules), refitted=refitted, notices=tuple(notices))
-    forms = (
-        task.cached("forms", lambda: options.make_vectorizer(min_df=1).fit(task.texts).forms_) if analyzer.stem else {}
-    )
-    model = to_model(vote, task, analyzer, forms, training)
-    entries = _described(model.rules, [*given.rules, *added], [*is_same, *[True] * len(added)], is_concepts)
+    training = replace(training, given=len(given.rules), refitted=refitted, notices=(*seed_notices, *notices))
+    model = to_model(vote, task, analyzer, _word_forms(task, options), training)
+    entries = _described(model.rules, [*given.rules, *added], [*is_as_fitted, *[True] * len(added)], is_concepts)
     return FittedVote(replace(model, kind=searches.kind, rules=entries, vectors=vectors), presence)
+
+
+def _weigh(given: GivenRules, task: Task, options: VoteOptions, is_concepts: bool, extend: bool) -> _Weighed:
+    """Keep the weights that were typed, or that still hold, and fit the others."""
+    vote = _to_vote(given, task)
+    presence = scan_for(vote.rules, options.make_analyzer(), task.texts)
+    values = presence.counts(vote.rules) if is_concepts else presence.fired(vote.rules)
+    is_as_fitted = _are_as_fitted(given, vote, values, task)
+    has_weights = np.array([bool(entry.weights) for entry in given.rules], bool)
+    is_typed = np.array([entry.typed for entry in given.rules], bool)
+    is_free = ~(has_weights & (is_typed | is_as_fitted | extend))
+    if is_free.any() or not is_as_fitted.all() or given.intercepts.keys() != set(task.labels):
+        vote = _fit_weights(vote, is_free, values, task, options, is_concepts)
+    notices = [*rule_notices(given.rules, presence), *_opposed(given, vote, is_free, values)]
+    return _Weighed(vote, presence, is_as_fitted, is_free, notices)
+
+
+def _word_forms(task: Task, options: VoteOptions) -> dict[str, list[str]]:
+    if not options.make_analyzer().stem:
+        return {}
+    return task.cached("forms", lambda: options.make_vectorizer(min_df=1).fit(task.texts).forms_)
 
 
 def _room(n_rules: int | None, given: GivenRules, labels: list[object]) -> int:
@@ -128,7 +144,7 @@ def _grown(given: GivenRules, task: Task, options: VoteOptions, searches: Search
         if rule == entries[index].rule:
             barren.append(entries[index].name or str(rule))
         else:
-            entries[index] = replace(entries[index], rule=rule, weights={}, counts=None, stability=None)
+            entries[index] = replace(entries[index], rule=rule, weights={}, counts=None, stability=None, typed=False)
     notice = (
         f"The seed {listing(barren)} did not grow: no similar term has evidence for its label, outside that label's "
         "concepts. Check the label, or give more words."
@@ -137,19 +153,13 @@ def _grown(given: GivenRules, task: Task, options: VoteOptions, searches: Search
 
 
 def _are_as_fitted(given: GivenRules, vote: Vote, values: RuleValues, task: Task) -> Flags:
-    """Tell which rules find in these documents just what they found in those that their weights were fitted to."""
-    if given.origin is None:
-        return np.ones(len(given.rules), bool)
+    """Tell which rules find in these documents what they found in those of their fit, as far as that is known."""
+    same_size = given.origin is None or given.origin.documents == len(task.y)
     flags = []
     for entry, label, column in zip(given.rules, vote.classes, values.T, strict=True):
         counts = np.count_nonzero(column), np.count_nonzero(column[task.y == label])
-        flags.append(given.origin.documents == len(task.y) and entry.counts == counts)
+        flags.append(same_size and entry.counts in (counts, None))
     return np.array(flags, bool)
-
-
-def _keeps_weights(entry: GivenRule, is_as_fitted: bool, extend: bool) -> bool:
-    is_persons_own = entry.counts is None
-    return bool(entry.weights) and (is_persons_own or is_as_fitted or extend)
 
 
 def _fit_weights(
@@ -159,13 +169,13 @@ def _fit_weights(
     if is_free.any():
         sample = search_sample(task, options.seed)
         try:
-            data, given = read_terms(sample, options, SETTINGS.max_phrase).with_rules(vote, counts_branches)
+            data, fixed = read_terms(sample, options, SETTINGS.max_phrase).with_rules(vote, counts_branches)
         except NothingFoundError:
             pass  # No word repeats, so there is no teacher.
         else:
             splits = sample.validation_folds(5, seed=0)
             documents = Documents(data.matrix, data.costs, sample.y, sample.weights, splits)
-            weights, intercepts = fit_given_weights(given, is_free, documents)
+            weights, intercepts = fit_given_weights(fixed, is_free, documents)
             return vote._replace(weights=weights, intercepts=intercepts)
     targets = one_hot(task.y, len(task.labels))
     sample_weight = effective_weights(task.weights)
@@ -202,7 +212,7 @@ def _described(
         if need_names and not (name and isinstance(source, GivenRule)):
             name = distinct_name([name] if name else [term.text for term in entry.rule.terms] or ["rule"], taken)
             taken.add(name)
-        entry = replace(entry, name=name)
+        entry = replace(entry, name=name, typed=source.typed)
         if current and need_names:
             entry = replace(entry, stability=source.stability, unlabelled_terms=source.unlabelled_terms)
         described.append(entry)

@@ -11,6 +11,7 @@ from gpboolean.corpus.corpus import Corpus
 from gpboolean.estimators.task import Task
 from gpboolean.model.base import Model
 from gpboolean.model.outcomes import label_sets, outcomes_for_sets, score_predictions
+from gpboolean.model.records import SECOND_FIT
 from gpboolean.model.warnings import NO_METRICS
 from gpboolean.utils.arrays import Indices
 from gpboolean.utils.checks import as_texts
@@ -151,11 +152,11 @@ def _with_metrics(model: Model, parts: list[tuple[Model, Corpus]], source: str) 
 def _describe(n_used: int, n_splits: int, *, grouped: bool) -> str:
     if n_splits == 1:
         held_out = "whole groups" if grouped else "a stratified split"
-        return f"{held_out}, scored by a fit on the rest"
+        return f"{held_out}, {SECOND_FIT}"
     folds = counted(n_used, "fold")
     if grouped:
         folds += " of whole groups"
-    return f"in {folds}, each scored by a fit on the rest"
+    return f"in {folds}, each {SECOND_FIT}"
 
 
 def _take(data: Corpus, rows: Indices) -> Corpus:

@@ -1,12 +1,7 @@
-"""Several labels a document: indicator matrices, and the choice of the labels to learn."""
+"""The choice of the labels that a multi-label model learns."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
 from typing import Any
-
-import numpy as np
-from numpy.typing import NDArray
-from scipy import sparse
 
 from gpboolean.codebook.given import GivenRules
 from gpboolean.utils.errors import InputError, counted, listing
@@ -14,31 +9,6 @@ from gpboolean.utils.labels import Label, find_label, label_key, labels_of
 
 #: With fewer, a label has hardly any left to validate on.
 MIN_EXAMPLES = 10
-
-
-def from_indicators(y: Any, columns: list[Label] | None = None) -> tuple[Any, list[Label] | None]:
-    """Return an indicator matrix as lists of labels, with its columns' labels; anything else as it is, with None.
-
-    The labels are `columns` if they are known, or else a DataFrame's column names, or else the numbers from 0.
-    """
-    shape: tuple[int, ...] = getattr(y, "shape", ())
-    if len(shape) != 2 or shape[1] < 2:
-        return y, None
-    table = y.toarray() if sparse.issparse(y) else np.asarray(y)
-    if not np.isin(table, (0, 1)).all():
-        raise InputError("A table of labels must hold only 0 and 1, with a column for each label. Or give lists.")
-    columns = columns or list(getattr(y, "columns", range(shape[1])))
-    if len(set(columns)) != shape[1]:
-        raise InputError(
-            f"The table of labels has {shape[1]} columns, where it needs one for each of {listing(columns)}."
-        )
-    return [[columns[column] for column in np.flatnonzero(row)] for row in table], columns
-
-
-def to_indicators(label_lists: Iterable[list[Label] | None], columns: Sequence[Label]) -> NDArray[np.int64]:
-    """Return lists of labels as documents by labels."""
-    rows = [[label in (labels or ()) for label in columns] for labels in label_lists]
-    return np.array(rows, np.int64).reshape(-1, len(columns))
 
 
 def choose_labels(
@@ -67,6 +37,9 @@ def choose_labels(
                 f"{listing(rare)}. To learn one all the same, name it and the others that you want with `target`."
             )
     if everywhere := [label for label, count in counts.items() if label in chosen and count == n_documents]:
+        for entry in () if given is None else given.rules:
+            if entry.label is not None and entry.find(entry.label, counts) in everywhere:
+                raise entry.error(f"Every document has {entry.label!r}. Add some that do not, or delete its rules.")
         notices.append(f"Left out {listing(everywhere)}, which every document has.")
         chosen = [label for label in chosen if label not in everywhere]
     if not chosen:

@@ -209,7 +209,8 @@ def _joined_rules(models: dict[Label, Model], given: GivenRules | None, distinct
         log_odds = (model.weights[:, 1] - model.weights[:, 0]).round(_DECIMALS).tolist()
         pairs = zip(model.rules, log_odds, strict=True)
         remaining[label] = iter([replace(entry, label=label, weights={label: weight}) for entry, weight in pairs])
-    sources = () if given is None else given.rules
+    # A label that a fold has no document of has no model there.
+    sources = [source for source in (() if given is None else given.rules) if source.label in models]
     entries = [next(remaining[source.label]) for source in sources if source.label is not None]
     entries += [entry for own in remaining.values() for entry in own]
     if not distinct_names:
@@ -226,7 +227,7 @@ def _joined_training(labels: Sequence[Label], models: dict[Label, Model]) -> Tra
     trainings = [model.training for model in models.values()]
     notices = dict.fromkeys(notice for training in trainings for notice in training.notices if notice != NO_CONCEPT)
     if without := [label for label in labels if label not in models or not models[label].rules]:
-        advice = "Add examples, or leave such labels out with `target`."
+        advice = "There was no time." if out_of_time() else "Add examples, or leave such labels out with `target`."
         notices[f"There is no rule for {listing(without)}. {advice}"] = None
     searched = next((training for training in trainings if training.search != "given"), trainings[0])
     return replace(

@@ -15,7 +15,7 @@ from gpboolean.estimators.given_queries import GivenQueries
 from gpboolean.estimators.holdout import TOO_FEW_TO_SPLIT, check_test_set, count_copies, hold_out, with_notices
 from gpboolean.estimators.label_sets import choose_labels
 from gpboolean.estimators.query_validation import CrossValidation, catch_all_labels, cross_validate_queries
-from gpboolean.estimators.task import MultiLabelTask, make_multilabel_task, make_tagging_task
+from gpboolean.estimators.task import MultiLabelTask, make_query_task, make_tagging_task
 from gpboolean.estimators.vote import used_word_forms
 from gpboolean.gp.trees import to_rule
 from gpboolean.model.base import Model, QueryModel
@@ -214,7 +214,7 @@ class QueryClassifier(TextClassifier):
 
     def _make_task(self, X: Iterable[str], y: Any, given: GivenRules | None, **others: Any) -> MultiLabelTask:
         if not self.multi_label:
-            return make_multilabel_task(X, y, self.target, default_label=self.default_label, **others)
+            return make_query_task(X, y, self.target, default_label=self.default_label, **others)
         if self.default_label is not None:
             raise InputError("With `multi_label=True` a text that no query matches has no label. Drop `default_label`.")
         return make_tagging_task(X, y, partial(choose_labels, self.target, given, self.extend), **others)

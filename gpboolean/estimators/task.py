@@ -227,7 +227,7 @@ def _number_labels(
     return Task(texts, y, names, weights, group_ids, None if target is None else index_of[target], duplicate_ids(texts))
 
 
-def make_multilabel_task(
+def make_query_task(
     texts: Iterable[str],
     labels: Iterable[Any],
     target: Label | None = None,
@@ -235,7 +235,10 @@ def make_multilabel_task(
     incomplete: ArrayLike | None = None,
     default_label: Label | None = None,
 ) -> MultiLabelTask:
-    """Check texts that each have a label or a list of labels. With a `target`, `default_label` names the rest."""
+    """Check texts for queries that give one label, though a text may have a list.
+
+    With a `target`, `default_label` names the rest.
+    """
     if target is None:
         label_sets = _label_sets(labels)
         counts = Counter(chain.from_iterable(label_sets))

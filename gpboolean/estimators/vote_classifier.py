@@ -11,13 +11,13 @@ from numpy.typing import ArrayLike
 
 from gpboolean.codebook.given import GivenRules
 from gpboolean.corpus.corpus import Corpus
-from gpboolean.estimators.base import VECTORIZER_PARAMS, TextClassifier, seed_from
-from gpboolean.estimators.given_rules import check_rules
+from gpboolean.estimators.base import VECTORIZER_PARAMS, TextClassifier, seed_from, stored_class_weight
+from gpboolean.estimators.given_rules import check_any_match, check_rules
 from gpboolean.estimators.given_vote import Searches, check_room, fit_given
 from gpboolean.estimators.holdout import TOO_FEW_TO_SPLIT, check_test_set, count_copies, hold_out, with_notices
 from gpboolean.estimators.label_sets import choose_labels
-from gpboolean.estimators.multi_label import OneAgainstRest
-from gpboolean.estimators.task import Task, make_tagging_task, make_task
+from gpboolean.estimators.multi_label import FitVote, OneAgainstRest
+from gpboolean.estimators.task import MultiLabelTask, Task, make_tagging_task, make_task
 from gpboolean.estimators.vote import FittedVote, VoteOptions
 from gpboolean.export.targets import ENGINES
 from gpboolean.export.translator import expressible
@@ -91,6 +91,8 @@ class VoteClassifier(TextClassifier):
             task = make_task(X, y, self.target, sample_weight, self.class_weight, groups)
             data = Corpus(task.texts, task.document_labels())
         self._merges_labels = task.merges_labels
+        if given is not None and given.origin is None and not self.extend:
+            check_any_match(given, options.make_analyzer(), task.texts)
         if test is not None:
             check_test_set(test, data, self.target)
         fit_vote = partial(_fit_vote, self._searches(task.texts, **others), self.extend)
@@ -102,20 +104,7 @@ class VoteClassifier(TextClassifier):
 
         with stop_at(Deadline.after(self.time_limit)):
             if self.multi_label:
-                learner = OneAgainstRest(
-                    fit_vote, options, given, self._kind, self._rules_per_label, self.class_weight, self.n_jobs
-                )
-                model, validation = learner.fit(tags, self._splits(task, options.seed))
-                model = replace(model, training=replace(model.training, chosen_labels=self.target is not None))
-                self._check_expressible(model)
-                model = with_training_metrics(model, data.texts, data.labels)
-                parts = validation.parts() if splits else []
-                model = measure(
-                    model,
-                    splits=[split for split, _ in parts] or splits,
-                    out_of_fold_model=lambda index: parts[index][1] if parts else None,
-                    n_folds=len(validation.models),
-                )
+                model = self._fit_tags(fit_vote, options, given, tags, splits, measure)
             else:
                 model = self._fit_one_label(partial(fit_vote, options=options, given=given), task, splits, measure)
         if wants_metrics and not (splits or test):
@@ -123,9 +112,34 @@ class VoteClassifier(TextClassifier):
         # A fit that takes no metrics is often one of many, in a grid search or a comparison.
         notify_all(model.summary.findings if wants_metrics or test else model.training.notices)
         model = with_notices(model, *task.notices)
+        model = replace(model, training=replace(model.training, class_weight=stored_class_weight(self.class_weight)))
         if self.min_confidence is None:
             return model
         return replace(model, min_confidence=float(self.min_confidence))
+
+    def _fit_tags(
+        self,
+        fit_vote: FitVote,
+        options: VoteOptions,
+        given: GivenRules | None,
+        task: MultiLabelTask,
+        splits: list[Split],
+        measure: Callable[..., Model],
+    ) -> Model:
+        learner = OneAgainstRest(
+            fit_vote, options, given, self._kind, self._rules_per_label, self.class_weight, self.n_jobs
+        )
+        model, validation = learner.fit(task, self._splits(task.strata, options.seed))
+        model = replace(model, training=replace(model.training, chosen_labels=self.target is not None))
+        self._check_expressible(model)
+        model = with_training_metrics(model, task.strata.texts, task.label_sets)
+        parts = validation.parts() if splits else []
+        return measure(
+            model,
+            splits=[split for split, _ in parts] or splits,
+            out_of_fold_model=lambda index: parts[index][1] if parts else None,
+            n_folds=len(validation.models),
+        )
 
     def _fit_one_label(
         self, fit_vote: Callable[[Task], FittedVote], task: Task, splits: list[Split], measure: Callable[..., Model]

@@ -117,7 +117,7 @@ class Model:
         if not isinstance(self, KINDS[self.kind]):
             object.__setattr__(self, "__class__", KINDS[self.kind])
         # Older files and pickles hold metrics of given rules on a split of the documents that the rules may come from.
-        if self.training.search == "given" and "scored by a fit on the rest" in (self.training.held_out_on or ""):
+        if self.training.search == "given" and self.training.is_by_second_fit:
             training = replace(self.training, held_out=None, held_out_on=None, notices=(GIVEN_RULES,))
             object.__setattr__(self, "training", training)
 

@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
 from gpboolean.model.base import Model, as_model
@@ -11,7 +11,8 @@ from gpboolean.model.records import ModelRule
 from gpboolean.rules.term import Term
 from gpboolean.utils.checks import as_texts
 from gpboolean.utils.errors import InputError
-from gpboolean.utils.labels import Label, label_key
+from gpboolean.utils.indicators import from_indicators
+from gpboolean.utils.labels import Label, label_key, speller
 from gpboolean.validation.metrics import Scores, label_order
 
 # Two rules of a label are one that changed if they share this much of the shorter's terms.
@@ -119,7 +120,7 @@ def diff_models(
     texts : list of str, optional
         Documents to apply both to.
     labels : list, optional
-        Their true labels, to tell which changes are for the better.
+        Their true labels, or an indicator matrix, to tell which changes are for the better.
 
     Returns
     -------
@@ -132,6 +133,7 @@ def diff_models(
     changes = [_rule_change(old, new, *pair, spell) for pair in _pair_rules(old.rules, new.rules)]
     old_terms = _all_terms(old)
     new_terms = _all_terms(new)
+    labels, _ = from_indicators(labels)
     on_documents = {} if texts is None else _compare_documents(old, new, as_texts(texts), labels, spell)
     return ModelDiff(
         labels_added=[label for label in new.labels if label not in old_labels],
@@ -151,13 +153,12 @@ class _Speller:
     """Spells labels as the new model does, so that 1 from a workbook is the "1" of a CSV file."""
 
     def __init__(self, labels: Iterable[Label]) -> None:
-        self._labels = set(labels)
-        self._by_key = {label_key(label): label for label in labels}
+        self._spell = speller(labels)
 
     def __call__(self, label: Any) -> Any:
         if isinstance(label, list):
             return sorted(map(self, label), key=label_order)
-        return label if label is None or label in self._labels else self._by_key.get(label_key(label), label)
+        return None if label is None else self._spell(label)
 
     def keys(self, values: dict[Label, float]) -> dict[Label, float]:
         return {self(label): value for label, value in values.items()}
@@ -247,7 +248,9 @@ def _compare_documents(
 ) -> dict[str, Any]:
     if labels is not None and len(labels) != len(texts):
         raise InputError(f"There are {len(texts):,} texts but {len(labels):,} labels. Give one label for each text.")
-    before, after = (_Predictions(model, texts, labels) for model in (old, new))
+    # Lists of labels are judged on the labels of both models, so that one which came or went counts.
+    tags = tuple(dict.fromkeys([*new.labels, *map(spell, old.labels)]))
+    before, after = (_Predictions(model, texts, labels, tags, spell) for model in (old, new))
     changed = []
     for row, (first, second) in enumerate(zip(before.predicted, after.predicted, strict=True)):
         if _as_set(spell(first)) == _as_set(second):
@@ -269,9 +272,14 @@ def _as_set(predicted: Any) -> set[Any]:
 class _Predictions:
     """A model's labels as it gives them in use, where it may abstain, beside the true ones."""
 
-    def __init__(self, model: Model, texts: list[str], labels: Sequence[Any] | None) -> None:
-        self._model = model
+    def __init__(
+        self, model: Model, texts: list[str], labels: Sequence[Any] | None, tags: tuple[Label, ...], spell: _Speller
+    ) -> None:
         self.predicted, self._confidences = model.answers(texts, model.transform(texts), model.min_confidence)
+        if model.multi_label:
+            self.predicted = [spell(own) for own in self.predicted]
+            model = replace(model, labels=tags)
+        self._model = model
         self.sets = [] if labels is None else label_sets(model, labels)
 
     def errors(self, row: int) -> int:

@@ -1,26 +1,28 @@
-"""How a model errs on unseen documents, by the metrics that it holds."""
+"""How a model will err on unseen documents, by the metrics that it holds.
 
-from collections import Counter
+A second fit has other rules, and leans to other labels, than the saved model. The saved model's own training errors
+show how it leans, but are too few. So they are shrunk towards chance until they are as bad as the held-out ones.
+"""
+
 from collections.abc import Iterable, Sequence
-from typing import NamedTuple
+from statistics import fmean
 
 import numpy as np
 
 from gpboolean.model.base import Model
 from gpboolean.model.records import Optimism
 from gpboolean.utils.arrays import Floats
-from gpboolean.utils.labels import Label
+from gpboolean.utils.labels import Label, speller
 from gpboolean.validation.metrics import Scores
 from gpboolean.validation.retrieval import Retrieval
 
+#: One `confusion_matrix` under None, or else, where a text may have several labels, each label's `two_by_two` table.
+ErrorTables = dict[Label | None, Floats]
+
+# The part of a second fit's own rates, beside the shrunk training ones. They show what shrinking cannot, such as a
+# rare label that loses more than the others.
+_SECOND_FIT_WEIGHT = 0.25
 _DECIMALS = 4
-
-
-class ErrorCounts(NamedTuple):
-    """One `confusion_matrix`, or else, where a text may have several labels, a `two_by_two` table for each label."""
-
-    confusion: Floats | None
-    by_label: dict[Label, Floats]
 
 
 def confusion_matrix(labels: Sequence[Label], cells: Iterable[tuple[Label, Label | None, int]]) -> Floats:
@@ -38,83 +40,96 @@ def two_by_two(documents: int, positives: int, matches: int, hits: int) -> Float
     return np.array([[hits, positives - hits], [matches - hits, documents - positives - matches + hits]], dtype=float)
 
 
-def held_out_errors(model: Model) -> ErrorCounts:
-    """Return the errors on the held-out documents of a model that has them."""
-    scores = model.training.held_out
-    assert scores is not None
-    if _labels_are_apart(model):
-        return ErrorCounts(None, _tables(model, scores, model.training.held_out_queries))
-    return ErrorCounts(confusion_matrix(model.labels, scores.confusion), {})
+def expected_errors(model: Model) -> ErrorTables:
+    """Return the errors to expect, as counts of the unseen documents behind them. They are empty if there are none."""
+    training = model.training
+    held_out = _tables(model, training.held_out, training.held_out_queries)
+    if held_out and not training.is_by_second_fit:
+        return held_out
+    trained = _training_tables(model)
+    tables = {}
+    for record in optimism_of(model):
+        table = trained.get(record.label)
+        if table is None:
+            continue
+        chance = np.outer(table.sum(axis=1), table.sum(axis=0)) / table.sum()
+        shrunk = (table + record.loss * (chance - table)) * record.documents / table.sum()
+        if (measured := held_out.get(record.label)) is not None:
+            scales = measured.sum(axis=1) / np.maximum(shrunk.sum(axis=1), 1e-9)
+            shrunk = _SECOND_FIT_WEIGHT * measured + (1 - _SECOND_FIT_WEIGHT) * shrunk * scales[:, None]
+        tables[record.label] = shrunk
+    return tables
 
 
 def optimism_of(model: Model) -> tuple[Optimism, ...]:
-    """Return how much better each label did in training than on unseen documents, for a fit from the model's rules."""
+    """Return the optimism that the model's held-out metrics show, or else what it has carried over."""
     training = model.training
-    if training.held_out is None or training.scores is None:
+    if training.held_out is None:
         return training.optimism
-    trained = _tables(model, training.scores, training.trained_queries)
-    records = []
-    for label, table in _tables(model, training.held_out, training.held_out_queries).items():
-        if label in model.labels and label in trained:
-            # Rules do no better on unseen documents, except by chance.
-            gaps = np.maximum(_rates(table) - _rates(trained[label]), 0).round(_DECIMALS)
-            positives, negatives = table.sum(axis=1).astype(int).tolist()
-            records.append(Optimism(label, positives, negatives, float(gaps[0, 1]), float(gaps[1, 0])))
-    return tuple(records)
+    trained = _training_tables(model)
+    return tuple(
+        _record(label, round(table.sum()), _kappa(trained[label]), _loss(trained[label], _kappa(table)))
+        for label, table in _tables(model, training.held_out, training.held_out_queries).items()
+        if label in trained
+    )
 
 
-def expected_errors(model: Model) -> ErrorCounts:
-    """Return the training errors plus the model's `Training.optimism`, as counts of the documents behind that."""
-    training = model.training
-    assert training.scores is not None
-    known = {record.label: record for record in training.optimism}
-    records = [known.get(label, Optimism(label, 0, 0, 0.0, 0.0)) for label in model.labels]
-    if _labels_are_apart(model):
-        trained = _tables(model, training.scores, training.trained_queries)
-        by_label = {}
-        for record in (record for record in records if record.label in trained):
-            rates = _with_losses(_rates(trained[record.label]), [record.misses, record.false_alarms], np.ones(2))
-            by_label[record.label] = rates * [[record.positives], [record.negatives]]
-        return ErrorCounts(None, by_label)
-    positives = np.array([record.positives for record in records])
-    misses = [record.misses for record in records]
-    gains = [record.false_alarms * record.negatives for record in records]
-    # The documents that the labels lose, and no label gains, get none. Only queries leave any so.
-    unlabelled = max(positives @ misses - sum(gains), 0) if training.scores.answered < 1 else 0
-    rates = _rates(confusion_matrix(model.labels, training.scores.confusion))
-    shares = np.r_[np.add(gains, 1e-9), unlabelled]
-    return ErrorCounts(_with_losses(rates, misses, shares) * positives[:, None], {})
+def carry_optimism(model: Model, records: Sequence[Optimism], seen: float | None) -> tuple[Optimism, ...]:
+    """Return a model's optimism, given the `records` of the one that its rules came from.
+
+    `seen` is the largest share of its documents that the other can have learned from, or None if they are the same.
+    Fewer may have been seen, so on other documents it is not expected to do worse than the other did on unseen ones.
+    """
+    spell = speller(model.labels)
+    known = {None if record.label is None else spell(record.label): record for record in records}
+    carried = []
+    for label, table in _training_tables(model).items():
+        record = known.get(label)
+        if record is None:
+            loss = fmean(other.loss for other in records)
+        elif seen is None:
+            loss = record.loss
+        else:
+            loss = min(record.loss * seen, _loss(table, record.kappa))
+        carried.append(_record(label, records[0].documents, _kappa(table), loss))
+    return tuple(carried)
 
 
-def _with_losses(rates: Floats, losses: list[float], shares: Floats) -> Floats:
-    """Move each class's loss from its own prediction to the others, in proportion to their `shares`."""
-    own = np.eye(*rates.shape)
-    moved = np.minimum(losses, np.diagonal(rates))[:, None]
-    return rates + moved * (_rates(shares * (1 - own)) - own)
+def _record(label: Label | None, documents: int, training_kappa: float, loss: float) -> Optimism:
+    return Optimism(label, documents, round(training_kappa * (1 - loss), _DECIMALS), round(loss, _DECIMALS))
 
 
-def _rates(table: Floats) -> Floats:
-    totals = table.sum(axis=1, keepdims=True)
-    return np.divide(table, totals, out=np.zeros(table.shape), where=totals > 0)
+def _loss(table: Floats, kappa: float) -> float:
+    """Return the share of a table's kappa that must go for it to fall to this one."""
+    own = _kappa(table)
+    return min(max(1 - kappa / own, 0.0), 1.0) if own > 0 else 0.0
 
 
-def _labels_are_apart(model: Model) -> bool:
-    """Return whether each label is a question of its own: so also for queries of texts that had several labels."""
+def _kappa(table: Floats) -> float:
+    shares = table / max(table.sum(), 1)
+    chance = shares.sum(axis=1) @ shares.sum(axis=0)[: len(shares)]
+    return float((np.trace(shares) - chance) / (1 - chance)) if chance < 1 else 0.0
+
+
+def _training_tables(model: Model) -> ErrorTables:
+    return _tables(model, model.training.scores, model.training.trained_queries)
+
+
+def _tables(model: Model, scores: Scores | None, queries: dict[Label, Retrieval]) -> ErrorTables:
+    if scores is None:
+        return {}
+    if model.multi_label:
+        rows = scores.labels
+        return {row.label: two_by_two(scores.documents, row.documents, row.matches or 0, row.hits) for row in rows}
+    if _had_several_labels(model):
+        return {label: two_by_two(*query.counts) for label, query in queries.items()}
+    return {None: confusion_matrix(model.labels, scores.confusion)}
+
+
+def _had_several_labels(model: Model) -> bool:
+    """Return whether these are queries that were learned from texts with other than one label each."""
     scores = model.training.scores
-    if model.multi_label or model.target is not None or scores is None:
-        return model.multi_label
+    if model.target is not None or scores is None:
+        return False
     support = {row.label: row.documents for row in scores.labels}
     return any(query.positives > support.get(label, 0) for label, query in model.training.trained_queries.items())
-
-
-def _tables(model: Model, scores: Scores, queries: dict[Label, Retrieval]) -> dict[Label, Floats]:
-    """Return each label's `two_by_two` table."""
-    if _labels_are_apart(model) and not model.multi_label:
-        return {label: two_by_two(*query.counts) for label, query in queries.items()}
-    given: Counter[Label | None] = Counter()
-    for _, label, count in scores.confusion:
-        given[label] += count
-    return {
-        row.label: two_by_two(scores.documents, row.documents, row.matches or given[row.label], row.hits)
-        for row in scores.labels
-    }

@@ -14,7 +14,7 @@ from gpboolean.text.presence import Presence, to_bits
 from gpboolean.utils.arrays import Flags, Floats
 from gpboolean.utils.checks import as_texts
 from gpboolean.utils.errors import InputError, listing
-from gpboolean.utils.labels import Label, label_key, labels_of, rest_label, rows_by_label
+from gpboolean.utils.labels import Label, labels_of, rest_label, rows_by_label, speller
 from gpboolean.validation.metrics import Scores, score, score_sets, share, wilson_interval
 
 #: The confidence thresholds of the table of coverage against accuracy.
@@ -158,11 +158,7 @@ def label_sets(model: Model, labels: Sequence[Any]) -> list[tuple[Label, ...]]:
     if not len(labels):
         raise InputError("There are no labelled documents to measure on. Give data with at least one.")
     known = set(model.labels)
-    by_key = {label_key(label): label for label in model.labels}
-
-    def respell(label: Label) -> Label:
-        return label if label in known else by_key.get(label_key(label), label)
-
+    respell = speller(model.labels)
     entries = [labels_of(entry) for entry in labels]
     respelled = {entry: tuple(map(respell, entry)) for entry in set(entries)}
     found = {label for entry in respelled.values() for label in entry}

@@ -1,6 +1,7 @@
 """The records that a model is made of. Their fields are the model file's."""
 
 from dataclasses import dataclass
+from typing import Literal
 
 from gpboolean.model.serialization import StoredDict, StoredRule, StoredTerm
 from gpboolean.utils.labels import Label
@@ -10,6 +11,10 @@ from gpboolean.validation.retrieval import Retrieval
 
 #: What a document with an empty list of labels is scored as.
 UNLABELLED = "(no label)"
+#: The words by which `Training.held_out_on` says that another model than the saved one was scored. Files hold them.
+SECOND_FIT = "scored by a fit on the rest"
+
+ClassWeight = Literal["balanced"] | StoredDict[str, float] | None
 
 
 @dataclass(frozen=True)
@@ -72,6 +77,8 @@ class ModelRule:
         The share of resamples of the training documents in which a term kept its evidence, averaged over the terms.
     unlabelled_terms : tuple of Term
         The terms that no labelled training text has. Word vectors found them in unlabelled texts.
+    typed : bool
+        Whether a person chose its weights, which a later fit from these rules then keeps.
     """
 
     rule: StoredRule
@@ -81,6 +88,7 @@ class ModelRule:
     name: str | None = None
     stability: float | None = None
     unlabelled_terms: tuple[StoredTerm, ...] = ()
+    typed: bool = False
 
     @property
     def weight(self) -> float:
@@ -149,25 +157,28 @@ class Giveaway:
 
 @dataclass(frozen=True)
 class Optimism:
-    """How much more a model erred about one label on unseen documents than on its training ones.
+    """How much better a model did on its training documents than on unseen ones.
 
     Attributes
     ----------
-    positives, negatives : int
-        The unseen documents that have the label, and the others.
-    misses, false_alarms : float
-        The rise in the share of the positives that it missed, and of the negatives that it gave the label.
+    label : label or None
+        The label that this is about, where each is a question of its own.
+    documents : int
+        The unseen documents.
+    kappa : float
+        Cohen's kappa on them.
+    loss : float
+        The share of its kappa in training that was lost there.
     """
 
-    label: Label
-    positives: int
-    negatives: int
-    misses: float
-    false_alarms: float
+    label: Label | None
+    documents: int
+    kappa: float
+    loss: float
 
     def __post_init__(self) -> None:
-        if min(self.positives, self.negatives) < 0 or not (0 <= self.misses <= 1 and 0 <= self.false_alarms <= 1):
-            raise ValueError("it needs counts, and shares from 0 to 1")
+        if self.documents < 0 or not 0 <= self.loss <= 1:
+            raise ValueError("it needs a count of documents, and a loss from 0 to 1")
 
 
 @dataclass(frozen=True)
@@ -206,6 +217,8 @@ class Training:
         How many of the rules were given and not found by this fit, and how many of those got new weights.
     chosen_labels : bool
         Whether a multi-label model was told which labels to learn.
+    class_weight : str, dict or None
+        The parameter of that name, with the labels as text.
     optimism : tuple of Optimism
         That of the model that given rules came from. Without held-out metrics, shares are corrected with it.
     """
@@ -230,12 +243,18 @@ class Training:
     given: int = 0
     refitted: int = 0
     chosen_labels: bool = False
+    class_weight: ClassWeight = None
     optimism: tuple[Optimism, ...] = ()
 
     @property
     def has_given_rules(self) -> bool:
         """Whether some rules were given, and so may have been learned from any document."""
         return self.search == "given" or self.given > 0
+
+    @property
+    def is_by_second_fit(self) -> bool:
+        """Whether the `held_out` metrics are of fits on a part of the documents."""
+        return SECOND_FIT in (self.held_out_on or "")
 
     @property
     def held_out_name(self) -> str:

@@ -9,9 +9,9 @@ import numpy as np
 from gpboolean.corpus.corpus import Corpus
 from gpboolean.model.audit import Audit
 from gpboolean.model.base import Model, as_model
-from gpboolean.model.error_rates import ErrorCounts, confusion_matrix, expected_errors, held_out_errors, two_by_two
+from gpboolean.model.error_rates import ErrorTables, confusion_matrix, expected_errors, two_by_two
 from gpboolean.model.outcomes import predict_outcomes
-from gpboolean.model.warnings import notify_all
+from gpboolean.model.warnings import notify_all, overlap_warnings
 from gpboolean.text.token_table import BATCH_DOCUMENTS
 from gpboolean.utils.arrays import Flags, Indices
 from gpboolean.utils.checks import as_texts
@@ -102,7 +102,7 @@ def estimate_shares(
     rows_of = {} if by is None else _group_rows(list(by), len(texts))
     errors = _saved_errors(model) if test is None else _measured_errors(model, test)
     counter = _Counter(model.labels, errors)
-    given = _given_labels(model, texts, each_alone=errors.counts.confusion is None)
+    given = _given_labels(model, texts, each_alone=None not in errors.tables)
     shares = counter.shares(given)
     groups = {name: GroupShares(len(rows), counter.shares(given[rows])) for name, rows in rows_of.items()}
     warnings = [*errors.warnings, *_warnings(shares, errors)]
@@ -113,29 +113,28 @@ def estimate_shares(
 class _Errors(NamedTuple):
     """A model's errors, where they come from, and what each of their documents counts for."""
 
-    counts: ErrorCounts
+    tables: ErrorTables
     source: str
     evidence: float = 1.0
     warnings: tuple[str, ...] = ()
+    advice: str = ""
 
 
 class _Counter:
     def __init__(self, labels: Sequence[Label], errors: _Errors) -> None:
-        confusion, by_label = errors.counts
         self._labels = labels
-        self._by_label = {label: AdjustedCount(table, errors.evidence) for label, table in by_label.items()}
-        self._joint = None if confusion is None else AdjustedCount(confusion, errors.evidence)
+        self._methods = {label: AdjustedCount(table, errors.evidence) for label, table in errors.tables.items()}
 
     def shares(self, given: Flags) -> dict[Label, Share]:
         """Return each label's share, given which labels each text got."""
         counts = given.sum(axis=0)
-        if self._joint is not None:
-            shares = _adjust(self._joint, np.r_[counts, len(given) - counts.sum()])
+        if None in self._methods:
+            shares = _adjust(self._methods[None], np.r_[counts, len(given) - counts.sum()])
             return dict(zip(self._labels, shares, strict=True))
-        count_of = dict(zip(self._labels, counts, strict=True))
         return {
-            label: _adjust(method, np.array([count_of[label], len(given) - count_of[label]]))[0]
-            for label, method in self._by_label.items()
+            label: _adjust(self._methods[label], np.array([count, len(given) - count]))[0]
+            for label, count in zip(self._labels, counts, strict=True)
+            if label in self._methods
         }
 
 
@@ -186,18 +185,21 @@ def _saved_errors(model: Model) -> _Errors:
     warnings: tuple[str, ...] = ()
     if training.test_overlap or training.giveaways:
         warnings = ("The model's saved errors may be optimistic, and the shares with them. See its report's warnings.",)
-    if training.held_out is not None:
-        documents = counted(training.held_out.documents, f"{training.held_out_name} document")
-        evidence = _SECOND_FIT_EVIDENCE if "by a fit on the rest" in (training.held_out_on or "") else 1.0
-        return _Errors(held_out_errors(model), f"{documents} ({training.held_out_on})", evidence, warnings)
-    if training.optimism and training.scores is not None:
-        source = "its training documents, with an allowance for unseen ones from the model that its rules came from"
-        return _Errors(expected_errors(model), source, _SECOND_FIT_EVIDENCE, (_EXPECTED_ERRORS, *warnings))
-    cause = "its rules were given" if training.has_given_rules else "none were taken"
-    raise InputError(
-        "Shares are corrected for the model's held-out errors, and it has none, since "
-        f"{'it was edited' if training.edited else cause}. Give labelled documents that it has not seen as `test`."
-    )
+    tables = expected_errors(model)
+    if not tables:
+        cause = "its rules were given" if training.has_given_rules else "none were taken"
+        raise InputError(
+            "Shares are corrected for the model's held-out errors, and it has none, since "
+            f"{'it was edited' if training.edited else cause}. Give labelled documents that it has not seen as `test`."
+        )
+    if training.held_out is None:
+        source = "unseen documents, as estimated from the model that its rules came from"
+        return _Errors(tables, source, _SECOND_FIT_EVIDENCE, (_EXPECTED_ERRORS, *warnings))
+    documents = counted(training.held_out.documents, f"{training.held_out_name} document")
+    evidence = _SECOND_FIT_EVIDENCE if training.is_by_second_fit else 1.0
+    is_one_split = training.is_by_second_fit and training.held_out.documents < training.documents
+    advice = ", or measure on all of them by fitting with `cv=5`" if is_one_split else ""
+    return _Errors(tables, f"{documents} ({training.held_out_on})", evidence, warnings, advice)
 
 
 def _measured_errors(model: Model, test: Corpus) -> _Errors:
@@ -206,28 +208,36 @@ def _measured_errors(model: Model, test: Corpus) -> _Errors:
     outcomes = predict_outcomes(model, test.texts, test.labels)
     if Audit(model, outcomes).on_training_data:
         raise InputError("`test` holds the training documents, where the model errs less than elsewhere. Give others.")
-    source = counted(len(test), "test document")
+    source = f"{counted(len(test), 'test document')}, which it must not have learned from"
+    warnings = tuple(overlap_warnings(outcomes.scores, model.training.held_out))
     if not model.multi_label and all(len(labels) == 1 for labels in outcomes.sets):
-        return _Errors(ErrorCounts(confusion_matrix(model.labels, outcomes.scores.confusion), {}), source)
+        return _Errors({None: confusion_matrix(model.labels, outcomes.scores.confusion)}, source, warnings=warnings)
     given = _given_labels(model, outcomes.texts, each_alone=True)
     rows = rows_by_label(outcomes.sets)
-    by_label = {}
+    by_label: ErrorTables = {}
     for label, matched in zip(model.labels, given.T, strict=True):
         positive = np.bincount(np.array(rows.get(label, []), int), minlength=len(given)) > 0
         by_label[label] = two_by_two(*Retrieval.of(matched, positive).counts)
-    return _Errors(ErrorCounts(None, by_label), source)
+    return _Errors(by_label, source, warnings=warnings)
 
 
 def _warnings(shares: dict[Label, Share], errors: _Errors) -> Iterator[str]:
-    if weak := [label for label, share in shares.items() if share.share is None]:
+    joint = errors.tables.get(None)
+    totals = [errors.tables[label][0].sum() for label in shares] if joint is None else joint.sum(axis=1)
+    if untested := [label for label, total in zip(shares, totals, strict=True) if not total]:
         yield (
-            f"The model is too weak to give a share for {listing(weak)}: it does not clearly tell that from the rest "
-            f"in {errors.source}. Label more documents."
+            f"None of the documents that the errors were measured on has {listing(untested)}, so that has no share"
+            f"{'' if joint is None else ', and the others are less sure'}. Label some that do."
+        )
+    if weak := [label for label, share in shares.items() if share.share is None and label not in untested]:
+        yield (
+            f"The model is too weak to give a share for {listing(weak)}: it does not clearly tell that from the rest, "
+            f"going by {errors.source}. Label more documents."
         )
     known = {label: share for label, share in shares.items() if share.share is not None}
     if wide := [label for label, share in known.items() if share.high - share.low > _WIDE_INTERVAL]:
-        fix = "" if errors.evidence == 1 else ", or measure on all of them by fitting with `cv=5`"
-        yield f"The interval of {listing(wide)} is too wide to say much. To narrow it, label more documents{fix}."
+        advice = f"To narrow it, label more documents{errors.advice}."
+        yield f"The interval of {listing(wide)} is too wide to say much. {advice}"
     if impossible := [label for label, share in known.items() if not share.high]:
         yield (
             f"The model gives {listing(impossible)} less often than its errors alone would. These texts may be unlike "

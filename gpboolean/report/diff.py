@@ -61,7 +61,7 @@ def _model_section(diff: ModelDiff) -> Iterator[RenderableType]:
         if labels:
             yield plain(f"Labels {verb}: {', '.join(map(str, labels))}")
     for name, change in diff.settings.items():
-        yield plain(f"{name.replace('_', ' ').capitalize()}: {change.old} → {change.new}")
+        yield plain(f"{name.replace('_', ' ').capitalize()}: {_setting(change.old)} → {_setting(change.new)}")
     for rule in diff.rules:
         yield Text()
         yield _rule_heading(rule)
@@ -70,6 +70,12 @@ def _model_section(diff: ModelDiff) -> Iterator[RenderableType]:
         if changes:
             yield Text()
             yield plain(f"{title}: {_moves(changes)}")
+
+
+def _setting(value: Any) -> str:
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    return "none" if value is None else str(value)
 
 
 def _rule_heading(change: RuleChange) -> Text:
@@ -116,7 +122,7 @@ def _move(change: Change) -> str:
     if change.new is None:
         return f"was {signed(change.old)}"
     if signed(change.old) == signed(change.new):
-        return f"{change.old:+} → {change.new:+}"
+        return f"{change.old:+.4f} → {change.new:+.4f}"
     return f"{signed(change.old)} → {signed(change.new)}"
 
 
@@ -133,7 +139,8 @@ def _document_section(diff: ModelDiff, texts: Sequence[str], n_examples: int) ->
             f"neither: a difference {'that is ' * (diff.p_value < _SIGNIFICANCE)}{verdict} (p = {diff.p_value:.2g})."
         )
         (old_name, old_value), (new_name, new_value) = diff.scores.old.headline, diff.scores.new.headline
-        yield Text(f"{old_name} {percent(old_value)} → {f'{new_name} ' * (new_name != old_name)}{percent(new_value)}")
+        if old_name == new_name:
+            yield Text(f"{old_name} {percent(old_value)} → {percent(new_value)}")
     yield Text()
     yield _move_table(diff)
     for outcome, title in (("worse", "For the worse"), ("better", "For the better"), (None, "Changed")):

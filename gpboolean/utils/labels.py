@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 from gpboolean.utils.errors import unknown
@@ -31,6 +31,13 @@ def find_label(wanted: Label, labels: Iterable[Label]) -> Label:
         if label_key(label) == label_key(wanted):
             return label
     raise unknown("label", wanted, labels)
+
+
+def speller(labels: Iterable[Label]) -> Callable[[Label], Label]:
+    """Return a function that spells a label as these do, and leaves any other as it is."""
+    exact = {label: label for label in labels}
+    by_key = {label_key(label): label for label in exact}
+    return lambda label: exact.get(label, by_key.get(label_key(label), label))
 
 
 def labels_of(entry: Any) -> tuple[Label, ...]:

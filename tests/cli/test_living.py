@@ -62,6 +62,14 @@ def test_probabilities(run, command):
         assert max(probabilities, key=probabilities.get) == record["predicted"]
 
 
+def test_probabilities_may_be_added_twice(run):
+    write_csv("upper.csv", *noisy_tickets(60)[:1], [label.upper() for label in noisy_tickets(60)[1]])
+    run("fit upper.csv --no-holdout -o model.json")
+    run("predict model.json data.csv --probabilities -o first.csv")
+    header = run("predict model.json first.csv --probabilities").out.partition("\n")[0].strip().split(",")
+    assert len(set(header)) == len(header)
+
+
 @pytest.mark.parametrize("command", COMMANDS)
 def test_every_command_takes_a_multi_label_model(run, command, tmp_path):
     assert "micro-F1" in run(f"{command} tags.jsonl --multi-label --target billing --target login -o m.json").out
@@ -86,7 +94,7 @@ def test_labels_stay_text_in_the_new_reports(run):
     write_csv("odd.csv", texts, [AWKWARD_LABELS[label == "login"] for label in labels])
     run("fit odd.csv --label label --label-separator none -o odd.json")
     run("fit data.csv -o plain.json")
-    for line in ("shares odd.json odd.csv --by label", "diff plain.json odd.json data.csv"):
+    for line in ("shares odd.json odd.csv --by label", "diff plain.json odd.json"):
         printed = run(line).out
         assert "\x1b" not in printed
         assert "[bold" in printed

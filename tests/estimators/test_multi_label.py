@@ -11,7 +11,7 @@ from sklearn.metrics import f1_score, precision_recall_fscore_support
 from sklearn.model_selection import cross_val_score
 from sklearn.preprocessing import MultiLabelBinarizer
 
-from gpboolean import InputError, Notice, RuleClassifier, load
+from gpboolean import InputError, Notice, RuleClassifier, diff_models, load
 from gpboolean.model.outcomes import predict_outcomes
 from gpboolean.validation.operating_point import f1_threshold
 from tests.samples import COMMANDS, CUES, classifier_of, tagged_tickets
@@ -87,7 +87,8 @@ def test_rare_labels_are_left_out_unless_they_are_targets(command):
     with pytest.warns(Notice, match="Left out 1 label of 4 with fewer than 10 examples: 'rare'"):
         assert classifier_of(command, multi_label=True).fit(texts, tags).classes_.tolist() == list(CUES)
     chosen = classifier_of(command, target=["rare", "login"]).fit(texts, tags)
-    assert chosen.predict(["zebra refund password"]).tolist() == [["login", "rare"]]
+    assert chosen.classes_.tolist() == ["login", "rare"]
+    assert any(rule["label"] == "rare" and rule["rule"].startswith("zebra") for rule in chosen.rules_)
 
 
 def test_the_limit_on_rules_is_for_all_the_labels():
@@ -103,3 +104,25 @@ def test_the_threshold_is_near_the_best_cut_of_calibrated_probabilities():
     best = max(f1_score(positive, probabilities >= cut) for cut in np.arange(0.05, 0.6, 0.025))
     assert f1_score(positive, probabilities >= f1_threshold(probabilities, positive)) > best - 0.005
     assert f1_score(positive, probabilities >= 0.5) < best - 0.1
+
+
+@pytest.mark.parametrize("command", COMMANDS)
+def test_listed_rules_need_not_cover_every_label(command):
+    classifier = classifier_of(command, multi_label=True, rules=["refund", "parcel"]).fit(TEXTS, TAGS)
+    assert classifier.predict(["refund parcel"]).tolist()[0][:2] == ["billing", "delivery"]
+
+
+def test_a_given_label_may_lie_in_one_group():
+    texts = [text + " zebra" * (row < 12) for row, text in enumerate(TEXTS)]
+    tags = [own + ["rare"] * (row < 12) for row, own in enumerate(TAGS)]
+    classifier = RuleClassifier(multi_label=True, rules=["zebra", "refund"], cv=3, random_state=0)
+    assert "rare" in classifier.fit(texts, tags, groups=np.arange(len(texts)) // 12).predict(["zebra"])[0]
+
+
+def test_a_diff_counts_a_label_that_came():
+    old = classifier_of("query", target=["login"]).fit(TEXTS, TAGS)
+    diff = diff_models(old, fitted("query"), NEW_TEXTS, NEW_TAGS)
+    assert diff.outcomes == {"better": sum(bool(set(tags) - {"login"}) for tags in NEW_TAGS)}
+    assert diff.scores.old.means["micro"].f1 < 0.6
+    from_matrix = classifier_of("query").fit(TEXTS, INDICATORS)
+    assert diff_models(from_matrix, from_matrix, TEXTS, INDICATORS).scores.new.accuracy == 1

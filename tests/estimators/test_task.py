@@ -2,13 +2,13 @@ import numpy as np
 import pytest
 
 from gpboolean import InputError
-from gpboolean.estimators.task import make_multilabel_task, make_task
+from gpboolean.estimators.task import make_query_task, make_task
 from gpboolean.utils.errors import Notice
 
 TEXTS = [f"text{row}" for row in range(300)]
 
 pytestmark = pytest.mark.filterwarnings("error")
-both = pytest.mark.parametrize("make", [make_task, make_multilabel_task])
+both = pytest.mark.parametrize("make", [make_task, make_query_task])
 
 
 @both

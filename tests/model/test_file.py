@@ -106,7 +106,15 @@ def test_a_damaged_concept_is_refused(tmp_path, key, value, cause):
 
 def with_optional_entries(content):
     training = content["training"]
-    training |= OPTIONAL_TRAINING_ENTRIES | {"given": 0, "refitted": 0, "chosen_labels": False, "optimism": []}
+    training |= OPTIONAL_TRAINING_ENTRIES | {
+        "given": 0,
+        "refitted": 0,
+        "chosen_labels": False,
+        "optimism": [],
+        "class_weight": None,
+    }
+    for rule in content["rules"]:
+        rule["typed"] = False
     for query in training["queries"]:
         query["chosen_size"] = None
     for scores in filter(None, (training["scores"], training["held_out"])):

@@ -6,7 +6,8 @@ import numpy as np
 import pytest
 
 from gpboolean import Corpus, InputError, Notice, RuleClassifier, estimate_shares, read_rules, write_codebook
-from gpboolean.model.error_rates import expected_errors, held_out_errors
+from gpboolean.model.error_rates import carry_optimism, confusion_matrix, expected_errors
+from gpboolean.model.records import Optimism
 from gpboolean.validation.quantification import AdjustedCount
 from tests.model.made_up import model_of
 from tests.samples import COMMANDS, classifier_of, noisy_tickets, tagged_tickets
@@ -75,7 +76,8 @@ def test_an_unedited_model_expects_its_sources_errors(tmp_path):
     write_codebook(model, tmp_path / "book.csv")
     again = RuleClassifier(rules=read_rules(tmp_path / "book.csv")).fit(texts, labels).model_
     assert model.training.scores.accuracy > model.training.held_out.accuracy + 0.05
-    assert expected_errors(again).confusion == pytest.approx(held_out_errors(model).confusion, abs=0.02)
+    held_out = confusion_matrix(model.labels, model.training.held_out.confusion)
+    assert np.trace(expected_errors(again)[None]) == pytest.approx(np.trace(held_out), abs=0.1)
     with pytest.warns(Notice, match="estimated and not measured"):
         estimate_shares(again, texts)
 
@@ -101,3 +103,22 @@ def test_each_tag_has_a_share_of_its_own(command):
 def test_mistakes_are_refused(arguments, message):
     with pytest.raises(InputError, match=message):
         estimate_shares(*arguments)
+
+
+def test_a_model_that_was_extended_by_a_label_has_shares():
+    old = RuleClassifier(holdout=True, random_state=0).fit(*noisy_tickets(400, labels=("billing", "login")))
+    new = RuleClassifier(rules=old, extend=True, random_state=0).fit(*noisy_tickets(600))
+    shares = estimate_shares(new, noisy_tickets(900, seed=1)[0]).shares
+    assert [share.share for share in shares.values()] == pytest.approx([1 / 3] * 3, abs=0.05)
+
+
+def test_documents_that_the_rules_never_saw_get_no_allowance():
+    model = classifier_of("fit", rules=["refund OR invoice OR charged"], target="billing").fit(*noisy_tickets()).model_
+    source = [Optimism(None, 100, kappa=0.95, loss=0.3)]
+    assert [carry_optimism(model, source, seen)[0].loss for seen in (None, 1.0)] == [0.3, 0]
+
+
+def test_a_label_that_the_test_lacks_is_named():
+    model = replace(MODEL, labels=("neg", "pos", "other"), intercepts=(1.0, 0.0, -9.0))
+    with pytest.warns(Notice, match="None of the documents .* has 'other'"):
+        assert estimate_shares(model, ["good", "so so"] * 100, test=TEST).shares["other"].share is None

@@ -31,6 +31,7 @@ def classifiers():
         "concepts": gpboolean.ConceptClassifier(n_rules=5, vectors="corpus"),
         "routing-query": query(max_terms=4, tokenizer="fts5"),
         "target-query": query(max_terms=4, target="login", min_recall=0.8),
+        "multi-label": rules(n_rules=4, multi_label=True, class_weight="balanced"),
     }
 
 

@@ -3,6 +3,7 @@
 import numpy as np
 
 from gpboolean.rules.rule import Operator, Rule
+from gpboolean.rules.term import Term
 from gpboolean.search.concepts.candidates import NOT_NARROWED, select_candidates
 from gpboolean.search.concepts.families import find_families
 from gpboolean.search.concepts.search import concept_teacher
@@ -38,7 +39,15 @@ def grow_seeds(problem: Problem, seeds: list[int]) -> dict[int, Rule]:
     taken = set()
     for similarity, seed, column in sorted(offers, key=lambda offer: -offer[0]):
         family = given.classes[seed], families[column]
-        if similarity >= SETTINGS.seed_similarity and grown[seed].size < problem.max_terms and family not in taken:
+        if similarity < SETTINGS.seed_similarity:
+            break
+        is_new = family not in taken and not _is_implied(problem.terms[column], grown[seed])
+        if is_new and grown[seed].size < problem.max_terms:
             taken.add(family)
             grown[seed] = Rule.join(Operator.OR, [grown[seed], Rule(problem.terms[column])])
     return grown
+
+
+def _is_implied(term: Term, rule: Rule) -> bool:
+    """Return whether the term is a phrase with one of the rule's words, whose texts would then count twice."""
+    return any(word == own.text for word in term.text.split() for own in rule.terms)

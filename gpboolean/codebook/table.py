@@ -1,0 +1,218 @@
+"""Reading a codebook, and telling what a person has changed in it."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import closing
+from dataclasses import replace
+from pathlib import Path
+from typing import NamedTuple
+
+from gpboolean.codebook.cells import (
+    Saved,
+    name_digest,
+    parse_number,
+    parse_rule,
+    parse_weights,
+    rule_digest,
+    weights_digest,
+)
+from gpboolean.codebook.given import GivenRule, GivenRules
+from gpboolean.corpus import workbook
+from gpboolean.corpus.formats import open_tables
+from gpboolean.corpus.header import name_key
+from gpboolean.corpus.options import Options
+from gpboolean.corpus.table import cell_text
+from gpboolean.corpus.writers import escape_formulas
+from gpboolean.utils.errors import InputError, listing
+from gpboolean.utils.labels import Label
+
+_YES = ("yes", "y", "x", "1", "true", "seed")
+_NO = ("", "no", "n", "0", "false")
+_MAX_MISTAKES = 10
+
+
+class Codebook(NamedTuple):
+    """A codebook's rules, and what is known of it as a file.
+
+    Attributes
+    ----------
+    columns : list of str
+        Those that hold anything.
+    model : str or None
+        The `Saved.model` that it was written from.
+    is_as_written : bool
+        Whether nobody has changed what a fit would take from it.
+    notices : list of str
+        What a fit will not be able to take.
+    """
+
+    given: GivenRules
+    columns: list[str]
+    model: str | None
+    is_as_written: bool
+    notices: list[str]
+
+
+class _Row(NamedTuple):
+    """A row's rule, and the rest of what it holds. `is_intact` says that its label, rule and weights are as saved."""
+
+    entry: GivenRule
+    saved: Saved | None
+    is_intact: bool
+    intercept: float | None
+    threshold: float | None
+
+    def typed(self, column: str) -> float | None:
+        """Return the intercept or the threshold, if a person has set it."""
+        value = getattr(self, column)
+        return None if value == getattr(self.saved, column, None) else value
+
+
+def read_codebook(path: str, delimiter: str | None = None) -> Codebook:
+    """Read a codebook, and report all its mistakes at once."""
+    rows = []
+    mistakes = []
+    columns: dict[str, str] = {}
+    for place, cells in _filled_rows(path, delimiter):
+        columns |= {name: text for name, text in cells.items() if text}
+        try:
+            rows.append(_parse_row(place, cells))
+        except InputError as error:
+            mistakes.append(f"{place}: {error}")
+    if len(mistakes) > _MAX_MISTAKES:
+        mistakes[_MAX_MISTAKES:] = [f"There are mistakes in {len(mistakes) - _MAX_MISTAKES:,} more rows."]
+    if mistakes:
+        raise InputError("\n".join(mistakes))
+    if not rows:
+        raise InputError(f"{path} holds no rule. Write one in each row, such as: refund OR chargeback")
+    saved = next((row.saved for row in rows if row.saved), None)
+    if saved is not None:
+        return _from_model(rows, list(columns), saved)
+
+    entries = tuple(row.entry for row in rows)
+    intercepts = _typed(rows, "intercept") if all(entry.typed for entry in entries) else {}
+    given = GivenRules(entries, intercepts=intercepts, thresholds=_typed(rows, "threshold"))
+    notice = (
+        f"{path} has lost its column 'saved', which held the model's settings and errors. If it was fitted with such "
+        "options as `stem`, `target` or `multi_label`, give them again."
+    )
+    return Codebook(given, list(columns), None, False, [notice] if any(entry.counts for entry in entries) else [])
+
+
+def _from_model(rows: list[_Row], columns: list[str], saved: Saved) -> Codebook:
+    """Put together a codebook that was written from a model, of which `saved` is any row's record."""
+    by_label: dict[Label | None, list[_Row]] = defaultdict(list)
+    for row in rows:
+        by_label[row.entry.label].append(row)
+    intact = {label: own[0].saved for label, own in by_label.items() if _are_as_saved(own, saved.model)}
+    is_whole = len(intact) == len(by_label) == saved.labels
+    intercepts = {label: value for label, value in saved.intercepts.items() if str(label) not in by_label}
+    intercepts |= {str(label): own.intercept for label, own in intact.items() if own and own.intercept is not None}
+    # A row without a label may join any, and with one label to a text all the intercepts depend on each other.
+    if None in by_label or not (is_whole or saved.origin.multi_label):
+        intercepts = {}
+    typed = _typed(rows, "intercept")
+    notices = []
+    if unused := [label for label in typed if label not in intercepts]:
+        notices.append(f"The intercept of {listing(unused)} is fitted anew, since rules changed. Type it in later.")
+    intercepts |= {label: value for label, value in typed.items() if label in intercepts}
+
+    kept = {str(row.entry.label): row.threshold for row in rows if row.entry.counts and row.threshold is not None}
+    typed_thresholds = _typed(rows, "threshold")
+    optimism = {known.label: known for row in rows if row.saved for known in row.saved.optimism}
+    given = GivenRules(
+        rules=tuple(row.entry for row in rows),
+        origin=saved.origin,
+        intercepts=intercepts,
+        thresholds=saved.thresholds | kept | typed_thresholds,
+        optimism=tuple(optimism.values()),
+    )
+    if saved.had_words:
+        given = replace(given.without_weights(), had_words=True)
+    is_unmarked = all(
+        row.saved and (row.saved.row, row.saved.name) == (number, name_digest(row.entry.name)) and not row.entry.is_seed
+        for number, row in enumerate(rows, 1)
+    )
+    return Codebook(given, columns, saved.model, is_whole and is_unmarked and not (typed or typed_thresholds), notices)
+
+
+def _are_as_saved(rows: list[_Row], model: str) -> bool:
+    """Return whether these are all of one label's rows from that model, once each and intact."""
+    records = [row.saved for row in rows if row.saved and row.is_intact and row.saved.model == model]
+    return bool(records) and len({record.row for record in records}) == len(rows) == records[0].rows
+
+
+def _typed(rows: list[_Row], column: str) -> dict[Label, float]:
+    """Return the value that a person has set for each label, in any of its rows."""
+    values: dict[Label, tuple[GivenRule, float]] = {}
+    for row in rows:
+        value = row.typed(column)
+        if value is None or row.entry.label is None:
+            continue
+        first, known = values.setdefault(row.entry.label, (row.entry, value))
+        if value != known:
+            raise row.entry.error(f"Its {column} is {value:g}, but {known:g} in {first.place}. Give a label one.")
+    return {label: value for label, (_, value) in values.items()}
+
+
+def _filled_rows(path: str, delimiter: str | None) -> Iterator[tuple[str, dict[str, str]]]:
+    """Yield the place of each row that has a label, a name or a rule, and its cells by the names of their columns."""
+    is_text = Path(path).suffix.lower() not in workbook.SUFFIXES
+    options = Options(delimiter=delimiter, quote="double" if is_text else None, expected_names=("rule", "label"))
+    with closing(open_tables(path, options)) as tables:
+        table = next(tables)
+        columns = [name_key(name).replace("_", " ") for name in table.columns]
+        if "rule" not in columns:
+            raise InputError(f"{path} has no column named 'rule', only {listing(table.columns)}. Name one so.")
+        for number, values in table.rows:
+            texts = map(cell_text, values)
+            cells = dict(zip(columns, map(str.strip, map(_unescape, texts) if is_text else texts), strict=True))
+            if any(cells.get(name) for name in ("label", "name", "rule")):
+                yield f"{path}, row {number}", cells
+
+
+def _unescape(text: str) -> str:
+    """Take off the apostrophe that keeps a spreadsheet from running a cell."""
+    bare = text.lstrip("'")
+    return text if escape_formulas([bare]) == [bare] else text.removeprefix("'")
+
+
+def _parse_row(place: str, cells: dict[str, str]) -> _Row:
+    def number(column: str) -> float | None:
+        return parse_number(cells[column]) if cells.get(column) else None
+
+    if not cells["rule"]:
+        raise InputError("The rule is empty. Write one, such as refund OR chargeback, or delete the whole row.")
+    entry = GivenRule(parse_rule(cells["rule"]), place, cells.get("label") or None, cells.get("name") or None)
+    saved = Saved.parse(cells["saved"]) if cells.get("saved") else None
+    weight = number("weight")
+    if weight is not None and entry.label is not None:
+        weights = parse_weights(cells.get("other weights", "")) | {entry.label: weight}
+        entry = replace(entry, weights=weights, typed=True)
+    elif weight is not None and saved is None:
+        raise InputError("It has a weight, but no label. Give the label that the weight is for, or empty the weight.")
+    is_intact = False
+    if saved is not None:
+        is_same_rule = saved.rule == rule_digest(entry.label, entry.rule)
+        is_intact = is_same_rule and saved.weights == weights_digest(entry.weights)
+        entry = replace(entry, counts=saved.counts if is_same_rule else None)
+        if is_intact:
+            entry = replace(entry, typed=saved.typed)
+        elif weight == saved.weight and not (is_same_rule and "other weights" in cells):
+            # The saved weight holds only for the rule, and beside the other weights, that it was fitted with.
+            entry = replace(entry, weights={}, typed=False)
+    elif (matches := number("matches")) is not None and (hits := number("hits")) is not None:
+        entry = replace(entry, counts=(int(matches), int(hits)), typed=False)
+    threshold = number("threshold")
+    if not 0 <= (threshold or 0) <= 1:
+        raise InputError(f"The threshold of {threshold:g} is not a probability. Write one from 0 to 1.")
+    stability = number("stability") if entry.counts else None
+    stability = stability if 0 <= (stability or 0) <= 1 else None
+    entry = replace(entry, is_seed=_is_marked(cells.get("seed", "")), stability=stability)
+    return _Row(entry, saved, is_intact, number("intercept"), threshold)
+
+
+def _is_marked(cell: str) -> bool:
+    if cell.casefold() not in _YES + _NO:
+        raise InputError(f"Under 'seed', write yes to have the concept grown, or nothing; not {cell!r:.40}.")
+    return cell.casefold() in _YES
