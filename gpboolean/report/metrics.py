@@ -205,7 +205,7 @@ def _coverage_section(model: Model, outcomes: Outcomes, override: float | None) 
     if note := unmatched_note(model):
         yield plain(note, "dim")
     if threshold is None:
-        yield Text("The model never abstains; predict takes a threshold as --min-confidence.", "dim")
+        yield Text("The model has no threshold to abstain by; predict takes one as --min-confidence.", "dim")
         return
     if override is None:
         origin = "The threshold saved with the model"
