@@ -31,7 +31,7 @@ def add_data_arguments(parser: argparse.ArgumentParser, *, required: bool = True
     add = parser.add_argument_group("reading DATA", "COL is a column's name, or its number from 1.").add_argument
     add("--text", metavar="COL", action="append", help="the text column; repeat it to join several")
     if labelled:
-        add("--label", metavar="COL", help="the label column")
+        add("--label", metavar="COL", action="append", help="the label column; repeat it for a column for each label")
         add("--label-by-file", action="store_true", help="label each file's texts with its name")
         add("--label-separator", metavar="MARK", help="what stands between several labels in a cell, or none")
         add("--group", metavar="COL", help="keep rows that share this value in the same fold")
@@ -89,7 +89,7 @@ def read_data(
 
 def open_batches(model: "Model", arguments: argparse.Namespace, *columns: str | None) -> Batches:
     """Open DATA to read every row, and show which column is the text. The `columns` help to find the header."""
-    names = tuple(name for name in (arguments.label, model.label_column, *columns) if name)
+    names = tuple(name for name in (*(arguments.label or ()), model.label_column, *columns) if name)
     options = Options(**file_options(arguments), expected_names=names)
     batches = Batches(arguments.data, arguments.text or (), model.text_columns, options)
     if len(batches.source.columns) > 1:

@@ -24,7 +24,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     """Add the command's arguments."""
     parser.add_argument("model", metavar="MODEL", help="a model file")
     add_data_arguments(parser, labelled=False)
-    parser.add_argument("--label", help=argparse.SUPPRESS)  # So that the options given to fit can be given here too.
+    # So that the options given to fit can be given here too.
+    parser.add_argument("--label", action="append", help=argparse.SUPPRESS)
     parser.add_argument("-o", "--output", metavar="FILE", help="write here: .csv, .tsv, .json, .jsonl or .xlsx")
     parser.add_argument("--json", action="store_true", help="write a line of JSON for each row")
     parser.add_argument("--min-confidence", metavar="P", type=share, help="give no label below this confidence")

@@ -22,7 +22,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("model", metavar="MODEL", help="a file that fit, concepts or query wrote")
     add("--by", metavar="COL", help="also give the shares for each value of this column")
     add("--test", metavar="FILE", help="measure the model's errors on these labelled texts, which it has not seen")
-    add("--label", metavar="COL", help="the label column of --test")
+    add("--label", metavar="COL", action="append", help="the label column of --test")
     add("--label-separator", metavar="MARK", help="what stands between several labels in a cell of --test, or none")
     add("--json", action="store_true", help="print the shares as JSON")
     add_data_arguments(parser, labelled=False)

@@ -37,8 +37,8 @@ def read_arff(file: File) -> Table:
     else:
         raise InputError(f"{file.name} lacks the @attribute and @data lines of ARFF. It may be cut off.")
     source = Source(file.name, "arff", file.encoding, columns=column_names(names))
-    label = len(names) - 1 if types[-1].startswith("{") else None
-    return Table(source, _rows(file.name, statements, types), label=label)
+    labels = (len(names) - 1,) if types[-1].startswith("{") else ()
+    return Table(source, _rows(file.name, statements, types), labels=labels)
 
 
 def _statements(lines: Iterable[str]) -> Iterator[tuple[int, str]]:

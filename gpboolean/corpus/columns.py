@@ -3,7 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import IntEnum
+from itertools import chain
 
+from gpboolean.corpus.annotations import objects_in
 from gpboolean.corpus.header import (
     CATEGORY_NAMES,
     LABEL_NAMES,
@@ -26,6 +28,8 @@ FORMATS_WITHOUT_COLUMNS = ("bundled", "folder", "fasttext", "lines")
 _UNSPACED_SCRIPTS = "\u0e00"
 _MIN_PROSE_WORDS = 2.5
 _MAX_CANDIDATES_SHOWN = 30
+_TITLES = ("title", "article title", "document title", "primary title")
+_ABSTRACTS = ("abstract", "abstract note", "notes abstract")
 _HOW_TO_JOIN = "To join columns, name each with `text`."
 
 
@@ -129,6 +133,11 @@ def choose_text(table: Table, given: Sequence[Column], trained: Sequence[str], t
     profiles = _profiles(table, taken)
     if positions := _trained_text(table, profiles, trained):
         return positions
+    if positions := _marked_text(table, profiles):
+        if trained and table.source.format not in FORMATS_WITHOUT_COLUMNS:
+            _notify_of_substitute(table, trained, [table.columns[position] for position in positions])
+        return positions
+    profiles = [column for column in profiles if column.position not in table.ignored] or profiles
     possible = [column for column in profiles if not column.is_metadata and not column.label_hint]
     prose = [column for column in possible if column.mean_words >= _MIN_PROSE_WORDS]
     prose = [column for column in prose if not column.repeats or column.text_hint] or prose
@@ -137,14 +146,40 @@ def choose_text(table: Table, given: Sequence[Column], trained: Sequence[str], t
     if not candidates:
         textual = [column for column in possible if column.filled and not column.is_numeric]
         varied = [column for column in textual if not column.repeats]
-        candidates = _named_like_text(prose or textual) or prose or varied or textual
+        full = _without_sparse(prose)
+        candidates = _named_like_text(full or textual) or full or _without_sparse(varied or textual)
     if trained and table.source.format not in FORMATS_WITHOUT_COLUMNS:
         _check_substitute(table, trained, candidates, prose)
     if len(candidates) != 1:
         raise _not_evident(table, "text", prose or candidates)
-    if others := [column.name for column in prose if column not in candidates]:
+    if others := [column.name for column in prose if column not in candidates and not _is_overflow(table, column)]:
         notify(f"{table.source.name}: not using the text in {listing(others)}. {_HOW_TO_JOIN}")
     return [candidates[0].position]
+
+
+def _marked_text(table: Table, profiles: list[_Profile]) -> list[int]:
+    """Return the columns that the format marks as the text, or else a title and an abstract."""
+    free = {column.position for column in profiles if column.filled}
+    if marked := [position for position in table.text if position in free]:
+        return marked
+    by_name = {name_key(column.name.rpartition(".")[2].replace("_", " ")): column.position for column in profiles}
+    pair = [next((by_name[name] for name in names if name in by_name), None) for names in (_TITLES, _ABSTRACTS)]
+    # Databases of references have a "Funding Text".
+    full = (column for column in _without_sparse(profiles) if "funding" not in name_words(column.name))
+    if None in pair or any(column.text_hint >= _Hint.FAIR for column in full):
+        return []
+    return [position for position in pair if position is not None]
+
+
+def _without_sparse(profiles: list[_Profile]) -> list[_Profile]:
+    """Leave out the columns that are mostly empty where another is full."""
+    fullest = max((column.filled for column in profiles), default=0)
+    return [column for column in profiles if 2 * column.filled >= fullest]
+
+
+def _is_overflow(table: Table, column: _Profile) -> bool:
+    """Tell whether a column may hold the ends of texts that a spreadsheet split, which has a notice of its own."""
+    return bool(table.source.header) and column.is_sparse and column.name.isdecimal()
 
 
 def is_plainly_text(table: Table, position: int) -> bool:
@@ -170,13 +205,22 @@ def _trained_text(table: Table, profiles: list[_Profile], trained: Sequence[str]
 
 def _check_substitute(table: Table, trained: Sequence[str], candidates: list[_Profile], prose: list[_Profile]) -> None:
     """Say that the trained text is missing, and stop unless one other column is plainly text."""
-    lack = f"{table.source.name} lacks the text that the model was trained on, {column_phrase(trained)}"
     if len(candidates) == 1:
         (column,) = candidates
         if column.text_hint or column in prose or table.source.header is False:
-            notify(f"{lack}. Using {column_phrase([column.name])} in its place; to choose another, add `text`.")
+            _notify_of_substitute(table, trained, [column.name])
             return
-    raise _candidates_error(table, f"{lack}. If another column holds it, name that with `text`.", prose)
+    raise _candidates_error(
+        table, f"{_lack(table, trained)}. If another column holds it, name that with `text`.", prose
+    )
+
+
+def _notify_of_substitute(table: Table, trained: Sequence[str], used: Sequence[str]) -> None:
+    notify(f"{_lack(table, trained)}. Using {column_phrase(used)} in its place; to choose another, add `text`.")
+
+
+def _lack(table: Table, trained: Sequence[str]) -> str:
+    return f"{table.source.name} lacks the text that the model was trained on, {column_phrase(trained)}"
 
 
 def column_phrase(columns: Sequence[str]) -> str:
@@ -199,10 +243,11 @@ def _named_like_text(profiles: list[_Profile]) -> list[_Profile]:
 def choose_label(table: Table, trained: str | None, text: Sequence[int], group: int | None = None) -> int | None:
     """Return the position of the label where the user named none, or None if no column could be one."""
     taken = list(text) if group is None else [*text, group]
-    profiles = _profiles(table, taken)
+    unused = _profiles(table, taken)
+    profiles = _profiles(table, [*taken, *table.ignored, *chain.from_iterable(table.repeats.values())])
     categorical = _categorical(table, profiles)
     if trained is not None:
-        position = _position_among(table, trained, categorical if trained.isdecimal() else profiles)
+        position = _position_among(table, trained, categorical if trained.isdecimal() else unused)
         if position is not None:
             return position
     position = _evident_label(table, profiles, categorical, taken)
@@ -220,7 +265,7 @@ def _check_group(table: Table, trained: str | None, group: int, label: int | Non
     """Object where the column of the groups has a better claim to be the label than the one that was left."""
     name = table.columns[group]
     hint = _profile(table, group).label_hint
-    is_known_label = group == table.label or (trained is not None and position_by_name(table, trained) == group)
+    is_known_label = group in table.labels or (trained is not None and position_by_name(table, trained) == group)
     is_better_named = hint > (_Hint.NONE if label is None else _profile(table, label).label_hint)
     if is_known_label or (is_better_named and hint > _Hint.WEAK):
         raise InputError(
@@ -235,9 +280,13 @@ def _check_group(table: Table, trained: str | None, group: int, label: int | Non
 def _evident_label(
     table: Table, profiles: list[_Profile], categorical: list[_Profile], taken: Sequence[int]
 ) -> int | None:
-    if table.label is not None and table.label not in taken:
-        return table.label
+    marked = [position for position in table.labels if position not in taken]
+    if len(marked) > 1:
+        raise _not_evident(table, "label", [_profile(table, position) for position in marked])
+    if marked:
+        return marked[0]
     candidates = _named_like_label(table, profiles, categorical) or categorical
+    candidates = _without_sparse(candidates)
     if not candidates:
         return None
     others = [column for column in categorical if column not in candidates]
@@ -273,7 +322,7 @@ def _named_like_label(table: Table, profiles: list[_Profile], categorical: list[
     named = [column for column in named if column.filled or not table.sample_is_whole] or named
     best = max(column.label_hint for column in named)
     candidates = [column for column in named if column.label_hint == best]
-    # Annotation tools put a proposed label in one column and whether it was rejected in another.
+    # An annotation tool may put a proposed label in one column, and whether it was rejected in another.
     for column in profiles:
         if column.name == "answer" and any(row[column.position] == "reject" for row in table.sample):
             candidates.append(column)
@@ -297,7 +346,7 @@ def _profile(table: Table, position: int) -> _Profile:
     subsample = values[:: 1 + len(values) // 200]
     is_numeric = bool(subsample) and all(map(NUMBER.fullmatch, subsample))
     mean_words = 0.0
-    if subsample and not any(isinstance(cell, dict) for cell in cells):
+    if subsample and not any(isinstance(cell, dict) or objects_in(cell) for cell in cells):
         mean_words = sum(map(_count_words, subsample)) / len(subsample)
     is_sparse = 2 * len(values) < len(cells)
     return _Profile(position, table.columns[position], len(values), len(set(values)), is_numeric, mean_words, is_sparse)
@@ -315,6 +364,8 @@ def _not_evident(table: Table, role: str, candidates: list[_Profile]) -> InputEr
     fix = f"Name it with {parameter(role)}."
     if role == "text":
         fix += f" {_HOW_TO_JOIN}"
+    elif sum(column.distinct <= 2 for column in candidates) > 2:
+        fix += " If there is a column for each label, name each."
     message = f"{table.source.name}: it is not evident which column holds the {role}. {fix}"
     return _candidates_error(table, message, candidates)
 

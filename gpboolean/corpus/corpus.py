@@ -21,6 +21,8 @@ class Source:
         Whether the table's first row names the columns.
     columns : tuple of str
         A column with no name goes by its number from 1.
+    tool : str
+        The program that exported it, if that was recognised.
     """
 
     name: str
@@ -31,6 +33,7 @@ class Source:
     header: bool | None = None
     sheet: str | None = None
     columns: tuple[str, ...] = ()
+    tool: str | None = None
 
 
 @dataclass(frozen=True, repr=False)
@@ -48,7 +51,7 @@ class Corpus:
     text_columns : tuple of str
         The columns that the texts came from. A column with no name goes by its number from 1.
     label_column : str or None
-        The column that the labels came from.
+        The column that the labels came from. The names of several are joined by " + ".
     incomplete : list of bool
         True where one of the text columns is empty, as in a record with a title and no abstract.
     multi_label : bool

@@ -69,6 +69,9 @@ class _RowReader:
         self.in_table = False
         self.repaired = RowTally(file.name)
         self.short = RowTally(file.name)
+        self.pasted = RowTally(file.name)
+        # Tab-separated files seldom quote at all, so there two stray quotes are likelier than a text that holds rows.
+        self.is_valid = sample.fit == 1 and sample.dialect.delimiter != "\t"
 
     def rows(self) -> Iterator[Row]:
         """Yield the titles, each as one cell since they follow no dialect, and then the rows."""
@@ -83,7 +86,9 @@ class _RowReader:
                     if len(cells) == self.width and len(row_lines) == 1:
                         self.in_table = True
                     elif self._has_swallowed_rows():
-                        break
+                        if not (self.is_valid and len(cells) == self.width):
+                            break
+                        self.pasted.add(line)
                     else:
                         cells = self._fit_to_width(line, cells)
                     yield line, cells
@@ -100,6 +105,9 @@ class _RowReader:
             yield line, self._repair(line, first)
             line += 1
         self.repaired.report("read stray quotes or delimiters as text in {rows}. Check them, or set `quote`.")
+        self.pasted.report(
+            "kept lines that look like rows inside the quotes of {rows}. If they are, add `quote='none'`."
+        )
         self.short.report("found too few cells in {rows}. The file may be cut off, or a text broken in two.")
 
     def _feed(self) -> Iterator[str]:

@@ -39,6 +39,8 @@ _BLOCK_BYTES = 2**13
 # chardet scores no more than this. A longer sample would only give a stray byte more chances to rule out UTF-8.
 _ENCODING_SAMPLE_BYTES = 2**14
 _START_CHARACTERS = 2**16
+#: How the files of Office before 2007 start.
+OLE_MAGIC = b"\xd0\xcf\x11\xe0"
 _DECOMPRESSORS: dict[bytes, Any] = {rb"\x1f\x8b": gzip.open, rb"BZh\d(1AY|\x17rE)": bz2.open, rb"\xfd7zXZ": lzma.open}
 
 #: What the standard library raises on a damaged archive.
@@ -183,6 +185,8 @@ def open_file(path: str, options: Options) -> Iterator[File]:
         file = File(name, suffix, stream, options)
         if not file.head:
             raise _empty(name)
+        if file.suffix == ".doc" and file.head.startswith(OLE_MAGIC):
+            raise InputError(f"{name} is a Word file, which gpboolean does not read. Save it as plain text.")
         if file.head[257:262] == b"ustar":
             raise InputError(f"{name} is a tar archive. Unpack it, and name the file or folder inside.")
         yield file
@@ -214,6 +218,8 @@ def _unpack(name: str, stream: IO[bytes], stack: ExitStack) -> tuple[IO[bytes], 
         return stream, ".xlsx"
     if "mimetype" in members and b"opendocument.spreadsheet" in archive.read("mimetype"):
         return stream, ".ods"
+    if "word/document.xml" in members:
+        raise InputError(f"{name} is a Word file (docx), which gpboolean does not read. Save it as plain text.")
     if "[Content_Types].xml" in members or "mimetype" in members:
         raise InputError(f"{name} is an office document, but not an xlsx or ods workbook. Save it as xlsx or CSV.")
     if len(members) != 1:

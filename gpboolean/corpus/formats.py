@@ -6,10 +6,12 @@ from collections.abc import Callable, Generator, Iterable
 from pathlib import Path, PurePath
 from typing import NamedTuple
 
-from gpboolean.corpus import arff, delimited, folder, json, lines, parquet, workbook
+from gpboolean.corpus import arff, delimited, folder, json, lines, parquet, references, workbook
 from gpboolean.corpus.files import COMPRESSED_SUFFIXES, File, open_file
 from gpboolean.corpus.options import Options
+from gpboolean.corpus.records import with_paths
 from gpboolean.corpus.table import Table
+from gpboolean.corpus.tools import as_exported
 from gpboolean.utils.errors import InputError, notify, unknown
 from gpboolean.utils.files import PathLike
 
@@ -47,6 +49,7 @@ FORMATS = (
     Format(("parquet",), (".parquet",), parquet.read_parquet, parquet.is_parquet, is_binary=True),
     Format(("json", "jsonl"), json.SUFFIXES, json.read_json, json.is_json),
     Format(("arff",), (".arff",), arff.read_arff, arff.is_arff),
+    Format(("ris",), references.SUFFIXES, references.read_references, references.is_references),
     Format(("fasttext",), (), lines.read_fasttext, lines.is_fasttext),
     Format(("lines",), (), lines.read_lines),
 )
@@ -59,9 +62,11 @@ _NOT_READ = {
     r"version https://git-lfs": "is a Git LFS pointer, not the data itself. Fetch the data with: git lfs pull",
     r"[\s\[]*\{\s*'[^']*'\s*:": "holds Python's dictionaries, not JSON. Write the records with json.dumps.",
     r"%PDF-": "is a binary file, not text. Save the data as CSV, JSON Lines or xlsx.",
-    r"(?i)\s*(<\?xml|<!doctype|<html|\{\\rtf|ty  - |pmid- |@article\{)": (
-        "is markup or a list of citations, which gpboolean does not read. Export it as CSV, "
-        "or set `format` if it only starts that way."
+    r"(?i)\s*(<\?xml|<!doctype|<html|\{\\rtf)": (
+        "is markup, which gpboolean does not read. Export it as CSV, or set `format` if it only starts that way."
+    ),
+    r"\s*+(?:[^\r\n]{1,300}+[\r\n]++){0,12}?[ \t]*@[A-Za-z]+ ?\{[^\s,{}]*,\s*[\w-]+\s*=": (
+        "is BibTeX, which gpboolean does not read. Export the references as RIS or CSV."
     ),
 }
 
@@ -83,7 +88,7 @@ def open_tables(paths: Paths, options: Options) -> Generator[Table, None, None]:
             yield folder.read_bundled()
         elif not path.is_dir():
             with open_file(name, options) as file:
-                yield _format_of(file).read(file)
+                yield with_paths(as_exported(_format_of(file).read(file)), options.expected_names)
         elif tables := folder.list_tables(path, _TABLE_SUFFIXES):
             yield from open_tables(tables, options)
         else:

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import lru_cache
@@ -113,7 +113,14 @@ def grid_table(source: Source, rows: Iterator[Row], options: Options, unit: str 
     width = max([_used_length(header), *lengths])
     source = replace(source, header=has_header, columns=column_names(_resized(header, width)))
     body_rows = chain(head[body_start:], rows)
-    return Table(source, _even_rows(source.name, body_rows, width, unit), unit=unit)
+    return Table(source, _even_rows(source.name, body_rows, width, unit), unit=unit, repeats=_repeats(header))
+
+
+def _repeats(header: list[str]) -> dict[int, list[int]]:
+    positions = defaultdict(list)
+    for position, name in enumerate(header):
+        positions[name].append(position)
+    return {first: later for name, (first, *later) in positions.items() if name and later}
 
 
 def as_grid(rows: Iterable[Row]) -> Grid:

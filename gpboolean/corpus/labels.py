@@ -4,15 +4,19 @@ import ast
 import re
 import unicodedata
 from collections import Counter, defaultdict
-from collections.abc import Hashable, Mapping
+from collections.abc import Hashable, Mapping, Sequence
+from itertools import chain, compress
 from math import isfinite
 from typing import Any
 
 from gpboolean.corpus.table import NUMBER, cell_text
-from gpboolean.utils.errors import listing, notify, parameter
+from gpboolean.utils.errors import InputError, listing, notify, parameter
 from gpboolean.utils.labels import Label, label_key
 
-_SEPARATORS = "|;,"
+# Where each counts. A hash sign is also the end of "C#" and the start of a hashtag.
+_SEPARATORS = {"|": r"\|", ";": ";", ",": ",", "#": r"[\w)]#\w"}
+_YES = {"1", "x", "true", "yes", "y", "t", "✓", "✔"}
+_NO = {"", "0", "false", "no", "n", "f"}
 _MISSING_MARKS = {"-", "--", "–", "—", "?", ".", "na", "n/a", "#n/a", "nan", "inf", "-inf", "null", "<na>", "\\n"}
 _DECIMAL_COMMA = re.compile(r"-?\d+,(0\d+|0|5|25|50|75)")
 _FULL_STOP = re.compile(r"(?<=\w)[.。]\s*\Z")
@@ -55,6 +59,9 @@ def parse_labels(counts: Mapping[Any, int], separator: str | None) -> dict[Any, 
     if separator is None:
         separator = _detect_separator([value.strip() for value in values.values() if isinstance(value, str)])
     parts = {cell: _split(value, separator) for cell, value in values.items()}
+    if _are_vectors([labels for labels in parts.values() if labels]):
+        notify("Read the lists of 0 and 1 as a place for each label, and numbered those from 0.")
+        return {cell: _places_of_ones(labels) if labels else None for cell, labels in parts.items()}
 
     spellings: Counter[tuple[type, Label]] = Counter()
     for cell, labels in parts.items():
@@ -67,6 +74,47 @@ def parse_labels(counts: Mapping[Any, int], separator: str | None) -> dict[Any, 
         is_labelled = merged or values[cell] == ()
         parsed[cell] = tuple(dict.fromkeys(merged)) if is_labelled else None
     return parsed
+
+
+def is_empty_list(key: Hashable) -> bool:
+    """Tell whether a `cell_key` is that of a list with nothing in it."""
+    return _parse_list(key) in ((), ("list", ()))
+
+
+def join_columns(rows: Mapping[tuple[Any, ...], int], names: Sequence[str]) -> dict[tuple[Any, ...], Hashable] | None:
+    """Return a `cell_key` for each row's keys in several columns that each say yes or no to the label of their name.
+
+    Return None if the cells are labels themselves.
+    """
+    words = {row: [label_key(cell_text(cell if isinstance(cell, str) else cell[1])) for cell in row] for row in rows}
+    found = set(chain.from_iterable(words.values()))
+    if found <= _YES | _NO:
+        return {row: ("list", tuple(compress(names, map(_YES.__contains__, own)))) for row, own in words.items()}
+    if (found - {"", "1"}).isdisjoint(_YES | _NO):
+        return None
+    name, word = next(
+        pair for own in words.values() for pair in zip(names, own, strict=True) if pair[1] not in _YES | _NO
+    )
+    raise InputError(
+        f"The column {name!r} holds {word!r:.40}. Where each column is a label, a cell is 1, x or true for yes, "
+        "and 0, false or empty for no. Change that cell."
+    )
+
+
+def merge_cells(row: tuple[Any, ...]) -> Hashable:
+    """Return one `cell_key` for the keys of several cells that each hold labels."""
+    values = [_parse_list(cell) if isinstance(cell, str) else cell[1] for cell in row]
+    labels = tuple(label for value in values for label in _split(value, ""))
+    return ("list", labels) if labels else ""
+
+
+def _are_vectors(lists: list[list[Label]]) -> bool:
+    is_even = len(set(map(len, lists))) == 1 and len(lists[0]) > 1
+    return is_even and all(label_key(item) in ("0", "1", "true", "false") for items in lists for item in items)
+
+
+def _places_of_ones(vector: list[Label]) -> tuple[Label, ...]:
+    return tuple(place for place, item in enumerate(vector) if label_key(item) in _YES)
 
 
 def _scalar(cell: Any) -> Label:
@@ -87,7 +135,7 @@ def _parse_list(value: Any) -> Any:
     if not isinstance(value, str) or not _LIST_LITERAL.fullmatch(value):
         return value
     # numpy prints no commas, and Python would join its neighbouring strings.
-    literal = re.sub(r"(?<=['\d])\s+(?=['\d])", _comma_between_items, value.strip())
+    literal = re.sub(r"(?<=['\d.])\s+(?=['\d])", _comma_between_items, value.strip())
     try:
         return tuple(map(_scalar, ast.literal_eval(literal)))
     except (ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
@@ -110,7 +158,9 @@ def _split(value: Any, separator: str) -> list[Label]:
 
 
 def _detect_separator(cells: list[str]) -> str:
-    examples = {mark: next((cell for cell in cells if mark in cell), None) for mark in _SEPARATORS}
+    examples = {
+        mark: next((cell for cell in cells if re.search(where, cell)), None) for mark, where in _SEPARATORS.items()
+    }
     present = [mark for mark in _SEPARATORS if examples[mark]]
     for mark in present:
         if _separates_labels(mark, cells):
@@ -155,6 +205,8 @@ def _merge_spellings(commonest_first: list[Label]) -> dict[str, Label]:
 
     canonical = {key: group[0].strip() if isinstance(group[0], str) else group[0] for key, group in groups.items()}
     _drop_missing_marks(canonical)
+    if canonical.keys() == {"-1", "0", "1"}:
+        notify("Kept -1 as a label beside 0 and 1. If it marks the rows that have none, empty those cells.")
     types = set(map(type, canonical.values()))
     if len(types) > 1 and types != {int, float}:
         return {key: str(label) for key, label in canonical.items()}  # Labels of mixed types cannot be sorted.

@@ -51,7 +51,7 @@ def is_fasttext(file: File) -> bool:
 def read_fasttext(file: File) -> Table:
     """Read lines in which the words that start with ``__label__`` are labels."""
     source = Source(file.name, "fasttext", file.encoding, columns=("text", "label"))
-    return Table(source, _fasttext_rows(file), label=1)
+    return Table(source, _fasttext_rows(file), labels=(1,))
 
 
 def _fasttext_rows(file: File) -> Iterator[Row]:

@@ -1,7 +1,9 @@
 """From records, as JSON and Parquet hold them, to a table. A nested key becomes a column such as ``meta.label``."""
 
-from collections.abc import Iterator
+import re
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from functools import partial
 from itertools import chain
 from typing import Any
 
@@ -70,6 +72,37 @@ def _leaves(record: dict[str, Any], prefix: str) -> Iterator[tuple[str, Any]]:
             yield from _leaves(value, f"{prefix}{key}.")
         else:
             yield prefix + key, value
+
+
+def with_paths(table: Table, names: Iterable[str]) -> Table:
+    """Add a column for each name that reaches into the lists of one, as ``annotations.label`` does."""
+    makers = {}
+    for name in names:
+        steps = re.sub(r"\[(\d*)\]", r".\1", name).replace("..", ".").strip(".").split(".")
+        for length in range(len(steps) - 1, 0, -1):
+            column = ".".join(steps[:length])
+            if name not in table.columns and column in table.columns:
+                maker = partial(_at_path, column, steps[length:])
+                if any(maker(record) is not None for record in table.records()):
+                    makers[name] = maker
+                break
+    return table.with_columns(makers)
+
+
+def _at_path(column: str, steps: list[str], record: dict[str, Any]) -> Any:
+    values = _follow(record[column], steps)
+    return values[0] if len(values) == 1 else values or None
+
+
+def _follow(value: Any, steps: list[str]) -> list[Any]:
+    """Return all the values at the end of a path. In a list, a number takes one element, and any other step all."""
+    if isinstance(value, list):
+        if steps and steps[0].isdecimal():
+            return _follow(value[int(steps[0]) :][:1], steps[1:])
+        return [found for element in value for found in _follow(element, steps)]
+    if not steps:
+        return [] if value is None else [value]
+    return _follow(value.get(steps[0]), steps[1:]) if isinstance(value, dict) else []
 
 
 def _are_scores(scores: dict[str, Any]) -> bool:

@@ -2,10 +2,10 @@
 
 import json
 import re
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from itertools import chain
-from typing import Any, TypeVar
+from typing import Any, Self, TypeVar
 
 from gpboolean.corpus.corpus import Source
 from gpboolean.utils.errors import counted, notify
@@ -33,10 +33,16 @@ class Table:
         How the file was understood.
     rows : iterator of Row
         Each has a cell for every column. They can be read once.
-    label : int or None
-        The position of the column that the format itself marks as the label.
+    labels : tuple of int
+        The positions of the columns that the format itself marks as labels.
     unit : str
         What the row numbers count.
+    text : tuple of int
+        The positions of the columns that the format itself marks as the text.
+    ignored : set of int
+        Those that are neither text nor label, unless the user says so.
+    repeats : dict
+        For a column whose name the header repeats, the positions of the later ones.
     sample : list of list
         The cells of the first rows, from which the columns are chosen.
     sample_is_whole : bool
@@ -45,8 +51,11 @@ class Table:
 
     source: Source
     rows: Iterator[Row]
-    label: int | None = None
+    labels: tuple[int, ...] = ()
     unit: str = "line"
+    text: tuple[int, ...] = ()
+    ignored: frozenset[int] = frozenset()
+    repeats: dict[int, list[int]] = field(default_factory=dict)
     sample: list[list[Any]] = field(init=False)
     sample_is_whole: bool = field(init=False)
 
@@ -59,6 +68,27 @@ class Table:
     def columns(self) -> tuple[str, ...]:
         """The names of the columns. One with no name goes by its number from 1."""
         return self.source.columns
+
+    def records(self) -> Iterator[dict[str, Any]]:
+        """Yield the sample's cells by the names of their columns."""
+        return (dict(zip(self.columns, cells, strict=True)) for cells in self.sample)
+
+    def with_repeats(self, positions: Sequence[int]) -> list[int]:
+        """Add the later columns of the same names, as Jira writes one for each value of a field."""
+        return list(dict.fromkeys(own for first in positions for own in (first, *self.repeats.get(first, ()))))
+
+    def with_columns(self, makers: Mapping[str, Callable[[dict[str, Any]], Any]]) -> Self:
+        """Return the table with columns that are made from each row's cells by name. New ones come last."""
+        if not makers:
+            return self
+        columns = self.columns
+
+        def extended(cells: list[Any]) -> list[Any]:
+            record = dict(zip(columns, cells, strict=True))
+            return list((record | {name: make(record) for name, make in makers.items()}).values())
+
+        source = replace(self.source, columns=tuple(dict.fromkeys([*columns, *makers])))
+        return replace(self, source=source, rows=((line, extended(cells)) for line, cells in self.rows))
 
     def documents(self, positions: Sequence[int]) -> Iterator[tuple[int, list[Any], str]]:
         """Yield each row's line, its cells and its document: the columns at `positions`, joined by a line break."""

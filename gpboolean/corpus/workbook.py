@@ -10,7 +10,7 @@ from typing import IO, Any
 from xml.etree import ElementTree
 
 from gpboolean.corpus.corpus import Source
-from gpboolean.corpus.files import ARCHIVE_ERRORS, File, check_unpacked_size, size_of
+from gpboolean.corpus.files import ARCHIVE_ERRORS, OLE_MAGIC, File, check_unpacked_size, size_of
 from gpboolean.corpus.header import as_grid, find_named_header, grid_table, name_key
 from gpboolean.corpus.table import Row, Table
 from gpboolean.utils.errors import InputError, listing, notify, unknown
@@ -18,7 +18,6 @@ from gpboolean.utils.errors import InputError, listing, notify, unknown
 SUFFIXES = (".xlsx", ".xls", ".ods")
 
 _ZIP_MAGIC = b"PK\x03\x04"
-_OLE_MAGIC = b"\xd0\xcf\x11\xe0"
 _ROWS_TO_JUDGE = 100
 # calamine allocates 32 bytes for each cell of the rectangle around a sheet's values, however few they are.
 _MAX_RANGE_CELLS = 20_000_000
@@ -32,14 +31,14 @@ _ODS_TABLE = "{urn:oasis:names:tc:opendocument:xmlns:table:1.0}"
 
 def is_workbook(file: File) -> bool:
     """Tell whether a file is an old Office file, or a zip archive that `open_file` left packed."""
-    return file.head.startswith(_OLE_MAGIC) or (file.head.startswith(_ZIP_MAGIC) and file.suffix in SUFFIXES)
+    return file.head.startswith(OLE_MAGIC) or (file.head.startswith(_ZIP_MAGIC) and file.suffix in SUFFIXES)
 
 
 def read_workbook(file: File) -> Table:
     """Read the sheet that the user named, or else the first of those that look most like data."""
     from python_calamine import CalamineError, CalamineWorkbook
 
-    format = "xls" if file.head.startswith(_OLE_MAGIC) else file.suffix.removeprefix(".")
+    format = "xls" if file.head.startswith(OLE_MAGIC) else file.suffix.removeprefix(".")
     try:
         stream = file.stream if format == "xls" else _checked_archive(file)
         stream.seek(0)

@@ -30,6 +30,7 @@ def describe(corpus: Corpus) -> dict[str, Any]:
         "repeated": len(corpus) - len(set(corpus.texts)),
         "incomplete": sum(corpus.incomplete),
         "format": files[0]["format"],
+        "tool": files[0]["tool"],
         "encoding": files[0]["encoding"],
         "columns": files[0]["columns"],
         "files": files,
@@ -73,7 +74,7 @@ def _summary(facts: dict[str, Any]) -> Table:
 
 
 def _file_settings(file: dict[str, Any]) -> str:
-    parts = [file["format"], file["encoding"]]
+    parts = [file["tool"] and f"{file['tool']} export", file["format"], file["encoding"]]
     if file["sheet"] is not None:
         parts.append(f"sheet {file['sheet']}")
     if file["delimiter"] is not None:

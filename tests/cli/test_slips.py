@@ -72,7 +72,7 @@ def test_grouping_by_the_text_does_not_make_another_column_the_text():
 def test_an_option_that_drops_a_value_says_so(told):
     match = ["match", "cold", "data.csv"]
     assert "'bad' replaces 'good'" in told(*match, "--target", "good", "--target=bad")
-    assert "'label' replaces 'region'" in told(*match, "--label", "region", "--label", "label")
+    assert "'region' replaces 'customer'" in told(*match, "--group", "customer", "--group", "region")
     assert "more than once" not in told(*match, "--target", "bad", "--target", "bad", "--examples", "1")
     assert "more than once" not in told(*match, "--text", "message", "--text", "customer")
 

@@ -79,9 +79,11 @@ def test_header_options_override_the_guess(read, write):
     assert read(write(BODY), header=True)[0].texts == TEXTS[1:]
 
 
-@pytest.mark.parametrize("delimiter", ["\t", ","])
 @pytest.mark.parametrize("before", [ROWS, MANY], ids=["early", "late"])
-@pytest.mark.parametrize("closing", ['the screen is 5"', 'so "called" chef', "no quote at all"])
+@pytest.mark.parametrize(
+    ("delimiter", "closing"),
+    [("\t", 'the screen is 5"'), *((mark, end) for mark in "\t," for end in ('so "called" chef', "no quote at all"))],
+)
 def test_a_stray_quote_swallows_no_rows(read, write, delimiter, before, closing):
     rows = [*before, ['"Never again', "neg"], *ROWS, [closing, "pos"], *ROWS]
     corpus, _ = read(write(joined(rows, delimiter)))

@@ -51,7 +51,7 @@ def test_evident_columns(read, write, header, kinds):
         ("text,topic,sentiment", "TcL", ["`label`", "topic", "sentiment"]),
         ("Target,Tweet,Stance", "cTL", ["`label`", "Target", "Stance"]),
         ("text,score,forum", "TcL", ["`label`", "score", "forum"]),
-        ("title,abstract,label", "tTL", ["`text`", "title", "abstract"]),
+        ("title,summary,label", "tTL", ["`text`", "title", "summary"]),
     ],
 )
 def test_a_choice_that_is_not_evident_lists_the_candidates(read, write, header, kinds, listed):
@@ -68,7 +68,7 @@ def test_a_file_sorted_by_label_does_not_hide_its_label_column(read, write):
 
 def test_a_label_that_was_rejected_is_not_taken_for_true(read, write):
     records = [
-        {"text": text, "label": "pos", "answer": "accept" if label == "pos" else "reject"} for text, label in ROWS
+        {"text": text, "label": "pos", "answer": "agree" if label == "pos" else "reject"} for text, label in ROWS
     ]
     with pytest.raises(InputError, match="answer"):
         read(write(json.dumps(records), "data.json"))

@@ -1,0 +1,136 @@
+"""Where annotation and screening tools keep their labels. Each function gives columns of labels, by their names."""
+
+import json
+import re
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
+from typing import Any
+
+from gpboolean.corpus.labels import cell_key
+from gpboolean.corpus.table import Table, cell_text
+
+Record = dict[str, Any]
+#: For each column of labels, how to make its cell from a row's.
+LabelColumns = dict[str, Callable[[Record], Any]]
+
+# The keys under which Label Studio's controls for whole texts give their answers.
+_ANSWER_KEYS = ("choices", "taxonomy", "rating")
+_RAYYAN_DECISIONS = re.compile(r"RAYYAN-INCLUSION: *\{([^}]*)")
+_ASREVIEW_NOTE = re.compile(r"ASReview_((?:ir)?relevant)")
+
+
+def objects_in(cell: Any) -> list[Record]:
+    """Return the objects in a cell that holds a list of them."""
+    return [item for item in cell if isinstance(item, dict)] if isinstance(cell, list) else []
+
+
+def label_studio_labels(table: Table) -> LabelColumns:
+    """Give a column for each control. An annotation that is marked as the ground truth overrules the others."""
+
+    def read(control: str, record: Record) -> Any:
+        annotations = _annotations(record)
+        truths = [annotation for annotation in annotations if annotation.get("ground_truth")]
+        return _majority(dict(_answers(annotation)).get(control) for annotation in truths or annotations)
+
+    annotations = (annotation for record in table.records() for annotation in _annotations(record))
+    controls = [control for annotation in annotations for control, _ in _answers(annotation)]
+    return {control: partial(read, control) for control in controls}
+
+
+def _annotations(record: Record) -> list[Record]:
+    annotations = objects_in(record.get("annotations") or record.get("completions"))
+    return [entry for entry in annotations if not (entry.get("was_cancelled") or entry.get("skipped"))]
+
+
+def _answers(annotation: Record) -> Iterator[tuple[str, list[Any]]]:
+    for result in objects_in(annotation.get("result")):
+        if answer := _answer(result.get("value")):
+            yield str(result.get("from_name", "label")), answer
+
+
+def _answer(value: Any) -> list[Any]:
+    """Return the labels in a control's value. A taxonomy's is the path to its leaf."""
+    if not isinstance(value, dict) or "start" in value:  # That is about a span of the text.
+        return []
+    found: Any = next((value[key] for key in _ANSWER_KEYS if key in value), [])
+    items = found if isinstance(found, list) else [found]
+    return [" > ".join(map(str, item)) if isinstance(item, list) else item for item in items]
+
+
+def flat_label_studio_labels(table: Table) -> LabelColumns:
+    """Give the controls of CSV and JSON-MIN that are not plain text: one choice is, but several are an object."""
+
+    def unpack(cell: Any) -> list[Any]:
+        if isinstance(cell, str) and cell.startswith(("{", "[")):
+            try:
+                cell = json.loads(cell)
+            except (ValueError, RecursionError):
+                return []
+        return [label for value in objects_in(cell) or [cell] for label in _answer(value)]
+
+    def read(control: str, record: Record) -> Any:
+        return record.get(f"{control}.choices") or unpack(record.get(control)) or record.get(control)
+
+    controls = [name.removesuffix(".choices") for name in table.columns if name.endswith(".choices")]
+    controls += [name for record in table.records() for name, cell in record.items() if unpack(cell)]
+    return {control: partial(read, control) for control in controls}
+
+
+def doccano_labels(table: Table) -> LabelColumns:
+    """Give the labels of older exports, which list each with the user who gave it."""
+
+    def read(record: Record) -> Any:
+        by_user = defaultdict(list)
+        for annotation in objects_in(record["annotations"]):
+            by_user[cell_text(annotation.get("user"))].append(annotation.get("label"))
+        return _majority(by_user.values())
+
+    return {"label": read} if "annotations" in table.columns and "label" not in table.columns else {}
+
+
+def prodigy_labels(table: Table) -> LabelColumns:
+    """Give the options that were chosen, or else the label that was proposed, of the rows that were accepted."""
+    column = "accept" if "accept" in table.columns else "label"
+    if column not in table.columns:
+        return {"answer": lambda record: None if record["answer"] == "ignore" else record["answer"]}
+    proposed = {cell_text(record[column]) for record in table.records()}
+
+    def read(record: Record) -> Any:
+        # Where one label is all that was ever proposed, to reject it is to give the other class.
+        if record["answer"] == "reject" and column == "label" and proposed == {record[column]}:
+            return f"not {record[column]}"
+        return record[column] if record["answer"] == "accept" else None
+
+    return {column: read}
+
+
+def rayyan_labels(table: Table) -> LabelColumns:
+    """Give the reviewers' decision, from among the other things in the notes. "Maybe" is none."""
+
+    def read(record: Record) -> Any:
+        found = _RAYYAN_DECISIONS.search(cell_text(record["notes"]))
+        return _majority(re.findall(r'=> *"(Included|Excluded)"', found[1]) if found else [])
+
+    return {"notes": read}
+
+
+def asreview_labels(table: Table) -> LabelColumns:
+    """Give the decisions, which are notes in RIS. In a table, -1 marks a record that was not seen."""
+    names = [name for name in ("asreview_label", "final_included", "included") if name in table.columns]
+    if names:
+        return {names[0]: lambda record: None if cell_text(record[names[0]]) in ("-1", "-1.0") else record[names[0]]}
+    if "notes" not in table.columns:
+        return {}
+    return {"notes": lambda record: (found := _ASREVIEW_NOTE.search(cell_text(record["notes"]))) and found[1]}
+
+
+def _majority(answers: Iterable[Any]) -> Any:
+    """Return the answer that most people gave, or None if there is a tie."""
+    by_key = defaultdict(list)
+    for answer in filter(None, answers):
+        by_key[frozenset(map(cell_key, answer)) if isinstance(answer, list) else answer].append(answer)
+    ranked = Counter({key: len(same) for key, same in by_key.items()}).most_common(2)
+    if not ranked or (len(ranked) == 2 and ranked[0][1] == ranked[1][1]):
+        return None
+    return by_key[ranked[0][0]][0]

@@ -1,0 +1,225 @@
+"""The table of tools whose exports are tables with conventions of their own."""
+
+import re
+from collections.abc import Callable
+from dataclasses import replace
+from itertools import islice
+from typing import NamedTuple
+
+from gpboolean.corpus import annotations
+from gpboolean.corpus.annotations import LabelColumns, objects_in
+from gpboolean.corpus.table import Table, cell_text
+
+_QUALTRICS_COLUMNS = (
+    r"Status|Response Type|IP ?Address|Progress|Duration.*|Finished|Recipient.*|External.*Reference|Location ?L.*"
+    r"|Distribution ?Channel|User ?Language"
+)
+_ORANGE_TYPES = re.compile(r"c|d|s|t|continuous|discrete|numeric|categorical|string|text|time|basket")
+_ORANGE_FLAGS = re.compile(r"((class|meta|ignore|weight|[cmiw]|\S+=\S*)( +|$))*")
+
+
+def _nothing(table: Table) -> list[str]:
+    return []
+
+
+class Tool(NamedTuple):
+    """A row of the table of tools.
+
+    Attributes
+    ----------
+    recognise : callable
+        Tells whether a table is the tool's export.
+    text, label : callable
+        Give the names of the columns that it marks so. If it marks none, they are chosen as in any table.
+    labels : callable
+        Gives the columns of labels that must be worked out. If there is just one, it is the label.
+    has_plain_labels : bool
+        Whether other columns may hold its labels too, so that those are only some of the candidates.
+    extra_rows : callable
+        Counts the rows of the header after the first.
+    ignored : str
+        A pattern for the names of the tool's own columns.
+    unlabelled : str
+        Which rows have no label, if that is not evident.
+    """
+
+    name: str
+    recognise: Callable[[Table], bool]
+    text: Callable[[Table], list[str]] = _nothing
+    label: Callable[[Table], list[str]] = _nothing
+    labels: Callable[[Table], LabelColumns] = lambda table: {}
+    has_plain_labels: bool = False
+    extra_rows: Callable[[Table], int] = lambda table: 0
+    ignored: str = ""
+    unlabelled: str = ""
+
+
+def _has(table: Table, *names: str) -> bool:
+    return set(names).issubset(table.columns)
+
+
+def _any_cell(table: Table, column: str, pattern: str) -> bool:
+    return _has(table, column) and any(re.search(pattern, cell_text(row[column])) for row in table.records())
+
+
+def _first_rows(table: Table) -> list[list[str]]:
+    return [[cell_text(cell).strip() for cell in cells] for cells in table.sample[:2]]
+
+
+def _is_label_studio(table: Table) -> bool:
+    has_tasks = any(name.startswith("data.") for name in table.columns)
+    return has_tasks and (_has(table, "annotations") or _has(table, "completions"))
+
+
+def _is_doccano(table: Table) -> bool:
+    if not (_has(table, "id", "text") or _has(table, "id", "data")):
+        return False
+    if _has(table, "annotations"):
+        found = [entry for row in table.records() for entry in objects_in(row["annotations"])]
+        return bool(found) and all("label" in entry and "start_offset" not in entry for entry in found)
+    return _has(table, "label", "Comments") or _any_cell(table, "label", r"\w#\w")
+
+
+def _is_prodigy(table: Table) -> bool:
+    if not _has(table, "answer") or not {"_task_hash", "accept", "label"}.intersection(table.columns):
+        return False
+    answers = {cell_text(row["answer"]) for row in table.records()} - {""}
+    return bool(answers) and answers <= {"accept", "reject", "ignore"}
+
+
+def _qualtrics_rows(table: Table) -> int:
+    """Count the row of questions, and the row of import ids that a CSV file has after it."""
+    rows = _first_rows(table)
+    for count in range(len(rows), 0, -1):
+        if any(re.match(r"""\{["']ImportId["']""", cell) for cell in rows[count - 1]):
+            return count
+    # The tool's own columns are never a question's, and theirs is the name again with a space.
+    names = zip(table.columns, rows[0] if rows else [], strict=False)
+    own = {("StartDate", "Start Date"), ("ResponseId", "Response ID"), ("RecordedDate", "Recorded Date")}
+    return int(not (own | {("V1", "ResponseID")}).isdisjoint(names))
+
+
+def _is_orange(table: Table) -> bool:
+    rows = _first_rows(table)
+    if len(rows) < 2 or not any(map(_ORANGE_TYPES.fullmatch, rows[0])):
+        return False
+    # A column's type may also be the list of its values, but a column of text has a type.
+    has_types = all(not cell or " " in cell or _ORANGE_TYPES.fullmatch(cell) for cell in rows[0])
+    return has_types and not {"s", "string", "text"}.isdisjoint(rows[0]) and all(map(_ORANGE_FLAGS.fullmatch, rows[1]))
+
+
+def _orange_flagged(*flags: str) -> Callable[[Table], list[str]]:
+    def find(table: Table) -> list[str]:
+        cells = zip(table.columns, _first_rows(table)[1], strict=True)
+        return [name for name, cell in cells if not set(flags).isdisjoint(cell.split())]
+
+    return find
+
+
+TOOLS = (
+    Tool(
+        "Label Studio",
+        _is_label_studio,
+        labels=annotations.label_studio_labels,
+        ignored=r"(?!data\.).*",
+        unlabelled="tasks that were skipped, or on which the annotators are evenly split",
+    ),
+    Tool(
+        "Label Studio",
+        lambda table: _has(table, "annotation_id", "annotator"),
+        labels=annotations.flat_label_studio_labels,
+        has_plain_labels=True,
+        ignored=r"annotator|annotation_id|lead_time|agreement|(cre|upd)ated_at|.*\.choices",
+    ),
+    Tool(
+        "doccano",
+        _is_doccano,
+        text=lambda table: ["text" if _has(table, "text") else "data"],
+        labels=annotations.doccano_labels,
+        ignored=r"Comments|annotation_approver",
+        unlabelled="texts on which the annotators are evenly split",
+    ),
+    Tool(
+        "Prodigy",
+        _is_prodigy,
+        labels=annotations.prodigy_labels,
+        ignored=r"_.*|answer|options|config\..*",
+        unlabelled="rows that were rejected or ignored",
+    ),
+    Tool(
+        "Rayyan",
+        lambda table: (
+            _any_cell(table, "notes", "RAYYAN-INCLUSION")
+            or _has(table, "notes")
+            and _any_cell(table, "key", "^rayyan-")
+        ),
+        labels=annotations.rayyan_labels,
+        unlabelled="records that are undecided, or on which the reviewers are evenly split",
+    ),
+    Tool(
+        "ASReview",
+        lambda table: (
+            any(name.startswith("asreview_") for name in table.columns) or _any_cell(table, "notes", "ASReview_")
+        ),
+        labels=annotations.asreview_labels,
+        ignored=r"asreview_.*",
+        unlabelled="records that were not seen",
+    ),
+    Tool(
+        "Qualtrics",
+        lambda table: _qualtrics_rows(table) > 0,
+        extra_rows=_qualtrics_rows,
+        ignored=_QUALTRICS_COLUMNS,
+    ),
+    Tool(
+        "Orange",
+        _is_orange,
+        text=_orange_flagged("include=True"),
+        label=_orange_flagged("class", "c"),
+        extra_rows=lambda table: 2,
+    ),
+    Tool(
+        "Jira",
+        lambda table: _has(table, "Summary", "Issue key"),
+        text=lambda table: ["Summary", "Description"],
+    ),
+    Tool(
+        "Web of Science",
+        lambda table: _has(table, "PT", "TI", "AB"),
+        text=lambda table: ["TI", "AB"],
+        ignored=r"[A-Z][A-Z\d]",
+    ),
+)
+
+
+def tool_of(table: Table) -> Tool | None:
+    """Return the tool that exported a table, if it is one of these."""
+    return next((tool for tool in TOOLS if tool.recognise(table)), None)
+
+
+def as_exported(table: Table) -> Table:
+    """Return a table without the extra rows of its tool's header, and with what that says of its columns."""
+    tool = tool_of(table)
+    if tool is None:
+        return table
+    columns = table.columns
+    ignored = {position for position, name in enumerate(columns) if re.fullmatch(tool.ignored, name)}
+    return replace(
+        table,
+        source=replace(table.source, tool=tool.name),
+        rows=islice(table.rows, tool.extra_rows(table), None),
+        text=tuple(columns.index(name) for name in tool.text(table) if name in columns) or table.text,
+        labels=tuple(map(columns.index, tool.label(table))) or table.labels,
+        ignored=table.ignored | ignored,
+    )
+
+
+def with_labels(table: Table) -> Table:
+    """Return a table with its tool's labels in columns. Only learning wants that: predictions repeat the input."""
+    tool = tool_of(table)
+    makers = {} if tool is None else tool.labels(table)
+    table = table.with_columns(makers)
+    if tool is None or tool.has_plain_labels or not makers:
+        return table
+    made = [table.columns.index(name) for name in makers]
+    return replace(table, labels=tuple(made), ignored=table.ignored.difference(made))
