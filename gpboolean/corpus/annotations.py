@@ -5,9 +5,9 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
+from itertools import chain
 from typing import Any
 
-from gpboolean.corpus.labels import cell_key
 from gpboolean.corpus.table import Table, cell_text
 
 Record = dict[str, Any]
@@ -15,7 +15,7 @@ Record = dict[str, Any]
 LabelColumns = dict[str, Callable[[Record], Any]]
 
 # The keys under which Label Studio's controls for whole texts give their answers.
-_ANSWER_KEYS = ("choices", "taxonomy", "rating")
+_ANSWER_KEYS = ("choices", "taxonomy", "rating", "number")
 _RAYYAN_DECISIONS = re.compile(r"RAYYAN-INCLUSION: *\{([^}]*)")
 _ASREVIEW_NOTE = re.compile(r"ASReview_((?:ir)?relevant)")
 
@@ -28,14 +28,18 @@ def objects_in(cell: Any) -> list[Record]:
 def label_studio_labels(table: Table) -> LabelColumns:
     """Give a column for each control. An annotation that is marked as the ground truth overrules the others."""
 
-    def read(control: str, record: Record) -> Any:
+    def read(control: str | None, record: Record) -> Any:
         annotations = _annotations(record)
         truths = [annotation for annotation in annotations if annotation.get("ground_truth")]
-        return _majority(dict(_answers(annotation)).get(control) for annotation in truths or annotations)
+        return _majority(
+            [label for name, answer in _answers(annotation) if control in (name, None) for label in answer]
+            for annotation in truths or annotations
+        )
 
     annotations = (annotation for record in table.records() for annotation in _annotations(record))
     controls = [control for annotation in annotations for control, _ in _answers(annotation)]
-    return {control: partial(read, control) for control in controls}
+    # The first tasks may all be unlabelled.
+    return {control: partial(read, control) for control in controls} or {"annotations": partial(read, None)}
 
 
 def _annotations(record: Record) -> list[Record]:
@@ -59,7 +63,7 @@ def _answer(value: Any) -> list[Any]:
 
 
 def flat_label_studio_labels(table: Table) -> LabelColumns:
-    """Give the controls of CSV and JSON-MIN that are not plain text: one choice is, but several are an object."""
+    """Give every column of CSV and JSON-MIN with its answers unpacked: one choice is text, but several an object."""
 
     def unpack(cell: Any) -> list[Any]:
         if isinstance(cell, str) and cell.startswith(("{", "[")):
@@ -72,37 +76,40 @@ def flat_label_studio_labels(table: Table) -> LabelColumns:
     def read(control: str, record: Record) -> Any:
         return record.get(f"{control}.choices") or unpack(record.get(control)) or record.get(control)
 
-    controls = [name.removesuffix(".choices") for name in table.columns if name.endswith(".choices")]
-    controls += [name for record in table.records() for name, cell in record.items() if unpack(cell)]
-    return {control: partial(read, control) for control in controls}
+    names = (name.removesuffix(".choices") for name in table.columns)
+    return {name: partial(read, name) for name in names}
 
 
 def doccano_labels(table: Table) -> LabelColumns:
-    """Give the labels of older exports, which list each with the user who gave it."""
+    """Give the labels that CSV joins, or those of older exports, which list each with the user who gave it."""
 
     def read(record: Record) -> Any:
+        if "label" in record:
+            return record["label"].split("#") if record["label"] else None
         by_user = defaultdict(list)
         for annotation in objects_in(record["annotations"]):
             by_user[cell_text(annotation.get("user"))].append(annotation.get("label"))
         return _majority(by_user.values())
 
-    return {"label": read} if "annotations" in table.columns and "label" not in table.columns else {}
+    is_joined = table.source.delimiter and "Comments" in table.columns
+    return {"label": read} if is_joined or "label" not in table.columns else {}
 
 
 def prodigy_labels(table: Table) -> LabelColumns:
     """Give the options that were chosen, or else the label that was proposed, of the rows that were accepted."""
-    column = "accept" if "accept" in table.columns else "label"
-    if column not in table.columns:
+    columns = [name for name in ("accept", "label") if name in table.columns]
+    if not columns:
         return {"answer": lambda record: None if record["answer"] == "ignore" else record["answer"]}
-    proposed = {cell_text(record[column]) for record in table.records()}
+    proposed = {cell_text(record.get("label")) for record in table.records()}
 
     def read(record: Record) -> Any:
+        given = next((record[name] for name in columns if record[name] is not None), None)
         # Where one label is all that was ever proposed, to reject it is to give the other class.
-        if record["answer"] == "reject" and column == "label" and proposed == {record[column]}:
-            return f"not {record[column]}"
-        return record[column] if record["answer"] == "accept" else None
+        if record["answer"] == "reject" and isinstance(given, str) and proposed == {given}:
+            return f"not {given}"
+        return given if record["answer"] == "accept" else None
 
-    return {column: read}
+    return dict.fromkeys(columns[-1:], read)
 
 
 def rayyan_labels(table: Table) -> LabelColumns:
@@ -110,14 +117,16 @@ def rayyan_labels(table: Table) -> LabelColumns:
 
     def read(record: Record) -> Any:
         found = _RAYYAN_DECISIONS.search(cell_text(record["notes"]))
-        return _majority(re.findall(r'=> *"(Included|Excluded)"', found[1]) if found else [])
+        return _majority([vote] for vote in re.findall(r'=> *"(Included|Excluded)"', found[1] if found else ""))
 
     return {"notes": read}
 
 
 def asreview_labels(table: Table) -> LabelColumns:
     """Give the decisions, which are notes in RIS. In a table, -1 marks a record that was not seen."""
-    names = [name for name in ("asreview_label", "final_included", "included") if name in table.columns]
+    names = [
+        name for name in ("asreview_label", "final_included", "label_included", "included") if name in table.columns
+    ]
     if names:
         return {names[0]: lambda record: None if cell_text(record[names[0]]) in ("-1", "-1.0") else record[names[0]]}
     if "notes" not in table.columns:
@@ -125,12 +134,9 @@ def asreview_labels(table: Table) -> LabelColumns:
     return {"notes": lambda record: (found := _ASREVIEW_NOTE.search(cell_text(record["notes"]))) and found[1]}
 
 
-def _majority(answers: Iterable[Any]) -> Any:
-    """Return the answer that most people gave, or None if there is a tie."""
-    by_key = defaultdict(list)
-    for answer in filter(None, answers):
-        by_key[frozenset(map(cell_key, answer)) if isinstance(answer, list) else answer].append(answer)
-    ranked = Counter({key: len(same) for key, same in by_key.items()}).most_common(2)
-    if not ranked or (len(ranked) == 2 and ranked[0][1] == ranked[1][1]):
-        return None
-    return by_key[ranked[0][0]][0]
+def _majority(answers: Iterable[list[Any]]) -> list[Any] | None:
+    """Return the labels that over half the people gave. If there are none, most must have given none, or it is None."""
+    votes = [{cell_text(label): label for label in answer} for answer in answers]
+    counts = Counter(chain.from_iterable(votes))
+    agreed = {key: label for vote in votes for key, label in vote.items() if 2 * counts[key] > len(votes)}
+    return list(agreed.values()) if agreed or 2 * votes.count({}) > len(votes) else None

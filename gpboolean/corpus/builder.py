@@ -11,7 +11,7 @@ from gpboolean.corpus.columns import (
     same_column,
 )
 from gpboolean.corpus.corpus import Corpus, Source
-from gpboolean.corpus.folder import UNLABELLED_NAMES
+from gpboolean.corpus.folder import means_unlabelled
 from gpboolean.corpus.formats import file_stem
 from gpboolean.corpus.header import name_key
 from gpboolean.corpus.labels import cell_key, is_empty_list, join_columns, merge_cells, parse_labels
@@ -104,14 +104,14 @@ class CorpusBuilder:
         """Return the function from a row to its `cell_key`, or with several label columns to a tuple of those."""
         if not positions:
             stem = file_stem(table.source.name) if self.label_by_file else ""
-            label = "" if stem.lower() in UNLABELLED_NAMES else stem
+            label = "" if means_unlabelled(stem) else stem
             return lambda cells: label
         if len(positions) > 1:
             return lambda cells: tuple(cell_key(cells[position]) for position in positions)
         (first, *later) = repeated = table.with_repeats(positions)
         if not later:
             return lambda cells: cell_key(cells[first])
-        notify(f"{table.source.name}: took the labels from all {len(repeated)} columns named {table.columns[first]!r}.")
+        notify(f"{table.source.name}: took the labels from every column named {table.columns[first]!r}.")
         return lambda cells: merge_cells(tuple(cell_key(cells[position]) for position in repeated))
 
     def unlabelled_corpus(self) -> Corpus:
@@ -177,7 +177,7 @@ class CorpusBuilder:
             if label is None:
                 tallies[self._file_of(row)].add(self.lines[row])
         tool = self.tool
-        remark = f" From {tool.name}, those include {tool.unlabelled}." if tool and tool.unlabelled else ""
+        remark = f" From {tool.name}, those may be {tool.unlabelled}." if tool and tool.unlabelled else ""
         for tally in tallies:
             self._report_skipped(tally, "no label", remark)
 

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import IntEnum
-from itertools import chain
 
 from gpboolean.corpus.annotations import objects_in
 from gpboolean.corpus.header import (
@@ -27,6 +26,7 @@ FORMATS_WITHOUT_COLUMNS = ("bundled", "folder", "fasttext", "lines")
 # From here on in Unicode, most scripts put no spaces between words.
 _UNSPACED_SCRIPTS = "\u0e00"
 _MIN_PROSE_WORDS = 2.5
+_MIN_CODED_ROWS = 10
 _MAX_CANDIDATES_SHOWN = 30
 _TITLES = ("title", "article title", "document title", "primary title")
 _ABSTRACTS = ("abstract", "abstract note", "notes abstract")
@@ -63,6 +63,11 @@ class _Profile:
     def is_partly_labelled(self) -> bool:
         """Whether it has a few short values. Where most rows have no label, many classes may show only once."""
         return self.is_sparse and self.mean_words < _MIN_PROSE_WORDS
+
+    @property
+    def may_be_coded_sample(self) -> bool:
+        """Whether it has enough to learn from, even if most of it is empty."""
+        return self.distinct > 1 and self.filled >= _MIN_CODED_ROWS
 
     @property
     def last_word(self) -> str:
@@ -159,22 +164,21 @@ def choose_text(table: Table, given: Sequence[Column], trained: Sequence[str], t
 
 def _marked_text(table: Table, profiles: list[_Profile]) -> list[int]:
     """Return the columns that the format marks as the text, or else a title and an abstract."""
-    free = {column.position for column in profiles if column.filled}
-    if marked := [position for position in table.text if position in free]:
-        return marked
+    if any(column.filled for column in profiles if column.position in table.text):
+        return [column.position for position in table.text for column in profiles if column.position == position]
     by_name = {name_key(column.name.rpartition(".")[2].replace("_", " ")): column.position for column in profiles}
     pair = [next((by_name[name] for name in names if name in by_name), None) for names in (_TITLES, _ABSTRACTS)]
     # Databases of references have a "Funding Text".
-    full = (column for column in _without_sparse(profiles) if "funding" not in name_words(column.name))
-    if None in pair or any(column.text_hint >= _Hint.FAIR for column in full):
-        return []
-    return [position for position in pair if position is not None]
+    prose = [column for column in profiles if column.mean_words >= _MIN_PROSE_WORDS]
+    named = _named_like_text([column for column in _without_sparse(prose) if "funding" not in name_words(column.name)])
+    return [] if None in pair or len(named) == 1 else [position for position in pair if position is not None]
 
 
 def _without_sparse(profiles: list[_Profile]) -> list[_Profile]:
-    """Leave out the columns that are mostly empty where another is full."""
+    """Leave out the columns that are mostly empty where another is full, but not a text that still has most words."""
     fullest = max((column.filled for column in profiles), default=0)
-    return [column for column in profiles if 2 * column.filled >= fullest]
+    wordiest = max(profiles, key=lambda column: column.mean_words * column.filled, default=None)
+    return [column for column in profiles if 2 * column.filled >= fullest or (column is wordiest and column.text_hint)]
 
 
 def _is_overflow(table: Table, column: _Profile) -> bool:
@@ -244,7 +248,8 @@ def choose_label(table: Table, trained: str | None, text: Sequence[int], group: 
     """Return the position of the label where the user named none, or None if no column could be one."""
     taken = list(text) if group is None else [*text, group]
     unused = _profiles(table, taken)
-    profiles = _profiles(table, [*taken, *table.ignored, *chain.from_iterable(table.repeats.values())])
+    repeats = set(table.with_repeats(list(table.repeats))).difference(table.repeats)
+    profiles = _profiles(table, [*taken, *table.ignored, *repeats, *_span_columns(table)])
     categorical = _categorical(table, profiles)
     if trained is not None:
         position = _position_among(table, trained, categorical if trained.isdecimal() else unused)
@@ -259,6 +264,17 @@ def choose_label(table: Table, trained: str | None, text: Sequence[int], group: 
             f"Using {column_phrase([table.columns[position]])} in their place; to choose another, add `label`."
         )
     return position
+
+
+def _span_columns(table: Table) -> list[int]:
+    """Return the columns that hold lists of objects or of lists, as annotations of spans do. Those are no labels."""
+
+    def is_nested(cell: object) -> bool:
+        if isinstance(cell, str):
+            return cell.startswith('[{"')
+        return isinstance(cell, list) and any(isinstance(item, dict | list) for item in cell)
+
+    return [position for position, cells in enumerate(zip(*table.sample, strict=True)) if any(map(is_nested, cells))]
 
 
 def _check_group(table: Table, trained: str | None, group: int, label: int | None) -> None:
@@ -286,13 +302,14 @@ def _evident_label(
     if marked:
         return marked[0]
     candidates = _named_like_label(table, profiles, categorical) or categorical
-    candidates = _without_sparse(candidates)
+    if any(not column.is_sparse and column.distinct > 1 for column in candidates):
+        candidates = [column for column in candidates if not column.is_sparse or column.may_be_coded_sample]
     if not candidates:
         return None
     others = [column for column in categorical if column not in candidates]
     if len(candidates) > 1:
         raise _not_evident(table, "label", candidates + others)
-    if candidates[0].label_hint == _Hint.EXACT:
+    if candidates[0].label_hint == _Hint.EXACT and table.source.tool is None:
         others = [column for column in others if column.label_hint >= _Hint.STRONG]
     if others:
         names = listing(column.name for column in others)

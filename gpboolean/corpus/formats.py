@@ -65,9 +65,10 @@ _NOT_READ = {
     r"(?i)\s*(<\?xml|<!doctype|<html|\{\\rtf)": (
         "is markup, which gpboolean does not read. Export it as CSV, or set `format` if it only starts that way."
     ),
-    r"\s*+(?:[^\r\n]{1,300}+[\r\n]++){0,12}?[ \t]*@[A-Za-z]+ ?\{[^\s,{}]*,\s*[\w-]+\s*=": (
+    r"\s*+(?:[^\r\n]{1,300}+[\r\n]++){0,12}?[ \t]*@[A-Za-z]+ ?\{[^\r\n,{}]*,\s*[\w-]+\s*=": (
         "is BibTeX, which gpboolean does not read. Export the references as RIS or CSV."
     ),
+    r"\s*%0 .*[\r\n]+%[A-Z] ": "is EndNote's tagged format, which gpboolean does not read. Export it as RIS.",
 }
 
 

@@ -15,8 +15,10 @@ from gpboolean.utils.labels import Label, label_key
 
 # Where each counts. A hash sign is also the end of "C#" and the start of a hashtag.
 _SEPARATORS = {"|": r"\|", ";": ";", ",": ",", "#": r"[\w)]#\w"}
-_YES = {"1", "x", "true", "yes", "y", "t", "✓", "✔"}
-_NO = {"", "0", "false", "no", "n", "f"}
+_YES = {"1", "x", "true", "yes", "y", "t", "checked", "✓", "✔"}
+_NO = {"", "0", "false", "no", "n", "f", "unchecked"}
+# Fewer other values than this beside yes and no are slips, and not labels.
+_MIN_CODES = 3
 _MISSING_MARKS = {"-", "--", "–", "—", "?", ".", "na", "n/a", "#n/a", "nan", "inf", "-inf", "null", "<na>", "\\n"}
 _DECIMAL_COMMA = re.compile(r"-?\d+,(0\d+|0|5|25|50|75)")
 _FULL_STOP = re.compile(r"(?<=\w)[.。]\s*\Z")
@@ -90,7 +92,7 @@ def join_columns(rows: Mapping[tuple[Any, ...], int], names: Sequence[str]) -> d
     found = set(chain.from_iterable(words.values()))
     if found <= _YES | _NO:
         return {row: ("list", tuple(compress(names, map(_YES.__contains__, own)))) for row, own in words.items()}
-    if (found - {"", "1"}).isdisjoint(_YES | _NO):
+    if (found - {"", "1"}).isdisjoint(_YES | _NO) or len(found - _YES - _NO) >= _MIN_CODES:
         return None
     name, word = next(
         pair for own in words.values() for pair in zip(names, own, strict=True) if pair[1] not in _YES | _NO
@@ -104,7 +106,7 @@ def join_columns(rows: Mapping[tuple[Any, ...], int], names: Sequence[str]) -> d
 def merge_cells(row: tuple[Any, ...]) -> Hashable:
     """Return one `cell_key` for the keys of several cells that each hold labels."""
     values = [_parse_list(cell) if isinstance(cell, str) else cell[1] for cell in row]
-    labels = tuple(label for value in values for label in _split(value, ""))
+    labels = tuple(dict.fromkeys(label for value in values for label in _split(value, "")))
     return ("list", labels) if labels else ""
 
 

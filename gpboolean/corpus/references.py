@@ -16,6 +16,8 @@ _LISTS = ("authors", "type", "keywords")
 # A file may start with a few lines about itself.
 _PREAMBLE = r"\s*+(?:[^\r\n]{1,300}+[\r\n]++){0,8}?"
 _END = "ER  - "
+# Marks a line that continues the one before, which rispy gives just as it does a repeated tag.
+_WRAP = "\n"
 
 
 class _Layout(NamedTuple):
@@ -46,7 +48,7 @@ _LAYOUTS = (
         start=r"TY {1,2}- .*[\r\n]+[A-Z][A-Z\d] {1,2}-",
         line=r"([A-Z][A-Z\d]) {1,2}-(?: |$)(.*)",
         first_tag="TY",
-        tags=("TI T1", "AB N2", "AU A1", "PY Y1", "T2 JF JO", "TY", "KW", "N1", "DO", "ID AN"),
+        tags=("TI T1 BT", "AB N2", "AU A1", "PY Y1", "T2 JF JO", "TY", "KW", "N1", "DO", "ID AN"),
     ),
     _Layout(
         name="PubMed",
@@ -87,7 +89,7 @@ def _rows(file: File, layout: _Layout) -> Iterator[Row]:
     parser = _make_parser(layout)
     for line, lines in _records(file, layout):
         (record,) = parser.parse_lines(iter([*lines, _END]))
-        yield line, [_cell(record, column, tags) for column, tags in zip(_COLUMNS, layout.tags, strict=True)]
+        yield line, [_cell(record, column, tags, layout) for column, tags in zip(_COLUMNS, layout.tags, strict=True)]
 
 
 def _make_parser(layout: _Layout) -> Any:
@@ -98,7 +100,7 @@ def _make_parser(layout: _Layout) -> Any:
 
         def parse_line(self, line: str) -> Any:
             tagged = re.match(layout.line, line)
-            return (tagged[1], tagged[2].strip()) if tagged else (None, line.strip())
+            return (tagged[1], tagged[2].strip()) if tagged else (None, _WRAP + line.strip())
 
     # As lists, the values of a repeated tag are all kept.
     tags = [layout.first_tag, *" ".join(layout.tags).split()]
@@ -122,10 +124,13 @@ def _records(file: File, layout: _Layout) -> Iterator[tuple[int, list[str]]]:
         yield start, lines
 
 
-def _cell(record: dict[str, Any], column: str, tags: str) -> str | list[str] | None:
+def _cell(record: dict[str, Any], column: str, tags: str, layout: _Layout) -> str | list[str] | None:
     found: Any = next((record[tag] for tag in tags.split() if any(record.get(tag, ()))), [])
     values = [found] if isinstance(found, str) else found
-    text = " ".join(values).strip()
     if column not in _LISTS:
-        return text
-    return [item.strip() for item in (text.split(";") if ";" in text else values)] or None
+        text = " ".join(map(str.strip, values)).strip()
+        return text[:4] if column == "year" else text
+    # EndNote gives each keyword a line of its own, and Web of Science each author.
+    joint = ";" if layout.name == "RIS" or column == "authors" else " "
+    items = ";".join(values).replace(f";{_WRAP}", joint).split(";")
+    return [item.strip() for item in items if item.strip()] or None

@@ -74,8 +74,15 @@ class Table:
         return (dict(zip(self.columns, cells, strict=True)) for cells in self.sample)
 
     def with_repeats(self, positions: Sequence[int]) -> list[int]:
-        """Add the later columns of the same names, as Jira writes one for each value of a field."""
-        return list(dict.fromkeys(own for first in positions for own in (first, *self.repeats.get(first, ()))))
+        """Add the later columns of the same names, as Jira writes one for each value of a field.
+
+        Such a list is shorter in some rows. Columns that are all full just share a name.
+        """
+        found = list(positions)
+        for later in (self.repeats[first] for first in positions if first in self.repeats):
+            if not all(document(cells[later[-1]]) for cells in self.sample):
+                found += later
+        return list(dict.fromkeys(found))
 
     def with_columns(self, makers: Mapping[str, Callable[[dict[str, Any]], Any]]) -> Self:
         """Return the table with columns that are made from each row's cells by name. New ones come last."""

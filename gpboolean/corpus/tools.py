@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from gpboolean.corpus import annotations
 from gpboolean.corpus.annotations import LabelColumns, objects_in
+from gpboolean.corpus.header import LABEL_NAMES, name_key
 from gpboolean.corpus.table import Table, cell_text
 
 _QUALTRICS_COLUMNS = (
@@ -32,7 +33,7 @@ class Tool(NamedTuple):
     text, label : callable
         Give the names of the columns that it marks so. If it marks none, they are chosen as in any table.
     labels : callable
-        Gives the columns of labels that must be worked out. If there is just one, it is the label.
+        Gives the columns of labels that must be worked out. They are the label, unless the user has added one.
     has_plain_labels : bool
         Whether other columns may hold its labels too, so that those are only some of the candidates.
     extra_rows : callable
@@ -76,7 +77,9 @@ def _is_doccano(table: Table) -> bool:
         return False
     if _has(table, "annotations"):
         found = [entry for row in table.records() for entry in objects_in(row["annotations"])]
-        return bool(found) and all("label" in entry and "start_offset" not in entry for entry in found)
+        return bool(found) and all(
+            entry.keys() & {"label", "user", "start_offset"} == {"label", "user"} for entry in found
+        )
     return _has(table, "label", "Comments") or _any_cell(table, "label", r"\w#\w")
 
 
@@ -93,10 +96,11 @@ def _qualtrics_rows(table: Table) -> int:
     for count in range(len(rows), 0, -1):
         if any(re.match(r"""\{["']ImportId["']""", cell) for cell in rows[count - 1]):
             return count
-    # The tool's own columns are never a question's, and theirs is the name again with a space.
-    names = zip(table.columns, rows[0] if rows else [], strict=False)
-    own = {("StartDate", "Start Date"), ("ResponseId", "Response ID"), ("RecordedDate", "Recorded Date")}
-    return int(not (own | {("V1", "ResponseID")}).isdisjoint(names))
+    # Under the tool's own columns, the row of questions has a caption in place of a date or an id.
+    first = dict(zip(table.columns, rows[0], strict=True)) if rows else {}
+    dates = [first.get(name, "") for name in ("StartDate", "EndDate", "RecordedDate")]
+    n_captions = sum(bool(cell) and not any(map(str.isdigit, cell)) for cell in dates)
+    return int(n_captions > 1 or first.get("ResponseId") == "Response ID" or first.get("V1") == "ResponseID")
 
 
 def _is_orange(table: Table) -> bool:
@@ -122,7 +126,7 @@ TOOLS = (
         _is_label_studio,
         labels=annotations.label_studio_labels,
         ignored=r"(?!data\.).*",
-        unlabelled="tasks that were skipped, or on which the annotators are evenly split",
+        unlabelled="tasks that were skipped, or on which no majority agrees",
     ),
     Tool(
         "Label Studio",
@@ -134,10 +138,9 @@ TOOLS = (
     Tool(
         "doccano",
         _is_doccano,
-        text=lambda table: ["text" if _has(table, "text") else "data"],
         labels=annotations.doccano_labels,
         ignored=r"Comments|annotation_approver",
-        unlabelled="texts on which the annotators are evenly split",
+        unlabelled="texts that nobody labelled, or on which no majority agrees",
     ),
     Tool(
         "Prodigy",
@@ -154,7 +157,7 @@ TOOLS = (
             and _any_cell(table, "key", "^rayyan-")
         ),
         labels=annotations.rayyan_labels,
-        unlabelled="records that are undecided, or on which the reviewers are evenly split",
+        unlabelled="records that are undecided, or on which no majority agrees",
     ),
     Tool(
         "ASReview",
@@ -185,7 +188,7 @@ TOOLS = (
     ),
     Tool(
         "Web of Science",
-        lambda table: _has(table, "PT", "TI", "AB"),
+        lambda table: _has(table, "PT", "TI", "AB", "SO"),
         text=lambda table: ["TI", "AB"],
         ignored=r"[A-Z][A-Z\d]",
     ),
@@ -219,7 +222,8 @@ def with_labels(table: Table) -> Table:
     tool = tool_of(table)
     makers = {} if tool is None else tool.labels(table)
     table = table.with_columns(makers)
-    if tool is None or tool.has_plain_labels or not makers:
+    has_own = any(name_key(name) in LABEL_NAMES for name in table.columns if name not in makers)
+    if tool is None or tool.has_plain_labels or has_own or not makers:
         return table
     made = [table.columns.index(name) for name in makers]
     return replace(table, labels=tuple(made), ignored=table.ignored.difference(made))

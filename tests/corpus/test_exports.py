@@ -73,7 +73,7 @@ def test_label_studio_takes_the_majority_of_annotations_that_were_not_skipped(re
     corpus, notices = read("export.json", content)
     assert (corpus.texts, corpus.labels, corpus.unlabelled) == (TEXTS[:4], LABELS[:4], TEXTS[4:])
     assert (corpus.sources[0].tool, corpus.label_column) == ("Label Studio", "state")
-    assert "evenly split" in notices
+    assert "no majority" in notices
 
 
 def test_label_studio_with_two_controls_needs_one_named(read):
@@ -245,8 +245,8 @@ def test_a_label_of_the_first_row_alone_gets_a_notice(read):
 
 
 REFERENCES = {
-    "RIS": "Provider: x\n\n1.\nTY  - JOUR\nT1  - Moss\nZZ  - odd\nmore\nN2  - It grows\non walls.\nN2  - Slowly.\nER  -\n"
-    "Link: none\n\nTY  - BOOK\nTI  - Ferns\n",
+    "RIS": "Provider: x\n\n1.\nTY  - JOUR\nT1  - Moss\nZZ  - odd\nmore\nN2  - It grows\non walls.\n"
+    "N2  - Slowly.\nER  -\nLink: none\n\nTY  - BOOK\nTI  - Ferns\n",
     "PubMed": "\nPMID- 1\nSTAT- MEDLINE\nTI  - Moss\nAB  - It grows\n      on walls. Slowly.\nFAU - Doe\n\n"
     "PMID- 2\nOWN - NLM\nTI  - Ferns\n",
     "Web of Science": "FN Clarivate\nVR 1.0\nPT J\nTI Moss\nAB It grows\n   on walls. Slowly.\nC1 Town\nER\n\n"
@@ -355,7 +355,7 @@ def test_word_files_and_bibtex_are_refused_by_name(read, tmp_path):
     with pytest.raises(InputError, match="is a Word file"):
         read("one.docx", buffer.getvalue())
     with pytest.raises(InputError, match="is BibTeX"):
-        read("refs.txt", "% Encoding: UTF-8\n\n@InProceedings{doe:2020,\n  title = {Moss},\n}\n")
+        read("refs.txt", "% Encoding: UTF-8\n\n@InProceedings{ van Doe:2020,\n  title = {Moss},\n}\n")
 
 
 def test_the_commands_name_the_tool_and_leave_the_input_as_it_is(tmp_path, capsys, monkeypatch):
@@ -372,3 +372,43 @@ def test_the_commands_name_the_tool_and_leave_the_input_as_it_is(tmp_path, capsy
     assert [(row["notes"], row["predicted"]) for row in rows] == list(
         zip(notes, ["Included", "Excluded"] * 3, strict=True)
     )
+
+
+def test_label_studio_counts_an_empty_answer_as_a_vote(read):
+    both, late, none = annotation(about=["late", "cost"]), annotation(about=["late"]), annotation()
+    content = tasks([both], [both, late], [none], [late, none, none], [late, none], [late])
+    assert read("export.json", content)[0].labels == [("late", "cost"), ("late",), (), (), ("late",)]
+
+
+def test_label_studios_first_tasks_may_be_unlabelled(read):
+    early = [{"annotations": [], "data": {"text": f"task {row}", "site": row % 2}} for row in range(2100)]
+    late = [{"annotations": [annotation(state=[label])], "data": {"text": label, "site": 0}} for label in LABELS]
+    assert read("export.json", json.dumps(early + late))[0].labels == LABELS
+
+
+def test_a_column_named_label_beats_the_notes(read):
+    rows = ([text, votes("Included"), label] for text, label in zip(TEXTS, LABELS, strict=True))
+    assert read("a.csv", as_csv([["text", "notes", "label"], *rows]))[0].labels == LABELS
+
+
+def test_spans_are_no_labels(read):
+    records = ({"id": 1, "text": text, "label": [[0, 3, label]]} for text, label in zip(TEXTS, LABELS, strict=True))
+    with pytest.raises(InputError, match="no column looks like a label"):
+        read("spans.jsonl", as_jsonl(records))
+
+
+def test_full_columns_of_one_name_are_not_merged(read):
+    content = as_csv([["text", "label", "label"], *zip(TEXTS, "010101", LABELS, strict=True)])
+    assert read("a.csv", content, label="label")[0].labels == list("010101")
+
+
+def test_a_coded_sample_still_rivals_a_full_column(read):
+    rows = ([f"{TEXTS[row % 6]} on day {row}", "ab"[row % 2], LABELS[row % 6] * (row < 12)] for row in range(60))
+    with pytest.raises(InputError, match=r"(?s)not evident.*'code'"):
+        read("a.csv", as_csv([["text", "site", "code"], *rows]))
+
+
+def test_a_wrapped_keyword_is_one(read):
+    record = "PMID- {0}\nTI  - Moss {0}\nMH  - Wall/growth and\n      decay\nMH  - Damp\n\n"
+    corpus, _ = read("a.nbib", record.format(1) + record.format(2), label="keywords")
+    assert corpus.labels == [("Wall/growth and decay", "Damp")] * 2
