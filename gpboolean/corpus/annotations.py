@@ -25,6 +25,11 @@ def objects_in(cell: Any) -> list[Record]:
     return [item for item in cell if isinstance(item, dict)] if isinstance(cell, list) else []
 
 
+def notes_column(table: Table) -> str:
+    """Return the name of the notes, which a reference manager may have capitalised."""
+    return next((name for name in table.columns if name.casefold() == "notes"), "notes")
+
+
 def label_studio_labels(table: Table) -> LabelColumns:
     """Give a column for each control. An annotation that is marked as the ground truth overrules the others."""
 
@@ -114,12 +119,13 @@ def prodigy_labels(table: Table) -> LabelColumns:
 
 def rayyan_labels(table: Table) -> LabelColumns:
     """Give the reviewers' decision, from among the other things in the notes. "Maybe" is none."""
+    notes = notes_column(table)
 
     def read(record: Record) -> Any:
-        found = _RAYYAN_DECISIONS.search(cell_text(record["notes"]))
+        found = _RAYYAN_DECISIONS.search(cell_text(record[notes]))
         return _majority([vote] for vote in re.findall(r'=> *"(Included|Excluded)"', found[1] if found else ""))
 
-    return {"notes": read}
+    return {notes: read}
 
 
 def asreview_labels(table: Table) -> LabelColumns:
@@ -129,9 +135,10 @@ def asreview_labels(table: Table) -> LabelColumns:
     ]
     if names:
         return {names[0]: lambda record: None if cell_text(record[names[0]]) in ("-1", "-1.0") else record[names[0]]}
-    if "notes" not in table.columns:
+    notes = notes_column(table)
+    if notes not in table.columns:
         return {}
-    return {"notes": lambda record: (found := _ASREVIEW_NOTE.search(cell_text(record["notes"]))) and found[1]}
+    return {notes: lambda record: (found := _ASREVIEW_NOTE.search(cell_text(record[notes]))) and found[1]}
 
 
 def _majority(answers: Iterable[list[Any]]) -> list[Any] | None:

@@ -61,9 +61,9 @@ def parse_labels(counts: Mapping[Any, int], separator: str | None) -> dict[Any, 
     if separator is None:
         separator = _detect_separator([value.strip() for value in values.values() if isinstance(value, str)])
     parts = {cell: _split(value, separator) for cell, value in values.items()}
-    if _are_vectors([labels for labels in parts.values() if labels]):
+    if vectors := _vectors(parts, counts):
         notify("Read the lists of 0 and 1 as a place for each label, and numbered those from 0.")
-        return {cell: _places_of_ones(labels) if labels else None for cell, labels in parts.items()}
+        return {cell: _places_of_ones(parts[cell]) if cell in vectors else None for cell in parts}
 
     spellings: Counter[tuple[type, Label]] = Counter()
     for cell, labels in parts.items():
@@ -88,7 +88,9 @@ def join_columns(rows: Mapping[tuple[Any, ...], int], names: Sequence[str]) -> d
 
     Return None if the cells are labels themselves.
     """
-    words = {row: [label_key(cell_text(cell if isinstance(cell, str) else cell[1])) for cell in row] for row in rows}
+    words = {
+        row: [_spelling_key(cell_text(cell if isinstance(cell, str) else cell[1])) for cell in row] for row in rows
+    }
     found = set(chain.from_iterable(words.values()))
     if found <= _YES | _NO:
         return {row: ("list", tuple(compress(names, map(_YES.__contains__, own)))) for row, own in words.items()}
@@ -110,9 +112,16 @@ def merge_cells(row: tuple[Any, ...]) -> Hashable:
     return ("list", labels) if labels else ""
 
 
-def _are_vectors(lists: list[list[Label]]) -> bool:
-    is_even = len(set(map(len, lists))) == 1 and len(lists[0]) > 1
-    return is_even and all(label_key(item) in ("0", "1", "true", "false") for items in lists for item in items)
+def _vectors(parts: dict[Any, list[Label]], counts: Mapping[Any, int]) -> set[Any]:
+    """Return the cells that are lists of 0 and 1 of one length, if nearly all are. The others are damaged."""
+    by_length = defaultdict(set)
+    for cell, items in parts.items():
+        if len(items) > 1 and all(label_key(item) in ("0", "1", "true", "false") for item in items):
+            by_length[len(items)].add(cell)
+    vectors = max(by_length.values(), key=lambda cells: sum(map(counts.__getitem__, cells)), default=set())
+    n_filled = sum(counts[cell] for cell, items in parts.items() if items)
+    # The list of the labels 0 and 1 looks like one vector, but not like two.
+    return vectors if len(vectors) > 1 and sum(map(counts.__getitem__, vectors)) > 0.8 * n_filled else set()
 
 
 def _places_of_ones(vector: list[Label]) -> tuple[Label, ...]:

@@ -45,22 +45,22 @@ class _Layout(NamedTuple):
 _LAYOUTS = (
     _Layout(
         name="RIS",
-        start=r"TY {1,2}- .*[\r\n]+[A-Z][A-Z\d] {1,2}-",
-        line=r"([A-Z][A-Z\d]) {1,2}-(?: |$)(.*)",
+        start=r"TY\s{1,2}[-–]\s.*[\r\n]+[A-Z][A-Z\d]\s{1,2}[-–]",
+        line=r"([A-Z][A-Z\d])\s{1,2}[-–](?:\s|$)(.*)",
         first_tag="TY",
         tags=("TI T1 BT", "AB N2", "AU A1", "PY Y1", "T2 JF JO", "TY", "KW", "N1", "DO", "ID AN"),
     ),
     _Layout(
         name="PubMed",
         start=r"PMID- \d+\s*[\r\n](?=[A-Z ]{4}- )",
-        line=r"(?=.{4}-)([A-Z]{2,4}) *-(.*)",
+        line=r"(?=.{4}-)([A-Z]{2,4})\s*[-–](.*)",
         first_tag="PMID",
         tags=("TI BTI", "AB OAB", "FAU AU", "DP", "JT TA", "PT", "MH OT", "GN", "LID AID", "PMID"),
     ),
     _Layout(
         name="Web of Science",
         start=r"FN .*[\r\n]+VR \d|PT [A-Z][\r\n]+(AU|CA|AF|TI|GP|BA|BE) ",
-        line=r"([A-Z][A-Z\d])(?: |$)(.*)",
+        line=r"([A-Z][A-Z\d])(?:\s|$)(.*)",
         first_tag="PT",
         tags=("TI", "AB", "AU", "PY", "SO", "DT", "DE ID", "NT", "DI", "UT"),
     ),

@@ -79,9 +79,9 @@ class Table:
         Such a list is shorter in some rows. Columns that are all full just share a name.
         """
         found = list(positions)
-        for later in (self.repeats[first] for first in positions if first in self.repeats):
-            if not all(document(cells[later[-1]]) for cells in self.sample):
-                found += later
+        for group in ([first, *self.repeats[first]] for first in positions if first in self.repeats):
+            if not all(document(cells[position]) for cells in self.sample for position in group):
+                found += group
         return list(dict.fromkeys(found))
 
     def with_columns(self, makers: Mapping[str, Callable[[dict[str, Any]], Any]]) -> Self:

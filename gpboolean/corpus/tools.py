@@ -7,7 +7,7 @@ from itertools import islice
 from typing import NamedTuple
 
 from gpboolean.corpus import annotations
-from gpboolean.corpus.annotations import LabelColumns, objects_in
+from gpboolean.corpus.annotations import LabelColumns, notes_column, objects_in
 from gpboolean.corpus.header import LABEL_NAMES, name_key
 from gpboolean.corpus.table import Table, cell_text
 
@@ -72,6 +72,12 @@ def _is_label_studio(table: Table) -> bool:
     return has_tasks and (_has(table, "annotations") or _has(table, "completions"))
 
 
+def _is_flat_label_studio(table: Table) -> bool:
+    # Its own columns are often deleted, but its way to write several choices stays.
+    has_choices = any(isinstance(cell, str) and cell.startswith('{"choices":') for row in table.sample for cell in row)
+    return has_choices or _has(table, "annotation_id", "annotator")
+
+
 def _is_doccano(table: Table) -> bool:
     if not (_has(table, "id", "text") or _has(table, "id", "data")):
         return False
@@ -88,6 +94,16 @@ def _is_prodigy(table: Table) -> bool:
         return False
     answers = {cell_text(row["answer"]) for row in table.records()} - {""}
     return bool(answers) and answers <= {"accept", "reject", "ignore"}
+
+
+def _is_rayyan(table: Table) -> bool:
+    notes = notes_column(table)
+    return _has(table, notes) and (_any_cell(table, notes, "RAYYAN-INCLUSION") or _any_cell(table, "key", "^rayyan-"))
+
+
+def _is_asreview(table: Table) -> bool:
+    has_columns = any(name.startswith("asreview_") for name in table.columns)
+    return has_columns or _any_cell(table, notes_column(table), "ASReview_")
 
 
 def _qualtrics_rows(table: Table) -> int:
@@ -130,7 +146,7 @@ TOOLS = (
     ),
     Tool(
         "Label Studio",
-        lambda table: _has(table, "annotation_id", "annotator"),
+        _is_flat_label_studio,
         labels=annotations.flat_label_studio_labels,
         has_plain_labels=True,
         ignored=r"annotator|annotation_id|lead_time|agreement|(cre|upd)ated_at|.*\.choices",
@@ -151,19 +167,13 @@ TOOLS = (
     ),
     Tool(
         "Rayyan",
-        lambda table: (
-            _any_cell(table, "notes", "RAYYAN-INCLUSION")
-            or _has(table, "notes")
-            and _any_cell(table, "key", "^rayyan-")
-        ),
+        _is_rayyan,
         labels=annotations.rayyan_labels,
         unlabelled="records that are undecided, or on which no majority agrees",
     ),
     Tool(
         "ASReview",
-        lambda table: (
-            any(name.startswith("asreview_") for name in table.columns) or _any_cell(table, "notes", "ASReview_")
-        ),
+        _is_asreview,
         labels=annotations.asreview_labels,
         ignored=r"asreview_.*",
         unlabelled="records that were not seen",

@@ -412,3 +412,10 @@ def test_a_wrapped_keyword_is_one(read):
     record = "PMID- {0}\nTI  - Moss {0}\nMH  - Wall/growth and\n      decay\nMH  - Damp\n\n"
     corpus, _ = read("a.nbib", record.format(1) + record.format(2), label="keywords")
     assert corpus.labels == [("Wall/growth and decay", "Damp")] * 2
+
+
+def test_a_damaged_vector_is_no_label(read):
+    vectors = [[1, 0, 0], [0, 1, 0], [0, 1, 1], [1, 0, 0], [0, 0, 1], [1, None, 0]]
+    records = ({"text": text, "labels": vector} for text, vector in zip(TEXTS, vectors, strict=True))
+    corpus, _ = read("data.jsonl", as_jsonl(records))
+    assert (corpus.labels, corpus.unlabelled) == ([(0,), (1,), (1, 2), (0,), (2,)], TEXTS[5:])
