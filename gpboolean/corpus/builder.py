@@ -7,9 +7,7 @@ from collections.abc import Callable, Hashable
 from itertools import compress
 from typing import Any, NamedTuple
 
-from gpboolean.corpus.columns import (
-    same_column,
-)
+from gpboolean.corpus.columns import same_column
 from gpboolean.corpus.corpus import Corpus, Source
 from gpboolean.corpus.folder import means_unlabelled
 from gpboolean.corpus.formats import file_stem
@@ -18,6 +16,7 @@ from gpboolean.corpus.labels import cell_key, is_empty_list, join_columns, merge
 from gpboolean.corpus.table import RowTally, Table, cell_text, document
 from gpboolean.corpus.tools import Tool
 from gpboolean.utils.errors import InputError, counted, listing, notify
+from gpboolean.utils.labels import labels_of
 
 #: What stands between the names of several label columns.
 JOINER = " + "
@@ -114,6 +113,10 @@ class CorpusBuilder:
         notify(f"{table.source.name}: took the labels from every column named {table.columns[first]!r}.")
         return lambda cells: merge_cells(tuple(cell_key(cells[position]) for position in repeated))
 
+    def has_only_empty_labels(self) -> bool:
+        """Tell whether there are documents, and the label cell of each is empty."""
+        return bool(self.texts) and {"", cell_key(None)}.issuperset(self.label_cells)
+
     def unlabelled_corpus(self) -> Corpus:
         """Return the texts, each with None for a label."""
         return self._corpus([None] * len(self.texts), keep=[True] * len(self.texts), multi_label=False)
@@ -183,12 +186,12 @@ class CorpusBuilder:
 
     def _report_heading_labels(self, labels: list[Any]) -> None:
         """Give a notice of a label that only the first row or two of a table have, where the others repeat."""
-        counts = Counter(labels[2:])
+        counts = Counter(label for own in labels[2:] for label in labels_of(own))
         n_single = sum(count == 1 for count in counts.values())
         if self.sources[0].header is None or n_single > 0.1 * len(counts) or counts.keys() <= {None}:
             return
-        if rows := [row for row, label in enumerate(labels[:2]) if label is not None and label not in counts]:
-            found = listing(dict.fromkeys(labels[row] for row in rows))
+        if rows := [row for row, own in enumerate(labels[:2]) if own and counts.keys().isdisjoint(labels_of(own))]:
+            found = listing(dict.fromkeys(label for row in rows for label in labels_of(labels[row])))
             places = " and ".join(map(self._place, rows))
             notify(f"The label {found} is only in {places}. If that belongs to the header, delete it from the file.")
 

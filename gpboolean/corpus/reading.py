@@ -111,8 +111,7 @@ def read_corpus(
         builder = CorpusBuilder(first, roles, tool, label_by_file=label_by_file, group_by_file=group_by_file)
         for table in chain([first], map(with_labels, tables)):
             builder.add(table)
-    is_blank = builder.texts and all(cell in ("", None) for cell in builder.label_cells)
-    if not is_labelled or (is_blank and not need_labels):
+    if not is_labelled or (not need_labels and builder.has_only_empty_labels()):
         return replace(builder.unlabelled_corpus(), label_column=None)
     separator = "" if label_by_file else parse_mark(label_separator)
     return builder.labelled_corpus(separator, keep_unlabelled)

@@ -419,3 +419,12 @@ def test_a_damaged_vector_is_no_label(read):
     records = ({"text": text, "labels": vector} for text, vector in zip(TEXTS, vectors, strict=True))
     corpus, _ = read("data.jsonl", as_jsonl(records))
     assert (corpus.labels, corpus.unlabelled) == ([(0,), (1,), (1, 2), (0,), (2,)], TEXTS[5:])
+
+
+def test_an_export_that_nobody_has_labelled_yet_can_be_inspected(read):
+    assert read("export.json", tasks(*[[]] * 6), need_labels=False)[0].texts == TEXTS
+
+
+def test_a_rare_mix_of_common_labels_in_the_first_row_gets_no_notice(read):
+    records = ({"text": f"text {row}", "label": ["a", "b"] if row == 0 else ["ab"[row % 2]]} for row in range(12))
+    assert "only in" not in read("a.csv", as_csv([["text", "label"], *(record.values() for record in records)]))[1]
