@@ -2,9 +2,12 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 LOWEST := $(VENV)/lowest
-# The core tests: those that need no browser, search engine, cluster or peer library.
+# The core tests: those that need no browser, search engine, cluster or peer library, less some slow ones of searches
+# and commands that others run too.
+SLOW_TESTS := cli/test_compare cli/test_concepts_command cli/test_living cli/test_warnings estimators/test_extend \
+	search/test_boosted
 CORE_TESTS ?= -n 2 --dist loadfile --ignore tests/experiments --ignore tests/export/test_real_engines.py \
-	--ignore tests/report/test_page.py --ignore tests/utils/test_cluster.py
+	--ignore tests/report/test_page.py --ignore tests/utils/test_cluster.py $(SLOW_TESTS:%=--ignore tests/%.py)
 
 .PHONY: demo test test-lowest lint
 
