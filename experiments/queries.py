@@ -17,6 +17,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import cross_val_predict
 
 from common.datasets import Dataset, TrainTest, check_folder, quick_split, read_split, stratified_splits
+from common.means import Metrics, mean_metrics
 from common.script import Options, ScriptParser, exit_if_below_floor, save_json
 from gpboolean import Notice, QueryClassifier, TermVectorizer
 from gpboolean.evaluation.baselines import SelectChi2
@@ -43,7 +44,6 @@ FLOORS = {
     "banking77": {"routed": 83.0, "right": 83.0},
 }
 
-Metrics = dict[str, float]
 #: Each method's metrics on each seed or fold.
 Runs = dict[str, list[Metrics]]
 
@@ -172,11 +172,6 @@ MEASUREMENTS: dict[str, Callable[[TrainTest, Options], Runs]] = {
     "screening": measure_screening,
     "banking77": measure_routing,
 }
-
-
-def mean_metrics(runs: list[Metrics]) -> Metrics:
-    """Average each metric over the runs."""
-    return {metric: fmean(run[metric] for run in runs) for metric in runs[0]}
 
 
 def main() -> None:

@@ -12,10 +12,10 @@ from typing import Any
 
 import numpy as np
 
-from common.classifiers import COMMANDS, make_classifier
-from common.datasets import REVIEWS, Dataset, TrainTest, check_folder, read_splits
+from common.classifiers import make_classifier, parse_commands_and_sets
+from common.datasets import REVIEWS, Dataset, TrainTest, read_splits
 from common.means import Metrics, mean_of, show_means
-from common.script import Options, ScriptParser, exit_if_below_floor, run_script, save_json
+from common.script import Options, exit_if_below_floor, run_script, save_json
 from gpboolean import Model, Notice, diff_models, write_codebook
 from gpboolean.model.outcomes import predict_outcomes
 
@@ -76,15 +76,7 @@ def missed_floors(means: dict[str, Metrics]) -> list[str]:
 
 def main() -> None:
     """Run the experiment. A full run fails if a command's mean over the sets misses a floor."""
-    parser = ScriptParser(__doc__)
-    add = parser.add_argument
-    add("corpora", type=Path, nargs="?", help="the folder of sets; not needed with --quick")
-    add("--sets", nargs="+", default=SETS, metavar="NAME", help=f"default: {' '.join(SETS)}")
-    add("--commands", nargs="+", choices=COMMANDS, default=list(COMMANDS), help="default: all")
-    add("--develop", action="store_true", help="score on folds of the training side, for tuning")
-    options = parser.parse_options()
-    names = [REVIEWS] if options.quick else options.sets
-    check_folder(parser, options.corpora, set(names) - {REVIEWS})
+    options, names = parse_commands_and_sets(__doc__, SETS)
     warnings.simplefilter("ignore", Notice)
 
     results = {}

@@ -11,13 +11,18 @@ from gpboolean.report.terminal import show, table
 Metrics = dict[str, float]
 
 
+def mean_metrics(runs: list[Metrics]) -> Metrics:
+    """Average each metric over the runs."""
+    return {metric: fmean(run[metric] for run in runs) for metric in runs[0]}
+
+
 def mean_of(runs: Iterable[dict[str, Metrics]]) -> dict[str, Metrics]:
     """Average each method's metrics over the runs that have that method."""
     by_method = defaultdict(list)
     for run in runs:
         for method, metrics in run.items():
             by_method[method].append(metrics)
-    return {method: {name: fmean(run[name] for run in own) for name in own[0]} for method, own in by_method.items()}
+    return {method: mean_metrics(own) for method, own in by_method.items()}
 
 
 def show_means(title: str, means: dict[str, Metrics]) -> None:

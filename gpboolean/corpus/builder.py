@@ -149,10 +149,11 @@ class CorpusBuilder:
     def _join_columns(self) -> bool:
         """Make one cell of each row's label cells. Return whether those said yes or no."""
         rows: list[Any] = self.label_cells
-        flags = join_columns(Counter(rows), self.label_columns)
+        distinct = dict.fromkeys(rows)
+        flags = join_columns(distinct, self.label_columns)
         if flags is None:
             notify(f"Took the cells of {listing(self.label_columns)} for labels, since they do not say yes or no.")
-        joined = flags or {row: merge_cells(row) for row in set(rows)}
+        joined = flags or {row: merge_cells(row) for row in distinct}
         self.label_cells = [joined[row] for row in rows]
         return flags is not None
 

@@ -168,10 +168,12 @@ def _marked_text(table: Table, profiles: list[_Profile]) -> list[int]:
         return [column.position for position in table.text for column in profiles if column.position == position]
     by_name = {name_key(column.name.rpartition(".")[2].replace("_", " ")): column.position for column in profiles}
     pair = [next((by_name[name] for name in names if name in by_name), None) for names in (_TITLES, _ABSTRACTS)]
+    if None in pair:
+        return []
     # Databases of references have a "Funding Text".
     prose = [column for column in profiles if column.mean_words >= _MIN_PROSE_WORDS]
     named = _named_like_text([column for column in _without_sparse(prose) if "funding" not in name_words(column.name)])
-    return [] if None in pair or len(named) == 1 else [position for position in pair if position is not None]
+    return [] if len(named) == 1 else [position for position in pair if position is not None]
 
 
 def _without_sparse(profiles: list[_Profile]) -> list[_Profile]:
@@ -249,7 +251,8 @@ def choose_label(table: Table, trained: str | None, text: Sequence[int], group: 
     taken = list(text) if group is None else [*text, group]
     unused = _profiles(table, taken)
     repeats = set(table.with_repeats(list(table.repeats))).difference(table.repeats)
-    profiles = _profiles(table, [*taken, *table.ignored, *repeats, *_span_columns(table)])
+    unfit = {*table.ignored, *repeats, *_span_columns(table)}
+    profiles = [column for column in unused if column.position not in unfit]
     categorical = _categorical(table, profiles)
     if trained is not None:
         position = _position_among(table, trained, categorical if trained.isdecimal() else unused)

@@ -4,7 +4,7 @@ import ast
 import re
 import unicodedata
 from collections import Counter, defaultdict
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from itertools import chain, compress
 from math import isfinite
 from typing import Any
@@ -83,7 +83,7 @@ def is_empty_list(key: Hashable) -> bool:
     return _parse_list(key) in ((), ("list", ()))
 
 
-def join_columns(rows: Mapping[tuple[Any, ...], int], names: Sequence[str]) -> dict[tuple[Any, ...], Hashable] | None:
+def join_columns(rows: Iterable[tuple[Any, ...]], names: Sequence[str]) -> dict[tuple[Any, ...], Hashable] | None:
     """Return a `cell_key` for each row's keys in several columns that each say yes or no to the label of their name.
 
     Return None if the cells are labels themselves.

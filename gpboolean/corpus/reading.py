@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from contextlib import closing
 from dataclasses import replace
-from itertools import chain
 
 from gpboolean.corpus.builder import JOINER, CorpusBuilder, Roles
 from gpboolean.corpus.columns import (
@@ -103,14 +102,15 @@ def read_corpus(
     with closing(open_tables(path, options)) as tables:
         first = next(tables)
         tool = tool_of(first)
-        first = with_labels(first)
+        first = with_labels(first, tool)
         roles = _choose_columns(first, text, labels, group, trained_text, trained_label, label_by_file)
         is_labelled = label_by_file or bool(roles.labels)
         if need_labels and not is_labelled:
             raise _no_label_column(first)
         builder = CorpusBuilder(first, roles, tool, label_by_file=label_by_file, group_by_file=group_by_file)
-        for table in chain([first], map(with_labels, tables)):
-            builder.add(table)
+        builder.add(first)
+        for table in tables:
+            builder.add(with_labels(table, tool_of(table)))
     if not is_labelled or (not need_labels and builder.has_only_empty_labels()):
         return replace(builder.unlabelled_corpus(), label_column=None)
     separator = "" if label_by_file else parse_mark(label_separator)

@@ -227,13 +227,14 @@ def as_exported(table: Table) -> Table:
     )
 
 
-def with_labels(table: Table) -> Table:
+def with_labels(table: Table, tool: Tool | None) -> Table:
     """Return a table with its tool's labels in columns. Only learning wants that: predictions repeat the input."""
-    tool = tool_of(table)
-    makers = {} if tool is None else tool.labels(table)
+    if tool is None:
+        return table
+    makers = tool.labels(table)
     table = table.with_columns(makers)
     has_own = any(name_key(name) in LABEL_NAMES for name in table.columns if name not in makers)
-    if tool is None or tool.has_plain_labels or has_own or not makers:
+    if tool.has_plain_labels or has_own or not makers:
         return table
     made = [table.columns.index(name) for name in makers]
     return replace(table, labels=tuple(made), ignored=table.ignored.difference(made))

@@ -2,19 +2,16 @@
 
 from dataclasses import replace
 
-import numpy as np
-
 from gpboolean.codebook.given import GivenRule, GivenRules
 from gpboolean.estimators.given_rules import check_any_match, check_rules, rule_notices, with_labels
 from gpboolean.estimators.task import MultiLabelTask
-from gpboolean.estimators.vote import scan_for, used_word_forms
+from gpboolean.estimators.vote import analyzer_of, scan_for, used_word_forms
 from gpboolean.export.targets import ENGINES
 from gpboolean.export.translator import expressible
 from gpboolean.model.base import Model, QueryModel
 from gpboolean.model.records import ModelRule, QueryStatistics, Training
-from gpboolean.text.analyzer import Analyzer
 from gpboolean.text.vectorizer import TermVectorizer
-from gpboolean.utils.arrays import Flags
+from gpboolean.utils.arrays import Flags, row_flags
 from gpboolean.utils.labels import Label
 from gpboolean.validation.retrieval import Retrieval
 
@@ -32,7 +29,7 @@ class GivenQueries:
         self._beta = beta
         self._task = task
         self._vectorizer = vectorizer
-        self._analyzer = Analyzer(vectorizer.tokenizer, vectorizer.stem, bool(vectorizer.negation))
+        self._analyzer = analyzer_of(vectorizer)
         check_rules(given, self._analyzer, "query")
         self._given = with_labels(given, task.strata, task.positives, task.labels, self._analyzer)
         self._presence = scan_for((entry.rule for entry in given.rules), self._analyzer, task.strata.texts)
@@ -45,7 +42,7 @@ class GivenQueries:
         texts = task.strata.texts
         entries = list(self._entries)
         if found is None:
-            check_any_match(self._given, self._analyzer, texts)
+            check_any_match(self._given, self._presence)
             queries = [
                 QueryStatistics(label, self._beta, self._score(label, own)) for label, own in self.covered.items()
             ]
@@ -96,4 +93,4 @@ class GivenQueries:
         return round(self._score(label, matched).precision or 0.0, 6)
 
     def _score(self, label: Label, matched: Flags) -> Retrieval:
-        return Retrieval.of(matched, np.bincount(self._task.positives[label], minlength=len(matched)) > 0)
+        return Retrieval.of(matched, row_flags(self._task.positives[label], len(matched)))

@@ -55,9 +55,10 @@ def with_labels(
         The labels that a rule may name.
     analyzer : Analyzer
     """
+    spell = speller(labels)
     if task.target is not None:
         for entry in given.rules:
-            if entry.label is not None and speller(labels)(entry.label) not in labels:
+            if entry.label is not None and spell(entry.label) not in labels:
                 raise entry.error(f"With `target`, a rule must be for {listing(labels)}, not {entry.label!r}.")
     unfiled = [entry.rule for entry in given.rules if entry.label is None]
     guesses: Iterator[Label] = iter(())
@@ -76,7 +77,6 @@ def with_labels(
         )
         for entry in given.rules
     ]
-    spell = speller(labels)
 
     def respelled(values: dict[Label, float]) -> dict[Label, float]:
         return {spell(label): value for label, value in values.items()}
@@ -109,8 +109,7 @@ def rule_notices(rules: Sequence[GivenRule], presence: Presence) -> Iterator[str
         yield f"Given more than once, so each copy counts: {listing(repeated)}."
 
 
-def check_any_match(given: GivenRules, analyzer: Analyzer, texts: list[str]) -> None:
+def check_any_match(given: GivenRules, presence: Presence) -> None:
     """Refuse rules of which none matches a document."""
-    rules = [entry.rule for entry in given.rules]
-    if not any(map(scan_for(rules, analyzer, texts).matches, rules)):
+    if not any(presence.matches(entry.rule) for entry in given.rules):
         raise InputError("None of the rules matches any document. Check their spelling, and that `X` gives the texts.")

@@ -45,7 +45,7 @@ class Searches(NamedTuple):
     grow: Callable[[Task, VoteOptions, Vote, list[int]], dict[int, Rule]] | None = None
 
 
-class _Weighed(NamedTuple):
+class _GivenVote(NamedTuple):
     """Given rules as a vote. Flags say which find what they did in the fit that they came from, and which were free."""
 
     vote: Vote
@@ -64,13 +64,13 @@ def fit_given(task: Task, options: VoteOptions, given: GivenRules, searches: Sea
     positives = {task.labels[label]: np.flatnonzero(task.y == label) for label in rule_classes}
     given = with_labels(given, task, positives, task.labels, analyzer)
     given, seed_notices = _grown(given, task, options, searches)
-    vote, presence, is_as_fitted, is_free, notices = _weigh(given, task, options, is_concepts, extend)
+    vote, presence, is_as_fitted, is_free, notices = _keep_or_fit_weights(given, task, options, is_concepts, extend)
 
     training = Training("given", len(task.texts))
     added: tuple[ModelRule, ...] = ()
     vectors = None
-    if extend and (room := _room(options.n_rules, given, list(positives))):
-        found = searches.search(task, replace(options, n_rules=room, with_words=False), vote).model
+    if extend and (budget := _rule_budget(options.n_rules, given, list(positives))):
+        found = searches.search(task, replace(options, n_rules=budget, with_words=False), vote).model
         training = found.training
         vectors = found.vectors
         added = found.rules
@@ -85,7 +85,9 @@ def fit_given(task: Task, options: VoteOptions, given: GivenRules, searches: Sea
     return FittedVote(replace(model, kind=searches.kind, rules=entries, vectors=vectors), presence)
 
 
-def _weigh(given: GivenRules, task: Task, options: VoteOptions, is_concepts: bool, extend: bool) -> _Weighed:
+def _keep_or_fit_weights(
+    given: GivenRules, task: Task, options: VoteOptions, is_concepts: bool, extend: bool
+) -> _GivenVote:
     """Keep the weights that were typed, or that still hold, and fit the others."""
     vote = _to_vote(given, task)
     presence = scan_for(vote.rules, options.make_analyzer(), task.texts)
@@ -97,7 +99,7 @@ def _weigh(given: GivenRules, task: Task, options: VoteOptions, is_concepts: boo
     if is_free.any() or not is_as_fitted.all() or given.intercepts.keys() != set(task.labels):
         vote = _fit_weights(vote, is_free, values, task, options, is_concepts)
     notices = [*rule_notices(given.rules, presence), *_opposed(given, vote, is_free, values)]
-    return _Weighed(vote, presence, is_as_fitted, is_free, notices)
+    return _GivenVote(vote, presence, is_as_fitted, is_free, notices)
 
 
 def _word_forms(task: Task, options: VoteOptions) -> dict[str, list[str]]:
@@ -106,7 +108,7 @@ def _word_forms(task: Task, options: VoteOptions) -> dict[str, list[str]]:
     return task.cached("forms", lambda: options.make_vectorizer(min_df=1).fit(task.texts).forms_)
 
 
-def _room(n_rules: int | None, given: GivenRules, labels: list[object]) -> int:
+def _rule_budget(n_rules: int | None, given: GivenRules, labels: list[object]) -> int:
     """Return how many rules a search may add: what is left of the limit, and by default a few in any case."""
     if n_rules is not None:
         return max(n_rules - len(given.rules), 0)
@@ -114,7 +116,7 @@ def _room(n_rules: int | None, given: GivenRules, labels: list[object]) -> int:
     return max(default_rule_count(len(labels)) - len(given.rules), SETTINGS.rules_per_class * (1 + n_new_labels))
 
 
-def check_room(n_rules: int | None, given: GivenRules) -> None:
+def check_rule_limit(n_rules: int | None, given: GivenRules) -> None:
     """Refuse a limit on the rules that leaves a search nothing to add."""
     if n_rules is not None and n_rules <= len(given.rules):
         raise InputError(
@@ -139,17 +141,17 @@ def _grown(given: GivenRules, task: Task, options: VoteOptions, searches: Search
     if not seeds or searches.grow is None:
         return given, []
     entries = list(given.rules)
-    barren = []
+    not_grown = []
     for index, rule in searches.grow(task, options, _to_vote(given, task), seeds).items():
         if rule == entries[index].rule:
-            barren.append(entries[index].name or str(rule))
+            not_grown.append(entries[index].name or str(rule))
         else:
             entries[index] = replace(entries[index], rule=rule, weights={}, counts=None, stability=None, typed=False)
     notice = (
-        f"The seed {listing(barren)} did not grow: no similar term has evidence for its label, outside that label's "
+        f"The seed {listing(not_grown)} did not grow: no similar term has evidence for its label, outside that label's "
         "concepts. Check the label, or give more words."
     )
-    return replace(given, rules=tuple(entries)), [notice] if barren else []
+    return replace(given, rules=tuple(entries)), [notice] if not_grown else []
 
 
 def _are_as_fitted(given: GivenRules, vote: Vote, values: RuleValues, task: Task) -> Flags:

@@ -14,7 +14,7 @@ from gpboolean.search.model_selection import TRAINING_DOCUMENTS
 from gpboolean.search.query.catch_all import is_catch_all
 from gpboolean.search.query.evolution import Found, evolve_queries
 from gpboolean.search.query.settings import SETTINGS, Plan, TermInfo
-from gpboolean.utils.arrays import Flags, Indices
+from gpboolean.utils.arrays import Flags, Indices, row_flags
 from gpboolean.utils.deadline import out_of_time
 from gpboolean.utils.labels import Label
 from gpboolean.utils.parallel import Workers
@@ -184,13 +184,9 @@ def catch_all_labels(validation: CrossValidation, matrix: sparse.csr_matrix, tas
     trees, columns, _ = pack_used_columns([choice.tree for choice in choices.values()], matrix)
     labels = []
     for (label, choice), tree in zip(choices.items(), trees, strict=True):
-        if len(tree) and is_catch_all(tree, columns, _flags(task.positives[label], matrix.shape[0]), choice.beta):
+        if len(tree) and is_catch_all(tree, columns, row_flags(task.positives[label], matrix.shape[0]), choice.beta):
             labels.append(label)
     return labels
-
-
-def _flags(rows: Indices, n_documents: int) -> Flags:
-    return np.bincount(rows, minlength=n_documents) > 0
 
 
 def _fit(
@@ -206,7 +202,7 @@ def _fit(
     is_fold = len(split.test) > 0
     if is_fold and out_of_time():
         return None
-    positive = _flags(positives, matrix.shape[0])
+    positive = row_flags(positives, matrix.shape[0])
     is_covered = np.zeros(len(positive), bool) if covered is None else covered
     rows = split.train[~is_covered[split.train]]
     _, _, matches, hits = retrieval_counts(is_covered[split.train], positive[split.train])

@@ -36,8 +36,7 @@ class VoteOptions:
 
     def make_analyzer(self) -> Analyzer:
         """Return how the vectorisers will read text."""
-        vectorizer = self.make_vectorizer()
-        return Analyzer(vectorizer.tokenizer, vectorizer.stem, bool(vectorizer.negation))
+        return analyzer_of(self.make_vectorizer())
 
 
 class Vote(NamedTuple):
@@ -86,6 +85,11 @@ def nothing_found(noun: str, vectorizer: TermVectorizer) -> NothingFoundError:
         f"The search found no {noun}: no term tells the classes apart. Check that `X` gives the texts and `y` the "
         f"labels, or add documents.{rarer_words}"
     )
+
+
+def analyzer_of(vectorizer: TermVectorizer) -> Analyzer:
+    """Return how a vectoriser will read text, before it is fitted."""
+    return Analyzer(vectorizer.tokenizer, vectorizer.stem, bool(vectorizer.negation))
 
 
 def scan_for(rules: Iterable[Rule], analyzer: Analyzer, texts: list[str]) -> Presence:

@@ -13,12 +13,12 @@ from gpboolean.codebook.given import GivenRules
 from gpboolean.corpus.corpus import Corpus
 from gpboolean.estimators.base import VECTORIZER_PARAMS, TextClassifier, seed_from, stored_class_weight
 from gpboolean.estimators.given_rules import check_any_match, check_rules
-from gpboolean.estimators.given_vote import Searches, check_room, fit_given
+from gpboolean.estimators.given_vote import Searches, check_rule_limit, fit_given
 from gpboolean.estimators.holdout import TOO_FEW_TO_SPLIT, check_test_set, count_copies, hold_out, with_notices
 from gpboolean.estimators.label_sets import choose_labels
 from gpboolean.estimators.multi_label import FitVote, OneAgainstRest
 from gpboolean.estimators.task import MultiLabelTask, Task, make_tagging_task, make_task
-from gpboolean.estimators.vote import FittedVote, VoteOptions
+from gpboolean.estimators.vote import FittedVote, VoteOptions, scan_for
 from gpboolean.export.targets import ENGINES
 from gpboolean.export.translator import expressible
 from gpboolean.model.base import Model
@@ -81,7 +81,7 @@ class VoteClassifier(TextClassifier):
         options = self._options(seed_from(self.random_state))
         if given is not None:
             check_rules(given, options.make_analyzer(), self._kind)
-            check_room(self.n_rules, given)
+            check_rule_limit(self.n_rules, given)
         if self.multi_label:
             choose = partial(choose_labels, self.target, given, self.extend)
             tags = make_tagging_task(X, y, choose, sample_weight, groups)
@@ -92,7 +92,8 @@ class VoteClassifier(TextClassifier):
             data = Corpus(task.texts, task.document_labels())
         self._merges_labels = task.merges_labels
         if given is not None and given.origin is None and not self.extend:
-            check_any_match(given, options.make_analyzer(), task.texts)
+            rules = (entry.rule for entry in given.rules)
+            check_any_match(given, scan_for(rules, options.make_analyzer(), task.texts))
         if test is not None:
             check_test_set(test, data, self.target)
         fit_vote = partial(_fit_vote, self._searches(task.texts, **others), self.extend)

@@ -13,7 +13,7 @@ from gpboolean.model.error_rates import ErrorTables, confusion_matrix, expected_
 from gpboolean.model.outcomes import predict_outcomes
 from gpboolean.model.warnings import notify_all, overlap_warnings
 from gpboolean.text.token_table import BATCH_DOCUMENTS
-from gpboolean.utils.arrays import Flags, Indices
+from gpboolean.utils.arrays import Flags, Indices, row_flags
 from gpboolean.utils.checks import as_texts
 from gpboolean.utils.errors import InputError, counted, listing
 from gpboolean.utils.labels import Label, rows_by_label
@@ -22,7 +22,7 @@ from gpboolean.validation.quantification import AdjustedCount
 from gpboolean.validation.retrieval import Retrieval
 
 # A second fit errs a little differently from the saved model, so a document that it was tested on counts for less.
-_SECOND_FIT_EVIDENCE = 0.5
+_SECOND_FIT_DOCUMENT_WEIGHT = 0.5
 _MAX_GROUPS = 1000
 _WIDE_INTERVAL = 0.3
 _EXPECTED_ERRORS = (
@@ -115,7 +115,7 @@ class _Errors(NamedTuple):
 
     tables: ErrorTables
     source: str
-    evidence: float = 1.0
+    document_weight: float = 1.0
     warnings: tuple[str, ...] = ()
     advice: str = ""
 
@@ -123,7 +123,7 @@ class _Errors(NamedTuple):
 class _Counter:
     def __init__(self, labels: Sequence[Label], errors: _Errors) -> None:
         self._labels = labels
-        self._methods = {label: AdjustedCount(table, errors.evidence) for label, table in errors.tables.items()}
+        self._methods = {label: AdjustedCount(table, errors.document_weight) for label, table in errors.tables.items()}
 
     def shares(self, given: Flags) -> dict[Label, Share]:
         """Return each label's share, given which labels each text got."""
@@ -194,12 +194,12 @@ def _saved_errors(model: Model) -> _Errors:
         )
     if training.held_out is None:
         source = "unseen documents, as estimated from the model that its rules came from"
-        return _Errors(tables, source, _SECOND_FIT_EVIDENCE, (_EXPECTED_ERRORS, *warnings))
+        return _Errors(tables, source, _SECOND_FIT_DOCUMENT_WEIGHT, (_EXPECTED_ERRORS, *warnings))
     documents = counted(training.held_out.documents, f"{training.held_out_name} document")
-    evidence = _SECOND_FIT_EVIDENCE if training.is_by_second_fit else 1.0
+    document_weight = _SECOND_FIT_DOCUMENT_WEIGHT if training.is_by_second_fit else 1.0
     is_one_split = training.is_by_second_fit and training.held_out.documents < training.documents
     advice = ", or measure on all of them by fitting with `cv=5`" if is_one_split else ""
-    return _Errors(tables, f"{documents} ({training.held_out_on})", evidence, warnings, advice)
+    return _Errors(tables, f"{documents} ({training.held_out_on})", document_weight, warnings, advice)
 
 
 def _measured_errors(model: Model, test: Corpus) -> _Errors:
@@ -216,7 +216,7 @@ def _measured_errors(model: Model, test: Corpus) -> _Errors:
     rows = rows_by_label(outcomes.sets)
     by_label: ErrorTables = {}
     for label, matched in zip(model.labels, given.T, strict=True):
-        positive = np.bincount(np.array(rows.get(label, []), int), minlength=len(given)) > 0
+        positive = row_flags(rows.get(label, []), len(given))
         by_label[label] = two_by_two(*Retrieval.of(matched, positive).counts)
     return _Errors(by_label, source, warnings=warnings)
 

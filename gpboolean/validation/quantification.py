@@ -34,16 +34,16 @@ class AdjustedCount:
     ----------
     confusion : ndarray
         The counts of unseen documents, as classes by predictions. The first predictions are the classes, in order.
-    evidence : float, default=1
+    document_weight : float, default=1
         What each of those documents counts for in the intervals.
     """
 
-    def __init__(self, confusion: Floats, evidence: float = 1.0) -> None:
+    def __init__(self, confusion: Floats, document_weight: float = 1.0) -> None:
         random = np.random.default_rng(0)
         totals = confusion.sum(axis=1)
         self._n_draws = min(max(_MAX_CELLS // confusion.size, _MIN_DRAWS), _DRAWS)
         # A class that no document has tested gets one that is predicted rightly, and so is counted.
-        counts = np.where(totals[:, None] > 0, evidence * confusion, np.eye(*confusion.shape))
+        counts = np.where(totals[:, None] > 0, document_weight * confusion, np.eye(*confusion.shape))
         self._rates = counts / counts.sum(axis=1, keepdims=True)
         rates = _draw_shares(counts, random, self._n_draws)
         self._inverses = np.linalg.pinv(_with_sum(rates))
