@@ -6,7 +6,7 @@ LOWEST := $(VENV)/lowest
 # and commands that others run too.
 SLOW_TESTS := cli/test_compare cli/test_concepts_command cli/test_living cli/test_warnings estimators/test_extend \
 	search/test_boosted
-CORE_TESTS ?= -n 2 --dist loadfile --ignore tests/experiments --ignore tests/export/test_real_engines.py \
+CORE_TESTS ?= -n 2 --dist loadfile --ignore tests/experiments --ignore-glob "tests/export/test_real_*" \
 	--ignore tests/report/test_page.py --ignore tests/utils/test_cluster.py $(SLOW_TESTS:%=--ignore tests/%.py)
 
 .PHONY: demo test test-lowest lint

@@ -24,6 +24,7 @@ _HOMES = {
     "VoteModel": "model.base",
     "diff_models": "model.diff",
     "estimate_shares": "model.shares",
+    "export_model": "export.rules",
     "export_rules": "export.rules",
     "load": "model.file",
     "read_corpus": "corpus.reading",

@@ -1,4 +1,4 @@
-"""Write a model's rules as queries for a search engine, or as a graph.
+"""Write a model as one SQL statement, a dictionary, a graph, or queries for a search engine.
 
 Queries are printed one to a line, in the model's order.
 """
@@ -7,7 +7,7 @@ import argparse
 import json
 from typing import TYPE_CHECKING, Any
 
-from gpboolean.export.targets import ENGINES, TARGETS
+from gpboolean.export.targets import DIALECTS, ENGINES, TARGETS, get_target
 from gpboolean.utils.printable import printable
 
 if TYPE_CHECKING:
@@ -17,28 +17,45 @@ if TYPE_CHECKING:
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     """Add the command's arguments."""
     parser.add_argument("model", metavar="MODEL", help="a model file from fit, concepts or query")
-    parser.add_argument("--to", required=True, metavar="ENGINE", help=f"one of {', '.join(TARGETS)}")
-    parser.add_argument("--field", metavar="NAME", help="the field or column to search (for elasticsearch: text)")
-    parser.add_argument("--labels", action="store_true", help="put its label, and any name, before each query")
-    parser.add_argument("--skip-refused", action="store_true", help="leave out the rules that it cannot express")
-    parser.add_argument("--json", action="store_true", help="print a list of each rule with its query")
+    add = parser.add_argument
+    add("--to", required=True, metavar="TARGET", help=f"one of {', '.join(TARGETS)}")
+    add("--dialect", choices=DIALECTS, help="for sql: the engine that will run the statement")
+    add("--table", metavar="NAME", help="for sql: the table or view of the texts, as NAME or SCHEMA.NAME")
+    add(
+        "--field",
+        metavar="NAME",
+        action="append",
+        help="the field or column of the text; for sql, repeat it for several (default: those it was trained on)",
+    )
+    add("--labels", action="store_true", help="put its label, and any name, before each query")
+    add("--skip-refused", action="store_true", help="leave out the rules or branches that it cannot express")
+    add("--json", action="store_true", help="print each rule with its query, or the one text, as JSON")
 
 
 def run(arguments: argparse.Namespace) -> None:
-    """Print the queries."""
-    from gpboolean.export.rules import export_rules, write_model
+    """Print the statement, the dictionary, the graph or the queries."""
+    from gpboolean.export.rules import check_sql_options, export_model, export_rules
     from gpboolean.model.file import load
 
+    target = get_target(arguments.to)
+    check_sql_options(target, arguments.dialect, arguments.table)
     model = load(arguments.model)
-    exported = export_rules(model, arguments.to, field=arguments.field, skip_refused=arguments.skip_refused)
+    if not target.has_single_rules:
+        options = {name: getattr(arguments, name) for name in ("dialect", "table", "field", "skip_refused")}
+        text = export_model(model, target.name, **options)
+        print(json.dumps({target.name: text}) if arguments.json else text)
+        return
+
+    field = arguments.field[-1] if arguments.field else None
+    exported = export_rules(model, target.name, field=field, skip_refused=arguments.skip_refused)
     if arguments.json:
         print(json.dumps([_as_record(entry, with_label=arguments.labels) for entry in exported]))
-    elif arguments.to in ENGINES:
+    elif target.name in ENGINES:
         for entry in exported:
             if entry.query is not None:
                 print(_as_line(entry, with_label=arguments.labels))
     else:
-        print(write_model(model, arguments.to))
+        print(export_model(model, target.name))
 
 
 def _as_record(entry: "ExportedRule", with_label: bool) -> dict[str, Any]:

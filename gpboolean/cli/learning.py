@@ -12,7 +12,7 @@ from gpboolean.cli.messages import tell
 from gpboolean.cli.option_types import read_text, share
 from gpboolean.cli.report import print_report, skip_repeated_notices
 from gpboolean.cli.scheduler import add_scheduler_argument
-from gpboolean.export.targets import ENGINES
+from gpboolean.export.targets import WITH_TOKENIZER
 from gpboolean.utils.checks import check_integer, check_number
 from gpboolean.utils.errors import InputError, notify
 from gpboolean.utils.file_kinds import FileKind, notify_if_misnamed
@@ -38,7 +38,7 @@ def add_learning_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--no-holdout", action="store_true", help="skip the held-out metrics")
     parser.add_argument("--json", action="store_true", help="print the report as JSON")
     add = parser.add_argument_group("terms").add_argument
-    add("--for", dest="for_engine", choices=ENGINES, help="read text as this search engine does, for export")
+    add("--for", dest="for_engine", choices=WITH_TOKENIZER, help="read text as this engine does, for export")
     add("--tokenizer", choices=("default", "tweet", "treebank"), help="the last two are NLTK's")
     add("--stem", metavar="LANGUAGE", help="a Snowball stemmer, such as english")
     add("--negation", action="store_true", help="mark the words after a negation, as in good_NEG")

@@ -7,7 +7,7 @@ import argparse
 from typing import TYPE_CHECKING
 
 from gpboolean.cli.data import add_data_arguments, read_data
-from gpboolean.export.targets import ENGINES, Inexpressible, get_engine
+from gpboolean.export.targets import ENGINES, WITH_TOKENIZER, Inexpressible, get_engine
 from gpboolean.utils.checks import check_integer
 from gpboolean.utils.errors import notify
 
@@ -32,7 +32,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     tokenizer.add_argument(
         "--model", metavar="MODEL", help="read text as this model does, from the columns that it was trained on"
     )
-    tokenizer.add_argument("--for", dest="for_engine", choices=ENGINES, help="read text as this search engine does")
+    tokenizer.add_argument("--for", dest="for_engine", choices=WITH_TOKENIZER, help="read text as this engine does")
     add_data_arguments(parser)
 
 

@@ -10,7 +10,7 @@ import shutil
 import sys
 import textwrap
 
-from gpboolean.export.targets import ENGINES
+from gpboolean.export.targets import WITH_TOKENIZER
 from gpboolean.utils.printable import printable
 
 #: The flags that are not simply their parameter's name with dashes.
@@ -59,6 +59,6 @@ def _as_flag(mention: re.Match[str]) -> str:
         return mention[0]
     if isinstance(value, bool):
         return flag if value else flag.replace("--", "--no-")
-    if name == "tokenizer" and value in ENGINES:
+    if name == "tokenizer" and value in WITH_TOKENIZER:
         flag = "--for"
     return f"{flag} {shlex.quote(str(value))}"

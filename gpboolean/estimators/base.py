@@ -18,7 +18,7 @@ from gpboolean.codebook.reading import as_given
 from gpboolean.corpus.corpus import Corpus
 from gpboolean.estimators.given_rules import with_optimism
 from gpboolean.estimators.task import BINARY_ADVICE
-from gpboolean.export.targets import ENGINES
+from gpboolean.export.targets import WITH_TOKENIZER
 from gpboolean.model.base import Model
 from gpboolean.model.outcomes import is_right, label_sets
 from gpboolean.utils.arrays import Floats
@@ -164,7 +164,7 @@ class TextClassifier(ClassifierMixin, BaseEstimator):
         """Take the settings of the model that given rules came from, for the parameters that are at their defaults."""
         analyzer = origin.analyzer
         inherited: dict[str, Any] = {"min_confidence": origin.min_confidence, "class_weight": origin.class_weight}
-        if self.get_params(deep=False)["tokenizer"] not in list(ENGINES):
+        if self.get_params(deep=False)["tokenizer"] not in WITH_TOKENIZER:
             inherited |= {"tokenizer": analyzer.tokenizer, "stem": analyzer.stem, "negation": analyzer.negation}
         self.multi_label = self.multi_label or origin.multi_label
         if self.multi_label == origin.multi_label:

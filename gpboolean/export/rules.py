@@ -1,4 +1,4 @@
-"""`export_rules`, which writes a model's rules for any target, and its errors and notices."""
+"""`export_rules` and `export_model`, which write for any target, and their errors and notices."""
 
 from collections.abc import Sequence
 from importlib import import_module
@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from gpboolean.export.targets import Engine, Inexpressible, Target, get_target
 from gpboolean.export.translator import Translator
-from gpboolean.model.base import Model
+from gpboolean.model.base import Model, as_model
 from gpboolean.rules.rule import Rule
 from gpboolean.text.analyzer import Analyzer
 from gpboolean.utils.errors import InputError, notify, parameter
@@ -73,6 +73,8 @@ def export_rules(source: Any, to: str, *, field: str | None = None, skip_refused
     "'good' & !'bad'"
     """
     target = get_target(to)
+    if not target.has_single_rules:
+        raise InputError(f"{target.title} takes a model as a whole. Use export_model.")
     _check_field(field, target)
     model, entries = _read_source(source)
     if model is not None:
@@ -110,9 +112,59 @@ def export_rules(source: Any, to: str, *, field: str | None = None, skip_refused
     return _with_names(entries, model)
 
 
-def write_model(model: Model, to: str) -> str:
-    """Write a whole model as one text, for a target that is not a search engine."""
-    return _module_of(get_target(to)).write_model(model)
+def export_model(
+    source: Any,
+    to: str,
+    *,
+    dialect: str | None = None,
+    table: str | None = None,
+    field: str | Sequence[str] | None = None,
+    skip_refused: bool = False,
+) -> str:
+    """Write a whole model as one SQL statement, a quanteda dictionary or a Graphviz graph.
+
+    Parameters
+    ----------
+    source : Model or fitted classifier
+        For SQL, it must have been fitted with ``tokenizer="sql"``.
+    to : {"sql", "quanteda", "dot"}
+        The language.
+    dialect : {"duckdb", "postgres", "spark"}
+        For SQL, the engine.
+    table : str
+        For SQL, the table or view of the texts. A dot between plain names separates it from its schema.
+    field : str or sequence of str, optional
+        For SQL, the text columns. By default they are those that the model was trained on, or else ``text``.
+    skip_refused : bool, default=False
+        For quanteda, leave out the branches that it cannot express, with a notice in place of an error.
+
+    Returns
+    -------
+    str
+
+    Raises
+    ------
+    InputError
+        If the language cannot express the model. The message names the cause and the remedy.
+    """
+    target = get_target(to)
+    if isinstance(target, Engine):
+        raise InputError(f"{target.title} takes a query for each rule. Use export_rules.")
+    check_sql_options(target, dialect, table)
+    fields = [field] if isinstance(field, str) else list(field or ())
+    for name in fields:
+        _check_field(name, target)
+    options = {"dialect": dialect, "table": table, "field": fields, "skip_refused": skip_refused}
+    return _module_of(target).write_model(as_model(source), **{name: options[name] for name in target.options})
+
+
+def check_sql_options(target: Target, dialect: str | None, table: str | None) -> None:
+    """Refuse the options of a statement for any other target."""
+    if "dialect" not in target.options and (dialect is not None or table is not None):
+        raise InputError(
+            f"`dialect` and `table` have no meaning with {parameter('to', target.name)}. "
+            "Leave them out, or write a statement with `to='sql'`."
+        )
 
 
 def _module_of(target: Target) -> ModuleType:

@@ -4,7 +4,8 @@ To add a target, write a module in this package and give it a row, under the mod
 
 - A search engine's module has ``write(selection, field)``, which returns one query. The engine also needs a tokeniser
   of the same name.
-- Any other target's module has ``write_rule(rule)`` and ``write_model(model)``, which return text.
+- Any other target's module has ``write_model(model, **options)``, which returns text, and may have
+  ``write_rule(rule)``.
 
 This module imports none of them, nor any scientific library, because ``--help`` reads it.
 """
@@ -27,11 +28,17 @@ class Target:
         Its name in messages.
     why_no_field : str or None
         Why `field` has no meaning for it, or None if it takes one.
+    options : tuple of str
+        The keywords that its ``write_model`` takes.
+    has_single_rules : bool
+        Whether each rule can be written by itself.
     """
 
     name: str
     title: str
     why_no_field: str | None = None
+    options: tuple[str, ...] = ()
+    has_single_rules: bool = True
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -64,12 +71,18 @@ _TABLE = (
     Engine("lucene", "Lucene", max_terms=1024, max_depth=64, has_prefix_phrases=False),
     Engine("elasticsearch", "Elasticsearch", max_terms=1024, max_depth=20),
     Target("dot", "Graphviz", why_no_field="A graph has no fields"),
+    Target("sql", "SQL", options=("dialect", "table", "field"), has_single_rules=False),
+    Target("quanteda", "quanteda", "A dictionary has no fields", options=("skip_refused",), has_single_rules=False),
 )
 
 TARGETS = {target.name: target for target in _TABLE}
 _ENGINES = {target.name: target for target in _TABLE if isinstance(target, Engine)}
 #: The names of the targets that are search engines.
 ENGINES = tuple(_ENGINES)
+#: The targets that have a tokeniser of the same name, which is what ``--for`` chooses.
+WITH_TOKENIZER = (*ENGINES, "sql")
+#: The engines that the target "sql" is written for.
+DIALECTS = ("duckdb", "postgres", "spark")
 
 
 class Inexpressible(InputError):

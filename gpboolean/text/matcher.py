@@ -14,8 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gpboolean.rules.term import Term, TermKind
-from gpboolean.text.analyzer import Analyzer
-from gpboolean.text.shapes import shape_of
+from gpboolean.text.analyzer import Analyzer, get_tokenizer
 from gpboolean.text.token_table import Batch, GrowingCSR, Ids, TokenReader, in_batches, sorted_unique
 from gpboolean.text.trie import NO_WORD, NgramTrie
 from gpboolean.utils.arrays import Indices
@@ -47,6 +46,7 @@ class TermMatcher:
     ) -> None:
         self.analyzer = analyzer
         self.n_terms = len(terms)
+        self._shape_of = get_tokenizer(analyzer.tokenizer).shape_of
         # Several terms can read alike, such as "Bored" and "boring" under a stemmer, so each key has a list of columns.
         self._word_columns: dict[str, list[int]] = defaultdict(list)
         self._prefix_columns: dict[str, list[int]] = defaultdict(list)
@@ -145,7 +145,7 @@ class TermMatcher:
     def _columns_of(self, token: str, stem: str) -> list[int]:
         columns = list(self._word_columns.get(stem, ()))
         if self._shape_columns:
-            columns += self._shape_columns.get(shape_of(token), ())
+            columns += self._shape_columns.get(self._shape_of(token), ())
         if self._prefix_columns and token[: self._prefix_lengths[0]] in self._prefix_heads:
             for length in self._prefix_lengths:
                 if length <= len(token):

@@ -125,6 +125,8 @@ def _clean(text: str, tokenizer: TokenizerLike) -> _MappedText:
     mapped = _MappedText(text, [(index, index + 1) for index in range(len(text))])
     if tokenizer == "postgres":
         return mapped.sub(postgres.MARKUP, lambda tag: " ")
+    if tokenizer == "sql":
+        return mapped.map_characters(lambda text: text.replace("’", "'"))
     if tokenizer not in _TOKENIZERS_THAT_CLEAN:
         return mapped
     mapped = mapped.sub(cleaning.MARKUP, _blank_tag)

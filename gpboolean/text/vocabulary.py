@@ -10,7 +10,6 @@ from gpboolean.rules.rule import Rule
 from gpboolean.rules.term import SHAPES, Term, TermKind
 from gpboolean.text.analyzer import NEGATION_MARK, Analyzer, get_tokenizer
 from gpboolean.text.prefixes import word_stems
-from gpboolean.text.shapes import shape_of
 from gpboolean.text.token_table import BATCH_DOCUMENTS, Batch, Ids, TokenReader, sorted_unique
 from gpboolean.text.trie import NO_WORD, NgramTrie
 from gpboolean.utils.arrays import Indices
@@ -123,7 +122,8 @@ class Vocabulary:
 
     def _may_be_term(self, token: str) -> bool:
         # Addresses and long numbers count only by their shape, which also keeps them out of saved models.
-        return 0 < len(token) <= MAX_TOKEN_LENGTH and shape_of(token) in (None, "number") and self._round_trips(token)
+        is_word_or_number = self._tokenizer.shape_of(token) in (None, "number")
+        return 0 < len(token) <= MAX_TOKEN_LENGTH and is_word_or_number and self._round_trips(token)
 
     def _round_trips(self, token: str) -> bool:
         """Tell whether the token, written as a term, is read as that token again."""
@@ -175,7 +175,8 @@ class TermFilter:
         self, analyzer: Analyzer, stop_words: str | Iterable[str] | None, banned: Iterable[str] | None
     ) -> None:
         self._analyzer = analyzer
-        tokenize = get_tokenizer(analyzer.tokenizer).tokenize_term
+        self._tokenizer = get_tokenizer(analyzer.tokenizer)
+        tokenize = self._tokenizer.tokenize_term
         self._stop_stems = {self._stem(token) for word in _stop_list(stop_words) for token in tokenize(word)}
         banned_terms = _parse_banned(banned)
         self._allows_all = not self._stop_stems and not banned_terms
@@ -213,7 +214,7 @@ class TermFilter:
                     return False
         if term.kind is TermKind.PREFIX and any(word.startswith(tokens[0]) for word in self._banned_words):
             return False
-        if self._banned_shapes and not self._banned_shapes.isdisjoint(map(shape_of, tokens)):
+        if self._banned_shapes and not self._banned_shapes.isdisjoint(map(self._tokenizer.shape_of, tokens)):
             return False
         inner_ngrams = (stems[start:end] for end in range(len(stems) + 1) for start in range(end))
         return self._banned_ngrams.isdisjoint(inner_ngrams)

@@ -5,8 +5,11 @@ import sys
 import pytest
 
 from gpboolean.cli.main import main
-from gpboolean.export.targets import TARGETS
+from gpboolean.export.rules import export_model
+from gpboolean.export.targets import ENGINES, TARGETS, WITH_TOKENIZER
 from tests.export.models import model_of
+
+STATEMENT = ["--to", "sql", "--dialect", "duckdb", "--table", "texts"]
 
 
 @pytest.fixture
@@ -59,8 +62,8 @@ def test_dot_is_one_graph_or_one_for_each_rule(export):
 @pytest.mark.parametrize("options", [[], ["--skip-refused", "--labels"], ["--skip-refused", "--labels", "--json"]])
 def test_no_control_code_reaches_the_terminal(export, to, options):
     rules = ['"\x1b[31mred"', '"a\u202eb"', '"a\u2066b"', '"a\x9bb" AND <url>', '"a\nb"']
-    model = model_of(rules, "default" if to == "dot" else to, label="\x1b]0;title\x07\x9b")
-    _, out, err = export(model, "--to", to, *options)
+    model = model_of(rules, to if to in WITH_TOKENIZER else "default", label="\x1b]0;title\x07\x9b")
+    _, out, err = export(model, "--to", to, *options, *(STATEMENT[2:] if to == "sql" else []))
     assert out + err and not set(out + err) & set("\x1b\x07\x9b\u202e\u2066")
 
 
@@ -74,6 +77,9 @@ def test_a_notice_that_quotes_words_names_the_flag(export):
     [
         ([], "--to"),
         (["--to", "sqlite"], "'fts5'"),
+        (["--to", "postgres", "--table", "texts"], "--table have no meaning with --to postgres"),
+        (["--to", "quanteda", "--field", "body"], "--field has no meaning with --to quanteda"),
+        (STATEMENT, "--from-rules model.json --for sql"),
         (["--to", "postgres", "--field", "body"], "--field has no meaning with --to postgres"),
     ],
 )
@@ -82,13 +88,32 @@ def test_mistakes(export, options, hint):
     assert (status, out) == (2, "") and hint in err
 
 
-@pytest.mark.parametrize("tokenizer", ["default", "postgres"])
+@pytest.mark.parametrize("tokenizer", ["default", "postgres", "sql"])
 def test_export_imports_nothing_heavy(tmp_path, tokenizer):
-    model_of(["a XOR b"], tokenizer).save(tmp_path / "model.json")
+    model_of(["a XOR b", "c"], tokenizer).save(tmp_path / "model.json")
+    options = [STATEMENT] if tokenizer == "sql" else [["--to", to] for to in [*ENGINES, "dot", "quanteda"]]
     script = (
         "import sys; from gpboolean.cli.main import main\n"
-        f"assert not any(main(['export', 'model.json', '--to', to]) for to in {list(TARGETS)})\n"
+        f"assert not any(main(['export', 'model.json', '--skip-refused', *own]) for own in {options})\n"
         "assert not {'gplearn', 'numba', 'scipy', 'sklearn'} & set(sys.modules)"
     )
     done = subprocess.run([sys.executable, "-c", script], cwd=tmp_path, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
+
+
+def test_a_statement_is_plain_text_or_json(export):
+    model = model_of(["a"], "sql")
+    status, out, err = export(model, *STATEMENT, "--field", "title", "--field", "body")
+    assert (status, err) == (0, "")
+    assert out == export_model(model, "sql", dialect="duckdb", table="texts", field=["title", "body"]) + "\n"
+    assert json.loads(export(model, *STATEMENT, "--field", "title", "--field", "body", "--json")[1]) == {
+        "sql": out[:-1]
+    }
+
+
+@pytest.mark.parametrize(("left_out", "flag"), [(slice(2, 4), "--dialect"), (slice(4, 6), "--table")])
+def test_a_statement_needs_its_engine_and_table(export, left_out, flag):
+    options = list(STATEMENT)
+    del options[left_out]
+    status, out, err = export(model_of(["a"], "sql"), *options)
+    assert (status, out) == (2, "") and flag in err

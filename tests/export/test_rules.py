@@ -5,7 +5,7 @@ from types import SimpleNamespace
 import pytest
 
 from gpboolean import InputError, Notice, Rule, export_rules
-from gpboolean.export.rules import write_model
+from gpboolean.export.rules import export_model
 from gpboolean.export.targets import ENGINES, TARGETS, get_engine
 from gpboolean.export.translator import expressible
 from gpboolean.model.records import WordWeights
@@ -48,9 +48,17 @@ def test_queries(rule, engine, expected):
 
 @pytest.mark.parametrize("to", TARGETS)
 def test_every_row_of_the_table_has_its_writers(to):
-    assert "refund" in str(query("refund", to))
-    if to not in ENGINES:
-        assert "refund" in write_model(model_of(["refund"]), to)
+    if TARGETS[to].has_single_rules:
+        assert "refund" in str(query("refund", to))
+    else:
+        with pytest.raises(InputError, match="export_model"):
+            query("refund", to)
+    options = {"dialect": "duckdb", "table": "texts"} if to == "sql" else {}
+    if to in ENGINES:
+        with pytest.raises(InputError, match="export_rules"):
+            export_model(model_of(["refund"]), to)
+    else:
+        assert "refund" in export_model(model_of(["refund"], "sql"), to, **options)
 
 
 def test_fields_are_quoted():

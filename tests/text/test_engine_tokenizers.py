@@ -62,3 +62,27 @@ def test_a_sqlite_without_fts5_is_named(monkeypatch):
     monkeypatch.setattr(sqlite3, "connect", lambda name: database)
     with pytest.raises(InputError, match="SQLite has FTS5"):
         Fts5Tokenizer()("word")
+
+
+@pytest.mark.parametrize(
+    ("text", "tokens"),
+    [
+        ("Don’t, well-made 'CAFÉ' - İyi ΟΔΟΣ", "don't , well made ' café ' - iyi οδοσ"),
+        ("3.5x 10/10 3rd Me@a-b.com www.a.com/x-y.", "3.5 x 10/10 3rd me@a-b.com www.a.com/x-y ."),
+        ("很好，ดีมาก 한국어 👍\ufe0f <b>&amp;", "很 好 ， ดี ม า ก 한국어 👍 < b > & amp ;"),
+    ],
+)
+def test_sql_tokens(text, tokens):
+    assert Analyzer("sql").tokens(text) == tokens.split()
+
+
+def test_sql_has_shapes_and_keeps_addresses_out_of_the_terms():
+    vectorizer = TermVectorizer(tokenizer="sql", min_df=1)
+    matrix = vectorizer.fit_transform(["www.a@b.com", "http://a.b", "12.50", "555-1234"])
+    names = vectorizer.get_feature_names_out()
+    assert [sorted(names[row.indices]) for row in matrix] == [
+        ["<email>"],
+        ["<url>"],
+        ['"12.50"', "<number>"],
+        ["<longnumber>"],
+    ]

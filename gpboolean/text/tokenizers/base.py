@@ -2,6 +2,8 @@
 
 from collections.abc import Callable, Iterable, Sequence
 
+from gpboolean.text.shapes import shape_of
+
 #: Each tokeniser's module in this package, and its class. `gpboolean.text.analyzer.get_tokenizer` imports them on
 #: demand: NLTK alone takes seconds to import.
 TOKENIZERS = {
@@ -12,6 +14,7 @@ TOKENIZERS = {
     "postgres": "postgres.PostgresTokenizer",
     "lucene": "lucene.LuceneTokenizer",
     "elasticsearch": "lucene.LuceneTokenizer",
+    "sql": "sql.SqlTokenizer",
 }
 
 #: A `tokenizer` parameter: one of those names, or the user's own function.
@@ -52,6 +55,10 @@ class Tokenizer:
     def tokenize_term(self, text: str) -> list[str]:
         """Return the tokens that a term's text stands for."""
         return self(text)
+
+    def shape_of(self, token: str) -> str | None:
+        """Return the name of the token's shape, or None if it has none."""
+        return shape_of(token)
 
     def count_parts(self, tokens: Sequence[str], index: int) -> int:
         """Count the tokens after the one at `index` that only repeat it in parts. Most tokenisers give none."""

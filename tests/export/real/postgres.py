@@ -26,11 +26,11 @@ FROM unnest(to_tsvector('simple', value)), unnest(positions) AS place
 class PostgresIndex:
     def __init__(self, programs: Path, folder: Path) -> None:
         self._psql = [str(programs / "psql"), "-XqAt", "-v", "ON_ERROR_STOP=1", "-h", str(folder), "-U", "postgres"]
-        self._run(_SCHEMA)
-        self.version = f"PostgreSQL {self._run('SHOW server_version').split()[0]}"
+        self.run(_SCHEMA)
+        self.version = f"PostgreSQL {self.run('SHOW server_version').split()[0]}"
 
     def fill(self, texts: Sequence[str]) -> None:
-        self._run(f"TRUNCATE documents; INSERT INTO documents (id, text) SELECT number - 1, value FROM {_rows(texts)}")
+        self.run(f"TRUNCATE documents; INSERT INTO documents (id, text) SELECT number - 1, value FROM {_rows(texts)}")
 
     def search(self, queries: Sequence[str]) -> list[set[int]]:
         select = "SELECT coalesce(json_agg(id), '[]') FROM documents WHERE words @@ value::tsquery"
@@ -40,9 +40,9 @@ class PostgresIndex:
         return self._for_each(_TOKENS, texts)
 
     def _for_each(self, select: str, values: Sequence[str]) -> list[Any]:
-        return json.loads(self._run(f"SELECT json_agg(({select}) ORDER BY number) FROM {_rows(values)}") or "[]")
+        return json.loads(self.run(f"SELECT json_agg(({select}) ORDER BY number) FROM {_rows(values)}") or "[]")
 
-    def _run(self, sql: str) -> str:
+    def run(self, sql: str) -> str:
         settings = {"PGCLIENTENCODING": "UTF8"}
         done = subprocess.run(self._psql, input=sql, env=settings, capture_output=True, encoding="utf-8")
         if done.returncode:

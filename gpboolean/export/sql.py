@@ -1,0 +1,275 @@
+"""A whole model as one SQL statement: a subquery for each step of a prediction, from the tokens to the label.
+
+The table's row goes through the steps as one value, so that none of its columns can collide with one of ours.
+"""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from gpboolean.export.dialects import SPELLINGS, Dialect
+from gpboolean.export.sql_layout import aliased, case, enclosed, indented, joined, listed, padded
+from gpboolean.export.targets import DIALECTS
+from gpboolean.model.base import Model
+from gpboolean.rules.rule import Operator, Rule
+from gpboolean.rules.term import Term, TermKind
+from gpboolean.text.tokenizers import sql as tokenizer
+from gpboolean.utils.checks import check_choice
+from gpboolean.utils.errors import InputError, counted
+from gpboolean.utils.labels import Label
+from gpboolean.utils.printable import printable
+
+_ROW = "input_row"
+_QUALIFIED_NAME = re.compile(r"[\w-]+(\.[\w-]+){1,2}")
+# PostgreSQL cuts a longer name short.
+_MAX_NAME_BYTES = 63
+# Each + is a level of the engine's syntax tree, whose depth is limited, so longer sums are made in groups.
+_MAX_ADDENDS = 100
+# PostgreSQL raises an error where `exp` would underflow or overflow.
+_MAX_EXPONENT = 700
+
+
+class _Step(NamedTuple):
+    """A subquery, which passes on the row and makes some columns from those of the step before."""
+
+    name: str
+    comment: str
+    columns: dict[str, str]
+
+
+class _Query(NamedTuple):
+    """A query's column, its label, and its precision as SQL."""
+
+    column: str
+    label: Label
+    precision: str
+
+
+def write_model(
+    model: Model, *, dialect: str | None = None, table: str | None = None, field: Sequence[str] = ()
+) -> str:
+    """Write the statement, with no semicolon, so that it can be part of another."""
+    _check_model(model)
+    if dialect is None:
+        raise InputError(f"Name the engine with `dialect`: {', '.join(DIALECTS)}.")
+    check_choice("dialect", dialect, DIALECTS)
+    if table is None:
+        raise InputError("Name the table or view that holds the texts with `table`.")
+    if not isinstance(table, str) or not table.strip() or printable(table) != table:
+        raise InputError(f"`table` must be the name of a table, such as reviews or shop.reviews, not {table!r}.")
+    writer = _QueryWriter if model.rules_stand_alone else _VoteWriter
+    return writer(model, SPELLINGS[dialect]).write(table, field or model.text_columns or ["text"])
+
+
+def _check_model(model: Model) -> None:
+    """Refuse a model whose labels a statement would not repeat."""
+    analyzer = model.analyzer
+    if analyzer.stem or analyzer.negation:
+        raise InputError(
+            "SQL can neither stem words nor mark negation, so it cannot run this model. "
+            "Learn it again with `tokenizer='sql'`, and without `stem` and `negation`."
+        )
+    remedy = "run the command that made it again, on the same data, with `rules='model.json'` `tokenizer='sql'`"
+    if model.words is not None:
+        raise InputError(
+            f"{counted(len(model.words.words), 'single word')} vote beside this model's rules, which is too many for a "
+            f"statement. To keep the rules alone, {remedy} and without `with_words`."
+        )
+    if analyzer.tokenizer != "sql":
+        raise InputError(
+            f"This model reads text with the {analyzer.tokenizer!r} tokenizer, which SQL cannot repeat exactly. "
+            f"To keep its rules, {remedy}."
+        )
+
+
+class _Writer:
+    """Writes what all kinds of model share: the frame of the statement, the tokens and the rules."""
+
+    def __init__(self, model: Model, dialect: Dialect) -> None:
+        self.model = model
+        self.dialect = dialect
+        self.rule_columns = self.column_names("rule", [entry.name or entry.label for entry in model.rules])
+
+    def steps(self) -> Iterator[_Step]:
+        """Yield the steps after the tokens. The last has the columns ``predicted`` and ``confidence``."""
+        raise NotImplementedError
+
+    def write(self, table: str, fields: Sequence[str]) -> str:
+        dialect = self.dialect
+        parts = table.split(".") if _QUALIFIED_NAME.fullmatch(table) else [table]
+        source = f"{'.'.join(map(dialect.name, parts))} AS {_ROW}"
+        row = f"{dialect.whole_row.format(_ROW)} AS {_ROW}"
+        subqueries = []
+        for step in [self._tokens(fields), *self.steps()]:
+            columns = [row, *(aliased(value, name) for name, value in step.columns.items())]
+            lines = [f"-- {step.comment}", "SELECT", listed(columns), f"FROM {source}", dialect.fence]
+            body = "\n".join(filter(None, lines))
+            subqueries.append(f"{step.name} AS (\n{indented(body)}\n)")
+            source = step.name
+            row = _ROW
+
+        predicted = "predicted"
+        if self.model.min_confidence:
+            threshold = dialect.number(self.model.min_confidence)
+            predicted = f"CASE WHEN confidence < {threshold} THEN NULL ELSE predicted END AS predicted"
+        select = f"SELECT {dialect.row_columns.format(_ROW)}, {predicted}, confidence"
+        return "\n".join(["WITH " + ",\n".join(subqueries), select, f"FROM {source}"])
+
+    def column_names(self, noun: str, titles: Iterable[Label]) -> list[str]:
+        """Return quoted names such as "rule 3: boring", which the number keeps apart however they are cut short."""
+        names = []
+        for number, title in enumerate(titles, start=1):
+            name = printable(f"{noun} {number}: {title}").replace("${", "$ {")
+            names.append(self.dialect.name(name.encode()[:_MAX_NAME_BYTES].decode(errors="ignore")))
+        return names
+
+    def label(self, label: Label | None) -> str:
+        """Write a label. Whole numbers and truth values keep their type, if all the labels have it."""
+        if label is None:
+            return "NULL"
+        types = set(map(type, self.model.labels))
+        if types == {bool} or types == {int}:
+            return str(label).upper()
+        return self.dialect.number(float(label)) if types == {float} else self.dialect.string(str(label))
+
+    def label_list(self, conditions: Iterable[str]) -> str:
+        """Write the array of the labels whose conditions hold."""
+        pairs = zip(conditions, self.model.labels, strict=True)
+        cases = [f"CASE WHEN {condition} THEN {self.label(label)} END" for condition, label in pairs]
+        return self.dialect.present.format(listed(cases))
+
+    def condition(self, rule: Rule) -> str:
+        """Write whether a text matches the rule."""
+        if rule.term:
+            return self._has_term(rule.term)
+        if not rule.operands:
+            return str(rule)
+        if rule.operator is Operator.NOT:
+            return f"NOT {self.operand(rule.operands[0])}"
+        if rule.operator is Operator.XOR:
+            return f"mod({padded(self.count(rule.operands))}, 2) = 1"
+        return joined(str(rule.operator), [self.operand(operand) for operand in rule.operands])
+
+    def count(self, rules: Sequence[Rule]) -> str:
+        """Write how many of the rules a text matches."""
+        addends = [self.dialect.integer.format(padded(self.condition(rule))) for rule in rules]
+        while len(addends) > _MAX_ADDENDS:
+            groups = (addends[start : start + _MAX_ADDENDS] for start in range(0, len(addends), _MAX_ADDENDS))
+            addends = [enclosed(joined("+", group)) for group in groups]
+        return joined("+", addends) or "0"
+
+    def operand(self, rule: Rule) -> str:
+        """Write a `condition`, in parentheses if it has several parts."""
+        condition = self.condition(rule)
+        return enclosed(condition) if len(rule.operands) > 1 else condition
+
+    def _has_term(self, term: Term) -> str:
+        dialect = self.dialect
+        if term.kind is TermKind.SHAPE:
+            return dialect.matches.format(text="words", pattern=dialect.pattern(f" {tokenizer.SHAPES[term.text]} "))
+        part = " " + " ".join(self.model.analyzer.term_tokens(term))
+        if term.kind is TermKind.WORDS:
+            part += " "
+        return dialect.contains.format(text="words", part=dialect.string(part))
+
+    def _tokens(self, fields: Sequence[str]) -> _Step:
+        dialect = self.dialect
+        text = f"concat_ws(' ', {', '.join(f'{_ROW}.{dialect.name(field)}' for field in fields)})"
+        old, new = (dialect.string("".join(side)) for side in zip(*tokenizer.RESPELLED.items(), strict=True))
+        lines = ["'('"]
+        for index, (meaning, pattern) in enumerate(tokenizer.TOKENS.items()):
+            lines += [f"-- {meaning}", f"|| {dialect.pattern('|' + pattern if index else pattern)}"]
+        lines.append(f"|| {dialect.pattern(')' + tokenizer.AFTER_TOKEN)}")
+        tokens = dialect.tokens.format(
+            text=indented(f"lower(translate({text}, {old}, {new}))"), pattern=indented("\n".join(lines))
+        )
+        comment = "The text's tokens in lower case, each between spaces."
+        return _Step("tokenised_texts", comment, {"words": f"concat(' ', {tokens}, ' ')"})
+
+
+class _VoteWriter(_Writer):
+    """Writes a vote of rules or of concepts."""
+
+    def steps(self) -> Iterator[_Step]:
+        model = self.model
+        counted_parts = [entry.rule.branches if model.counts_branches else [entry.rule] for entry in model.rules]
+        values = dict(zip(self.rule_columns, map(self._value, counted_parts), strict=True))
+        meaning = "How many of each concept's terms the text has." if model.counts_branches else "1 if a rule matches."
+        yield _Step("rule_values", meaning, values)
+
+        scores = self.column_names("score", model.labels)
+        sums = {name: self._score(index) for index, name in enumerate(scores)}
+        yield _Step("label_scores", "Each label's intercept, plus each rule's value times its weight.", sums)
+        yield from self._each_label(scores) if model.multi_label else self._best_label(scores)
+
+    def _value(self, parts: Sequence[Rule]) -> str:
+        return enclosed(self.count(parts)) if len(parts) > 1 else self.count(parts)
+
+    def _score(self, label: int) -> str:
+        number = self.dialect.number
+        lines = [number(self.model.intercepts[label])]
+        for weight, column in zip(self.model.weights[:, label], self.rule_columns, strict=True):
+            if weight:
+                lines.append(f"{'-' if weight < 0 else '+'} {number(abs(weight))} * {column}")
+        return enclosed("\n".join(lines))
+
+    def _best_label(self, scores: list[str]) -> Iterator[_Step]:
+        best = f"greatest(\n{listed(scores)}\n)"
+        yield _Step("best_scores", "The highest score.", {name: name for name in scores} | {"best": best})
+
+        labels = map(self.label, self.model.labels)
+        predicted = case((f"{score} = best", label) for score, label in zip(scores, labels, strict=True))
+        odds = joined("+", [f"exp(greatest({score} - best, -{_MAX_EXPONENT}))" for score in scores])
+        comment = "The first label with the highest score, and its probability."
+        yield _Step("predictions", comment, {"predicted": predicted, "confidence": f"1 / {enclosed(odds)}"})
+
+    def _each_label(self, scores: list[str]) -> Iterator[_Step]:
+        names = self.column_names("probability", self.model.labels)
+        sigmoids = [f"1 / (1 + exp(-greatest(least({score}, {_MAX_EXPONENT}), -{_MAX_EXPONENT})))" for score in scores]
+        yield _Step("label_probabilities", "Each label's probability.", dict(zip(names, sigmoids, strict=True)))
+
+        thresholds = map(self.dialect.number, self.model.label_thresholds.values())
+        is_given = [f"{name} >= {threshold}" for name, threshold in zip(names, thresholds, strict=True)]
+        factors = [
+            f"CASE WHEN {given} THEN {name} ELSE 1 - {name} END" for given, name in zip(is_given, names, strict=True)
+        ]
+        comment = "The labels that reach their thresholds, and the probability that all these decisions are right."
+        yield _Step(
+            "predictions", comment, {"predicted": self.label_list(is_given), "confidence": joined("*", factors)}
+        )
+
+
+class _QueryWriter(_Writer):
+    """Writes stand-alone queries."""
+
+    def steps(self) -> Iterator[_Step]:
+        model = self.model
+        conditions = [self.operand(entry.rule) for entry in model.rules]
+        yield _Step("rule_values", "Whether each query matches.", dict(zip(self.rule_columns, conditions, strict=True)))
+
+        # The most precise first, and among equals the first label.
+        labels, rules = np.nonzero(model.weights.T > 0)
+        precisions = model.weights[rules, labels]
+        ranked = [
+            _Query(self.rule_columns[rules[index]], model.labels[labels[index]], self.dialect.number(precisions[index]))
+            for index in np.argsort(-precisions, kind="stable")
+        ]
+        yield self._each_label(ranked) if model.multi_label else self._best_label(ranked)
+
+    def _best_label(self, ranked: list[_Query]) -> _Step:
+        default = self.label(self.model.default_label)
+        predicted = case(((query.column, self.label(query.label)) for query in ranked), default)
+        confidence = case((query.column, query.precision) for query in ranked)
+        comment = "The label of the most precise query that matches, and its precision."
+        return _Step("predictions", comment, {"predicted": predicted, "confidence": confidence})
+
+    def _each_label(self, ranked: list[_Query]) -> _Step:
+        by_label = [[query for query in ranked if query.label == label] for label in self.model.labels]
+        predicted = self.label_list(" OR ".join(query.column for query in own) or "FALSE" for own in by_label)
+        factors = [case(((query.column, query.precision) for query in own), "1") for own in by_label if own]
+        any_match = joined("OR", [query.column for query in ranked])
+        confidence = case([(enclosed(any_match), enclosed(joined("*", factors)))] if ranked else [])
+        comment = "The label of each query that matches, and the product of their precisions."
+        return _Step("predictions", comment, {"predicted": predicted, "confidence": confidence})
