@@ -71,11 +71,11 @@ def _check_model(model: Model) -> None:
             "SQL can neither stem words nor mark negation, so it cannot run this model. "
             "Learn it again with `tokenizer='sql'`, and without `stem` and `negation`."
         )
-    remedy = "run the command that made it again, on the same data, with `rules='model.json'` `tokenizer='sql'`"
+    remedy = "give its command (fit, concepts or query) the same data and `rules='model.json'` `tokenizer='sql'`"
     if model.words is not None:
         raise InputError(
             f"{counted(len(model.words.words), 'single word')} vote beside this model's rules, which is too many for a "
-            f"statement. To keep the rules alone, {remedy} and without `with_words`."
+            f"statement. To keep the rules alone, {remedy}, without `with_words`."
         )
     if analyzer.tokenizer != "sql":
         raise InputError(
