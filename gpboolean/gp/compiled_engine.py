@@ -19,7 +19,7 @@ from gpboolean.gp.bitsets import (
 )
 from gpboolean.gp.engine import RunConfig, ScoredPopulation
 from gpboolean.gp.fitness import Penalties, overrides
-from gpboolean.gp.jit import kernel, subroutine
+from gpboolean.gp.jit import allocating_kernel, subroutine
 from gpboolean.gp.operators import breed, ramped_half_and_half
 from gpboolean.gp.random import make_rng
 from gpboolean.gp.scoring import Scorer, limit_size, program_scorer, tree_scorer
@@ -105,7 +105,7 @@ def make_fitness_cases(positive: Flags, weights: Floats, seen: Flags) -> Fitness
     )
 
 
-@kernel
+@allocating_kernel
 def score_population(
     population: Population, columns: Bitsets, cases: FitnessCases, penalties: Penalties
 ) -> ScoredPopulation:

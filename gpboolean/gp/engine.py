@@ -8,7 +8,7 @@ import numpy as np
 
 from gpboolean.gp.fitness import FBetaFitness, Penalties, as_flags
 from gpboolean.gp.gplearn_adapter import Functions
-from gpboolean.gp.jit import kernel
+from gpboolean.gp.jit import allocating_kernel
 from gpboolean.gp.operators import Breeding
 from gpboolean.gp.trees import Individual, Population, copy_nodes, tree_at
 from gpboolean.utils.arrays import Flags, Floats, Indices
@@ -93,7 +93,7 @@ def _finite_mean(values: Floats) -> float:
     return float(finite.mean()) if len(finite) else np.nan
 
 
-@kernel
+@allocating_kernel
 def hall_of_fame(scored: ScoredPopulation, size: int) -> ScoredPopulation:
     """Return the `size` fittest trees that are not copies of each other, best first."""
     best = _fittest_distinct(scored.raw_fitness, scored.fitness, size)
@@ -110,7 +110,7 @@ def hall_of_fame(scored: ScoredPopulation, size: int) -> ScoredPopulation:
     return ScoredPopulation(Population(nodes, starts), raw_fitness, fitness)
 
 
-@kernel
+@allocating_kernel
 def _fittest_distinct(raw_fitness: Floats, fitness: Floats, max_size: int) -> Indices:
     """Return the indices of the fittest, by insertion sort. Of trees with equal raw fitness, only the fittest stays."""
     best = np.zeros(max_size + 1, np.int64)

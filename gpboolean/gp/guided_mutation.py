@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from gpboolean.gp.inverted_index import Csr, Ids, InvertedIndex
-from gpboolean.gp.jit import kernel, subroutine
+from gpboolean.gp.jit import inlined, kernel, subroutine
 from gpboolean.gp.operators import insert_subtree, remove_leaf, tournament
 from gpboolean.gp.random import Rng, randint, uniform
 from gpboolean.gp.trees import (
@@ -83,26 +83,40 @@ def mutation_table(opcodes: Opcodes) -> Ids:
     return np.array(table, np.int32)
 
 
-@kernel
 def breed_guided(parents: Population, fitness: Floats, size: int, guide: Guide, rng: Rng) -> Population:
     """Return `size` trees: the fittest parent unchanged, and mutated winners of tournaments."""
-    longest = 0
-    for index in range(len(fitness)):
-        longest = max(longest, parents.starts[index + 1] - parents.starts[index])
-    max_length = 2 * longest + 4
-    nodes = np.empty(size * max_length, np.int32)
-    starts = np.zeros(size + 1, np.int64)
-    subtree = np.empty(max_length, np.int32)
-    starts[1] = copy_nodes(tree_at(parents, np.argmax(fitness)), nodes)
-    _add_mutants(Population(nodes, starts), parents, fitness, guide, subtree, rng)
-    return Population(nodes[: starts[-1]], starts)
+    max_nodes = _mutant_length(int(np.diff(parents.starts).max()))
+    children, subtree = make_buffers(size, max_nodes)
+    _breed(children, parents, fitness, guide, max_nodes, subtree, rng)
+    return Population(children.nodes[: children.starts[-1]], children.starts)
 
 
-@subroutine
-def _add_mutants(
-    children: Population, parents: Population, fitness: Floats, guide: Guide, subtree: Tree, rng: Rng
+def make_buffers(size: int, max_nodes: int) -> tuple[Population, Tree]:
+    """Return the `children` and the `subtree` of `write_children`, for parents and children of up to `max_nodes`."""
+    subtree = np.empty(_mutant_length(max_nodes), np.int32)
+    nodes = np.empty(size * max_nodes + len(subtree), np.int32)
+    return Population(nodes, np.zeros(size + 1, np.int64)), subtree
+
+
+def _mutant_length(parent_length: int) -> int:
+    """Return the most nodes that a mutation can make of parents of that length."""
+    return 2 * parent_length + 4
+
+
+@kernel
+def _breed(
+    children: Population, parents: Population, fitness: Floats, guide: Guide, max_nodes: int, subtree: Tree, rng: Rng
 ) -> None:
+    write_children(children, parents, fitness, guide, max_nodes, subtree, rng)
+
+
+@inlined
+def write_children(
+    children: Population, parents: Population, fitness: Floats, guide: Guide, max_nodes: int, subtree: Tree, rng: Rng
+) -> None:
+    """Do as `breed_guided`, into `children`. A parent stands in for a child of more than `max_nodes`."""
     nodes, starts = children
+    starts[1] = copy_nodes(tree_at(parents, fittest(fitness)), nodes)
     for index in range(1, len(starts) - 1):
         child = nodes[starts[index] :]
         parent = tree_at(parents, tournament(fitness, guide.tournament_size, rng))
@@ -110,10 +124,22 @@ def _add_mutants(
         length = _mutate(parent, donor, guide, subtree, child, rng)
         for _ in range(count_terms(child[:length]) - guide.max_terms):
             length = remove_leaf(child[:length], _random_leaf(child[:length], rng), child)
+        if length > max_nodes:
+            length = copy_nodes(parent, child)
         starts[index + 1] = starts[index] + length
 
 
 @subroutine
+def fittest(fitness: Floats) -> int:
+    """Return the first index of the highest fitness."""
+    best = 0
+    for index in range(len(fitness)):
+        if fitness[index] > fitness[best]:
+            best = index
+    return best
+
+
+@inlined
 def _mutate(parent: Tree, donor: Tree, guide: Guide, subtree: Tree, child: Tree, rng: Rng) -> int:
     """Write a child by a random mutation, and return its length."""
     mutation = guide.mutations[randint(rng, len(guide.mutations))]
@@ -143,7 +169,7 @@ def _mutate(parent: Tree, donor: Tree, guide: Guide, subtree: Tree, child: Tree,
     return insert_subtree(parent, 0 if at_root else leaf, opcode, subtree[:length], child)
 
 
-@subroutine
+@inlined
 def _swap_term(parent: Tree, leaf: int, term: int, child: Tree) -> int:
     """Put `term` in place of the leaf."""
     length = copy_nodes(parent, child)
@@ -151,7 +177,7 @@ def _swap_term(parent: Tree, leaf: int, term: int, child: Tree) -> int:
     return length
 
 
-@subroutine
+@inlined
 def _drop_term(parent: Tree, leaf: int, child: Tree) -> int:
     """Remove the leaf, unless it is the only one."""
     if count_terms(parent) == 1:
@@ -159,14 +185,14 @@ def _drop_term(parent: Tree, leaf: int, child: Tree) -> int:
     return remove_leaf(parent, leaf, child)
 
 
-@subroutine
+@inlined
 def _add_term(term: int, subtree: Tree) -> tuple[int, int]:
     """``rule OR term``."""
     subtree[0] = term
     return OR, 1
 
 
-@subroutine
+@inlined
 def _add_pair(guide: Guide, subtree: Tree, rng: Rng) -> tuple[int, int]:
     """``rule OR (a AND b)``, with two terms of a document that the rule misses."""
     document = guide.missed_documents[randint(rng, len(guide.missed_documents))]
@@ -176,14 +202,14 @@ def _add_pair(guide: Guide, subtree: Tree, rng: Rng) -> tuple[int, int]:
     return OR, 3
 
 
-@subroutine
+@inlined
 def _narrow(term: int, guide: Guide, subtree: Tree, rng: Rng) -> tuple[int, int]:
     """``term AND a``, with a word that comes with the term where it is right."""
     subtree[0] = _co_occurring_term(term, 1.0, guide, rng)
     return AND, 1
 
 
-@subroutine
+@inlined
 def _narrow_to_either(term: int, guide: Guide, subtree: Tree, rng: Rng) -> tuple[int, int]:
     """``term AND (a OR b)``, in one step: by way of ``term AND a``, the rule would first lose too much."""
     subtree[0] = OR
@@ -192,7 +218,7 @@ def _narrow_to_either(term: int, guide: Guide, subtree: Tree, rng: Rng) -> tuple
     return AND, 3
 
 
-@subroutine
+@inlined
 def _exclude(term: int, guide: Guide, subtree: Tree, rng: Rng) -> tuple[int, int]:
     """``term AND NOT a``, with a word that comes with the term where it is wrong."""
     subtree[0] = NOT
@@ -200,7 +226,7 @@ def _exclude(term: int, guide: Guide, subtree: Tree, rng: Rng) -> tuple[int, int
     return AND, 2
 
 
-@subroutine
+@inlined
 def _xor_term(term: int, guide: Guide, subtree: Tree, rng: Rng) -> tuple[int, int]:
     """``term XOR a``, with a word that comes with the term where it is right, or where it is wrong."""
     sign = 2.0 * randint(rng, 2) - 1
@@ -208,7 +234,7 @@ def _xor_term(term: int, guide: Guide, subtree: Tree, rng: Rng) -> tuple[int, in
     return XOR, 1
 
 
-@subroutine
+@inlined
 def _crossover(donor: Tree, subtree: Tree, rng: Rng) -> tuple[int, int]:
     """``rule OR subtree``, with a random subtree of the donor."""
     start = randint(rng, len(donor))
@@ -231,7 +257,7 @@ def _random_entry(csr: Csr, row: int, rng: Rng) -> int:
     return csr.indices[start + randint(rng, length)] if length else 0
 
 
-@subroutine
+@inlined
 def _promising_term(guide: Guide, rng: Rng) -> int:
     """Draw a promising term, with a strong bias to the best."""
     rank = int(len(guide.promising_terms) * uniform(rng) ** 3)

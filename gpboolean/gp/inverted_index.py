@@ -62,20 +62,29 @@ def row_dot(csr: Csr, row: int, values: Floats) -> float:
     return first + second + third + fourth
 
 
-@kernel
 def matvec(csr: Csr, values: Floats) -> Floats:
     """Multiply the matrix by a vector, without the GIL."""
     sums = np.empty(len(csr.indptr) - 1)
-    for row in range(len(sums)):
-        sums[row] = row_dot(csr, row, values)
+    _row_dots(csr, values, sums)
     return sums
 
 
 @kernel
+def _row_dots(csr: Csr, values: Floats, sums: Floats) -> None:
+    for row in range(len(sums)):
+        sums[row] = row_dot(csr, row, values)
+
+
 def top_k(values: Floats, k: int) -> Ids:
     """Return the indices of the `k` largest values, largest first, and the earlier first among equals."""
-    k = min(k, len(values))
-    best = np.empty(k + 1, np.int32)
+    best = np.empty(min(k, len(values)) + 1, np.int32)
+    _insert_in_order(values, best)
+    return best[:-1]
+
+
+@kernel
+def _insert_in_order(values: Floats, best: Ids) -> None:
+    """Sort by insertion, letting the last place overflow. `np.partition` is slow where many values are equal."""
     size = 0
     for index in range(len(values)):
         position = size
@@ -83,5 +92,4 @@ def top_k(values: Floats, k: int) -> Ids:
             best[position] = best[position - 1]
             position -= 1
         best[position] = index
-        size = min(size + 1, k)
-    return best[:size]
+        size = min(size + 1, len(best) - 1)

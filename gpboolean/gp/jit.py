@@ -1,4 +1,8 @@
-"""The two numba decorators: `kernel` for functions that Python calls, and `subroutine` for those that kernels call."""
+"""The numba decorators: two for functions that Python calls, and two for those that only compiled code calls.
+
+LLVM optimises a function again in each function that calls it, so the time to compile grows with the depth of the
+calls. It grows too with the reference counting that any function needs which allocates an array.
+"""
 
 from collections.abc import Callable
 from pathlib import Path
@@ -8,13 +12,8 @@ from zlib import crc32
 import numba
 
 # Serial kernels that release the GIL run under any joblib back end; `prange` does not survive forks or threads.
-_OPTIONS: dict[str, Any] = {"nogil": True, "error_model": "numpy"}
-_SUBROUTINE_OPTIONS: dict[str, Any] = _OPTIONS | {
-    "_nrt": False,
-    "no_cpython_wrapper": True,
-    "no_cfunc_wrapper": True,
-    "forceinline": True,
-}
+_OPTIONS: dict[str, Any] = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+_WITHOUT_ALLOCATION: dict[str, Any] = _OPTIONS | {"_nrt": False}
 
 
 def _source_checksum() -> str:
@@ -29,20 +28,32 @@ _CHECKSUM = _source_checksum()
 
 
 def kernel(function: Callable[..., Any]) -> Any:
-    """Compile a function that Python calls, and cache it on disk."""
-    # numba watches only a kernel's own file, though it takes in code from others. Its cache goes by this name.
-    function.__qualname__ += f"_{_CHECKSUM}"
-    try:
-        return numba.njit(cache=True, **_OPTIONS)(function)
-    except RuntimeError:  # No cache folder is writable.
-        return numba.njit(**_OPTIONS)(function)
+    """Compile a function that Python calls, and cache it on disk. It cannot allocate or return an array."""
+    return _cached(function, _WITHOUT_ALLOCATION)
+
+
+def allocating_kernel(function: Callable[..., Any]) -> Any:
+    """Compile a `kernel` that may allocate and return arrays."""
+    return _cached(function, _OPTIONS)
 
 
 def subroutine(function: Callable[..., Any]) -> Any:
     """Compile a function that only compiled code calls. It cannot allocate or return an array.
 
-    Calling it from Python crashes the process.
-
-    Without reference counts its calls are free, and without an entry from Python it compiles twice as fast.
+    Calling it from Python crashes the process. Without that entry it compiles twice as fast.
     """
-    return numba.njit(**_SUBROUTINE_OPTIONS)(function)
+    return numba.njit(no_cpython_wrapper=True, forceinline=True, **_WITHOUT_ALLOCATION)(function)
+
+
+def inlined(function: Callable[..., Any]) -> Any:
+    """Compile a function only as part of its caller. This is the cheapest way for one that is called in one place."""
+    return numba.njit(inline="always")(function)
+
+
+def _cached(function: Callable[..., Any], options: dict[str, Any]) -> Any:
+    # numba watches only a kernel's own file, though it takes in code from others. Its cache goes by this name.
+    function.__qualname__ += f"_{_CHECKSUM}"
+    try:
+        return numba.njit(cache=True, **options)(function)
+    except RuntimeError:  # No cache folder is writable.
+        return numba.njit(**options)(function)

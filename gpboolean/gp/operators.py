@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gpboolean.gp.jit import kernel, subroutine
+from gpboolean.gp.jit import allocating_kernel, subroutine
 from gpboolean.gp.random import Rng, randint, uniform
 from gpboolean.gp.trees import MAX_NODES, NOT, Opcodes, Population, Tree, arity, copy_nodes, subtree_end, tree_at
 from gpboolean.utils.arrays import Floats
@@ -44,7 +44,7 @@ class Breeding(NamedTuple):
     n_terminals: int
 
 
-@kernel
+@allocating_kernel
 def ramped_half_and_half(breeding: Breeding, rng: Rng) -> Population:
     """Return a first population, in which each tree draws a depth and is either full or grown."""
     nodes = np.empty(16 * breeding.population_size, np.int32)
@@ -60,7 +60,7 @@ def ramped_half_and_half(breeding: Breeding, rng: Rng) -> Population:
     return Population(nodes[: starts[-1]], starts)
 
 
-@kernel
+@allocating_kernel
 def breed(parents: Population, fitness: Floats, breeding: Breeding, rng: Rng) -> Population:
     """Return the next generation."""
     nodes = np.empty(2 * len(parents.nodes), np.int32)
@@ -190,7 +190,7 @@ def _random_tree(min_depth: int, max_depth: int, breeding: Breeding, tree: Tree,
     return length
 
 
-@kernel
+@allocating_kernel
 def _enlarged(nodes: Tree, used: int) -> Tree:
     larger = np.empty(2 * used + 2 * MAX_NODES, np.int32)
     copy_nodes(nodes[:used], larger)

@@ -7,13 +7,12 @@ negative opcode: one of `OPCODES`, or below those, one from `truth_tables`.
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple
 
-import numba
 import numpy as np
 from numpy.typing import NDArray
 
 from gpboolean.gp.bitsets import Bitsets, address, binarize, empty_bitsets, lane_count, pack_columns, unpack
 from gpboolean.gp.inverted_index import Ids
-from gpboolean.gp.jit import kernel, subroutine
+from gpboolean.gp.jit import allocating_kernel, inlined, kernel, subroutine
 from gpboolean.gp.simd import bitwise, look_up
 from gpboolean.gp.truth_tables import ARITY_SHIFT, TABLE_BITS, USE_BITS, apply_formula
 from gpboolean.rules.rule import Operator, Rule
@@ -54,7 +53,7 @@ class Matches(NamedTuple):
     bitset: Bitsets
 
 
-@numba.njit(inline="always")  # A subroutine cannot return a slice.
+@inlined  # A subroutine cannot return a slice.
 def tree_at(population: Population, index: int | np.integer) -> Tree:
     """Return one tree of a population."""
     return population.nodes[population.starts[index] : population.starts[index + 1]]
@@ -88,7 +87,7 @@ def count_terms(tree: Tree) -> int:
     return terms
 
 
-@kernel
+@allocating_kernel
 def rule_sizes(population: Population) -> Floats:
     """Return the terms that each tree has as a rule, in which a function's formula may repeat an operand."""
     stack = np.empty(len(population.nodes))
@@ -150,22 +149,16 @@ def evaluate(tree: Tree, columns: Bitsets, buffer: Bitsets, stack: Indices) -> i
 
 
 @kernel
-def _evaluate_into_first_row(tree: Tree, columns: Bitsets, buffer: Bitsets) -> None:
-    result = evaluate(tree, columns, buffer, np.empty(len(buffer), np.int64))
-    apply_operator(AND, address(buffer, 0), result, result, lane_count(columns))
+def _evaluate_into_first_row(tree: Tree, columns: Bitsets, buffer: Bitsets, stack: Indices) -> None:
+    result = evaluate(tree, columns, buffer, stack)
+    apply_operator(np.int32(AND), address(buffer, 0), result, result, lane_count(columns))
 
 
-@kernel
 def find_matches(tree: Tree, columns: Bitsets, documents: int, buffer: Bitsets) -> Matches:
     """Return the documents that the tree is true of. `buffer` needs a row for each terminal."""
-    _evaluate_into_first_row(tree, columns, buffer)
-    bitset = buffer[0]
-    rows = np.empty(documents, np.int32)
-    count = 0
-    for row in range(documents):
-        rows[count] = row
-        count += (np.int64(bitset[row >> 6]) >> (row & 63)) & 1 == 1
-    return Matches(rows[:count].copy(), bitset.copy())
+    _evaluate_into_first_row(tree, columns, buffer, np.empty(len(buffer), np.int64))
+    rows = np.flatnonzero(unpack(buffer[0], documents))
+    return Matches(rows.astype(np.int32), buffer[0].copy())
 
 
 def max_terminals(nodes: int) -> int:
@@ -177,7 +170,7 @@ def tree_output(tree: Tree, columns: Bitsets, documents: int) -> Flags:
     """Return the tree's value on each document. An empty tree matches nothing."""
     buffer = empty_bitsets(max_terminals(len(tree)), documents)
     if len(tree):
-        _evaluate_into_first_row(tree, columns, buffer)
+        _evaluate_into_first_row(tree, columns, buffer, np.empty(len(buffer), np.int64))
     return unpack(buffer[0], documents)
 
 

@@ -8,7 +8,7 @@ from scipy import sparse
 from scipy.special import softmax
 
 from gpboolean.gp.inverted_index import Csr, Ids, InvertedIndex
-from gpboolean.gp.jit import kernel, subroutine
+from gpboolean.gp.jit import inlined, kernel
 from gpboolean.search.fixed_rules import FixedRules
 from gpboolean.search.logistic import one_hot
 from gpboolean.search.teacher import Teacher
@@ -170,7 +170,8 @@ def synthetic_samples(
     out = Csr(np.zeros(count + 1, np.int64), np.empty(max_cells + 1, np.int32))
     scores = np.tile(teacher.intercepts, (count, 1))
     weights = np.ascontiguousarray(teacher.weights.T)
-    _mix(Csr.from_matrix(matrix), parents, salts, families, new_column, weights, out, scores)
+    buffer = np.empty(matrix.shape[1] + 1, np.int32)
+    _mix(Csr.from_matrix(matrix), parents, salts, families, new_column, weights, out, scores, buffer)
     cells = out.indptr[-1]
     mixed = sparse.csr_matrix((np.ones(cells, np.float32), out.indices[:cells], out.indptr), (count, len(terms)))
     return SyntheticSamples(mixed, softmax(scores, axis=1).T, parents[:, 0])
@@ -199,12 +200,13 @@ def _mix(
     weights: Floats,
     out: Csr,
     scores: Floats,
+    inherited: Ids,
 ) -> None:
     """Write each sample's selected terms to `out`, and add the `weights` (classes by terms) of all to its scores."""
-    inherited = np.empty(len(new_column) + 1, np.int32)
     for sample in range(len(parents)):
         count = 0
-        for part, parent in enumerate(parents[sample]):
+        for part in range(parents.shape[1]):
+            parent = parents[sample, part]
             terms = terms_of.indices[terms_of.indptr[parent] : terms_of.indptr[parent + 1]]
             count += _copy_part(terms, families, part, parents.shape[1], salts[sample], inherited[count:])
         _add_weights(inherited[:count], weights, scores[sample])
@@ -212,7 +214,7 @@ def _mix(
         out.indptr[sample + 1] = start + _copy_selected(inherited[:count], new_column, out.indices[start:])
 
 
-@subroutine
+@inlined
 def _copy_part(terms: Ids, families: Ids, part: int, n_parts: int, salt: int, out: Ids) -> int:
     """Copy the terms whose family's salted hash falls in this part, and count them. So none comes from two parents."""
     count = 0
@@ -224,7 +226,7 @@ def _copy_part(terms: Ids, families: Ids, part: int, n_parts: int, salt: int, ou
     return count
 
 
-@subroutine
+@inlined
 def _add_weights(terms: Ids, weights: Floats, scores: Floats) -> None:
     for label in range(len(scores)):
         total = 0.0
@@ -233,7 +235,7 @@ def _add_weights(terms: Ids, weights: Floats, scores: Floats) -> None:
         scores[label] += total
 
 
-@subroutine
+@inlined
 def _copy_selected(terms: Ids, new_column: Ids, out: Ids) -> int:
     count = 0
     for index in range(len(terms)):

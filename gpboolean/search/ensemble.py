@@ -50,7 +50,7 @@ class RuleEnsemble:
     """
 
     def __init__(self, targets: Floats, weights: Floats, offsets: Floats | None = None) -> None:
-        self.state = SoftmaxState.initial(np.ascontiguousarray(targets), weights)
+        self.state = SoftmaxState.initial(targets, weights)
         self.members: list[Member] = []
         self.intercepts = np.zeros(len(targets))
         if offsets is not None:
@@ -164,7 +164,8 @@ def _fit_all(
         for rule in range(len(labels)):
             rows = rows_of.indices[rows_of.indptr[rule] : rows_of.indptr[rule + 1]]
             _update_rule(state, rows, labels[rule], weights[rule], try_zeros and sweep == 0)
-        fit_intercepts(state, intercepts, np.int64(1))  # For a literal, numba would compile it a second time.
+        for label in range(len(intercepts)):
+            intercepts[label] = update_intercept(state, label, intercepts[label])
 
 
 @subroutine

@@ -30,7 +30,9 @@ class SoftmaxState(NamedTuple):
     @classmethod
     def initial(cls, targets: Floats, weights: Floats) -> Self:
         """Return the state in which all scores are zero."""
-        return cls(targets, weights, np.ones(targets.shape), np.full(len(weights), float(len(targets))))
+        totals = np.full(len(weights), float(len(targets)))
+        # For another layout in memory, numba would compile every kernel again.
+        return cls(np.ascontiguousarray(targets), weights, np.ones(targets.shape), totals)
 
     def gradients_and_hessians(self, label: int) -> tuple[Floats, Floats]:
         """Return each document's gradient and Hessian, with respect to one class's score."""
@@ -74,43 +76,30 @@ def fit_intercepts(state: SoftmaxState, intercepts: Floats, steps: int) -> None:
 
 @kernel
 def sweep(state: SoftmaxState, rows_of: Csr, order: Ids, weights: Floats, l2: Floats) -> None:
-    """Update each weight once. `weights` and `l2` are features by classes, and an infinite penalty fixes a weight."""
-    for label in range(weights.shape[1]):
+    """Update each weight once. `weights` and `l2` are classes by features, and an infinite penalty fixes a weight."""
+    for label in range(len(weights)):
         for feature in order:
-            if l2[feature, label] < np.inf:
+            if l2[label, feature] < np.inf:
                 rows = rows_of.indices[rows_of.indptr[feature] : rows_of.indptr[feature + 1]]
-                weight = weights[feature, label]
-                weights[feature, label] = update_weight(state, rows, label, weight, 0.0, l2[feature, label])
+                weight = weights[label, feature]
+                weights[label, feature] = update_weight(state, rows, label, weight, 0.0, l2[label, feature])
 
 
-@kernel
 def loss_reductions(state: SoftmaxState, weights: Floats) -> Floats:
     """Return how much each document's log loss would fall if `weights` were added to its scores."""
     reductions = np.zeros(len(state.totals))
     total_growth = np.zeros(len(state.totals))
-    for label in range(len(weights)):
-        weight = weights[label]
-        if weight != 0:
-            growth = np.expm1(weight)
-            odds = state.odds[label]
-            targets = state.targets[label]
-            for row in range(len(reductions)):
-                reductions[row] += targets[row] * weight
-                total_growth[row] += odds[row] * growth
-    for row in range(len(reductions)):
-        total_ratio = max(1 + total_growth[row] / state.totals[row], _EPSILON)
-        reductions[row] = state.weights[row] * (reductions[row] - np.log(total_ratio))
-    return reductions
+    for label in np.flatnonzero(weights):
+        reductions += state.targets[label] * weights[label]
+        total_growth += state.odds[label] * np.expm1(weights[label])
+    total_ratios = np.maximum(1 + total_growth / state.totals, _EPSILON)
+    return state.weights * (reductions - np.log(total_ratios))
 
 
-@kernel
 def feature_gain(state: SoftmaxState, reductions: Floats, rows: Ids, label: int) -> float:
     """Sum the `loss_reductions` of some documents, less what the class's intercept alone would take off the loss."""
     gradient, hessian = intercept_derivatives(state, label)
-    total = 0.0
-    for index in range(len(rows)):
-        total += reductions[np.uint32(rows[index])]
-    return total - gradient**2 / (2 * (hessian + max(gradient, 0.0)) + _EPSILON)
+    return reductions[rows].sum() - gradient**2 / (2 * (hessian + max(gradient, 0.0)) + _EPSILON)
 
 
 @subroutine
@@ -169,7 +158,7 @@ def _derivatives(state: SoftmaxState, label: int, row: int) -> tuple[float, floa
     return weight * (state.targets[label, row] - probability), weight * probability * (1 - probability)
 
 
-@subroutine
+@kernel
 def intercept_derivatives(state: SoftmaxState, label: int) -> tuple[float, float]:
     """Return the gradient and the Hessian of a class's intercept."""
     gradient = hessian = 0.0

@@ -86,14 +86,16 @@ def fit_teacher(
         variances *= SETTINGS.term_variance_with_vectors / SETTINGS.score_variance
         embedding = _EmbeddingRegression(matrix, vectors, state)
     l2 = np.divide(1, variances, out=np.full(variances.shape, np.inf), where=variances > 1e-12)
-    teacher = Teacher(np.zeros(l2.shape), np.zeros(len(targets)))
+    coefficients = np.zeros(l2.shape)
+    intercepts = np.zeros(len(targets))
     for _ in range(SETTINGS.sweeps):
-        fit_intercepts(state, teacher.intercepts, 3)
+        fit_intercepts(state, intercepts, 3)
         if embedding is not None:
             embedding.improve()
         order = random.permutation(matrix.shape[1]).astype(np.int32)
-        sweep(state, documents_of, order, teacher.weights, l2)
+        sweep(state, documents_of, order, coefficients, l2)
         state.normalise()
+    teacher = Teacher(np.ascontiguousarray(coefficients.T), intercepts)
     if embedding is not None:
         embedding.add_to(teacher)
     return teacher
@@ -184,29 +186,32 @@ def effective_weights(weights: Floats) -> Floats:
 
 
 def _prior_variances(matrix: sparse.csr_matrix, class_weights: Floats, df: Indices, term_costs: Floats) -> Floats:
-    """Return terms by classes: how far each weight may stray from zero."""
-    df = df[:, None]
-    variances = _naive_bayes_ratios(matrix, class_weights, df) / term_costs[:, None] ** 2
-    variances *= df / (df + SETTINGS.half_variance_df)
+    """Return classes by terms: how far each weight may stray from zero."""
+    variances = _naive_bayes_ratios(matrix, class_weights, df)
+    variances *= df / (df + SETTINGS.half_variance_df) / term_costs**2
     wanted_total = SETTINGS.score_variance * (len(class_weights) - 1) * matrix.shape[0]
-    variances *= wanted_total / max((df * variances).sum(), 1e-9)
+    variances *= wanted_total / max(variances.sum(axis=0) @ df, 1e-9)
     return variances
 
 
 def _naive_bayes_ratios(matrix: sparse.csr_matrix, class_weights: Floats, df: Indices) -> Floats:
-    """Return terms by classes: the absolute log ratio of the term's smoothed rates inside and outside the class."""
-    inside = matrix.T @ class_weights.T
-    outside = inside.sum(axis=1, keepdims=True) - inside
+    """Return classes by terms: the absolute log ratio of the term's smoothed rates inside and outside the class."""
+    inside = (sparse.csr_matrix(class_weights) @ matrix).toarray()
+    overall = inside.sum(axis=0)
     if len(class_weights) == 2:
-        rates_inside = (inside + 1) / (inside + 1).sum(axis=0)
-        rates_outside = (outside + 1) / (outside + 1).sum(axis=0)
-        ratios = np.abs(np.log(rates_inside) - np.log(rates_outside))
-        ratios[:, 0] = 0.0  # Only the difference of the scores counts, so the first class needs no weights.
-        return ratios
-    totals = class_weights.sum(axis=1)
+        log_rates = np.log((inside + 1) / (inside + 1).sum(axis=1, keepdims=True))
+        # Only the difference of the scores counts, so the first class needs no weights.
+        return np.array([np.zeros(len(df)), np.abs(log_rates[1] - log_rates[0])])
+    # With many classes, most terms are rare and absent from most of them.
+    labels, terms = np.nonzero((inside > 0) | (df >= SETTINGS.min_df_for_absence))
+    counts = inside[labels, terms]
+    totals = class_weights.sum(axis=1)[labels]
+    total = class_weights.sum()
     # Two pseudo-documents have every term, and are shared out by the size of the class.
-    prior = 2 * np.clip(totals / totals.sum(), 1e-9, 1 - 1e-9)
-    rates_inside = (inside + prior) / (totals + prior)
-    ratios = np.abs(np.log(rates_inside * (totals.sum() - totals + 2 - prior) / (outside + 2 - prior)))
-    ratios_if_absent = np.minimum(ratios, 1) * (df >= SETTINGS.min_df_for_absence)
-    return np.where(inside > 0, ratios, ratios_if_absent)
+    prior = 2 * np.clip(totals / total, 1e-9, 1 - 1e-9)
+    rates_inside = (counts + prior) / (totals + prior)
+    rates_outside = (overall[terms] - counts + 2 - prior) / (total - totals + 2 - prior)
+    sizes = np.abs(np.log(rates_inside / rates_outside))
+    ratios = np.zeros(inside.shape)
+    ratios[labels, terms] = np.where(counts > 0, sizes, np.minimum(sizes, 1))
+    return ratios

@@ -151,6 +151,11 @@ class Booster:
         self._ensemble.drop_small_weights()
         self._ensemble.refit(sweeps)
 
+    def is_always_right(self) -> bool:
+        """Tell whether the model gives each real document its label."""
+        y = self._data.y
+        return bool((self._ensemble.state.odds[:, : len(y)].argmax(axis=0) == y).all())
+
     def candidate(self) -> Candidate:
         """Return the model as it stands."""
         ensemble = self._ensemble

@@ -6,13 +6,12 @@ its matches, less its complexity penalty.
 
 from typing import NamedTuple, Self
 
-import numba
 import numpy as np
 
 from gpboolean.gp.bitsets import Bitsets, BitSlicedWeights, empty_bitsets, total_weight
-from gpboolean.gp.guided_mutation import Guide, breed_guided
-from gpboolean.gp.inverted_index import Csr, Ids, InvertedIndex, row_dot, top_k
-from gpboolean.gp.jit import kernel, subroutine
+from gpboolean.gp.guided_mutation import Guide, fittest, make_buffers, write_children
+from gpboolean.gp.inverted_index import Csr, Ids, InvertedIndex, matvec, top_k
+from gpboolean.gp.jit import inlined, kernel
 from gpboolean.gp.random import Rng, make_rng
 from gpboolean.gp.trees import Matches, Population, Tree, evaluate, find_matches, tree_at
 from gpboolean.search.boosted.penalties import RulePenalties, rule_penalty
@@ -20,10 +19,12 @@ from gpboolean.search.boosted.settings import SETTINGS
 from gpboolean.search.logistic import SoftmaxState, feature_gain, loss_reductions
 from gpboolean.utils.arrays import Floats, Indices
 
-# Kernels can read a number, but not a dataclass; and for a Python integer, numba would compile `top_k` again.
-_PROMISING_TERMS = np.int64(SETTINGS.promising_terms)
-# The binary digits to which a document's benefit is rounded.
+# The binary digits to which a document's benefit is rounded, and what each is worth in two's complement.
 _DIGITS = 12
+_DIGIT_VALUES = np.r_[2.0 ** np.arange(_DIGITS - 1), -(2.0 ** (_DIGITS - 1))]
+_BYTE_MASKS = (1 << np.arange(8, dtype=np.uint8))[:, None]
+# A term, the operator that joins it, and a NOT above each.
+_MAX_NODES_PER_TERM = 4
 # Slots for the fitness of trees already seen: small mutations of the same few winners repeat often.
 _CACHE_SIZE = 2048
 
@@ -50,7 +51,20 @@ class Workspace(NamedTuple):
         return cls(index, max_terms, population_size, tournament_size, buffer, slices, make_rng(seed))
 
 
-@kernel
+class _Buffers(NamedTuple):
+    """Room for two generations and their fitness, for one subtree, for `evaluate`, and for the cache of fitness."""
+
+    parents: Population
+    children: Population
+    fitness: Floats
+    max_nodes: int
+    subtree: Tree
+    stack: Indices
+    bitsets: Bitsets
+    cached_hashes: Bitsets
+    cached_fitness: Floats
+
+
 def evolve_rule(
     tree: Tree,
     rows: Ids,
@@ -64,8 +78,7 @@ def evolve_rule(
 ) -> tuple[Tree, Matches, float]:
     """Evolve a rule that matches `rows`, and is not in the `state`, for the documents that its `weights` would help.
 
-    Return the new tree, its matches, and what it takes off the loss. This is one kernel because threads lose time at
-    each return to Python.
+    Return the new tree, its matches, and what it takes off the loss.
     """
     index = workspace.inverted_index
     benefits = loss_reductions(state, weights)
@@ -74,56 +87,72 @@ def evolve_rule(
         if len(mutations) > 1:  # Dropping terms, the only mutation that comes alone, needs no guidance.
             terms, missed = _guidance(index.documents_of, benefits, rows, penalties)
         guide = Guide(index, benefits, terms, missed, mutations, workspace.max_terms, workspace.tournament_size)
+        buffers = _buffers_with(tree, workspace)
         sliced_benefits = slice_benefits(benefits, workspace.slices)
-        tree = _run_generations(tree, generations, guide, sliced_benefits, penalties, workspace)
+        start, end = _run_generations(generations, guide, sliced_benefits, penalties, buffers, workspace.rng)
+        tree = (buffers.children if generations % 2 else buffers.parents).nodes[start:end].copy()
     matches = find_matches(tree, index.columns, len(benefits), workspace.buffer)
     return tree, matches, feature_gain(state, benefits, matches.rows, label)
 
 
-@numba.njit(inline="always")  # As a kernel of its own, it and all that it calls would be optimised twice.
-def _run_generations(
-    tree: Tree,
-    generations: int,
-    guide: Guide,
-    benefits: BitSlicedWeights,
-    penalties: RulePenalties,
-    workspace: Workspace,
-) -> Tree:
-    """Return the fittest descendant of a tree."""
+def _buffers_with(tree: Tree, workspace: Workspace) -> _Buffers:
+    """Return new buffers, in which the tree is the only parent."""
     size = workspace.population_size
-    stack = np.empty(len(workspace.buffer), np.int64)
-    cached_hashes = np.zeros(_CACHE_SIZE, np.uint64)
-    cached_fitness = np.zeros(_CACHE_SIZE)
-    starts = np.zeros(2, np.int64)
-    starts[1] = len(tree)
-    population = Population(tree, starts)
-    fitness = np.zeros(1)
+    max_nodes = max(len(tree), _MAX_NODES_PER_TERM * workspace.max_terms)
+    parents, subtree = make_buffers(size, max_nodes)
+    children, _ = make_buffers(size, max_nodes)
+    parents.nodes[: len(tree)] = tree
+    parents.starts[1] = len(tree)
+    return _Buffers(
+        parents,
+        children,
+        fitness=np.zeros(size),
+        max_nodes=max_nodes,
+        subtree=subtree,
+        stack=np.empty(len(workspace.buffer), np.int64),
+        bitsets=workspace.buffer,
+        cached_hashes=np.zeros(_CACHE_SIZE, np.uint64),
+        cached_fitness=np.empty(_CACHE_SIZE),
+    )
+
+
+@kernel
+def _run_generations(
+    generations: int, guide: Guide, benefits: BitSlicedWeights, penalties: RulePenalties, buffers: _Buffers, rng: Rng
+) -> tuple[int, int]:
+    """Breed the two populations from each other in turn. Return where the last one's fittest tree starts and ends."""
+    parents = buffers.parents
+    children = buffers.children
+    fitness = buffers.fitness
+    n_parents = 1
     for _ in range(generations):
-        population = breed_guided(population, fitness, size, guide, workspace.rng)
-        fitness = np.empty(size)
-        for index in range(size):
-            child = tree_at(population, index)
+        write_children(children, parents, fitness[:n_parents], guide, buffers.max_nodes, buffers.subtree, rng)
+        n_parents = len(fitness)
+        for index in range(n_parents):
+            child = tree_at(children, index)
             key = _tree_hash(child)
             slot = (key >> np.uint64(32)) % np.uint64(_CACHE_SIZE)
-            if cached_hashes[slot] != key:
-                cached_hashes[slot] = key
-                cached_fitness[slot] = _fitness(child, benefits, penalties, workspace, stack)
-            fitness[index] = cached_fitness[slot]
-    return tree_at(population, np.argmax(fitness)).copy()
+            if buffers.cached_hashes[slot] != key:
+                buffers.cached_hashes[slot] = key
+                buffers.cached_fitness[slot] = _fitness(child, guide, benefits, penalties, buffers)
+            fitness[index] = buffers.cached_fitness[slot]
+        parents, children = children, parents
+    best = fittest(fitness)
+    return parents.starts[best], parents.starts[best + 1]
 
 
-@subroutine
+@inlined
 def _fitness(
-    tree: Tree, benefits: BitSlicedWeights, penalties: RulePenalties, workspace: Workspace, stack: Indices
+    tree: Tree, guide: Guide, benefits: BitSlicedWeights, penalties: RulePenalties, buffers: _Buffers
 ) -> float:
     penalty = rule_penalty(tree, penalties)
     if penalty == np.inf:
         return -np.inf
-    output = evaluate(tree, workspace.inverted_index.columns, workspace.buffer, stack)
+    output = evaluate(tree, guide.inverted_index.columns, buffers.bitsets, buffers.stack)
     return total_weight(output, benefits) - penalty
 
 
-@subroutine
+@inlined
 def _tree_hash(tree: Tree) -> np.uint64:
     key = np.uint64(len(tree))
     for index in range(len(tree)):
@@ -131,52 +160,28 @@ def _tree_hash(tree: Tree) -> np.uint64:
     return key
 
 
-@kernel
 def slice_benefits(benefits: Floats, slices: Bitsets) -> BitSlicedWeights:
     """Write signed benefits to `slices` in two's complement. One more slice forbids matching the last document.
 
     That one is empty. A rule that is true of it says what is absent, which is hard to read and no search engine runs.
     """
-    largest = 1e-12
-    for benefit in benefits:
-        largest = max(largest, abs(benefit))
-    step = largest / (2 ** (_DIGITS - 1) - 1)
-    levels = np.zeros(64, np.int64)
-    for word in range((len(benefits) + 63) // 64):
-        block = benefits[64 * word : 64 * word + 64]
-        for bit in range(len(block)):
-            levels[bit] = np.rint(block[bit] / step)
-        for digit in range(_DIGITS):
-            bits = np.int64(0)
-            for bit in range(len(block)):
-                bits |= ((levels[bit] >> digit) & 1) << bit
-            slices[digit, word] = bits
-    values = np.empty(_DIGITS + 1)
-    for digit in range(_DIGITS):
-        values[digit] = step * (1 << digit)
-    values[_DIGITS - 1] *= -1  # The sign bit.
+    step = max(benefits.max(), -benefits.min(), 1e-12) / (2 ** (_DIGITS - 1) - 1)
+    levels = np.rint(benefits / step).astype(np.int16)
+    digits = np.empty((_DIGITS, len(levels)), np.uint8)
+    np.bitwise_and(levels.astype(np.uint8), _BYTE_MASKS, out=digits[:8])
+    np.bitwise_and((levels >> 8).astype(np.uint8), _BYTE_MASKS[: _DIGITS - 8], out=digits[8:])
+    packed = np.packbits(digits, axis=1, bitorder="little")
+    slices.view(np.uint8)[:_DIGITS, : packed.shape[1]] = packed
 
     last = len(benefits) - 1
     slices[_DIGITS, last >> 6] = 1 << (last & 63)
-    values[_DIGITS] = -1e12
-    return BitSlicedWeights(slices, values)
+    return BitSlicedWeights(slices, np.append(step * _DIGIT_VALUES, -1e12))
 
 
-@kernel
 def _guidance(documents_of: Csr, benefits: Floats, matched: Ids, penalties: RulePenalties) -> tuple[Ids, Ids]:
     """Return the terms that would add most to a rule that has `matched` some rows, and the rows it misses most."""
     unclaimed = benefits.copy()
-    for row in matched:
-        unclaimed[row] = 0.0
-    term_gains = np.empty(len(penalties.terms))
-    for term in range(len(term_gains)):
-        term_gains[term] = row_dot(documents_of, term, unclaimed) - penalties.terms[term]
-    largest = 0.0
-    for benefit in unclaimed:
-        largest = max(largest, benefit)
-    missed = np.empty(len(unclaimed), np.int32)
-    count = 0
-    for row in range(len(unclaimed)):
-        missed[count] = row
-        count += unclaimed[row] >= largest / 2
-    return top_k(term_gains, _PROMISING_TERMS), missed[:count]
+    unclaimed[matched] = 0.0
+    term_gains = matvec(documents_of, unclaimed) - penalties.terms
+    missed = np.flatnonzero(unclaimed >= max(unclaimed.max(), 0.0) / 2)
+    return top_k(term_gains, SETTINGS.promising_terms), missed.astype(np.int32)

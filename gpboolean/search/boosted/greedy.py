@@ -1,14 +1,24 @@
 """The greedy start of a rule: an OR-list grown by Newton gain."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from gpboolean.gp.inverted_index import Csr, Ids, matvec, row_dot, top_k
-from gpboolean.gp.jit import kernel, subroutine
+from gpboolean.gp.jit import inlined, kernel, subroutine
 from gpboolean.gp.trees import OR, Tree
 from gpboolean.search.boosted.settings import SETTINGS
-from gpboolean.utils.arrays import Floats
+from gpboolean.utils.arrays import Floats, Indices
 
 _L2 = SETTINGS.greedy_l2  # Kernels can read a number, but not a dataclass.
+
+
+class _Sums(NamedTuple):
+    """Each candidate's sums over the unmatched documents, and the size that the list had when they were made."""
+
+    gradients: Floats
+    hessians: Floats
+    sizes: Indices
 
 
 def greedy_or_list(
@@ -22,8 +32,10 @@ def greedy_or_list(
     term_hessians = np.diff(documents_of.indptr) * hessians.mean()
     gains_alone = matvec(documents_of, gradients).clip(0) ** 2 / (term_hessians + _L2)
     candidates = top_k(gains_alone / penalties.clip(1e-9), max(SETTINGS.greedy_terms, 2 * max_terms))
-    picks, gain = _lazy_greedy(documents_of, candidates, gradients, hessians, penalties[candidates], max_terms)
-    terms = candidates[picks]
+    sums = _Sums(np.empty(len(candidates)), np.empty(len(candidates)), np.zeros(len(candidates), np.int64))
+    terms = np.empty(max_terms, np.int32)
+    size, gain = _lazy_greedy(documents_of, candidates, gradients, hessians, hessians.sum(), penalties, sums, terms)
+    terms = terms[:size]
     nodes = []
     for term in terms[:-1]:
         nodes += [OR, term]
@@ -32,42 +44,49 @@ def greedy_or_list(
 
 @kernel
 def _lazy_greedy(
-    documents_of: Csr, candidates: Ids, gradients: Floats, hessians: Floats, penalties: Floats, max_terms: int
-) -> tuple[Ids, float]:
-    """Pick candidates. A candidate's sums over the unmatched documents are updated only when it looks the best."""
-    term_gradients = np.empty(len(candidates))
-    term_hessians = np.empty(len(candidates))
-    for index, term in enumerate(candidates):
-        term_gradients[index] = row_dot(documents_of, term, gradients)
-        term_hessians[index] = row_dot(documents_of, term, hessians)
-    size_when_summed = np.zeros(len(candidates), np.int64)
-    total_hessian = hessians.sum()
-    picks = np.empty(max_terms, np.int32)
+    documents_of: Csr,
+    candidates: Ids,
+    gradients: Floats,
+    hessians: Floats,
+    total_hessian: float,
+    penalties: Floats,
+    sums: _Sums,
+    picks: Ids,
+) -> tuple[int, float]:
+    """Write terms to `picks`, and return their number and gain. A candidate's sums are updated if it looks the best."""
+    for index in range(len(candidates)):
+        _update_sums(documents_of, candidates[index], gradients, hessians, sums, index)
     size = 0
     gradient = hessian = 0.0
-    while size < max_terms:
+    while size < len(picks):
         best = -1
         best_gain = _newton_gain(gradient, hessian, total_hessian) + 1e-9
         for index in range(len(candidates)):
-            gain = _newton_gain(gradient + term_gradients[index], hessian + term_hessians[index], total_hessian)
-            if gain - penalties[index] > best_gain:
+            gain = _newton_gain(gradient + sums.gradients[index], hessian + sums.hessians[index], total_hessian)
+            if gain - penalties[candidates[index]] > best_gain:
                 best = index
-                best_gain = gain - penalties[index]
+                best_gain = gain - penalties[candidates[index]]
         if best < 0:
             break
         term = candidates[best]
-        if size_when_summed[best] < size:
-            term_gradients[best] = row_dot(documents_of, term, gradients)
-            term_hessians[best] = row_dot(documents_of, term, hessians)
-            size_when_summed[best] = size
+        if sums.sizes[best] < size:
+            _update_sums(documents_of, term, gradients, hessians, sums, best)
+            sums.sizes[best] = size
             continue
-        picks[size] = best
+        picks[size] = term
         size += 1
-        gradient += term_gradients[best]
-        hessian += term_hessians[best]
-        for document in documents_of.indices[documents_of.indptr[term] : documents_of.indptr[term + 1]]:
+        gradient += sums.gradients[best]
+        hessian += sums.hessians[best]
+        for cell in range(documents_of.indptr[term], documents_of.indptr[term + 1]):
+            document = documents_of.indices[cell]
             gradients[document] = hessians[document] = 0.0
-    return picks[:size], _newton_gain(gradient, hessian, total_hessian)
+    return size, _newton_gain(gradient, hessian, total_hessian)
+
+
+@inlined
+def _update_sums(documents_of: Csr, term: int, gradients: Floats, hessians: Floats, sums: _Sums, index: int) -> None:
+    sums.gradients[index] = row_dot(documents_of, np.int64(term), gradients)
+    sums.hessians[index] = row_dot(documents_of, np.int64(term), hessians)
 
 
 @subroutine

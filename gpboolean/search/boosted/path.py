@@ -1,5 +1,6 @@
 """The candidates of one fit: ever smaller distilled models, and one whose every term is significant on the labels."""
 
+from functools import cached_property
 from math import log
 
 import numpy as np
@@ -33,11 +34,20 @@ def fit_candidates(problem: Problem, rows: Indices, *, alternatives: bool, seed:
     if problem.given is not None:
         terms = np.union1d(terms, problem.given.columns())
 
-    distilled = make_distillation_set(matrix, y, weights, teacher, terms, problem.max_synthetic, random, problem.given)
-    candidates = _regularisation_path(distilled, problem, penalties, seed, progress)
-    if alternatives and not out_of_time():
+    significant = None
+    if alternatives:
         labelled = make_distillation_set(matrix, y, weights, teacher, terms, 0, random, problem.given)
-        candidates += _significant_models(labelled, problem, seed)
+        significant = _SignificantSearch(labelled, problem, seed)
+    if significant and significant.separates_the_labels():
+        # Distillation is for the weak evidence that significant terms leave out, and here no document needs any.
+        candidates = [significant.candidates[0]] * (1 + len(penalties))
+    else:
+        distilled = make_distillation_set(
+            matrix, y, weights, teacher, terms, problem.max_synthetic, random, problem.given
+        )
+        candidates = _regularisation_path(distilled, problem, penalties, seed, progress)
+    if significant and not out_of_time():
+        candidates += significant.candidates
     progress.finish()
     return candidates
 
@@ -78,22 +88,40 @@ def _regularisation_path(
     return candidates
 
 
-def _significant_models(data: DistillationSet, problem: Problem, seed: int) -> list[Candidate]:
-    """Search the labels themselves, since a linear teacher hides any class that depends on how words combine.
+class _SignificantSearch:
+    """A search of the labels themselves, since a linear teacher hides any class that depends on how words combine.
 
-    The search starts at half the penalty, because a word of a conjunction may gain little by itself.
+    It starts at half the penalty, because a word of a conjunction may gain little by itself.
     """
-    penalty = _chance_gain(problem)
-    booster = Booster(data, problem, max(penalty / 2, problem.term_penalty), seed, on_rule=lambda: None)
-    for _ in range(1 + problem.backfitting_passes):
-        booster.run_pass()
-    booster.refit(SETTINGS.final_sweeps)
-    first = booster.candidate()
-    booster.prune(penalty)
-    for _ in range(problem.backfitting_passes):
-        booster.run_pass()
-    booster.refit(SETTINGS.final_sweeps)
-    return [first, booster.candidate()]
+
+    def __init__(self, data: DistillationSet, problem: Problem, seed: int) -> None:
+        self._problem = problem
+        penalty = max(_chance_gain(problem) / 2, problem.term_penalty)
+        self._booster = Booster(data, problem, penalty, seed, on_rule=lambda: None)
+        self._booster.run_pass()
+
+    def separates_the_labels(self) -> bool:
+        """Tell whether significant terms give every document its label. On most data the first pass shows not."""
+        if not self._booster.is_always_right():
+            return False
+        return bool(self.candidates) and self._booster.is_always_right()
+
+    @cached_property
+    def candidates(self) -> list[Candidate]:
+        """The model at half the penalty, and the one at the full penalty."""
+        first = self._finish()
+        self._booster.prune(_chance_gain(self._problem))
+        return [first, self._finish()]
+
+    def _finish(self) -> Candidate:
+        booster = self._booster
+        for _ in range(self._problem.backfitting_passes):
+            size = booster.candidate().size
+            booster.run_pass()
+            if booster.is_always_right() and booster.candidate().size >= size:
+                break
+        booster.refit(SETTINGS.final_sweeps)
+        return booster.candidate()
 
 
 class _Progress:

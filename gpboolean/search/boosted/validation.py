@@ -63,7 +63,7 @@ def fit_and_select(problem: Problem, splits: list[Split], seed: int, n_jobs: int
         model = calibrate(candidates[chosen])
         matches = sparse.csr_matrix(tree_outputs([rule.tree for rule in model.rules], problem.matrix))
         out_of_fold_models.append(OutOfFoldModel(split, matches, model.weights, model.intercepts))
-    return Result(_simplify(calibrate(final[chosen]), final[0], problem), out_of_fold_models, cut_short=False)
+    return Result(_simplify(calibrate(final[chosen]), problem), out_of_fold_models, cut_short=False)
 
 
 def _fit(problem: Problem, split: Split | None, alternatives: bool, stage: str, seed: int) -> list[Candidate]:
@@ -116,16 +116,11 @@ def _scores(candidates: Sequence[Candidate], problem: Problem, rows: Indices | N
         yield matches.T @ model.weights + model.intercepts + offsets
 
 
-def _simplify(model: Candidate, full: Candidate, problem: Problem) -> Candidate:
-    """Simplify those rules of the model that the full one, which is simplified already, lacks."""
-    simplified = {rule.tree.tobytes() for rule in full.rules}
-    rules = list(model.rules)
-    changed = [index for index, rule in enumerate(rules) if rule.tree.tobytes() not in simplified]
-    if not changed:
-        return model
-    trees, columns, used = pack_used_columns([rules[index].tree for index in changed], problem.matrix)
-    for index, tree in zip(changed, trees, strict=True):
-        simpler = simplify_tree(tree, columns, len(problem.y), to_bits(problem.y == model.labels[index]))
-        if len(simpler):
-            rules[index] = rules[index]._replace(tree=map_terminals(simpler, used))
+def _simplify(model: Candidate, problem: Problem) -> Candidate:
+    """Simplify each rule by its outputs on the documents."""
+    trees, columns, used = pack_used_columns([rule.tree for rule in model.rules], problem.matrix)
+    rules = []
+    for rule, label, tree in zip(model.rules, model.labels, trees, strict=True):
+        simpler = simplify_tree(tree, columns, len(problem.y), to_bits(problem.y == label))
+        rules.append(rule._replace(tree=map_terminals(simpler, used)) if len(simpler) else rule)
     return model._replace(rules=rules)

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gpboolean.gp.inverted_index import Csr, Ids
-from gpboolean.gp.jit import kernel, subroutine
+from gpboolean.gp.jit import allocating_kernel, kernel, subroutine
 from gpboolean.search.ensemble import L2
 from gpboolean.search.logistic import SoftmaxState, feature_derivatives, intercept_derivatives
 from gpboolean.utils.arrays import Floats, Indices
@@ -56,7 +56,7 @@ class Slack(NamedTuple):
     hessians: Floats
 
 
-@kernel
+@allocating_kernel
 def measure_slack(state: SoftmaxState) -> Slack:
     """Return the intercepts' derivatives."""
     slack = Slack(np.empty(len(state.odds)), np.empty(len(state.odds)))
@@ -67,7 +67,7 @@ def measure_slack(state: SoftmaxState) -> Slack:
     return slack
 
 
-@kernel
+@allocating_kernel
 def loss_reduction(state: SoftmaxState, slack: Slack, rows: Ids, change: Floats) -> tuple[float, Floats]:
     """Return how far the loss falls with this `change` to a feature's weights, and the intercepts' new gradients."""
     labels = np.flatnonzero(change)
@@ -104,7 +104,7 @@ def loss_reduction(state: SoftmaxState, slack: Slack, rows: Ids, change: Floats)
     return reduction, gradients
 
 
-@kernel
+@allocating_kernel
 def newton_gain(state: SoftmaxState, rows: Ids, weights: Floats) -> float:
     """Estimate how far the loss would fall if a feature's non-zero `weights` were refitted."""
     gain = 0.0

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from gpboolean.gp.inverted_index import Ids
-from gpboolean.gp.jit import kernel, subroutine
+from gpboolean.gp.jit import allocating_kernel, subroutine
 from gpboolean.search.concepts.fitness import Coherence, Pool, Slack, incoherence, loss_reduction
 from gpboolean.search.concepts.settings import SETTINGS
 from gpboolean.search.ensemble import L2
@@ -52,7 +52,7 @@ class Membership(NamedTuple):
     totals: Floats
 
 
-@kernel
+@allocating_kernel
 def mutate_branches(
     state: SoftmaxState, slack: Slack, intercepts: Floats, pool: Pool, coherence: Coherence, concepts: Membership
 ) -> Floats:
@@ -70,7 +70,7 @@ def mutate_branches(
     return gains_alone
 
 
-@kernel
+@allocating_kernel
 def _mutate(
     state: SoftmaxState, slack: Slack, pool: Pool, coherence: Coherence, concepts: Membership, branch: int
 ) -> float:
@@ -125,7 +125,7 @@ def _mutate(
     return 0.0
 
 
-@kernel
+@allocating_kernel
 def _joining_penalties(pool: Pool, coherence: Coherence, concepts: Membership, branch: int) -> Floats:
     """Return how much each concept's penalty would rise if an unused branch joined it."""
     penalties = np.full(len(concepts.sizes), pool.size_penalties[branch])
@@ -166,7 +166,7 @@ def _derivatives(state: SoftmaxState, slack: Slack, rows: Ids, label: int, cache
     return cache[label, 0], cache[label, 1]
 
 
-@kernel
+@subroutine
 def _apply(state: SoftmaxState, slack: Slack, rows: Ids, change: Floats, new_gradients: Floats) -> None:
     add_feature(state, rows, change, 1.0)
     for label in range(len(new_gradients)):
@@ -189,6 +189,6 @@ def _assign(pool: Pool, concepts: Membership, branch: int, concept: int) -> None
     concepts.room[changed] -= sign * pool.lengths[branch]
 
 
-@kernel
+@allocating_kernel
 def _rows(pool: Pool, branch: int) -> Ids:
     return pool.documents_of.indices[pool.documents_of.indptr[branch] : pool.documents_of.indptr[branch + 1]]

@@ -10,7 +10,7 @@ import numpy as np
 
 from gpboolean.gp.bitsets import Bitsets, address, empty_bitsets, lane_count
 from gpboolean.gp.inverted_index import Ids
-from gpboolean.gp.jit import kernel, subroutine
+from gpboolean.gp.jit import allocating_kernel, subroutine
 from gpboolean.gp.operators import remove_leaf
 from gpboolean.gp.random import Rng, randint
 from gpboolean.gp.trees import (
@@ -92,7 +92,7 @@ class Workspace(NamedTuple):
         )
 
 
-@kernel
+@allocating_kernel
 def hill_climb(
     population: Population, max_terms: int, objective: Objective, workspace: Workspace, rng: Rng
 ) -> tuple[Population, Floats]:
