@@ -8,6 +8,7 @@ import json
 from typing import TYPE_CHECKING, Any
 
 from gpboolean.export.targets import DIALECTS, ENGINES, TARGETS, get_target
+from gpboolean.utils.errors import notify
 from gpboolean.utils.printable import printable
 
 if TYPE_CHECKING:
@@ -46,7 +47,9 @@ def run(arguments: argparse.Namespace) -> None:
         print(json.dumps({target.name: text}) if arguments.json else text)
         return
 
-    field = arguments.field[-1] if arguments.field else None
+    *others, field = arguments.field or [None]
+    if others:
+        notify(f"A query searches one field, so only {field!r} is used.")
     exported = export_rules(model, target.name, field=field, skip_refused=arguments.skip_refused)
     if arguments.json:
         print(json.dumps([_as_record(entry, with_label=arguments.labels) for entry in exported]))

@@ -1,7 +1,6 @@
 """How DuckDB, PostgreSQL and Spark spell the parts of a statement in which they differ, users' text above all."""
 
 import re
-from dataclasses import dataclass
 from itertools import groupby
 
 from gpboolean.utils.errors import InputError
@@ -10,40 +9,34 @@ from gpboolean.utils.printable import printable
 _UNICODE_ESCAPE = re.compile(r"\\u([0-9a-f]{4})")
 
 
-@dataclass(frozen=True)
 class Dialect:
-    """An engine's spellings, most of them templates for `str.format`. The defaults are DuckDB's.
+    """An engine's spellings. The attributes are templates for `str.format`.
 
     Attributes
     ----------
-    title : str
-        The engine's name in messages.
-    whole_row, row_columns
-        A table's row as one value, given the table's alias, and that value as columns again.
     tokens
         The first group of each match of a `pattern` in a `text`, joined by spaces.
     contains, matches
         Whether a `text` has a `part`, or a match of a `pattern`.
     integer
         A truth value as 0 or 1.
-    double
-        A decimal number, read as the nearest 64-bit float.
-    present
+    non_null_array
         The array of those of some values that are not NULL.
-    fence
-        A last line for a subquery that keeps the planner from copying its expressions to each place that uses them.
+    whole_row : str or None
+        A table's row as one value, given the table's alias. Without it, the steps are a lateral subquery.
+    step_barrier, filter_barrier
+        Last lines, for each step and for the statement, that keep the planner from copying an expression to every place
+        that uses its column.
     """
 
-    title: str = "DuckDB"
-    whole_row: str = "{}"
-    row_columns: str = "{}.*"
-    tokens: str = "array_to_string(regexp_extract_all(\n{text},\n{pattern},\n    1\n), ' ')"
-    contains: str = "contains({text}, {part})"
-    matches: str = "regexp_matches({text}, {pattern})"
-    integer: str = "({})::int"
-    double: str = "{}e0"
-    present: str = "[label FOR label IN [\n{}\n] IF label IS NOT NULL]"
-    fence: str = ""
+    tokens: str
+    contains = "contains({text}, {part})"
+    matches: str
+    integer = "({})::int"
+    non_null_array: str
+    whole_row: str | None = None
+    step_barrier = ""
+    filter_barrier = ""
 
     def name(self, text: str) -> str:
         """Quote the name of a table or a column."""
@@ -61,12 +54,12 @@ class Dialect:
 
     def pattern(self, pattern: str) -> str:
         """Write one of the tokeniser's regular expressions as a string."""
-        return self._quote(_UNICODE_ESCAPE.sub(r"\\x{\1}", pattern))
+        return self._quote(pattern)
 
-    def number(self, value: float) -> str:
-        """Write a float so that the engine's sums, and so its ties, are the same as Python's."""
+    def double(self, value: float) -> str:
+        """Write a 64-bit float, and not a decimal, so that the engine's sums and ties are the same as Python's."""
         digits = repr(float(value))
-        return digits if "e" in digits else self.double.format(digits)
+        return digits if "e" in digits else f"{digits}e0"
 
     def _quote(self, text: str) -> str:
         return "'" + text.replace("'", "''") + "'"
@@ -75,12 +68,26 @@ class Dialect:
         return f"chr({ord(character)})"
 
 
-class _Postgres(Dialect):
-    def pattern(self, pattern: str) -> str:
-        return self._quote(pattern)
+class _DuckDB(Dialect):
+    tokens = "array_to_string(regexp_extract_all(\n{text},\n{pattern},\n    1\n), ' ')"
+    matches = "regexp_matches({text}, {pattern})"
+    non_null_array = "[label FOR label IN [\n{}\n] IF label IS NOT NULL]"
+    whole_row = "{}"
 
-    def number(self, value: float) -> str:
-        return self.double.format(repr(float(value)))
+    def pattern(self, pattern: str) -> str:
+        return self._quote(_UNICODE_ESCAPE.sub(r"\\x{\1}", pattern))
+
+
+class _Postgres(Dialect):
+    # No filter passes a barrier, so the table stays outside them, where a filter can use its indexes.
+    tokens = "array_to_string(ARRAY(SELECT (regexp_matches(\n{text},\n{pattern},\n    'g'\n))[1]), ' ')"
+    contains = "strpos({text}, {part}) > 0"
+    matches = "{text} ~ {pattern}"
+    non_null_array = "array_remove(ARRAY[\n{}\n], NULL)"
+    step_barrier = "OFFSET 0  -- so that each column is computed once"
+
+    def double(self, value: float) -> str:
+        return f"{float(value)!r}::float8"
 
     def _quote(self, text: str) -> str:
         # In a plain string, what a backslash means depends on the server's settings.
@@ -91,14 +98,20 @@ class _Postgres(Dialect):
 
 class _Spark(Dialect):
     # Spark replaces ${name} by a setting or an environment variable before it parses a statement, even inside quotes.
+    tokens = "array_join(regexp_extract_all(\n{text},\n{pattern},\n    1\n), ' ')"
+    matches = "{text} RLIKE {pattern}"
+    integer = "int({})"
+    non_null_array = "filter(array(\n{}\n), label -> label IS NOT NULL)"
+    whole_row = "struct({}.*)"
+    filter_barrier = (
+        "-- This keeps a filter on the answer from repeating the steps.\n"
+        "LATERAL VIEW inline(array(struct(predicted, confidence))) answer AS predicted, confidence"
+    )
 
     def name(self, text: str) -> str:
         if "${" in text:
             raise InputError(f"Spark would read the '${{' in {text!r} as a variable. Give it another name in a view.")
         return "`" + text.replace("`", "``") + "`"
-
-    def pattern(self, pattern: str) -> str:
-        return self._quote(pattern)
 
     def _quote(self, text: str) -> str:
         return "'" + text.replace("\\", "\\\\").replace("'", "\\'").replace("${", "$\\{") + "'"
@@ -108,25 +121,4 @@ class _Spark(Dialect):
 
 
 #: Each of `gpboolean.export.targets.DIALECTS`.
-SPELLINGS = {
-    "duckdb": Dialect(),
-    "postgres": _Postgres(
-        title="PostgreSQL",
-        row_columns="({}).*",
-        tokens="array_to_string(ARRAY(SELECT (regexp_matches(\n{text},\n{pattern},\n    'g'\n))[1]), ' ')",
-        contains="strpos({text}, {part}) > 0",
-        matches="{text} ~ {pattern}",
-        double="{}::float8",
-        present="array_remove(ARRAY[\n{}\n], NULL)",
-        fence="OFFSET 0  -- so that each column is computed once",
-    ),
-    "spark": _Spark(
-        title="Spark",
-        whole_row="struct({}.*)",
-        tokens="array_join(regexp_extract_all(\n{text},\n{pattern},\n    1\n), ' ')",
-        matches="{text} RLIKE {pattern}",
-        integer="int({})",
-        double="{}D",
-        present="filter(array(\n{}\n), label -> label IS NOT NULL)",
-    ),
-}
+SPELLINGS = {"duckdb": _DuckDB(), "postgres": _Postgres(), "spark": _Spark()}

@@ -32,7 +32,7 @@ def write_model(model: Model, *, skip_refused: bool = False) -> str:
             try:
                 patterns += _patterns(branch, model)
             except Inexpressible as cause:
-                refusals.append(f"  {name}, {branch}: {cause}.")
+                refusals.append(f"  {entry.label}, {name}, {branch}: {cause}.")
         if patterns:
             entries[entry.label].append(f"  {_quote(name)}:  # {_describe_weights(entry, model)}")
             entries[entry.label] += [f"    - {_quote(pattern)}" for pattern in dict.fromkeys(patterns)]
@@ -106,7 +106,7 @@ def _notify_about_model(model: Model) -> None:
     if any(is_unspaced(term.text) for entry in model.rules for term in entry.rule.terms):
         notify(
             "In a script without spaces, such as Chinese, each character of a pattern is a token. "
-            "Put spaces between those characters in the texts before quanteda tokenises them."
+            "Put spaces around those characters in the texts, as the manual's page on quanteda does."
         )
     if model.words is not None:
         notify(f"The {counted(len(model.words.words), 'single word')} that vote beside the rules are not exported.")

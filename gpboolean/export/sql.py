@@ -1,9 +1,11 @@
 """A whole model as one SQL statement: a subquery for each step of a prediction, from the tokens to the label.
 
-The table's row goes through the steps as one value, so that none of its columns can collide with one of ours.
+The steps never see the table's columns by name, which could collide with their own: the row goes through them as one
+value, or they are a lateral subquery.
 """
 
 import re
+from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
@@ -17,12 +19,14 @@ from gpboolean.rules.rule import Operator, Rule
 from gpboolean.rules.term import Term, TermKind
 from gpboolean.text.tokenizers import sql as tokenizer
 from gpboolean.utils.checks import check_choice
-from gpboolean.utils.errors import InputError, counted
+from gpboolean.utils.errors import InputError, counted, notify
 from gpboolean.utils.labels import Label
 from gpboolean.utils.printable import printable
 
 _ROW = "input_row"
-_QUALIFIED_NAME = re.compile(r"[\w-]+(\.[\w-]+){1,2}")
+_NAME_PART = re.compile(r'[\w-]+|"(?:[^"]|"")+"')
+_QUALIFIED_NAME = re.compile(rf"(?:{_NAME_PART.pattern})(?:\.(?:{_NAME_PART.pattern})){{1,2}}")
+_COMMANDS = {"vote": "fit", "concepts": "concepts", "query": "query"}
 # PostgreSQL cuts a longer name short.
 _MAX_NAME_BYTES = 63
 # Each + is a level of the engine's syntax tree, whose depth is limited, so longer sums are made in groups.
@@ -32,7 +36,7 @@ _MAX_EXPONENT = 700
 
 
 class _Step(NamedTuple):
-    """A subquery, which passes on the row and makes some columns from those of the step before."""
+    """A subquery, which makes some columns from those of the step before."""
 
     name: str
     comment: str
@@ -60,7 +64,21 @@ def write_model(
     if not isinstance(table, str) or not table.strip() or printable(table) != table:
         raise InputError(f"`table` must be the name of a table, such as reviews or shop.reviews, not {table!r}.")
     writer = _QueryWriter if model.rules_stand_alone else _VoteWriter
-    return writer(model, SPELLINGS[dialect]).write(table, field or model.text_columns or ["text"])
+    return writer(model, SPELLINGS[dialect]).write(_name_parts(table), field or _trained_fields(model))
+
+
+def _name_parts(table: str) -> list[str]:
+    """Split a qualified name, whose parts may be in double quotes. Any other name is one part."""
+    if not _QUALIFIED_NAME.fullmatch(table):
+        return [table]
+    return [part[1:-1].replace('""', '"') if part[0] == '"' else part for part in _NAME_PART.findall(table)]
+
+
+def _trained_fields(model: Model) -> Sequence[str]:
+    if any(map(str.isdecimal, model.text_columns)):
+        notify("The model knows its text only by position, so the statement reads the column 'text'. See `field`.")
+        return ["text"]
+    return model.text_columns or ["text"]
 
 
 def _check_model(model: Model) -> None:
@@ -71,11 +89,11 @@ def _check_model(model: Model) -> None:
             "SQL can neither stem words nor mark negation, so it cannot run this model. "
             "Learn it again with `tokenizer='sql'`, and without `stem` and `negation`."
         )
-    remedy = "give its command (fit, concepts or query) the same data and `rules='model.json'` `tokenizer='sql'`"
+    remedy = f"run {_COMMANDS[model.kind]} again on the same data, with `rules='model.json'` `tokenizer='sql'`"
     if model.words is not None:
         raise InputError(
             f"{counted(len(model.words.words), 'single word')} vote beside this model's rules, which is too many for a "
-            f"statement. To keep the rules alone, {remedy}, without `with_words`."
+            f"statement. To keep the rules alone, {remedy} and without `with_words`."
         )
     if analyzer.tokenizer != "sql":
         raise InputError(
@@ -84,7 +102,7 @@ def _check_model(model: Model) -> None:
         )
 
 
-class _Writer:
+class _Writer(ABC):
     """Writes what all kinds of model share: the frame of the statement, the tokens and the rules."""
 
     def __init__(self, model: Model, dialect: Dialect) -> None:
@@ -92,30 +110,40 @@ class _Writer:
         self.dialect = dialect
         self.rule_columns = self.column_names("rule", [entry.name or entry.label for entry in model.rules])
 
+    @abstractmethod
     def steps(self) -> Iterator[_Step]:
         """Yield the steps after the tokens. The last has the columns ``predicted`` and ``confidence``."""
-        raise NotImplementedError
 
-    def write(self, table: str, fields: Sequence[str]) -> str:
+    def write(self, table: Sequence[str], fields: Sequence[str]) -> str:
         dialect = self.dialect
-        parts = table.split(".") if _QUALIFIED_NAME.fullmatch(table) else [table]
-        source = f"{'.'.join(map(dialect.name, parts))} AS {_ROW}"
-        row = f"{dialect.whole_row.format(_ROW)} AS {_ROW}"
-        subqueries = []
-        for step in [self._tokens(fields), *self.steps()]:
-            columns = [row, *(aliased(value, name) for name, value in step.columns.items())]
-            lines = [f"-- {step.comment}", "SELECT", listed(columns), f"FROM {source}", dialect.fence]
-            body = "\n".join(filter(None, lines))
-            subqueries.append(f"{step.name} AS (\n{indented(body)}\n)")
-            source = step.name
-            row = _ROW
-
-        predicted = "predicted"
+        steps = [self._tokens(fields), *self.steps()]
         if self.model.min_confidence:
-            threshold = dialect.number(self.model.min_confidence)
-            predicted = f"CASE WHEN confidence < {threshold} THEN NULL ELSE predicted END AS predicted"
-        select = f"SELECT {dialect.row_columns.format(_ROW)}, {predicted}, confidence"
-        return "\n".join(["WITH " + ",\n".join(subqueries), select, f"FROM {source}"])
+            is_unsure = f"confidence < {dialect.double(self.model.min_confidence)}"
+            columns = {"predicted": case([(is_unsure, "NULL")], "predicted"), "confidence": "confidence"}
+            steps.append(_Step("confident_predictions", "No label where the model is unsure.", columns))
+
+        source = f"FROM {'.'.join(map(dialect.name, table))} AS {_ROW}"
+        last = f"FROM {steps[-1].name}"
+        if dialect.whole_row is None:
+            answer = f"{self._with(steps)}\nSELECT predicted, confidence\n{last}"
+            lines = [f"SELECT {_ROW}.*, answer.*", source, f"CROSS JOIN LATERAL {enclosed(answer)} AS answer"]
+        else:
+            owner = "answer." if dialect.filter_barrier else ""
+            select = f"SELECT {_ROW}.*, {owner}predicted, {owner}confidence"
+            lines = [self._with(steps, source, dialect.whole_row.format(_ROW)), select, last, dialect.filter_barrier]
+        return "\n".join(filter(None, lines))
+
+    def _with(self, steps: Iterable[_Step], source: str = "", row: str | None = None) -> str:
+        """Write the ``WITH`` clause. Each step passes on the `row`, if the first takes one from its `source`."""
+        subqueries = []
+        for step in steps:
+            columns = step.columns if row is None else {_ROW: row} | step.columns
+            select = listed(aliased(value, name) for name, value in columns.items())
+            lines = [f"-- {step.comment}", "SELECT", select, source, self.dialect.step_barrier]
+            subqueries.append(f"{step.name} AS " + enclosed("\n".join(filter(None, lines))))
+            source = f"FROM {step.name}"
+            row = row and _ROW
+        return "WITH " + ",\n".join(subqueries)
 
     def column_names(self, noun: str, titles: Iterable[Label]) -> list[str]:
         """Return quoted names such as "rule 3: boring", which the number keeps apart however they are cut short."""
@@ -132,13 +160,13 @@ class _Writer:
         types = set(map(type, self.model.labels))
         if types == {bool} or types == {int}:
             return str(label).upper()
-        return self.dialect.number(float(label)) if types == {float} else self.dialect.string(str(label))
+        return self.dialect.double(float(label)) if types == {float} else self.dialect.string(str(label))
 
     def label_list(self, conditions: Iterable[str]) -> str:
         """Write the array of the labels whose conditions hold."""
         pairs = zip(conditions, self.model.labels, strict=True)
         cases = [f"CASE WHEN {condition} THEN {self.label(label)} END" for condition, label in pairs]
-        return self.dialect.present.format(listed(cases))
+        return self.dialect.non_null_array.format(listed(cases))
 
     def condition(self, rule: Rule) -> str:
         """Write whether a text matches the rule."""
@@ -208,11 +236,11 @@ class _VoteWriter(_Writer):
         return enclosed(self.count(parts)) if len(parts) > 1 else self.count(parts)
 
     def _score(self, label: int) -> str:
-        number = self.dialect.number
-        lines = [number(self.model.intercepts[label])]
+        double = self.dialect.double
+        lines = [double(self.model.intercepts[label])]
         for weight, column in zip(self.model.weights[:, label], self.rule_columns, strict=True):
             if weight:
-                lines.append(f"{'-' if weight < 0 else '+'} {number(abs(weight))} * {column}")
+                lines.append(f"{'-' if weight < 0 else '+'} {double(abs(weight))} * {column}")
         return enclosed("\n".join(lines))
 
     def _best_label(self, scores: list[str]) -> Iterator[_Step]:
@@ -230,7 +258,7 @@ class _VoteWriter(_Writer):
         sigmoids = [f"1 / (1 + exp(-greatest(least({score}, {_MAX_EXPONENT}), -{_MAX_EXPONENT})))" for score in scores]
         yield _Step("label_probabilities", "Each label's probability.", dict(zip(names, sigmoids, strict=True)))
 
-        thresholds = map(self.dialect.number, self.model.label_thresholds.values())
+        thresholds = map(self.dialect.double, self.model.label_thresholds.values())
         is_given = [f"{name} >= {threshold}" for name, threshold in zip(names, thresholds, strict=True)]
         factors = [
             f"CASE WHEN {given} THEN {name} ELSE 1 - {name} END" for given, name in zip(is_given, names, strict=True)
@@ -253,7 +281,7 @@ class _QueryWriter(_Writer):
         labels, rules = np.nonzero(model.weights.T > 0)
         precisions = model.weights[rules, labels]
         ranked = [
-            _Query(self.rule_columns[rules[index]], model.labels[labels[index]], self.dialect.number(precisions[index]))
+            _Query(self.rule_columns[rules[index]], model.labels[labels[index]], self.dialect.double(precisions[index]))
             for index in np.argsort(-precisions, kind="stable")
         ]
         yield self._each_label(ranked) if model.multi_label else self._best_label(ranked)

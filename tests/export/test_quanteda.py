@@ -93,14 +93,14 @@ def plain_branches(model):
 def test_quanteda_loads_it_and_finds_the_same_documents(tmp_path):
     if not has_quanteda():
         pytest.skip("R with quanteda is not installed")
-    rules = ['"well made"', "don't", "dull*", '"waste of"', "好吃", "café", '"!"', "10"]
+    rules = ['"well made"', "don't", "dull*", '"waste of"', "好吃 OR エラー OR มาก", "café", '"!"', "10"]
     model = named(model_of(rules, label=AWKWARD[2], kind="concepts"), [*AWKWARD, "a", "b", "c"])
     texts = ["Well-made!", "DON’T", "dullest waste of", "waste. Of 10", "很好吃", "好的吃", "Café", "#dull", "100"]
+    texts += ["エラーです", "ดีมากเลย"]
     assert found_in_r(model, texts, tmp_path) == selected(model, texts)
 
     reviews = read_corpus("movie-reviews")
     classifier = ConceptClassifier(vectors="corpus", generations=1, random_state=0)
     model = plain_branches(classifier.fit(reviews.texts[::4], reviews.labels[::4]).model_)
     pairs = zip(found_in_r(model, reviews.texts, tmp_path), selected(model, reviews.texts), strict=True)
-    differing = set().union(*(there ^ here for there, here in pairs))
-    assert len(differing) <= len(reviews.texts) / 100
+    assert all(there == here for there, here in pairs)

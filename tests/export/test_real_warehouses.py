@@ -61,8 +61,11 @@ def check(warehouse, dialect):
 def tokens_of(warehouse, dialect, texts):
     warehouse.create("texts", {"text": texts})
     statement = export_model(model_of("query", [], "ab"), "sql", dialect=dialect, table="texts")
-    first_step = statement[: statement.index(",\nrule_values")]
-    rows = warehouse.select(f"{first_step} SELECT (input_row).id AS id, words FROM tokenised_texts")
+    last_select = statement.rindex("SELECT")
+    if dialect == "postgres":
+        rows = warehouse.select(f"{statement[:last_select]} SELECT words FROM tokenised_texts) AS answer")
+    else:
+        rows = warehouse.select(f"{statement[:last_select]} SELECT input_row.*, words FROM tokenised_texts")
     return [row["words"].split() for row in sorted(rows, key=lambda row: row["id"])]
 
 
@@ -162,12 +165,15 @@ def test_a_long_lexicon(check):
     assert check(model, ["w0 w1199", "w0 w600 w1199"]) == ["a", "b"]
 
 
-def test_each_row_is_tokenised_once(warehouse, dialect):
+def test_each_row_is_tokenised_once_even_under_a_filter(warehouse, dialect):
     warehouse.create("texts", {"text": ["a"]})
     model = model_of("concepts", [(chain("OR", 3), {"b": 0.4}), (chain("AND", 2), {"a": 0.4})], "ab")
     statement = export_model(model, "sql", dialect=dialect, table="texts")
+    filtered = f"SELECT * FROM ({statement}) AS labelled WHERE predicted = 'a' AND confidence > 0.6 AND id = 0"
     if dialect == "postgres":
-        assert warehouse.run(f"EXPLAIN {statement}").count("SubPlan") == 1
+        plan = warehouse.run(f"EXPLAIN {filtered}")
+        assert plan.count("InitPlan") == 1
+        assert "Filter: (id = 0)" in plan
     else:
-        plan = warehouse.select(f"EXPLAIN {'(FORMAT JSON)' if dialect == 'duckdb' else ''} {statement}")
+        plan = warehouse.select(f"EXPLAIN {'(FORMAT JSON)' if dialect == 'duckdb' else ''} {filtered}")
         assert str(plan).count("regexp_extract_all(") == 1

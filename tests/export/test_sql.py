@@ -2,7 +2,7 @@ from dataclasses import replace
 
 import pytest
 
-from gpboolean import InputError, RuleClassifier, export_model
+from gpboolean import InputError, Notice, RuleClassifier, export_model
 from gpboolean.export.dialects import SPELLINGS
 from gpboolean.export.targets import DIALECTS
 from gpboolean.text.analyzer import Analyzer
@@ -23,6 +23,7 @@ def test_every_dialect_has_its_spellings():
     [
         ("Reviews", '"Reviews"'),
         ("my-lake.shop.reviews", '"my-lake"."shop"."reviews"'),
+        ('"my ""a.b"" shop".reviews', '"my ""a.b"" shop"."reviews"'),
         ("data/reviews.parquet", '"data/reviews.parquet"'),
     ],
 )
@@ -35,6 +36,8 @@ def test_the_columns_are_those_given_or_those_of_training():
     assert """(' ', input_row."title", input_row."body")""" in statement(model)
     assert """(' ', input_row."note")""" in statement(model, field="note")
     assert """(' ', input_row."text")""" in statement()
+    with pytest.warns(Notice, match="position"):
+        assert """(' ', input_row."text")""" in statement(replace(model, text_columns=("2",)))
 
 
 @pytest.mark.parametrize(
