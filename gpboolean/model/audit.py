@@ -1,8 +1,8 @@
 """Auditing a model on labelled texts: examples, confident errors, the accuracy curve and terms tied to a group."""
 
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import pairwise
 from typing import Any, NamedTuple
 
@@ -22,8 +22,9 @@ from gpboolean.model.warnings import (
     overlap_warnings,
 )
 from gpboolean.rules.term import Term
+from gpboolean.text.offsets import Span
 from gpboolean.text.presence import Presence
-from gpboolean.text.spans import Span, locate
+from gpboolean.text.spans import Locator
 from gpboolean.text.token_table import BATCH_DOCUMENTS
 from gpboolean.utils.arrays import Flags, Floats
 from gpboolean.utils.errors import InputError
@@ -177,7 +178,7 @@ class Audit:
         shuffled = np.random.default_rng(index).permutation(np.flatnonzero(presence.flags(wanted)))
         examples = []
         for row in self._first_distinct(shuffled, max_count):
-            spans = locate(self.saved.analyzer, entry.rule.terms, self.outcomes.texts[row])
+            spans = self._locate(self.outcomes.texts[row])
             deciding = {term: spans[term] for term in deciding_terms(entry.rule, spans)}
             examples.append(Example(row, deciding, int(self.outcomes.fired[row, index])))
         return examples
@@ -187,6 +188,12 @@ class Audit:
         confidences = self.outcomes.confidence_array
         errors = np.flatnonzero(~self.outcomes.correct & (confidences > 0))
         return self._first_distinct(errors[np.argsort(-confidences[errors], kind="stable")], max_count)
+
+    @cached_property
+    def _locate(self) -> Callable[[str], dict[Term, list[Span]]]:
+        """Locates all the rules' terms in a text, which may be an example of many rules."""
+        terms = (term for entry in self.saved.rules for term in entry.rule.terms)
+        return cache(Locator(self.saved.analyzer, terms).locate)
 
     def _first_distinct(self, rows: Iterable[int], max_count: int) -> list[int]:
         row_of_text: dict[str, int] = {}

@@ -17,6 +17,7 @@ from gpboolean.model.warnings import GIVEN_RULES
 from gpboolean.rules.rule import Rule
 from gpboolean.text.analyzer import Analyzer
 from gpboolean.text.presence import Presence, Scanner
+from gpboolean.text.spans import Locator
 from gpboolean.text.token_table import BATCH_DOCUMENTS
 from gpboolean.utils.arrays import Flags, Floats
 from gpboolean.utils.checks import as_texts, check_choice, check_number
@@ -285,7 +286,7 @@ class Model:
         labels = self._score_records(text, values)
         best = labels[0]
         likeliest = None if confidence is None else best["label"]
-        evidence = Evidence(text, self.analyzer, self.rules, self.words, likeliest)
+        evidence = Evidence(self._locator.locate(text), self.rules, self.words, likeliest)
         votes = self.contributions(values[0]).tolist()
         return {
             "text": text,
@@ -425,6 +426,11 @@ class Model:
     @cached_property
     def _rule_scanner(self) -> Scanner:
         return Scanner(self.analyzer, (term for entry in self.rules for term in entry.rule.terms))
+
+    @cached_property
+    def _locator(self) -> Locator:
+        words = self.words.words if self.words else ()
+        return Locator(self.analyzer, (*self._rule_scanner.terms, *words))
 
     @cached_property
     def _word_scanner_and_weights(self) -> tuple[Scanner, Floats]:

@@ -6,8 +6,7 @@ from typing import Any
 from gpboolean.model.records import ModelRule, WordWeights
 from gpboolean.rules.rule import Operator, Rule
 from gpboolean.rules.term import Term
-from gpboolean.text.analyzer import Analyzer
-from gpboolean.text.spans import locate
+from gpboolean.text.offsets import Span
 from gpboolean.utils.labels import Label
 
 Record = dict[str, Any]
@@ -18,8 +17,9 @@ class Evidence:
 
     Parameters
     ----------
-    text : str
-    analyzer, rules, words
+    spans : dict
+        Where the text has each term. The lists are taken over, since in a long text they are large.
+    rules, words
         The model's.
     likeliest : label or None
         The label whose part of each record's ``contributions`` is its ``contribution``.
@@ -27,8 +27,7 @@ class Evidence:
 
     def __init__(
         self,
-        text: str,
-        analyzer: Analyzer,
+        spans: dict[Term, list[Span]],
         rules: Sequence[ModelRule],
         words: WordWeights | None,
         likeliest: Label | None,
@@ -36,8 +35,7 @@ class Evidence:
         self._rules = rules
         self._words = words or WordWeights(words=(), labels=(), weights=())
         self._likeliest = likeliest
-        terms = [term for entry in rules for term in entry.rule.terms]
-        self._spans = locate(analyzer, [*terms, *self._words.words], text)
+        self._spans = {term: list(map(list, spans.pop(term))) for term in list(spans)}
 
     def fired_rule(self, index: int, count: int, votes: Iterable[tuple[Label, float]]) -> Record:
         """Describe a rule that fired, given its value and what it adds to each label's score."""
@@ -78,7 +76,7 @@ class Evidence:
         }
 
     def _term(self, term: Term) -> Record:
-        return {"term": str(term), "spans": [list(span) for span in self._spans[term]]}
+        return {"term": str(term), "spans": list(self._spans[term])}
 
     def _contributions(self, votes: Iterable[tuple[Label, float]]) -> Record:
         by_label: dict[Label | None, float] = {label: vote for label, vote in votes if vote}

@@ -2,11 +2,12 @@
 
 from collections.abc import Collection, Iterable, Mapping
 from itertools import groupby
+from operator import itemgetter
 from typing import Literal, NamedTuple
 
 from gpboolean.model.explanation import Record
 from gpboolean.rules.term import Term
-from gpboolean.text.spans import Span
+from gpboolean.text.offsets import Span
 from gpboolean.utils.labels import Label
 
 Role = Literal["for", "against", "other", "blocks"]
@@ -87,26 +88,27 @@ def span_marks(spans: Mapping[Term, list[Span]], role: Role) -> list[Mark]:
 def passage(text: str, marks: Iterable[Mark], length: int) -> list[Part]:
     """Cut a text into parts. One longer than `length` keeps only the surroundings of the first few terms."""
     marks = list(marks)
-    roles = _character_roles(len(text), marks)
     parts = []
     previous_end = 0
     for start, end in _windows(text, marks, length):
         if start > previous_end:
             parts.append(GAP)
-        for role, positions in groupby(range(start, end), key=roles.__getitem__):
-            parts += _split_outer_spaces("".join(text[position] for position in positions), role)
+        for role, positions in groupby(enumerate(_character_roles(start, end, marks), start), key=itemgetter(1)):
+            parts += _split_outer_spaces("".join(text[position] for position, _ in positions), role)
         previous_end = end
     if previous_end < len(text):
         parts.append(GAP)
     return parts
 
 
-def _character_roles(length: int, marks: list[Mark]) -> list[Role | None]:
-    """Give each character a role. Where marks overlap the first wins, except that "other" yields to any."""
-    roles: list[Role | None] = [None] * length
-    by_priority = sorted(marks, key=lambda mark: mark.role == "other")
-    for mark in reversed(by_priority):
-        roles[mark.start : mark.end] = [mark.role] * (mark.end - mark.start)
+def _character_roles(start: int, end: int, marks: list[Mark]) -> list[Role | None]:
+    """Give each character of a window a role. Where marks overlap the first wins, except that "other" yields to any."""
+    roles: list[Role | None] = [None] * (end - start)
+    inside = [mark for mark in marks if mark.start < end and start < mark.end]
+    inside.sort(key=lambda mark: mark.role == "other")
+    for mark in reversed(inside):
+        for position in range(max(mark.start, start), min(mark.end, end)):
+            roles[position - start] = mark.role
     return roles
 
 

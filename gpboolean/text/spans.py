@@ -1,192 +1,103 @@
-"""Character offsets: where in the original text each token, and each occurrence of a term, came from.
+"""Where in a text each occurrence of a term is."""
 
-The tokenisers keep no offsets, which would slow down learning. So the few texts that people look at are cleaned again
-with an offset mapping, and the real tokens are aligned with the result from left to right.
-"""
-
-import html
-import re
-import unicodedata
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
-from typing import Any, Self
+from dataclasses import replace
+from functools import lru_cache, partial
+from threading import Lock
 
-import regex
+import numpy as np
 
 from gpboolean.rules.term import Term, TermKind
-from gpboolean.text.analyzer import NEGATION_MARK, Analyzer, get_tokenizer
+from gpboolean.text.alignment import chunk_spans, token_spans, without_markup
+from gpboolean.text.analyzer import Analyzer, get_tokenizer
 from gpboolean.text.matcher import TermMatcher
-from gpboolean.text.tokenizers import cleaning, postgres
-from gpboolean.text.tokenizers.base import TokenizerLike
+from gpboolean.text.offsets import Span
+from gpboolean.text.token_table import Ids, TokenReader, chunk_bounds
 
-#: The start and end of a slice of a text.
-Span = tuple[int, int]
 
-_TOKENIZERS_THAT_CLEAN = ("default", "tweet", "treebank")
-_MARKS_AND_INVISIBLES = regex.compile(r"[\p{M}\p{Default_Ignorable_Code_Point}]+")
-_TRAILING_MARKS = regex.compile(r"\p{M}*")
-_SPACE = re.compile(r"\s+")
-_TREEBANK_QUOTES = ("``", "''")
-_DROPPED_BY_POSTGRES = regex.compile(rf"{postgres.ENTITY}|[a-z]++://", regex.V1)
-# Past this many characters with no sign of a token, the same letters are more probably another occurrence.
-_MAX_SKIP = 10_000
+_MAX_CACHED_TOKENS = 200_000
+
+
+class Locator:
+    """Locates the same terms in text after text, caching the tokens that it has met. Threads may share it.
+
+    The occurrences are the matcher's own, so a term is located exactly when it counts as present.
+    """
+
+    def __init__(self, analyzer: Analyzer, terms: Iterable[Term]) -> None:
+        self._analyzer = analyzer
+        self._terms = tuple(dict.fromkeys(terms))
+        self._lock = Lock()
+        self._clear_caches()
+
+    def locate(self, text: str) -> dict[Term, list[Span]]:
+        """Return the span of each occurrence, for those of the terms that the text has.
+
+        A term's list is empty if its tokens are not in the text to point at.
+        """
+        with self._lock:
+            if len(self._reader.tokens) > _MAX_CACHED_TOKENS:
+                self._clear_caches()
+            return self._locate(text)
+
+    def _clear_caches(self) -> None:
+        # Negation changes neither the number of tokens nor their places, but it does change the chunks.
+        unmarked = replace(self._analyzer, negation=False)
+        self._reader = TokenReader(unmarked)
+        self._matcher = TermMatcher(self._analyzer, self._terms, None if self._analyzer.negation else self._reader)
+        self._chunk_spans = lru_cache(_MAX_CACHED_TOKENS)(partial(chunk_spans, unmarked))
+
+    def _locate(self, text: str) -> dict[Term, list[Span]]:
+        positions, columns = self._matcher.occurrences(self._matcher.read([text]))
+        if not len(positions):
+            return {}
+        order = np.lexsort((columns, positions))
+        positions = positions[order]
+        columns = columns[order]
+        found: dict[int, list[Span]] = {column: [] for column in columns.data}
+        span_of = self._token_locator(text)
+        if span_of is not None:
+            lengths = {column: self._count_tokens(self._terms[column]) for column in found}
+            for position, column in zip(positions.data, columns.data, strict=True):
+                spans = list(map(span_of, range(position, position + lengths[column])))
+                found[column].append(spans[0] if len(spans) == 1 else _covering(spans))
+        return {self._terms[column]: spans for column, spans in found.items()}
+
+    def _token_locator(self, text: str) -> Callable[[int], Span] | None:
+        """Return a function from a token's position to its span, or None if a user's tokeniser made up tokens."""
+        if not get_tokenizer(self._analyzer.tokenizer).keeps_chunks:
+            spans = token_spans(self._analyzer, text)
+            return spans.__getitem__ if spans else None
+
+        # Only the chunks that hold a term are aligned, and each distinct one only once.
+        cleaned = without_markup(text, self._analyzer.tokenizer)
+        starts, ends = _character_bounds(cleaned.text)
+        token_counts = self._reader.count_chunk_tokens(cleaned.text)
+        token_ends = np.cumsum(token_counts)
+
+        def span_of(position: int) -> Span:
+            chunk = token_ends.searchsorted(np.int64(position), side="right")
+            offset = int(starts[chunk])
+            start, end = self._chunk_spans(cleaned.text[offset : ends[chunk]])[position - token_ends[chunk]]
+            return cleaned.original_span(offset + start, offset + end)
+
+        return span_of
+
+    def _count_tokens(self, term: Term) -> int:
+        return 1 if term.kind is TermKind.SHAPE else len(self._analyzer.term_tokens(term))
 
 
 def locate(analyzer: Analyzer, terms: Iterable[Term], text: str) -> dict[Term, list[Span]]:
-    """Return the span in `text` of each occurrence, for those of the terms that it has.
-
-    The occurrences are the matcher's own, so a term is located exactly when it counts as present. Its list is empty
-    if the tokens are not in the text to point at.
-    """
-    terms = tuple(dict.fromkeys(terms))
-    matcher = TermMatcher(analyzer, terms)
-    positions, columns = matcher.occurrences(matcher.read([text]))
-    if not len(positions):
-        return {}
-    spans = token_spans(analyzer, text)
-    lengths = {column: _count_tokens(analyzer, terms[column]) for column in set(columns.tolist())}
-    found: dict[Term, list[Span]] = {}
-    for position, column in sorted(zip(positions.tolist(), columns.tolist(), strict=True)):
-        occurrences = found.setdefault(terms[column], [])
-        if spans:
-            starts, ends = zip(*spans[position : position + lengths[column]], strict=True)
-            occurrences.append((min(starts), max(ends)))
-    return found
+    """Locate terms in one text, as `Locator.locate` does."""
+    return Locator(analyzer, terms).locate(text)
 
 
-def token_spans(analyzer: Analyzer, text: str) -> list[Span]:
-    """Return the span in `text` of each of ``analyzer.tokens(text)``, or none if a user's tokeniser made any up."""
-    cleaned = _clean(text, analyzer.tokenizer).map_characters(_fold)
-    tokens = [_fold(token.removesuffix(NEGATION_MARK)) for token in analyzer.tokens(text)]
-    spans = []
-    cursor = 0
-    for index, token in enumerate(tokens):
-        start, end = _find_token(cleaned.text, token, cursor, analyzer.tokenizer)
-        parts_overlap = get_tokenizer(analyzer.tokenizer).count_parts(tokens, index) > 0
-        cursor = start if parts_overlap else end
-        if start < end:
-            original_start, original_end = cleaned.original_span(start, end)
-        elif analyzer.is_custom:
-            return []
-        else:
-            # A token of combining marks alone folds to nothing. It lies just after the character before it.
-            previous_end = cleaned.offsets[start - 1][1] if start else 0
-            original_start = min(previous_end, len(text) - 1)
-            original_end = original_start + 1
-        spans.append((original_start, _TRAILING_MARKS.match(text, original_end).end()))
-    return spans
+def _character_bounds(text: str) -> tuple[Ids, Ids]:
+    """Return where each chunk starts and ends, in characters."""
+    starts, ends = chunk_bounds(b" " + text.encode("ascii", "replace") + b" ")
+    return (starts - 1).astype(np.int32), (ends - 1).astype(np.int32)
 
 
-def _count_tokens(analyzer: Analyzer, term: Term) -> int:
-    return 1 if term.kind is TermKind.SHAPE else len(analyzer.term_tokens(term))
-
-
-@dataclass(frozen=True)
-class _MappedText:
-    """A text made from another, with the span of the original that each of its characters stands for."""
-
-    text: str
-    offsets: list[Span]
-
-    def original_span(self, start: int, end: int) -> Span:
-        return self.offsets[start][0], self.offsets[end - 1][1]
-
-    def sub(self, pattern: Any, replace: Callable[[Any], str]) -> Self:
-        """Replace as `re.sub` does. A replacement of the same length keeps its offsets; any other spans the match."""
-        parts: list[str] = []
-        offsets: list[Span] = []
-        copied = 0
-        for match in pattern.finditer(self.text):
-            start, end = match.span()
-            replacement = replace(match)
-            parts += [self.text[copied:start], replacement]
-            offsets += self.offsets[copied:start]
-            if len(replacement) == end - start:
-                offsets += self.offsets[start:end]
-            else:
-                offsets += [self.original_span(start, end)] * len(replacement)
-            copied = end
-        parts.append(self.text[copied:])
-        offsets += self.offsets[copied:]
-        return type(self)("".join(parts), offsets)
-
-    def map_characters(self, convert: Callable[[str], str]) -> Self:
-        """Convert each character to any number of characters. `convert` must keep the length of ASCII text."""
-        if self.text.isascii():
-            return type(self)(convert(self.text), self.offsets)
-        converted = {character: convert(character) for character in set(self.text)}
-        parts = [converted[character] for character in self.text]
-        offsets = [span for span, part in zip(self.offsets, parts, strict=True) for _ in part]
-        return type(self)("".join(parts), offsets)
-
-
-def _clean(text: str, tokenizer: TokenizerLike) -> _MappedText:
-    """Repeat the cleaning that the tokeniser does before it splits the text."""
-    mapped = _MappedText(text, [(index, index + 1) for index in range(len(text))])
-    if tokenizer == "postgres":
-        return mapped.sub(postgres.MARKUP, lambda tag: " ")
-    if tokenizer == "sql":
-        return mapped.map_characters(lambda text: text.replace("’", "'"))
-    if tokenizer not in _TOKENIZERS_THAT_CLEAN:
-        return mapped
-    mapped = mapped.sub(cleaning.MARKUP, _blank_tag)
-    for _ in range(cleaning.UNESCAPE_PASSES):
-        mapped = mapped.sub(cleaning.ENTITY, lambda entity: html.unescape(entity[0]))
-    mapped = mapped.map_characters(cleaning.normalise)
-    if tokenizer == "tweet":
-        from nltk.tokenize import casual
-
-        # NLTK decodes entities again and cuts repeated punctuation to three. Its tokens can hold spaces, which we drop.
-        mapped = mapped.sub(casual.ENT_RE, lambda entity: "".join(casual.casual_tokenize(entity[0])))
-        mapped = mapped.sub(casual.HANG_RE, lambda repeat: repeat[0][:3].ljust(len(repeat[0])))
-        mapped = mapped.sub(_SPACE, lambda space: "")
-    return mapped
-
-
-def _blank_tag(tag: re.Match[str]) -> str:
-    """Replace a tag by white space, leaving a link's address at its own offsets."""
-    link = cleaning.LINK.search(tag[0])
-    if link is None:
-        return " "
-    padded = " " * link.start(1) + link[1]
-    return padded.ljust(len(tag[0]))
-
-
-def _fold(text: str) -> str:
-    """Drop case, accents and invisible characters, so that a token is spelled alike before and after any tokeniser."""
-    if text.isascii():
-        return text.lower()
-    # Case folding can bring new accents, so they are stripped on both sides of it.
-    return _strip_marks(_strip_marks(text).casefold())
-
-
-def _strip_marks(text: str) -> str:
-    return _MARKS_AND_INVISIBLES.sub("", unicodedata.normalize("NFD", text))
-
-
-def _find_token(text: str, token: str, cursor: int, tokenizer: TokenizerLike) -> Span:
-    """Return the token's next span in the cleaned text, or an empty span at the cursor if it is not there."""
-    spellings: tuple[str, ...] = (token,)
-    if tokenizer == "treebank" and token in _TREEBANK_QUOTES:
-        spellings = ('"', *_TREEBANK_QUOTES)
-
-    # As a rule, only spaces and punctuation come before the token.
-    position = cursor
-    while position < len(text):
-        dropped = _DROPPED_BY_POSTGRES.match(text, position) if tokenizer == "postgres" else None
-        if dropped:
-            position = dropped.end()
-            continue
-        for spelling in spellings:
-            if text.startswith(spelling, position):
-                return position, position + len(spelling)
-        if text[position].isalnum():
-            break
-        position += 1
-
-    # The tokeniser dropped some letters, such as those of an overlong word.
-    if any(map(str.isalnum, token)):
-        start = text.find(token, cursor, position + len(token) + _MAX_SKIP)
-        if start >= 0:
-            return start, start + len(token)
-    return cursor, cursor
+def _covering(spans: list[Span]) -> Span:
+    starts, ends = zip(*spans, strict=True)
+    return min(starts), max(ends)

@@ -31,6 +31,8 @@ BATCH_CHARACTERS = 1_000_000
 
 _MAX_CACHED_CHUNKS = 250_000
 
+# Chunks are looked up so many at a time. The arrays stay small, and each block finds those before it in the cache.
+_BLOCK_CHUNKS = 1 << 15
 _SLOTS_PER_KEY = 4
 # Odd multipliers that mix bits well: 2 ** 64 over the golden ratio, and one of SplitMix64's.
 _GOLDEN_RATIO = np.uint64(0x9E3779B97F4A7C15)
@@ -97,12 +99,20 @@ class TokenReader:
 
     def read(self, texts: list[str]) -> Batch:
         """Tokenise one batch of texts."""
-        if len(self._chunks) > _MAX_CACHED_CHUNKS:
-            self._clear_chunks()
-        chunk_ids = self._chunks.read(map(self.analyzer.prepare, texts), on_new=self._add_chunk)
+        chunk_ids = self._chunk_ids(map(self.analyzer.prepare, texts))
         token_ids, chunk_ends = self._chunk_tokens.concatenate(chunk_ids)
         document_ends = chunk_ends[chunk_ids == END]
         return Batch(token_ids, lengths=np.diff(document_ends, prepend=0))
+
+    def count_chunk_tokens(self, prepared: str) -> Ids:
+        """Return the number of tokens in each chunk of a prepared text."""
+        chunk_ids = self._chunk_ids([prepared])
+        return self._chunk_tokens.lengths(chunk_ids[:-1])
+
+    def _chunk_ids(self, prepared: Iterable[str]) -> Ids:
+        if len(self._chunks) > _MAX_CACHED_CHUNKS:
+            self._clear_chunks()
+        return self._chunks.read(prepared, on_new=self._add_chunk)
 
     def _clear_chunks(self) -> None:
         self._chunks = ChunkTable()
@@ -138,7 +148,14 @@ class ChunkTable:
         encoded = [text.encode("utf-8", "surrogatepass") for text in texts]
         # The trailing spaces let a whole key be read at the last chunk.
         buffer = b" " + (b" " + _END_MARK + b" ").join([*encoded, b" " * _KEY_BYTES])
-        starts, ends = _chunk_bounds(buffer)
+        starts, ends = chunk_bounds(buffer)
+        ids = np.empty(len(starts), np.int32)
+        for first in range(0, len(ids), _BLOCK_CHUNKS):
+            block = slice(first, first + _BLOCK_CHUNKS)
+            ids[block] = self._read_block(buffer, starts[block], ends[block], on_new)
+        return ids
+
+    def _read_block(self, buffer: bytes, starts: Indices, ends: Indices, on_new: Callable[[str], None]) -> Ids:
         lengths = np.minimum(ends - starts, _KEY_BYTES)
         is_short = lengths < _KEY_BYTES
 
@@ -200,14 +217,15 @@ class ChunkTable:
         self._slot_ids[slots] = ids[winners]
 
 
-def _chunk_bounds(buffer: bytes) -> tuple[Indices, Indices]:
+def chunk_bounds(buffer: bytes) -> tuple[Indices, Indices]:
     """Return where each chunk starts and ends, in a buffer that starts and ends with a space."""
     codes = np.frombuffer(buffer, np.uint8)
     # The subtraction wraps round, so one comparison finds the five codes from tab to carriage return.
     is_space = codes - np.uint8(ord("\t")) < 5
     is_space |= codes == ord(" ")
     edges = np.flatnonzero(is_space[1:] != is_space[:-1])
-    return edges[::2] + 1, edges[1::2] + 1
+    edges += 1
+    return edges[::2], edges[1::2]
 
 
 def table_size(n_keys: int) -> int:
@@ -240,9 +258,13 @@ class GrowingCSR:
         self._lengths.append(len(row))
         self._values.extend(row)
 
+    def lengths(self, rows: NDArray) -> Ids:
+        """Return the lengths of these rows."""
+        return np.asarray(self._lengths).take(rows)
+
     def concatenate(self, rows: NDArray) -> tuple[Ids, Indices]:
         """Return the values of these rows end to end, and where each row ends among them."""
-        lengths = np.asarray(self._lengths).take(rows)
+        lengths = self.lengths(rows)
         ends = np.cumsum(lengths, dtype=np.int64)
         # How far each row moves, from its place in the result to its place in the store.
         shifts = np.asarray(self._starts).take(rows) + lengths - ends
@@ -252,7 +274,7 @@ class GrowingCSR:
 
     def gather(self, rows: NDArray) -> tuple[Indices, Ids]:
         """Return for each value of these rows its row's index in `rows`, and the value. Most rows should be empty."""
-        lengths = np.asarray(self._lengths).take(rows)
+        lengths = self.lengths(rows)
         filled = np.flatnonzero(lengths > 0)
         values, _ = self.concatenate(rows.take(filled))
         return np.repeat(filled, lengths.take(filled)), values

@@ -1,11 +1,15 @@
+from collections import defaultdict
+
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from gpboolean.rules.rule import Rule
+from gpboolean.rules.term import Term
+from gpboolean.text.alignment import token_spans
 from gpboolean.text.analyzer import Analyzer
 from gpboolean.text.presence import Scanner
-from gpboolean.text.spans import locate, token_spans
+from gpboolean.text.spans import locate
 from gpboolean.text.tokenizers.base import TOKENIZERS
 
 PIECES = [
@@ -101,3 +105,15 @@ def test_the_span_of_a_plain_word_reads_back_as_that_word(tokenizer, pieces):
     for token, (start, end) in zip(analyzer.tokens(text), token_spans(analyzer, text), strict=True):
         if token.isascii() and token.isalpha():
             assert token in analyzer.tokens(text[start:end])
+
+
+@pytest.mark.parametrize("tokenizer", ["default", "sql", "fts5", "lucene"])
+@settings(max_examples=100)
+@given(text=junk, negation=st.booleans())
+def test_aligning_chunk_by_chunk_gives_the_spans_of_the_whole_text(tokenizer, text, negation):
+    analyzer = Analyzer(tokenizer, negation=negation)
+    expected = defaultdict(list)
+    for token, span in zip(analyzer.tokens(text), token_spans(analyzer, text), strict=True):
+        if token[0].isalnum() and analyzer.term_tokens(Term(token)) == (token,):
+            expected[Term(token)].append(span)
+    assert locate(analyzer, expected, text) == expected

@@ -32,6 +32,8 @@ class Tokenizer:
     has_shapes = True
     #: Whether every token is known to come out as itself when it is tokenised alone.
     is_idempotent = False
+    #: Whether `prepare` does no more than strip HTML, so that the chunks are still those of the text.
+    keeps_chunks = True
 
     def __call__(self, text: str) -> list[str]:
         return self.tokenize_prepared(self.prepare(text))

@@ -13,6 +13,7 @@ class CustomTokenizer(Tokenizer):
     """Takes the tokens as they are from a function, or from an object's ``tokenize``. Spaces become underscores."""
 
     has_shapes = False
+    keeps_chunks = False
 
     def __init__(self, source: Any) -> None:
         self._source = source

@@ -14,6 +14,8 @@ _SENTENCE_END = re.compile(r"(?<=[.!?])\s+")
 class TweetTokenizer(Tokenizer):
     """Keeps emoticons, hashtags and handles whole."""
 
+    keeps_chunks = False
+
     def __init__(self) -> None:
         self._nltk = tokenize.TweetTokenizer(match_phone_numbers=False)
 
@@ -25,6 +27,8 @@ class TweetTokenizer(Tokenizer):
 
 class TreebankTokenizer(Tokenizer):
     """Splits contractions, as the Penn Treebank does."""
+
+    keeps_chunks = False
 
     def __init__(self) -> None:
         self._nltk = tokenize.NLTKWordTokenizer()

@@ -61,6 +61,7 @@ class PostgresTokenizer(Tokenizer):
     """Words, numbers, addresses and paths, without HTML tags. A hyphenated word or a URL is followed by its parts."""
 
     has_shapes = False
+    keeps_chunks = False
 
     def prepare(self, text: str) -> str:
         text = text.replace(_BOUNDARY, " ")
