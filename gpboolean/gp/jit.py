@@ -42,7 +42,8 @@ def subroutine(function: Callable[..., Any]) -> Any:
 
     Calling it from Python crashes the process. Without that entry it compiles twice as fast.
     """
-    return numba.njit(no_cpython_wrapper=True, forceinline=True, **_WITHOUT_ALLOCATION)(function)
+    options = _WITHOUT_ALLOCATION | {"no_cpython_wrapper": True, "forceinline": True}
+    return numba.njit(**options)(function)
 
 
 def inlined(function: Callable[..., Any]) -> Any:

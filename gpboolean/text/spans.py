@@ -14,7 +14,6 @@ from gpboolean.text.matcher import TermMatcher
 from gpboolean.text.offsets import Span
 from gpboolean.text.token_table import Ids, TokenReader, chunk_bounds
 
-
 _MAX_CACHED_TOKENS = 200_000
 
 

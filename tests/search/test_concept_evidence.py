@@ -42,7 +42,7 @@ def optimal_probabilities(problem):
     features = np.hstack([matrix, sums, np.ones((len(matrix), 1))])
     prior = np.vstack(
         [
-            variances * settings.term_variance_with_vectors / settings.score_variance,
+            variances.T * settings.term_variance_with_vectors / settings.score_variance,
             np.tile(is_free * settings.vector_variance / sums.var(axis=0).sum(), (sums.shape[1], 1)),
             np.full(problem.n_classes, 1000.0),
         ]
