@@ -42,7 +42,7 @@ def subroutine(function: Callable[..., Any]) -> Any:
 
     Calling it from Python crashes the process. Without that entry it compiles twice as fast.
     """
-    options = _WITHOUT_ALLOCATION | {"no_cpython_wrapper": True, "forceinline": True}
+    options: dict[str, Any] = _WITHOUT_ALLOCATION | {"no_cpython_wrapper": True, "forceinline": True}
     return numba.njit(**options)(function)
 
 
