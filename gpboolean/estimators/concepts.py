@@ -5,18 +5,25 @@ from typing import NamedTuple
 
 import numpy as np
 
+from gpboolean.estimators.sampling import Sample, document_budget, refit_to_all, search_sample, teacher_of_all
 from gpboolean.estimators.task import Task
-from gpboolean.estimators.terms import TermMatrix, document_budget, read_terms, search_sample
-from gpboolean.estimators.vote import FittedVote, Vote, VoteOptions, nothing_found, to_model
+from gpboolean.estimators.terms import TermMatrix, read_terms
+from gpboolean.estimators.vote import FittedVote, Vote, VoteOptions, nothing_found, scan_for, to_model
 from gpboolean.model.records import Training
 from gpboolean.model.warnings import NO_CONCEPT
 from gpboolean.rules.rule import Rule
 from gpboolean.search.boosted.transformer import default_rule_count
-from gpboolean.search.concepts.search import find_concepts
+from gpboolean.search.concepts.search import Concept, find_concepts
 from gpboolean.search.concepts.seeds import grow_seeds
 from gpboolean.search.concepts.settings import SETTINGS, Problem
+from gpboolean.search.model_selection import validation_splits
+from gpboolean.search.teacher import Teacher
+from gpboolean.text.matcher import TermMatcher
 from gpboolean.text.vectors.encoders import CORPUS, Encoder
 from gpboolean.text.vectors.terms import TermVectors
+from gpboolean.utils.arrays import Floats
+from gpboolean.validation.calibration import temperature_scaling
+from gpboolean.validation.splits import Split
 
 
 class ConceptOptions(NamedTuple):
@@ -32,16 +39,24 @@ class ConceptOptions(NamedTuple):
 
 def fit_concepts(own: ConceptOptions, task: Task, options: VoteOptions, base: Vote | None = None) -> FittedVote:
     """Learn concepts with their weights. With a `base`, learn only what to add to its concepts."""
-    problem, data = _make_problem(own, task, options, base)
+    sample = search_sample(task, options.seed)
+    problem, data = _make_problem(own, sample, options, base)
     vectorizer = data.vectorizer
     result = find_concepts(problem, options.seed)
     if result is None and base is None:
         raise nothing_found("concept", vectorizer)
     concepts, intercepts, cut_short = result or ([], np.array(base and base.intercepts), False)
 
-    rules = [concept.rule for concept in concepts]
-    weights = np.array([concept.weights for concept in concepts]).reshape(-1, len(task.labels))
-    vote = Vote(rules, [concept.label for concept in concepts], weights, intercepts)
+    vote = _to_vote(concepts, intercepts)
+    presence = None
+    if sample.is_whole:
+        presence = data.presence(vote.rules, len(task.y))
+    elif concepts and base is None and not cut_short:
+        presence = scan_for(vote.rules, vectorizer.analyzer_, task.texts)
+        vote = refit_to_all(vote, sample, presence.counts(vote.rules))
+        concepts = [concept._replace(weights=row) for concept, row in zip(concepts, vote.weights, strict=True)]
+        concepts.sort(key=lambda concept: (concept.label, -concept.weights[concept.label]))
+        vote = _to_vote(concepts, vote.intercepts)
     n_unlabelled = len(data.texts) - len(problem.y)
     training = Training("concepts", len(task.texts), options.seed, cut_short=cut_short, unlabelled=n_unlabelled)
     if not concepts and base is None:
@@ -52,20 +67,24 @@ def fit_concepts(own: ConceptOptions, task: Task, options: VoteOptions, base: Vo
         for entry, concept in zip(model.rules, concepts, strict=True)
     )
     vectors = CORPUS if own.encoder is None else own.encoder.name
-    presence = data.presence(rules, len(task.y)) if len(problem.y) == len(task.y) else None
     return FittedVote(replace(model, kind="concepts", rules=entries, vectors=vectors), presence)
 
 
 def grow(own: ConceptOptions, task: Task, options: VoteOptions, given: Vote, seeds: list[int]) -> dict[int, Rule]:
     """Return each of the `seeds`, which are indices of given concepts, as a full concept."""
-    return grow_seeds(_make_problem(own, task, options, given)[0], seeds)
+    return grow_seeds(_make_problem(own, search_sample(task, options.seed), options, given)[0], seeds)
+
+
+def _to_vote(concepts: list[Concept], intercepts: Floats) -> Vote:
+    weights = np.array([concept.weights for concept in concepts]).reshape(-1, len(intercepts))
+    return Vote([concept.rule for concept in concepts], [concept.label for concept in concepts], weights, intercepts)
 
 
 def _make_problem(
-    own: ConceptOptions, task: Task, options: VoteOptions, base: Vote | None
+    own: ConceptOptions, sample: Sample, options: VoteOptions, base: Vote | None
 ) -> tuple[Problem, TermMatrix]:
-    sample = search_sample(task, options.seed)
-    data = read_terms(sample, options, SETTINGS.max_phrase, _unlabelled_sample(own.unlabelled, sample, options.seed))
+    task = sample.task
+    data = read_terms(task, options, SETTINGS.max_phrase, _unlabelled_sample(own.unlabelled, task, options.seed))
     given = None
     if base is not None:
         data, given = data.with_rules(base, counts_branches=True)
@@ -76,16 +95,17 @@ def _make_problem(
 
     # With a target, its concepts alone tell it from the rest.
     rule_classes = list(range(len(task.labels))) if task.target is None else [task.target]
+    # They only measure the teacher, which no seed should change.
+    splits = task.validation_folds(SETTINGS.folds, seed=0)
     problem = Problem(
         matrix=data.matrix,
-        y=sample.y,
-        weights=sample.weights,
-        # They only measure the teacher, which no seed should change.
-        splits=sample.validation_folds(SETTINGS.folds, seed=0),
+        y=task.y,
+        weights=task.weights,
+        splits=splits,
         terms=data.terms,
         term_costs=data.costs,
         # Given terms that the vocabulary lacks change all the vectors, so those are for this search alone.
-        vectors=sample.cached("vectors", encode) if data.terms is data.vectorizer.terms_ else encode(),
+        vectors=task.cached("vectors", encode) if data.terms is data.vectorizer.terms_ else encode(),
         n_classes=len(task.labels),
         rule_classes=rule_classes,
         n_concepts=options.n_rules or default_rule_count(len(rule_classes)),
@@ -93,8 +113,19 @@ def _make_problem(
         generations=own.generations,
         coherence=own.coherence,
         given=given,
+        teacher=None if sample.is_whole else _calibrated_teacher_of_all(sample, data, splits),
     )
     return problem, data
+
+
+def _calibrated_teacher_of_all(sample: Sample, data: TermMatrix, splits: list[Split]) -> Teacher:
+    y = sample.task.y
+    weights = sample.task.weights
+    splits = validation_splits(data.matrix, y, weights, splits, SETTINGS.validation_documents, seed=0)
+    tested = np.concatenate([np.zeros(0, np.int64), *(split.test for split in splits)])
+    matcher = TermMatcher(data.vectorizer.analyzer_, data.terms)
+    teacher, scores = teacher_of_all(sample, data.matrix, matcher, data.costs, tested)
+    return teacher.rescaled(*temperature_scaling(scores, y[tested], weights[tested])) if splits else teacher
 
 
 def _unlabelled_sample(texts: list[str], labelled: Task, seed: int) -> list[str]:

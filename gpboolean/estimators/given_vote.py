@@ -9,9 +9,10 @@ from scipy import sparse
 
 from gpboolean.codebook.given import GivenRule, GivenRules
 from gpboolean.estimators.given_rules import rule_notices, with_labels
+from gpboolean.estimators.sampling import search_sample
 from gpboolean.estimators.stacking import stack_with_words
 from gpboolean.estimators.task import Task
-from gpboolean.estimators.terms import read_terms, search_sample
+from gpboolean.estimators.terms import read_terms
 from gpboolean.estimators.vote import FittedVote, Vote, VoteOptions, scan_for, to_model
 from gpboolean.model.base import Model, RuleValues
 from gpboolean.model.records import ModelRule, Training
@@ -169,7 +170,7 @@ def _fit_weights(
 ) -> Vote:
     """Fit the intercepts, and the weights of the free rules."""
     if is_free.any():
-        sample = search_sample(task, options.seed)
+        sample = search_sample(task, options.seed).task
         try:
             data, fixed = read_terms(sample, options, SETTINGS.max_phrase).with_rules(vote, counts_branches)
         except NothingFoundError:

@@ -1,19 +1,23 @@
-"""Stacking the rules with models of the unigrams, for `with_words`."""
+"""Stacking the rules with models of all the words, for `with_words`."""
 
 from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
 
+from gpboolean.estimators.sampling import Sample, teacher_of_all
 from gpboolean.estimators.task import Task
 from gpboolean.estimators.vote import Vote, VoteOptions
 from gpboolean.gp.svm import fit_svm, svm_weights
+from gpboolean.rules.term import Term
 from gpboolean.search.logistic import one_hot
 from gpboolean.search.model_selection import OutOfFoldModel
 from gpboolean.search.teacher import effective_weights, fit_teacher
 from gpboolean.search.terms import default_min_df
+from gpboolean.text.matcher import TermMatcher
 from gpboolean.text.presence import Presence
-from gpboolean.utils.arrays import Floats
+from gpboolean.text.shapes import is_phrase
+from gpboolean.utils.arrays import Floats, Indices
 from gpboolean.utils.progress import tracked
 from gpboolean.validation.calibration import fit_stacking
 
@@ -21,6 +25,9 @@ from gpboolean.validation.calibration import fit_stacking
 _RULE_SCALE = 0.5
 # The scales of the three base models where there is no split to fit them on.
 _DEFAULT_SCALES = np.array([0.3, 0.3, 1.0])
+# In a large corpus, the cut-off for words and pairs in its sample, and the most weights that the pairs may have.
+_MIN_DF_IN_SAMPLE = 3
+_MAX_PAIR_WEIGHTS = 300_000
 
 
 class _LinearModel(NamedTuple):
@@ -52,6 +59,38 @@ def stack_with_words(
         words=tuple(vectorizer.terms_),
         word_weights=weights[len(vote.rules) :],
     )
+
+
+def stack_with_words_and_pairs(
+    vote: Vote, sample: Sample, out_of_fold_models: list[OutOfFoldModel], options: VoteOptions
+) -> Vote:
+    """Stack the vote, which a search found on a sample, with a model of words and pairs from all the documents."""
+    vectorizer = options.make_vectorizer(min_df=_MIN_DF_IN_SAMPLE, max_phrase=2)
+    vectorizer.set_params(max_phrase=min(vectorizer.max_phrase, 2), prefixes=False)
+    matrix = vectorizer.fit_transform(sample.task.texts)
+    columns = _words_and_commonest_pairs(vectorizer.terms_, matrix, len(sample.task.labels))
+    words = tuple(vectorizer.terms_[column] for column in columns)
+    tested = np.concatenate([np.zeros(0, np.int64), *(model.split.test for model in out_of_fold_models)])
+    matcher = TermMatcher(vectorizer.analyzer_, words)
+    teacher, scores = teacher_of_all(sample, matrix[:, columns], matcher, np.ones(len(words)), tested)
+    scales = _DEFAULT_SCALES[[0, -1]]
+    shifts = np.zeros(len(sample.task.labels))
+    if out_of_fold_models:
+        votes = [model.matches[model.split.test] @ model.weights + model.intercepts for model in out_of_fold_models]
+        scales, shifts = fit_stacking([np.vstack(votes), scores], sample.task.y[tested], sample.task.weights[tested])
+    return vote._replace(
+        weights=scales[0] * vote.weights,
+        intercepts=scales @ [vote.intercepts, teacher.intercepts] + shifts,
+        words=words,
+        word_weights=scales[1] * teacher.weights,
+    )
+
+
+def _words_and_commonest_pairs(terms: list[Term], matrix: sparse.csr_matrix, n_classes: int) -> Indices:
+    is_pair = np.array([is_phrase(term) for term in terms])
+    commonest_first = np.argsort(-matrix.getnnz(axis=0), kind="stable")
+    pairs = commonest_first[is_pair[commonest_first]][: _MAX_PAIR_WEIGHTS // (n_classes - 1)]
+    return np.union1d(np.flatnonzero(~is_pair), pairs)
 
 
 def _fit_scales(task: Task, words: sparse.csr_matrix, votes: list[OutOfFoldModel]) -> tuple[Floats, Floats]:

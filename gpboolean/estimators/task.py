@@ -78,8 +78,16 @@ class Task:
 
     def validation_folds(self, count: int, seed: int) -> list[Split]:
         """Return folds to choose and calibrate a model on. Only the `repeated_answers` may cross them."""
-        units = np.where(self.repeated_answers(), self.duplicates.max() + 1 + np.arange(len(self.y)), self.duplicates)
-        return folds(self.y.tolist(), count, seed, units, self.groups)
+        return folds(self.y.tolist(), count, seed, self._validation_units(), self.groups)
+
+    def related_to(self, rows: Indices) -> Flags:
+        """Flag those documents, and the ones that `validation_folds` would keep with them."""
+        units = self._validation_units()
+        is_related = np.isin(units, units[rows])
+        return is_related if self.groups is None else is_related | np.isin(self.groups, self.groups[rows])
+
+    def _validation_units(self) -> Indices:
+        return np.where(self.repeated_answers(), self.duplicates.max() + 1 + np.arange(len(self.y)), self.duplicates)
 
     def repeated_answers(self) -> Flags:
         """Flag the short texts that occur word for word more than once.

@@ -1,4 +1,4 @@
-"""The document-term matrix that a vote is searched on, which reads a sample of a large corpus."""
+"""The document-term matrix that a vote is searched on."""
 
 from collections.abc import Sequence
 from typing import NamedTuple, Self
@@ -10,7 +10,6 @@ from gpboolean.estimators.task import Task
 from gpboolean.estimators.vote import Vote, VoteOptions, scan_for
 from gpboolean.rules.rule import Rule
 from gpboolean.rules.term import Term, TermKind
-from gpboolean.search.boosted.settings import SETTINGS
 from gpboolean.search.fixed_rules import FixedRules
 from gpboolean.search.terms import default_min_df, term_costs
 from gpboolean.text.presence import Presence
@@ -66,29 +65,3 @@ def read_terms(task: Task, options: VoteOptions, max_phrase: int, unlabelled: Se
         return TermMatrix(vectorizer, texts, vectorizer.terms_, term_costs(vectorizer.terms_), matrix)
 
     return task.cached(("terms", max_phrase, len(unlabelled)), read)
-
-
-def search_sample(task: Task, seed: int) -> Task:
-    """Return the task itself if it is small enough. Otherwise subsample its large classes, and weight them up."""
-    sizes = np.bincount(task.y)
-    budget = document_budget(task.texts, len(sizes))
-    if len(task.texts) <= budget:
-        return task
-    # From the smallest up, a class is taken whole while it fits in an equal share of the budget that is left.
-    for done, size in enumerate(np.sort(sizes)):
-        limit = budget // (len(sizes) - done)
-        if limit < size:
-            break
-        budget -= size
-    taken = np.minimum(sizes, max(limit, SETTINGS.min_documents_per_class))
-    random = np.random.default_rng(seed)
-    rows = [random.choice(np.flatnonzero(task.y == label), count, replace=False) for label, count in enumerate(taken)]
-    sample = task.take(np.sort(np.concatenate(rows)))
-    sample.weights[:] *= (sizes / taken)[sample.y]
-    return sample
-
-
-def document_budget(texts: list[str], n_classes: int) -> int:
-    """Return the most texts like these that a search reads."""
-    mean_length = max(1.0, sum(map(len, texts)) / len(texts))
-    return int(min(SETTINGS.max_documents, SETTINGS.max_characters / mean_length, SETTINGS.max_cells / n_classes))

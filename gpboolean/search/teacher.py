@@ -34,8 +34,9 @@ class TeacherSettings:
     half_variance_df: int = 5
     #: With many classes, a term that a class never has gets a weight for it only if this many documents have the term.
     min_df_for_absence: int = 20
-    #: Passes of coordinate descent.
+    #: Passes of coordinate descent, and the fewest over a block of documents when it learns online.
     sweeps: int = 6
+    min_online_sweeps: int = 2
     #: With word vectors, the prior variance that comes from the terms' own weights, and from the vectors.
     term_variance_with_vectors: float = 24.0
     vector_variance: float = 10.0
@@ -57,7 +58,11 @@ class Teacher(NamedTuple):
         """Return each class's score, as documents by classes."""
         return matrix @ self.weights + self.intercepts
 
-    def soft_labels(self, matrix: sparse.csr_matrix, targets: Floats, weight: float) -> Floats:
+    def rescaled(self, scale: float, shifts: Floats) -> "Teacher":
+        """Return the teacher whose scores are this one's times `scale`, plus each class's shift."""
+        return Teacher(scale * self.weights, scale * self.intercepts + shifts)
+
+    def soft_labels(self, matrix: sparse.csr_matrix, targets: Floats, weight: float | Floats) -> Floats:
         """Move the targets (classes by documents) that part of the way to the teacher's probabilities."""
         probabilities = softmax(self.scores(matrix), axis=1).T
         return targets + weight * (probabilities - targets)
@@ -127,7 +132,7 @@ def calibrated_teacher(
     y = targets[:, tested].argmax(axis=0)
     scale, shifts = temperature_scaling(scores, y, weights[tested])
     loss = log_loss(scale * scores + shifts, y, weights[tested])
-    return Teacher(scale * teacher.weights, scale * teacher.intercepts + shifts), loss
+    return teacher.rescaled(scale, shifts), loss
 
 
 class _EmbeddingRegression:

@@ -93,7 +93,7 @@ class TermVectorizer(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None
         """Return the document-term matrix of the texts `X`."""
         check_is_fitted(self)
         matcher = TermMatcher(self.analyzer_, self.terms_)
-        return self._output(_to_matrix(matcher, matcher.batches(as_texts(X))), X)
+        return self._output(to_matrix(matcher, matcher.batches(as_texts(X))), X)
 
     def set_output(self, *, transform: str | None = None) -> Self:
         """Choose what `transform` returns, which is never dense.
@@ -151,7 +151,7 @@ class TermVectorizer(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None
         is_allowed = [term_filter.allows(term) for term in candidates]
         terms = list(compress(candidates, is_allowed))
         matcher = TermMatcher(analyzer, terms, reader=reader, term_tokens=list(compress(ngrams, is_allowed)))
-        matrix = _to_matrix(matcher, _with_progress("Finding terms", batches, len(texts)))
+        matrix = to_matrix(matcher, _with_progress("Finding terms", batches, len(texts)))
 
         # The document frequencies of shapes and prefixes are known only now.
         frequent = np.flatnonzero(matrix.getnnz(axis=0) >= self.min_df)
@@ -166,7 +166,7 @@ class TermVectorizer(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None
         return matrix if len(frequent) == len(terms) else matrix[:, frequent]
 
 
-def _to_matrix(matcher: TermMatcher, batches: Iterable[Batch]) -> sparse.csr_matrix:
+def to_matrix(matcher: TermMatcher, batches: Iterable[Batch]) -> sparse.csr_matrix:
     """Assemble the matcher's finds in all the batches into one binary CSR matrix."""
     indices = [np.zeros(0, dtype=np.int32)]
     row_lengths = [np.zeros(1, dtype=np.int64)]  # The leading zero of indptr.

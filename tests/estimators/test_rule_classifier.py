@@ -6,7 +6,6 @@ import pytest
 from sklearn.model_selection import cross_val_score
 
 from gpboolean import InputError, Notice, Rule, RuleClassifier, load, watch
-from gpboolean.estimators import terms
 from gpboolean.estimators.task import make_task
 from tests.samples import CUES, FILLER, tickets
 
@@ -78,11 +77,11 @@ def test_given_rules_are_kept_as_written_and_read_through_the_stemmer():
 
 
 def test_a_large_corpus_is_searched_on_a_sample_that_keeps_small_classes(monkeypatch):
-    monkeypatch.setattr(terms, "SETTINGS", replace(terms.SETTINGS, max_documents=200))
+    monkeypatch.setattr(sampling, "SETTINGS", replace(sampling.SETTINGS, max_documents=200))
     texts, labels = (
         a + b for a, b in zip(tickets(900, 0, ("billing", "login")), tickets(20, 1, ("delivery",)), strict=True)
     )
-    sample = terms.search_sample(make_task(texts, labels), 0)
+    sample = sampling.search_sample(make_task(texts, labels), 0).task
     assert np.bincount(sample.y).tolist() == [90, 20, 90]
     assert np.bincount(sample.y, sample.weights) == pytest.approx([450, 20, 450])
     classifier = fit(texts, labels)

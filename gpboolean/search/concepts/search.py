@@ -62,7 +62,9 @@ def find_concepts(problem: Problem, seed: int) -> Result | None:
 
 
 def concept_teacher(problem: Problem) -> Teacher:
-    """Fit the teacher to the labelled documents and the word vectors."""
+    """Fit the teacher to the labelled documents and the word vectors, unless the problem has one."""
+    if problem.teacher is not None:
+        return problem.teacher
     labelled = problem.matrix[: len(problem.y)]
     splits = validation_splits(labelled, problem.y, problem.weights, problem.splits, SETTINGS.validation_documents, 0)
     targets = one_hot(problem.y, problem.n_classes)

@@ -7,6 +7,7 @@ from scipy import sparse
 
 from gpboolean.rules.term import Term
 from gpboolean.search.fixed_rules import FixedRules
+from gpboolean.search.teacher import Teacher
 from gpboolean.text.vectors.terms import TermVectors
 from gpboolean.utils.arrays import Floats, Indices
 from gpboolean.validation.splits import Split
@@ -91,7 +92,7 @@ class Problem(NamedTuple):
 
     Rows of `matrix` beyond the length of `y` are unlabelled, and its columns are the `terms`. `splits` are of the
     labelled rows. Only the `rule_classes` get concepts. `coherence` multiplies the incoherence penalty. The concepts
-    are to add to any that are `given`.
+    are to add to any that are `given`. A `teacher` is given if it has learned from more documents than these.
     """
 
     matrix: sparse.csr_matrix
@@ -108,3 +109,4 @@ class Problem(NamedTuple):
     generations: int
     coherence: float = 1.0
     given: FixedRules | None = None
+    teacher: Teacher | None = None

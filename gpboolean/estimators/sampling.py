@@ -1,0 +1,118 @@
+"""The sample of a large corpus that a search reads, and what still learns from all the documents."""
+
+from collections.abc import Iterator
+from math import ceil
+from typing import NamedTuple
+
+import numpy as np
+from scipy import sparse
+
+from gpboolean.estimators.task import Task
+from gpboolean.estimators.vote import Vote
+from gpboolean.model.base import RuleValues
+from gpboolean.search.boosted.settings import SETTINGS
+from gpboolean.search.ensemble import fit_weights
+from gpboolean.search.logistic import one_hot
+from gpboolean.search.online import OnlineRegression, prior_variances
+from gpboolean.search.teacher import Teacher, effective_weights
+from gpboolean.text.matcher import TermMatcher
+from gpboolean.text.vectorizer import to_matrix
+from gpboolean.utils.arrays import Floats, Indices
+from gpboolean.utils.deadline import out_of_time
+from gpboolean.utils.progress import advance
+
+
+class Sample(NamedTuple):
+    """A `task` on some `rows` of a `whole` one, weighted so that each class counts as it does there."""
+
+    task: Task
+    rows: Indices
+    whole: Task
+
+    @property
+    def is_whole(self) -> bool:
+        """Whether the corpus was small enough to take no sample."""
+        return self.task is self.whole
+
+
+def search_sample(task: Task, seed: int) -> Sample:
+    """Take the task itself if it is small enough. Otherwise subsample its large classes, and weight them up."""
+    sizes = np.bincount(task.y)
+    budget = document_budget(task.texts, len(sizes))
+    if len(task.texts) <= budget:
+        return Sample(task, np.arange(len(task.y)), task)
+    # From the smallest up, a class is taken whole while it fits in an equal share of the budget that is left.
+    for done, size in enumerate(np.sort(sizes)):
+        limit = budget // (len(sizes) - done)
+        if limit < size:
+            break
+        budget -= size
+    taken = np.minimum(sizes, max(limit, SETTINGS.min_documents_per_class))
+    random = np.random.default_rng(seed)
+    drawn = [random.choice(np.flatnonzero(task.y == label), count, replace=False) for label, count in enumerate(taken)]
+    rows = np.sort(np.concatenate(drawn))
+    sampled = task.take(rows)
+    sampled.weights[:] *= (sizes / taken)[sampled.y]
+    return Sample(sampled, rows, task)
+
+
+def document_budget(texts: list[str], n_classes: int) -> int:
+    """Return the most texts like these that a search reads."""
+    mean_length = max(1.0, sum(map(len, texts)) / len(texts))
+    return int(min(SETTINGS.max_documents, SETTINGS.max_characters / mean_length, SETTINGS.max_cells / n_classes))
+
+
+def teacher_of_all(
+    sample: Sample, matrix: sparse.csr_matrix, matcher: TermMatcher, term_costs: Floats, tested: Indices
+) -> tuple[Teacher, Floats]:
+    """Fit a teacher to all the documents, in blocks as large as the sample, until the deadline.
+
+    `matrix` is the sample on the matcher's terms. Return the teacher, and the scores that it gave to the `tested` rows
+    of the sample before it had seen them or their like.
+    """
+    whole = sample.whole
+    weights = effective_weights(whole.weights)
+    variances = prior_variances(matrix.getnnz(axis=0) / matrix.shape[0], term_costs)
+    class_weights = np.bincount(whole.y, weights, len(whole.labels)).astype(float)
+    regression = OnlineRegression(variances, class_weights)
+    n_done = 0
+
+    def learn(rows: Indices) -> None:
+        nonlocal n_done
+        for block in _blocks(rows, len(sample.rows)):
+            if n_done and out_of_time():
+                return
+            batches = matcher.batches([whole.texts[row] for row in block.tolist()])
+            regression.update(to_matrix(matcher, batches), whole.y[block], weights[block])
+            n_done += len(block)
+            advance("Learning from all the documents", n_done, len(whole.y))
+
+    comes_last = whole.related_to(sample.rows[tested])
+    learn(np.flatnonzero(~comes_last))
+    scores = regression.teacher().scores(matrix[tested])
+    learn(np.flatnonzero(comes_last))
+    return regression.teacher(), scores
+
+
+def _blocks(rows: Indices, max_size: int) -> Iterator[Indices]:
+    """Share the rows out at random, since a file may be sorted by label or by date."""
+    if len(rows):
+        yield from np.array_split(np.random.default_rng(0).permutation(rows), ceil(len(rows) / max_size))
+
+
+def refit_to_all(vote: Vote, sample: Sample, values: RuleValues) -> Vote:
+    """Fit a vote's non-zero weights to all the documents, given the rules' values on them.
+
+    The rules were chosen to fit the sample's labels, so those would make the weights too large. As far as a document's
+    weight went into the sample, it takes the vote's own probabilities for its label.
+    """
+    whole = sample.whole
+    targets = one_hot(whole.y, len(whole.labels))
+    sampled_y = sample.task.y
+    inflation = np.bincount(whole.y)[sampled_y] / np.bincount(sampled_y)[sampled_y]
+    teacher = Teacher(vote.weights, vote.intercepts)
+    sampled_values = sparse.csr_matrix(values[sample.rows])
+    targets[:, sample.rows] = teacher.soft_labels(sampled_values, targets[:, sample.rows], inflation / inflation.max())
+    sample_weight = whole.weights / whole.weights.mean()
+    weights, intercepts = fit_weights(values.T, vote.classes, targets, sample_weight, initial_weights=vote.weights)
+    return vote._replace(weights=weights, intercepts=intercepts)
