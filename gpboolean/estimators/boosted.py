@@ -26,7 +26,7 @@ def fit_boosted(task: Task, options: VoteOptions, base: Vote | None = None) -> F
         classes = base.classes if task.target != 0 else [1 - label for label in base.classes]
         data, given = data.with_rules(_in_label_order(base, task)._replace(classes=classes), counts_branches=False)
     transformer = BoostedTransformer(target=task.target, n_components=options.n_rules)
-    if options.with_words:
+    if options.with_words and sample.is_whole:
         transformer.set_params(validation_documents=SETTINGS.stacking_documents)
     transformer.set_params(**options.transformer_params)
 

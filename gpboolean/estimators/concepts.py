@@ -121,10 +121,10 @@ def _make_problem(
 def _calibrated_teacher_of_all(sample: Sample, data: TermMatrix, splits: list[Split]) -> Teacher:
     y = sample.task.y
     weights = sample.task.weights
-    splits = validation_splits(data.matrix, y, weights, splits, SETTINGS.validation_documents, seed=0)
-    tested = np.concatenate([np.zeros(0, np.int64), *(split.test for split in splits)])
+    splits = validation_splits(data.matrix, y, weights, splits, min_documents=1, seed=0)
+    tested = splits[0].test if splits else np.zeros(0, np.int64)
     matcher = TermMatcher(data.vectorizer.analyzer_, data.terms)
-    teacher, scores = teacher_of_all(sample, data.matrix, matcher, data.costs, tested)
+    teacher, scores = teacher_of_all(sample, matcher, data.costs, tested)
     return teacher.rescaled(*temperature_scaling(scores, y[tested], weights[tested])) if splits else teacher
 
 

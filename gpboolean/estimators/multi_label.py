@@ -97,7 +97,7 @@ class OneAgainstRest:
     def _fit_labels(self, task: MultiLabelTask, given: GivenRules | None) -> Model:
         """Fit the commonest labels first, so that a deadline costs the rarest."""
         labels = sorted(task.labels, key=lambda label: -len(task.positives[label]))
-        options = self.options
+        options = replace(self.options, max_pair_weights=self.options.max_pair_weights // len(labels))
         if len(labels) > 1:
             options = replace(options, transformer_params=options.transformer_params | {"n_jobs": 1})
         jobs = []

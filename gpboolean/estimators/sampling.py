@@ -13,7 +13,7 @@ from gpboolean.model.base import RuleValues
 from gpboolean.search.boosted.settings import SETTINGS
 from gpboolean.search.ensemble import fit_weights
 from gpboolean.search.logistic import one_hot
-from gpboolean.search.online import OnlineRegression, prior_variances
+from gpboolean.search.online import OnlineRegression, online_variances
 from gpboolean.search.teacher import Teacher, effective_weights
 from gpboolean.text.matcher import TermMatcher
 from gpboolean.text.vectorizer import to_matrix
@@ -33,6 +33,13 @@ class Sample(NamedTuple):
     def is_whole(self) -> bool:
         """Whether the corpus was small enough to take no sample."""
         return self.task is self.whole
+
+    def topped_up_texts(self) -> list[str]:
+        """Return the sample's texts and others, up to its limit on characters. Short texts have few words each."""
+        others = np.delete(np.arange(len(self.whole.y)), self.rows)
+        drawn = [self.whole.texts[row] for row in np.random.default_rng(0).permutation(others).tolist()]
+        room = SETTINGS.max_characters - sum(map(len, self.task.texts))
+        return self.task.texts + drawn[: np.searchsorted(np.cumsum(list(map(len, drawn))), room)]
 
 
 def search_sample(task: Task, seed: int) -> Sample:
@@ -62,17 +69,16 @@ def document_budget(texts: list[str], n_classes: int) -> int:
     return int(min(SETTINGS.max_documents, SETTINGS.max_characters / mean_length, SETTINGS.max_cells / n_classes))
 
 
-def teacher_of_all(
-    sample: Sample, matrix: sparse.csr_matrix, matcher: TermMatcher, term_costs: Floats, tested: Indices
-) -> tuple[Teacher, Floats]:
+def teacher_of_all(sample: Sample, matcher: TermMatcher, term_costs: Floats, tested: Indices) -> tuple[Teacher, Floats]:
     """Fit a teacher to all the documents, in blocks as large as the sample, until the deadline.
 
-    `matrix` is the sample on the matcher's terms. Return the teacher, and the scores that it gave to the `tested` rows
-    of the sample before it had seen them or their like.
+    Return it with the scores that it gave to the `tested` rows of the sample before it had seen them or their like.
     """
     whole = sample.whole
     weights = effective_weights(whole.weights)
-    variances = prior_variances(matrix.getnnz(axis=0) / matrix.shape[0], term_costs)
+    matrix = to_matrix(matcher, matcher.batches(sample.task.texts))
+    sampled_weights = one_hot(sample.task.y, len(whole.labels)) * effective_weights(sample.task.weights)
+    variances = online_variances(matrix, sampled_weights, term_costs)
     class_weights = np.bincount(whole.y, weights, len(whole.labels)).astype(float)
     regression = OnlineRegression(variances, class_weights)
     n_done = 0

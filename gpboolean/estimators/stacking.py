@@ -25,9 +25,8 @@ from gpboolean.validation.calibration import fit_stacking
 _RULE_SCALE = 0.5
 # The scales of the three base models where there is no split to fit them on.
 _DEFAULT_SCALES = np.array([0.3, 0.3, 1.0])
-# In a large corpus, the cut-off for words and pairs in its sample, and the most weights that the pairs may have.
+# In a large corpus, the cut-off for words and pairs in its sample.
 _MIN_DF_IN_SAMPLE = 3
-_MAX_PAIR_WEIGHTS = 300_000
 
 
 class _LinearModel(NamedTuple):
@@ -67,17 +66,18 @@ def stack_with_words_and_pairs(
     """Stack the vote, which a search found on a sample, with a model of words and pairs from all the documents."""
     vectorizer = options.make_vectorizer(min_df=_MIN_DF_IN_SAMPLE, max_phrase=2)
     vectorizer.set_params(max_phrase=min(vectorizer.max_phrase, 2), prefixes=False)
-    matrix = vectorizer.fit_transform(sample.task.texts)
-    columns = _words_and_commonest_pairs(vectorizer.terms_, matrix, len(sample.task.labels))
-    words = tuple(vectorizer.terms_[column] for column in columns)
-    tested = np.concatenate([np.zeros(0, np.int64), *(model.split.test for model in out_of_fold_models)])
-    matcher = TermMatcher(vectorizer.analyzer_, words)
-    teacher, scores = teacher_of_all(sample, matrix[:, columns], matcher, np.ones(len(words)), tested)
+    df = vectorizer.fit_transform(sample.topped_up_texts()).getnnz(axis=0)
+    max_pairs = options.max_pair_weights // (len(sample.task.labels) - 1)
+    words = _words_and_commonest_pairs(vectorizer.terms_, df, max_pairs)
+    # One split only: together they may test the whole of a small class, which the teacher would then not have seen.
+    out_of_fold = out_of_fold_models[0] if out_of_fold_models else None
+    tested = np.zeros(0, np.int64) if out_of_fold is None else out_of_fold.split.test
+    teacher, scores = teacher_of_all(sample, TermMatcher(vectorizer.analyzer_, words), np.ones(len(words)), tested)
     scales = _DEFAULT_SCALES[[0, -1]]
     shifts = np.zeros(len(sample.task.labels))
-    if out_of_fold_models:
-        votes = [model.matches[model.split.test] @ model.weights + model.intercepts for model in out_of_fold_models]
-        scales, shifts = fit_stacking([np.vstack(votes), scores], sample.task.y[tested], sample.task.weights[tested])
+    if out_of_fold is not None:
+        votes = out_of_fold.matches[tested] @ out_of_fold.weights + out_of_fold.intercepts
+        scales, shifts = fit_stacking([votes, scores], sample.task.y[tested], sample.task.weights[tested])
     return vote._replace(
         weights=scales[0] * vote.weights,
         intercepts=scales @ [vote.intercepts, teacher.intercepts] + shifts,
@@ -86,11 +86,11 @@ def stack_with_words_and_pairs(
     )
 
 
-def _words_and_commonest_pairs(terms: list[Term], matrix: sparse.csr_matrix, n_classes: int) -> Indices:
+def _words_and_commonest_pairs(terms: list[Term], df: Indices, max_pairs: int) -> tuple[Term, ...]:
     is_pair = np.array([is_phrase(term) for term in terms])
-    commonest_first = np.argsort(-matrix.getnnz(axis=0), kind="stable")
-    pairs = commonest_first[is_pair[commonest_first]][: _MAX_PAIR_WEIGHTS // (n_classes - 1)]
-    return np.union1d(np.flatnonzero(~is_pair), pairs)
+    commonest_first = np.argsort(-df, kind="stable")
+    pairs = commonest_first[is_pair[commonest_first]][:max_pairs]
+    return tuple(terms[column] for column in np.union1d(np.flatnonzero(~is_pair), pairs))
 
 
 def _fit_scales(task: Task, words: sparse.csr_matrix, votes: list[OutOfFoldModel]) -> tuple[Floats, Floats]:

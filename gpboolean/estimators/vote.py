@@ -29,6 +29,8 @@ class VoteOptions:
     with_words: bool
     vectorizer_params: dict[str, Any]
     transformer_params: dict[str, Any]
+    #: The most weights that `with_words` gives to pairs of words. It bounds the model's file and its time to load.
+    max_pair_weights: int = 300_000
 
     def make_vectorizer(self, **defaults: Any) -> TermVectorizer:
         """Return a vectoriser with the user's parameters, and these defaults for the others."""

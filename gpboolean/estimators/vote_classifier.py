@@ -26,13 +26,14 @@ from gpboolean.model.statistics import with_training_metrics
 from gpboolean.model.warnings import GIVEN_RULES, notify_all
 from gpboolean.search.base import MAX_COMPONENTS
 from gpboolean.text.tokenizers.base import TokenizerLike
+from gpboolean.utils.arrays import Indices
 from gpboolean.utils.checks import check_integer, check_number
 from gpboolean.utils.deadline import Deadline, out_of_time, stop_at
 from gpboolean.utils.errors import InputError
 from gpboolean.validation.splits import Split
 
-# Whoever stopped a search will not wait for a long scan, so its training metrics are taken on at most this many.
-_MAX_DOCUMENTS_IF_CUT_SHORT = 50_000
+# Where a scan of all the documents would take too long, training metrics are taken on about this many.
+_MAX_SCANNED_DOCUMENTS = 50_000
 
 
 class VoteClassifier(TextClassifier):
@@ -185,7 +186,11 @@ def _fit_vote(
 
 
 def _with_training_metrics(fitted: FittedVote, task: Task) -> Model:
-    if fitted.model.training.cut_short and fitted.presence is None:
-        step = ceil(len(task.y) / _MAX_DOCUMENTS_IF_CUT_SHORT)
-        task = task.take(np.arange(0, len(task.y), step))
+    # Nobody waits after stopping a search, and finding all the words again takes as long as learning their weights.
+    if fitted.presence is None and (fitted.model.training.cut_short or fitted.model.words):
+        task = task.take(_every_nth_of_each_class(task.y, ceil(len(task.y) / _MAX_SCANNED_DOCUMENTS)))
     return with_training_metrics(fitted.model, task.texts, task.document_labels(), fitted.presence)
+
+
+def _every_nth_of_each_class(y: Indices, step: int) -> Indices:
+    return np.sort(np.concatenate([np.flatnonzero(y == label)[::step] for label in np.unique(y)]))

@@ -109,4 +109,4 @@ def _notify_about_model(model: Model) -> None:
             "Put spaces around those characters in the texts, as the manual's page on quanteda does."
         )
     if model.words is not None:
-        notify(f"The {counted(len(model.words.words), 'single word')} that vote beside the rules are not exported.")
+        notify(f"The {counted(len(model.words.words), model.words.noun)} that vote beside the rules are not exported.")

@@ -10,7 +10,7 @@ from gpboolean.export.translator import Translator
 from gpboolean.model.base import Model, as_model
 from gpboolean.rules.rule import Rule
 from gpboolean.text.analyzer import Analyzer
-from gpboolean.utils.errors import InputError, notify, parameter
+from gpboolean.utils.errors import InputError, counted, notify, parameter
 from gpboolean.utils.labels import Label
 from gpboolean.utils.printable import printable
 
@@ -240,7 +240,7 @@ def _notify_about_model(model: Model, target: Target) -> None:
     if model.default_label is not None:
         notify(f"The label {model.default_label!r} has no query: it is for the documents that none matches.")
     if model.words is not None:
-        notify(f"The {len(model.words.words):,} single words that vote beside the rules are not exported.")
+        notify(f"The {counted(len(model.words.words), model.words.noun)} that vote beside the rules are not exported.")
 
 
 def _notify_about_tokens(translator: Translator) -> None:

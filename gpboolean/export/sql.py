@@ -92,8 +92,8 @@ def _check_model(model: Model) -> None:
     remedy = f"run {_COMMANDS[model.kind]} again on the same data, with `rules='model.json'` `tokenizer='sql'`"
     if model.words is not None:
         raise InputError(
-            f"{counted(len(model.words.words), 'single word')} vote beside this model's rules, which is too many for a "
-            f"statement. To keep the rules alone, {remedy} and without `with_words`."
+            f"{counted(len(model.words.words), model.words.noun)} vote beside this model's rules, which is too many "
+            f"for a statement. To keep the rules alone, {remedy} and without `with_words`."
         )
     if analyzer.tokenizer != "sql":
         raise InputError(

@@ -104,7 +104,7 @@ class Audit:
         training = self.saved.training
         if len(self.outcomes.texts) != training.documents:
             return False
-        # The statistics of a search that was cut short may be from a sample.
+        # The statistics of a large corpus may be from a sample.
         if training.scores and training.scores.documents != training.documents:
             return None
         pairs = zip(self.saved.rules, np.count_nonzero(self.outcomes.fired, axis=0).tolist(), strict=True)

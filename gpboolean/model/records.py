@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from gpboolean.model.serialization import StoredDict, StoredRule, StoredTerm
+from gpboolean.text.shapes import is_phrase
 from gpboolean.utils.labels import Label
 from gpboolean.validation.metrics import Scores
 from gpboolean.validation.operating_point import Constraint
@@ -103,11 +104,19 @@ class ModelRule:
 
 @dataclass(frozen=True)
 class WordWeights:
-    """The unigrams of a model that has them: `weights[i][j]` is what word `j` adds to the score of `labels[i]`."""
+    """The words, and any pairs of words, that vote beside the rules.
+
+    `weights[i][j]` is what ``words[j]`` adds to the score of ``labels[i]``.
+    """
 
     words: tuple[StoredTerm, ...]
     labels: tuple[Label, ...]
     weights: tuple[tuple[float, ...], ...]
+
+    @property
+    def noun(self) -> str:
+        """What a report calls one of them."""
+        return "other term" if any(map(is_phrase, self.words)) else "single word"
 
 
 @dataclass(frozen=True)

@@ -115,7 +115,7 @@ def summarise(
         caveats=list(caveats(training, labels, target)),
         source=_source_phrase(training),
         given=_given_sentence(training, len(rules)),
-        words=f"{counted(len(words.words), 'single word')} vote as well, and are not shown." if words else None,
+        words=f"{counted(len(words.words), words.noun)} vote as well, and are not shown." if words else None,
         default=None if default_label is None else f"A text that no query matches gets the default, {default_label!r}.",
         constraint=_constraint_sentence(training.promise) if training.promise else None,
         held_out_queries=_held_out_queries(training, target),

@@ -142,8 +142,8 @@ def _threshold_table(model: Model, explanation: Record) -> Table:
             remark = f"fired by {_cause(rule)}"
             cell = _concept_cell(model, rule) if model.counts_branches else _rule_cell(rule, remark)
             grid.add_row(_number(rule), cell, signed(rule["contributions"][label]))
-        if row["words_total"]:
-            grid.add_row("", "single words", signed(row["words_total"]))
+        if model.words and row["words_total"]:
+            grid.add_row("", f"{model.words.noun}s", signed(row["words_total"]))
         grid.add_section()
     return grid
 
@@ -175,8 +175,12 @@ def _score_table(model: Model, columns: list[Record], rules: list[Record], words
         cells = [signed(votes[label]) if label in votes else "" for label in labels]
         cell = _concept_cell(model, rule) if model.counts_branches else _rule_cell(rule, remark)
         grid.add_row(_number(rule), cell, *cells)
-    if words:
-        grid.add_row("", _words_cell(words, best, runner_up), *(signed(column["words_total"]) for column in columns))
+    if model.words and words:
+        grid.add_row(
+            "",
+            _words_cell(words, model.words.noun, best, runner_up),
+            *(signed(column["words_total"]) for column in columns),
+        )
     grid.add_row("", "score", *(signed(column["score"]) for column in columns), style="bold")
     grid.add_row("", "probability", *(percent(column["probability"]) for column in columns))
     return Group(*legend, grid)
@@ -224,10 +228,10 @@ def _rule_cell(rule: Record, remark: str) -> Group:
     return _with_remark(rule_text(Rule.parse(rule["rule"])), remark)
 
 
-def _words_cell(words: list[Record], best: Label, runner_up: Label) -> Group:
+def _words_cell(words: list[Record], noun: str, best: Label, runner_up: Label) -> Group:
     strongest = by_margin(words, best, runner_up)[:_MAX_WORDS]
     listed = ", ".join(f"{word['term']} {signed(margin(word, best, runner_up))}" for word in strongest)
-    return _with_remark(Text(counted(len(words), "single word")), f"strongest, for {best} over {runner_up}: {listed}")
+    return _with_remark(Text(counted(len(words), noun)), f"strongest, for {best} over {runner_up}: {listed}")
 
 
 def _with_remark(line: Text, remark: str) -> Group:

@@ -270,7 +270,12 @@ def _positive_terms(rule: Rule) -> Iterator[Term]:
 def _statistics_source(model: Model, measured: Scores | None) -> str | None:
     if measured is not None:
         return f"the {counted(measured.documents, 'document')} given"
-    return None if model.training.edited else "the training documents, so they are optimistic"
+    training = model.training
+    if training.edited:
+        return None
+    if training.scores and training.scores.documents < training.documents:
+        return f"{training.scores.documents:,} of the training documents, so they are optimistic"
+    return "the training documents, so they are optimistic"
 
 
 def _legend(model: Model, source: str) -> Text:

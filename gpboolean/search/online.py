@@ -11,7 +11,7 @@ from scipy.special import softmax
 
 from gpboolean.gp.inverted_index import Csr
 from gpboolean.search.logistic import SoftmaxState, one_hot, sweep
-from gpboolean.search.teacher import SETTINGS, Teacher
+from gpboolean.search.teacher import SETTINGS, Teacher, prior_variances
 from gpboolean.utils.arrays import Floats, Indices
 
 
@@ -20,8 +20,8 @@ class OnlineRegression:
 
     Parameters
     ----------
-    variances : ndarray of shape (terms,)
-        The prior variance of each term's weights.
+    variances : ndarray of shape (classes, terms)
+        The prior variance of each weight.
     class_weights : ndarray of shape (classes,)
         The total weight of each class's documents, which gives the first intercepts.
     """
@@ -30,7 +30,7 @@ class OnlineRegression:
         n_classes = len(class_weights)
         # The intercepts are the weights of a last term that every document has. So a block that lacks a class
         # cannot undo what the others have shown of it.
-        self._precisions = np.tile(1 / np.r_[variances, 1.0], (n_classes, 1))
+        self._precisions = 1 / np.column_stack([variances, np.ones(n_classes)])
         if n_classes == 2:  # Only the difference of the scores counts.
             self._precisions[0] = np.inf
         self._weights = np.zeros(self._precisions.shape)
@@ -61,7 +61,13 @@ class OnlineRegression:
         return Teacher(self._weights[:, :-1].T.copy(), self._weights[:, -1].copy())
 
 
-def prior_variances(df: Floats, term_costs: Floats) -> Floats:
-    """Return how far each term's weights may stray from zero, given the share of the documents that have it."""
-    variances = term_costs**-2.0
-    return variances * SETTINGS.score_variance / (variances @ df)
+def online_variances(matrix: sparse.csr_matrix, class_weights: Floats, term_costs: Floats) -> Floats:
+    """Return classes by terms: how far each weight may stray from zero, given a sample of the documents.
+
+    Half is the teacher's naive Bayes prior, by which a few documents can give a clear term a large weight. Half is
+    the same for all terms, since the other documents may show what the sample does not.
+    """
+    df = matrix.getnnz(axis=0)
+    flat = term_costs**-2.0
+    flat *= SETTINGS.score_variance * matrix.shape[0] / (flat @ df)
+    return (flat + prior_variances(matrix, class_weights, df, term_costs)) / 2

@@ -84,7 +84,7 @@ def fit_teacher(
 ) -> Teacher:
     """Fit the teacher to `targets`, which are classes by documents. A term's cost shrinks its weight."""
     documents_of = Csr.from_matrix(matrix.tocsc())
-    variances = _prior_variances(matrix, targets * weights, np.diff(documents_of.indptr), term_costs)
+    variances = prior_variances(matrix, targets * weights, np.diff(documents_of.indptr), term_costs)
     state = SoftmaxState.initial(targets, weights)
     embedding = None
     if vectors is not None:
@@ -190,7 +190,7 @@ def effective_weights(weights: Floats) -> Floats:
     return relative * (relative.sum() / (relative**2).sum())
 
 
-def _prior_variances(matrix: sparse.csr_matrix, class_weights: Floats, df: Indices, term_costs: Floats) -> Floats:
+def prior_variances(matrix: sparse.csr_matrix, class_weights: Floats, df: Indices, term_costs: Floats) -> Floats:
     """Return classes by terms: how far each weight may stray from zero."""
     variances = _naive_bayes_ratios(matrix, class_weights, df)
     variances *= df / (df + SETTINGS.half_variance_df) / term_costs**2

@@ -6,6 +6,7 @@ import pytest
 from sklearn.model_selection import cross_val_score
 
 from gpboolean import InputError, Notice, Rule, RuleClassifier, load, watch
+from gpboolean.estimators import sampling
 from gpboolean.estimators.task import make_task
 from tests.samples import CUES, FILLER, tickets
 

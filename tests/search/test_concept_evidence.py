@@ -15,7 +15,7 @@ from gpboolean.search.concepts.settings import SETTINGS
 from gpboolean.search.concepts.stability import Evidence
 from gpboolean.search.distillation import Mixing, distil, synthetic_samples
 from gpboolean.search.logistic import one_hot
-from gpboolean.search.teacher import Teacher, _prior_variances, fit_teacher
+from gpboolean.search.teacher import Teacher, fit_teacher, prior_variances
 from tests.samples import FILLER
 from tests.search.synonyms import GROUPS, UNSEEN, columns_of, problem_of, reviews, vocabulary, with_unseen
 
@@ -35,7 +35,7 @@ def optimal_probabilities(problem):
     matrix = problem.matrix.toarray().astype(float)
     vectors = problem.vectors
     targets = one_hot(problem.y, problem.n_classes)
-    variances = _prior_variances(problem.matrix, targets * problem.weights, matrix.sum(axis=0), problem.term_costs)
+    variances = prior_variances(problem.matrix, targets * problem.weights, matrix.sum(axis=0), problem.term_costs)
     sums = matrix[:, vectors.columns] @ (vectors.words * vectors.idf[:, None])
     sums -= sums.mean(axis=0)
     is_free = np.arange(problem.n_classes) >= (problem.n_classes == 2)
