@@ -8,7 +8,7 @@ import numpy as np
 
 from gpboolean.gp.fitness import FBetaFitness, Penalties, as_flags
 from gpboolean.gp.gplearn_adapter import Functions
-from gpboolean.gp.jit import allocating_kernel
+from gpboolean.gp.jit import allocating_kernel, kernel
 from gpboolean.gp.operators import Breeding
 from gpboolean.gp.trees import Individual, Population, copy_nodes, tree_at
 from gpboolean.utils.arrays import Flags, Floats, Indices
@@ -87,10 +87,16 @@ def run(data: Any, config: RunConfig, engine: Engine, label: int, seed: int) -> 
     return history
 
 
+@kernel
 def _finite_mean(values: Floats) -> float:
     """Return the mean, without the trees that were too large or had no score."""
-    finite = values[np.isfinite(values)]
-    return float(finite.mean()) if len(finite) else np.nan
+    total = 0.0
+    count = 0
+    for index in range(len(values)):
+        if np.isfinite(values[index]):
+            total += values[index]
+            count += 1
+    return total / count if count else np.nan
 
 
 @allocating_kernel

@@ -132,9 +132,14 @@ def replace_subtree(parent: Tree, start: int, subtree: Tree, child: Tree) -> int
     length = len(parent) - (end - start) + len(subtree)
     if length > len(child):
         return 0
-    copy_nodes(parent[:start], child)
-    copy_nodes(subtree, child[start:])
-    copy_nodes(parent[end:], child[start + len(subtree) :])
+    # Trees are short, so one loop without branches is quicker than three copies, whose ends are mispredicted.
+    growth = length - len(parent)
+    for index in range(length):
+        offset = np.uint32(index - start)
+        is_new = offset < len(subtree)
+        old_node = parent[np.uint32((index - growth * (index >= start)) * (not is_new))]
+        new_node = subtree[np.uint32(offset * is_new)]
+        child[index] = old_node + (new_node - old_node) * is_new
     return length
 
 
