@@ -19,7 +19,7 @@ from gpboolean.gp.bitsets import (
 )
 from gpboolean.gp.engine import RunConfig, ScoredPopulation
 from gpboolean.gp.fitness import Penalties, overrides
-from gpboolean.gp.jit import allocating_kernel, subroutine
+from gpboolean.gp.jit import kernel, subroutine
 from gpboolean.gp.operators import breed, ramped_half_and_half
 from gpboolean.gp.random import make_rng
 from gpboolean.gp.scoring import Scorer, limit_size, program_scorer, tree_scorer
@@ -108,7 +108,6 @@ def make_fitness_cases(positive: Flags, weights: Floats, seen: Flags) -> Fitness
     )
 
 
-@allocating_kernel
 def score_population(
     population: Population, columns: Bitsets, cases: FitnessCases, penalties: Penalties
 ) -> ScoredPopulation:
@@ -119,7 +118,7 @@ def score_population(
     return scored
 
 
-@subroutine
+@kernel
 def _score_trees(
     scored: ScoredPopulation, columns: Bitsets, cases: FitnessCases, penalties: Penalties, stack: Indices
 ) -> None:

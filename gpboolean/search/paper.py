@@ -1,9 +1,8 @@
 """The published search: each feature is the best tree of an independent GP run."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from copy import copy
 from dataclasses import dataclass
-from functools import cache
 from itertools import cycle, islice
 from math import nan
 from statistics import fmean
@@ -204,13 +203,8 @@ class BooleanTransformer(RuleTransformer):
         self.metric_ = config.metric
         self.cut_short_ = sum(map(len, histories)) < n_runs * self.generations
         generations = range(max(map(len, histories)))
-
-        @cache  # A run's best tree seldom changes.
-        def output_of(nodes: bytes) -> bytes:
-            return np.packbits(tree_output(np.frombuffer(nodes, np.int32).copy(), columns, len(data.y))).tobytes()
-
         # For each generation, the features with their classes; and for each run, the best tree of each generation.
-        self._picks = [_distinct_bests(histories, labels, number, output_of, len(data.y)) for number in generations]
+        self._picks = [_distinct_bests(histories, labels, number, columns, len(data.y)) for number in generations]
         self._runs = [[generation.best for generation in history] for history in histories]
         self._use_generation(-1)
         self._set_run_details([_details(histories, number, config.metric.sign) for number in generations])
@@ -318,11 +312,7 @@ class BooleanTransformer(RuleTransformer):
 
 
 def _distinct_bests(
-    histories: list[list[Generation]],
-    labels: list[int],
-    number: int,
-    output_of: Callable[[bytes], bytes],
-    documents: int,
+    histories: list[list[Generation]], labels: list[int], number: int, columns: Bitsets, documents: int
 ) -> list[tuple[int, Individual]]:
     """Pick each run's best tree of a generation whose output is neither constant nor that of an earlier pick."""
     picks = []
@@ -330,7 +320,7 @@ def _distinct_bests(
     for history, label in zip(histories, labels, strict=False):
         generation = history[min(number, len(history) - 1)]
         for individual in generation.individuals():
-            output = output_of(individual.tree.tobytes())
+            output = np.packbits(tree_output(individual.tree, columns, documents)).tobytes()
             if output not in taken:
                 taken.add(output)
                 picks.append((label, individual))
