@@ -125,7 +125,7 @@ def _score_trees(
     nodes, starts = scored.population
     for index in range(len(scored.fitness)):
         for ahead in range(starts[index] + _LOOKAHEAD, min(starts[index + 1] + _LOOKAHEAD, len(nodes))):
-            prefetch(address(columns, max(nodes[ahead], 0)))
+            prefetch(address(columns, max(nodes[np.uint64(ahead)], 0)))
         tree = tree_at(scored.population, index)
         output = evaluate(tree, columns, cases.buffer, stack)
         hits = total_weight(output, cases.positive_weights)

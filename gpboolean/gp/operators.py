@@ -104,8 +104,10 @@ def tournament(fitness: Floats, size: int, rng: Rng) -> int:
     best = fitness[winner]
     for _ in range(size - 1):
         rival = randint(rng, len(fitness))
-        winner += (rival - winner) * (fitness[rival] > best)  # A branch here would be mispredicted.
-        best = max(best, fitness[rival])
+        score = fitness[np.uint64(rival)]
+        is_better = score > best
+        winner += (rival - winner) * is_better  # A branch here would be mispredicted.
+        best = score if is_better else best
     return winner
 
 
@@ -132,14 +134,13 @@ def replace_subtree(parent: Tree, start: int, subtree: Tree, child: Tree) -> int
     length = len(parent) - (end - start) + len(subtree)
     if length > len(child):
         return 0
-    # Trees are short, so one loop without branches is quicker than three copies, whose ends are mispredicted.
-    growth = length - len(parent)
+    # One loop is quicker than three short copies, each of which LLVM would try to vectorise.
+    stop = start + len(subtree)
     for index in range(length):
-        offset = np.uint32(index - start)
-        is_new = offset < len(subtree)
-        old_node = parent[np.uint32((index - growth * (index >= start)) * (not is_new))]
-        new_node = subtree[np.uint32(offset * is_new)]
-        child[index] = old_node + (new_node - old_node) * is_new
+        if start <= index < stop:
+            child[index] = subtree[np.uint64(index - start)]
+        else:
+            child[index] = parent[np.uint64(index + (end - stop) * (index >= stop))]
     return length
 
 
@@ -172,7 +173,7 @@ def _cut_point(tree: Tree, breeding: Breeding, rng: Rng) -> int:
     wants_function = len(tree) > 1 and uniform(rng) < breeding.p_function_cut
     while True:
         index = randint(rng, len(tree))
-        if (tree[index] < 0) == wants_function:
+        if (tree[np.uint64(index)] < 0) == wants_function:
             return index
 
 

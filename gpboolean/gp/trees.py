@@ -73,7 +73,7 @@ def subtree_end(tree: Tree, start: int) -> int:
     end = start
     missing = 1
     while missing:
-        missing += arity(tree[end]) - 1
+        missing += arity(tree[np.uint64(end)]) - 1
         end += 1
     return end
 
