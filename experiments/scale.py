@@ -26,7 +26,7 @@ import gpboolean
 SIZES = (10_000, 100_000, 1_000_000)
 QUICK_SIZES = (500,)
 TEST_DOCUMENTS = 50_000
-WARM_UP_DOCUMENTS = 100
+WARM_UP_STRIDE = 20
 PEER = "bigram SVM"
 MODELS = ("fit", "concepts", "fit --with-words", PEER)
 FORMATS = {"accuracy, %": ".1f", "seconds": ",.0f", "MB": ",.0f", "predicted a second": ",.0f"}
@@ -84,11 +84,16 @@ def make_model(name: str, *, quick: bool) -> Any:
     return gpboolean.RuleClassifier(random_state=0, with_words=name != "fit", **params)
 
 
+def load_kernels(model: Any) -> None:
+    """Fit the model to a few reviews."""
+    reviews = gpboolean.read_corpus("movie-reviews")
+    model.fit(reviews.texts[::WARM_UP_STRIDE], reviews.labels[::WARM_UP_STRIDE])
+
+
 def measure_model(name: str, train: Path, test: Path, *, quick: bool) -> Metrics:
     """Read the file and fit a model; then predict the test documents, with a saved model if it is ours."""
+    load_kernels(make_model(name, quick=quick))
     corpus, read_seconds = timed(gpboolean.read_corpus, train)
-    # Loads the kernels.
-    make_model(name, quick=quick).fit(corpus.texts[:WARM_UP_DOCUMENTS], corpus.labels[:WARM_UP_DOCUMENTS])
     model = make_model(name, quick=quick)
     stages = StageTimer()
     with gpboolean.watch(stages):
