@@ -11,7 +11,6 @@ from gpboolean.model.records import Training
 from gpboolean.search.boosted.settings import SETTINGS
 from gpboolean.search.boosted.transformer import BoostedTransformer
 from gpboolean.search.model_selection import OutOfFoldModel
-from gpboolean.utils.deadline import out_of_time
 
 Weighted = TypeVar("Weighted", Vote, OutOfFoldModel)
 
@@ -44,8 +43,7 @@ def fit_boosted(task: Task, options: VoteOptions, base: Vote | None = None) -> F
     if options.with_words and (sample.is_whole or cut_short):
         vote = stack_with_words(vote, sample.task, data.presence(rules, len(sample.rows)), out_of_fold_models, options)
     elif options.with_words:
-        vote = stack_with_words_and_pairs(vote, sample, out_of_fold_models, options)
-        cut_short = out_of_time()
+        vote, cut_short = stack_with_words_and_pairs(vote, sample, out_of_fold_models, options)
     elif not (sample.is_whole or cut_short) and base is None:
         presence = scan_for(rules, vectorizer.analyzer_, task.texts)
         vote = refit_to_all(vote, sample, presence.fired(rules))

@@ -17,13 +17,12 @@ from gpboolean.search.concepts.search import Concept, find_concepts
 from gpboolean.search.concepts.seeds import grow_seeds
 from gpboolean.search.concepts.settings import SETTINGS, Problem
 from gpboolean.search.model_selection import validation_splits
-from gpboolean.search.teacher import Teacher
 from gpboolean.text.matcher import TermMatcher
 from gpboolean.text.vectors.encoders import CORPUS, Encoder
 from gpboolean.text.vectors.terms import TermVectors
 from gpboolean.utils.arrays import Floats
+from gpboolean.utils.deadline import current_deadline, stop_at
 from gpboolean.validation.calibration import temperature_scaling
-from gpboolean.validation.splits import Split
 
 
 class ConceptOptions(NamedTuple):
@@ -40,12 +39,14 @@ class ConceptOptions(NamedTuple):
 def fit_concepts(own: ConceptOptions, task: Task, options: VoteOptions, base: Vote | None = None) -> FittedVote:
     """Learn concepts with their weights. With a `base`, learn only what to add to its concepts."""
     sample = search_sample(task, options.seed)
-    problem, data = _make_problem(own, sample, options, base)
+    problem, data = _make_problem(own, sample.task, options, base)
+    problem, is_teacher_cut_short = (problem, False) if sample.is_whole else _with_teacher_of_all(problem, sample, data)
     vectorizer = data.vectorizer
     result = find_concepts(problem, options.seed)
     if result is None and base is None:
         raise nothing_found("concept", vectorizer)
     concepts, intercepts, cut_short = result or ([], np.array(base and base.intercepts), False)
+    cut_short |= is_teacher_cut_short
 
     vote = _to_vote(concepts, intercepts)
     presence = None
@@ -72,7 +73,7 @@ def fit_concepts(own: ConceptOptions, task: Task, options: VoteOptions, base: Vo
 
 def grow(own: ConceptOptions, task: Task, options: VoteOptions, given: Vote, seeds: list[int]) -> dict[int, Rule]:
     """Return each of the `seeds`, which are indices of given concepts, as a full concept."""
-    return grow_seeds(_make_problem(own, search_sample(task, options.seed), options, given)[0], seeds)
+    return grow_seeds(_make_problem(own, search_sample(task, options.seed).task, options, given)[0], seeds)
 
 
 def _to_vote(concepts: list[Concept], intercepts: Floats) -> Vote:
@@ -81,9 +82,8 @@ def _to_vote(concepts: list[Concept], intercepts: Floats) -> Vote:
 
 
 def _make_problem(
-    own: ConceptOptions, sample: Sample, options: VoteOptions, base: Vote | None
+    own: ConceptOptions, task: Task, options: VoteOptions, base: Vote | None
 ) -> tuple[Problem, TermMatrix]:
-    task = sample.task
     data = read_terms(task, options, SETTINGS.max_phrase, _unlabelled_sample(own.unlabelled, task, options.seed))
     given = None
     if base is not None:
@@ -95,13 +95,12 @@ def _make_problem(
 
     # With a target, its concepts alone tell it from the rest.
     rule_classes = list(range(len(task.labels))) if task.target is None else [task.target]
-    # They only measure the teacher, which no seed should change.
-    splits = task.validation_folds(SETTINGS.folds, seed=0)
     problem = Problem(
         matrix=data.matrix,
         y=task.y,
         weights=task.weights,
-        splits=splits,
+        # They only measure the teacher, which no seed should change.
+        splits=task.validation_folds(SETTINGS.folds, seed=0),
         terms=data.terms,
         term_costs=data.costs,
         # Given terms that the vocabulary lacks change all the vectors, so those are for this search alone.
@@ -113,19 +112,20 @@ def _make_problem(
         generations=own.generations,
         coherence=own.coherence,
         given=given,
-        teacher=None if sample.is_whole else _calibrated_teacher_of_all(sample, data, splits),
     )
     return problem, data
 
 
-def _calibrated_teacher_of_all(sample: Sample, data: TermMatrix, splits: list[Split]) -> Teacher:
-    y = sample.task.y
-    weights = sample.task.weights
-    splits = validation_splits(data.matrix, y, weights, splits, min_documents=1, seed=0)
+def _with_teacher_of_all(problem: Problem, sample: Sample, data: TermMatrix) -> tuple[Problem, bool]:
+    """Give the problem a calibrated teacher of all the documents. Return also whether a deadline cut that short."""
+    splits = validation_splits(data.matrix, problem.y, problem.weights, problem.splits, min_documents=1, seed=0)
     tested = splits[0].test if splits else np.zeros(0, np.int64)
     matcher = TermMatcher(data.vectorizer.analyzer_, data.terms)
-    teacher, scores = teacher_of_all(sample, matcher, data.costs, tested)
-    return teacher.rescaled(*temperature_scaling(scores, y[tested], weights[tested])) if splits else teacher
+    with stop_at(current_deadline().halfway()):
+        teacher, scores, cut_short = teacher_of_all(sample, matcher, data.costs, tested)
+    if splits:
+        teacher = teacher.rescaled(*temperature_scaling(scores, problem.y[tested], problem.weights[tested]))
+    return problem._replace(teacher=teacher), cut_short
 
 
 def _unlabelled_sample(texts: list[str], labelled: Task, seed: int) -> list[str]:

@@ -36,8 +36,8 @@ class RuleClassifier(VoteClassifier):
     max_terms : int, optional
         The most terms in a rule. By default 12; for "paper", no limit.
     with_words : bool, default=False
-        Stack the rules with all the unigrams: more accurate, and no longer readable as a whole. In a corpus that is so
-        large that the search takes a sample, pairs of words vote too.
+        Stack the rules with all the unigrams: more accurate, and no longer readable as a whole. Where the search takes
+        a sample of a large corpus, pairs of words vote too, unless rules were given.
     target : label, optional
         Learn rules for this label alone, against all the rest. The rest is predicted as "not LABEL", so for
         scikit-learn's own scorers give ``y == LABEL`` as the labels, with ``target=True``.

@@ -42,24 +42,35 @@ class Sample(NamedTuple):
         return self.task.texts + drawn[: np.searchsorted(np.cumsum(list(map(len, drawn))), room)]
 
 
+class OnlineFit(NamedTuple):
+    """A teacher, its scores for some documents before it had seen them, and whether a deadline ended its pass."""
+
+    teacher: Teacher
+    unseen_scores: Floats
+    cut_short: bool
+
+
 def search_sample(task: Task, seed: int) -> Sample:
     """Take the task itself if it is small enough. Otherwise subsample its large classes, and weight them up."""
-    sizes = np.bincount(task.y)
-    budget = document_budget(task.texts, len(sizes))
+    whole = Sample(task, np.arange(len(task.y)), task)
+    budget = document_budget(task.texts, task.y.max() + 1)
     if len(task.texts) <= budget:
-        return Sample(task, np.arange(len(task.y)), task)
+        return whole
+    members = [np.flatnonzero((task.y == label) & (task.weights > 0)) for label in np.unique(task.y)]
     # From the smallest up, a class is taken whole while it fits in an equal share of the budget that is left.
-    for done, size in enumerate(np.sort(sizes)):
-        limit = budget // (len(sizes) - done)
+    for done, size in enumerate(sorted(map(len, members))):
+        limit = budget // (len(members) - done)
         if limit < size:
             break
         budget -= size
-    taken = np.minimum(sizes, max(limit, SETTINGS.min_documents_per_class))
+    limit = max(limit, SETTINGS.min_documents_per_class)
     random = np.random.default_rng(seed)
-    drawn = [random.choice(np.flatnonzero(task.y == label), count, replace=False) for label, count in enumerate(taken)]
-    rows = np.sort(np.concatenate(drawn))
+    rows = np.sort(np.concatenate([random.choice(own, min(len(own), limit), replace=False) for own in members]))
+    if len(rows) == len(task.y):
+        return whole
     sampled = task.take(rows)
-    sampled.weights[:] *= (sizes / taken)[sampled.y]
+    class_totals = np.bincount(task.y, task.weights)[sampled.y]
+    sampled.weights[:] *= class_totals / np.bincount(sampled.y, sampled.weights)[sampled.y]
     return Sample(sampled, rows, task)
 
 
@@ -69,10 +80,10 @@ def document_budget(texts: list[str], n_classes: int) -> int:
     return int(min(SETTINGS.max_documents, SETTINGS.max_characters / mean_length, SETTINGS.max_cells / n_classes))
 
 
-def teacher_of_all(sample: Sample, matcher: TermMatcher, term_costs: Floats, tested: Indices) -> tuple[Teacher, Floats]:
+def teacher_of_all(sample: Sample, matcher: TermMatcher, term_costs: Floats, tested: Indices) -> OnlineFit:
     """Fit a teacher to all the documents, in blocks as large as the sample, until the deadline.
 
-    Return it with the scores that it gave to the `tested` rows of the sample before it had seen them or their like.
+    The `tested` rows of the sample, and the documents that are related to them, come last.
     """
     whole = sample.whole
     weights = effective_weights(whole.weights)
@@ -97,7 +108,7 @@ def teacher_of_all(sample: Sample, matcher: TermMatcher, term_costs: Floats, tes
     learn(np.flatnonzero(~comes_last))
     scores = regression.teacher().scores(matrix[tested])
     learn(np.flatnonzero(comes_last))
-    return regression.teacher(), scores
+    return OnlineFit(regression.teacher(), scores, cut_short=n_done < len(whole.y))
 
 
 def _blocks(rows: Indices, max_size: int) -> Iterator[Indices]:
@@ -114,11 +125,10 @@ def refit_to_all(vote: Vote, sample: Sample, values: RuleValues) -> Vote:
     """
     whole = sample.whole
     targets = one_hot(whole.y, len(whole.labels))
-    sampled_y = sample.task.y
-    inflation = np.bincount(whole.y)[sampled_y] / np.bincount(sampled_y)[sampled_y]
-    teacher = Teacher(vote.weights, vote.intercepts)
+    inflation = sample.task.weights / whole.weights[sample.rows]
+    so_far = Teacher(vote.weights, vote.intercepts)
     sampled_values = sparse.csr_matrix(values[sample.rows])
-    targets[:, sample.rows] = teacher.soft_labels(sampled_values, targets[:, sample.rows], inflation / inflation.max())
+    targets[:, sample.rows] = so_far.soft_labels(sampled_values, targets[:, sample.rows], inflation / inflation.max())
     sample_weight = whole.weights / whole.weights.mean()
     weights, intercepts = fit_weights(values.T, vote.classes, targets, sample_weight, initial_weights=vote.weights)
     return vote._replace(weights=weights, intercepts=intercepts)

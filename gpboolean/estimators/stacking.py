@@ -25,6 +25,8 @@ from gpboolean.validation.calibration import fit_stacking
 _RULE_SCALE = 0.5
 # The scales of the three base models where there is no split to fit them on.
 _DEFAULT_SCALES = np.array([0.3, 0.3, 1.0])
+# Likewise those of the vote and the teacher of a large corpus.
+_DEFAULT_ONLINE_SCALES = np.array([0.3, 0.7])
 # In a large corpus, the cut-off for words and pairs in its sample.
 _MIN_DF_IN_SAMPLE = 3
 
@@ -62,8 +64,11 @@ def stack_with_words(
 
 def stack_with_words_and_pairs(
     vote: Vote, sample: Sample, out_of_fold_models: list[OutOfFoldModel], options: VoteOptions
-) -> Vote:
-    """Stack the vote, which a search found on a sample, with a model of words and pairs from all the documents."""
+) -> tuple[Vote, bool]:
+    """Stack the vote, which a search found on a sample, with a model of words and pairs from all the documents.
+
+    Return also whether a deadline cut that model short.
+    """
     vectorizer = options.make_vectorizer(min_df=_MIN_DF_IN_SAMPLE, max_phrase=2)
     vectorizer.set_params(max_phrase=min(vectorizer.max_phrase, 2), prefixes=False)
     df = vectorizer.fit_transform(sample.topped_up_texts()).getnnz(axis=0)
@@ -72,18 +77,20 @@ def stack_with_words_and_pairs(
     # One split only: together they may test the whole of a small class, which the teacher would then not have seen.
     out_of_fold = out_of_fold_models[0] if out_of_fold_models else None
     tested = np.zeros(0, np.int64) if out_of_fold is None else out_of_fold.split.test
-    teacher, scores = teacher_of_all(sample, TermMatcher(vectorizer.analyzer_, words), np.ones(len(words)), tested)
-    scales = _DEFAULT_SCALES[[0, -1]]
+    matcher = TermMatcher(vectorizer.analyzer_, words)
+    teacher, scores, cut_short = teacher_of_all(sample, matcher, np.ones(len(words)), tested)
+    scales = _DEFAULT_ONLINE_SCALES
     shifts = np.zeros(len(sample.task.labels))
     if out_of_fold is not None:
         votes = out_of_fold.matches[tested] @ out_of_fold.weights + out_of_fold.intercepts
         scales, shifts = fit_stacking([votes, scores], sample.task.y[tested], sample.task.weights[tested])
-    return vote._replace(
+    stacked = vote._replace(
         weights=scales[0] * vote.weights,
         intercepts=scales @ [vote.intercepts, teacher.intercepts] + shifts,
         words=words,
         word_weights=scales[1] * teacher.weights,
     )
+    return stacked, cut_short
 
 
 def _words_and_commonest_pairs(terms: list[Term], df: Indices, max_pairs: int) -> tuple[Term, ...]:

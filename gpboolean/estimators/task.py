@@ -72,6 +72,13 @@ class Task:
             cache=None,
         )
 
+    def without_absent_labels(self) -> Self:
+        """Return the task with only the labels that its documents have. A fold can lack one that a group holds."""
+        present, y = np.unique(self.y, return_inverse=True)
+        if len(present) < 2:  # A search refuses that, and a target would lose its place.
+            return self
+        return replace(self, y=y, labels=tuple(self.labels[label] for label in present))
+
     def folds(self, count: int, seed: int) -> list[Split]:
         """Return stratified folds that keep near-duplicates, and groups, together."""
         return folds(self.y.tolist(), count, seed, self.duplicates, self.groups)

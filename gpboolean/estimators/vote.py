@@ -22,7 +22,7 @@ _DECIMALS = 6
 
 @dataclass(frozen=True)
 class VoteOptions:
-    """What the user set. A search fills in its own defaults for the rest."""
+    """What the user set, and what a fit of several labels shares out. A search has defaults for the rest."""
 
     seed: int
     n_rules: int | None

@@ -149,7 +149,7 @@ class VoteClassifier(TextClassifier):
         def fit_split(index: int) -> Model | None:
             if out_of_time():
                 return None
-            model = fit_vote(task.take(splits[index].train)).model
+            model = fit_vote(task.take(splits[index].train).without_absent_labels()).model
             return None if model.training.cut_short else model
 
         # The model itself comes first, so that a deadline costs the held-out metrics first.

@@ -2,6 +2,8 @@
 
 LLVM optimises a function again in each function that calls it, so the time to compile grows with the depth of the
 calls. It grows too with the reference counting that any function needs which allocates an array.
+
+In inner loops an index is cast to an unsigned type, which spares numba its check for negative ones.
 """
 
 from collections.abc import Callable

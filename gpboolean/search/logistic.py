@@ -122,7 +122,6 @@ def feature_derivatives(state: SoftmaxState, rows: Ids, label: int) -> tuple[flo
         # The Hessian goes by the square of a count, which is the sum of that many odd numbers.
         odd = odd + 2 if rows[index] == previous else 1
         previous = rows[index]
-        # Unsigned indices spare numba its check for negative ones.
         row_gradient, row_hessian = _derivatives(state, label, np.uint32(rows[index]))
         gradient += row_gradient
         hessian += odd * row_hessian

@@ -35,6 +35,10 @@ class Deadline:
         """Make the deadline that many seconds from now; None is no limit."""
         return cls() if seconds is None else cls(time.time() + seconds)
 
+    def halfway(self) -> "Deadline":
+        """Return the deadline of a step that must leave half of the remaining time to the next."""
+        return Deadline((time.time() + self.at) / 2, is_stopped=lambda: self.passed)
+
     def expire(self) -> None:
         """Bring the deadline forward to now."""
         self.at = 0.0

@@ -46,8 +46,9 @@ _NOISE = (
     ("www.", re.compile(r"www\.[!-~]+")),
     ("@", re.compile(r"\brt @\w+:?|(?<![a-z0-9._+-])[a-z0-9._+-]*+@\w+(?:\.\w+)*:?")),
     (":", re.compile(r"\A(?:\s*+(?:re|fwd?|rt):)+")),
-    # Ids, dates and times. A short number may be what the text is about, so it counts as a word.
-    ("", re.compile(r"[0-9][0-9.,:/-]{2,}[0-9]|#[0-9]+")),
+    # Ids, dates and times. A short number may be what the text is about, so it counts as a word. With one
+    # set of first characters for both forms, `re` skips to them.
+    ("", re.compile(r"[0-9#](?:(?<=#)[0-9]+|(?<!#)[0-9.,:/-]{2,}[0-9])")),
 )
 
 

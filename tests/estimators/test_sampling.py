@@ -10,7 +10,7 @@ from gpboolean.estimators import sampling, vote_classifier
 from gpboolean.estimators.task import make_task
 from gpboolean.estimators.vote import Vote
 from gpboolean.rules.rule import Rule
-from gpboolean.utils.deadline import current_deadline
+from gpboolean.utils.deadline import Deadline, current_deadline
 from gpboolean.utils.errors import InputError
 
 SAMPLE = 300
@@ -131,3 +131,38 @@ def test_copies_and_groups_of_validation_documents_are_related_to_them():
     long = "the parcel that I ordered last week has still not come, and nobody answers"
     task = make_task([long, long + "!", "yes", "yes", "late", "fine"], list("ababab"), groups=[0, 1, 2, 3, 2, 4])
     assert np.flatnonzero(task.related_to(np.array([0, 2]))).tolist() == [0, 1, 2, 4]
+
+
+def test_a_sample_holds_only_documents_that_count_and_keeps_the_weight_of_each_class():
+    texts, labels = spread_evidence(10 * SAMPLE, seed=0)
+    weights = np.where(np.array(labels) == "even", np.arange(len(texts)) % 3, 0.0)
+    weights[-4:] = 50
+    task = make_task(texts, labels, sample_weight=weights)
+    sample = sampling.search_sample(task, seed=0).task
+    assert np.bincount(sample.y).tolist() == [SAMPLE - 4, 4]
+    assert np.bincount(sample.y, sample.weights) == pytest.approx(np.bincount(task.y, task.weights))
+    assert set(with_words().fit(texts, labels, sample_weight=weights).classes_) == {"even", "odd"}
+
+
+def test_classes_that_are_all_too_small_to_subsample_are_no_sample():
+    texts, _ = spread_evidence(SAMPLE + 100, seed=0)
+    assert sampling.search_sample(make_task(texts, list("abcdefghij") * 40), seed=0).is_whole
+
+
+def test_a_halfway_deadline_leaves_time_and_follows_an_interruption():
+    deadline = Deadline.after(1000)
+    halfway = deadline.halfway()
+    assert deadline.at - halfway.at == pytest.approx(500, abs=10)
+    assert not halfway.passed
+    deadline.expire()
+    assert halfway.passed
+
+
+@pytest.mark.parametrize("make", [with_words, concepts])
+@pytest.mark.parametrize(("count", "lone_label"), [(SAMPLE // 2, "a"), (2 * SAMPLE, "z")])
+def test_a_class_that_one_group_holds_is_missing_from_a_fold(make, count, lone_label):
+    texts, labels = spread_evidence(count, seed=0)
+    groups = [*(np.arange(count) % 7), *[7] * 20]
+    texts += [f"{text} refund my money" for text in spread_evidence(20, seed=1)[0]]
+    classifier = make().set_params(cv=4).fit(texts, labels + [lone_label] * 20, groups=groups)
+    assert classifier.model_.training.held_out.accuracy > 0.4
