@@ -135,8 +135,8 @@ def _write_codebook(model: "Model", arguments: argparse.Namespace) -> None:
     check_codebook_path(path, model, [arguments.model, *arguments.data])
     write_codebook(model, path, audit_data(model, arguments).model if arguments.data else None)
     command = "fit" if model.kind == "vote" else model.kind
-    advice = "" if path.lower().endswith(".md") else f" To take it back: gpboolean {command} DATA --from-rules {path}"
-    tell(f"Wrote {path}.{advice}")
+    advice = f" Edit its names, rules or weights, and take it back: gpboolean {command} DATA --from-rules {path}"
+    tell(f"Wrote {path}.{'' if path.lower().endswith('.md') else advice}")
 
 
 def _write_page(model: "Model", audit: "Audit | None", arguments: argparse.Namespace) -> None:

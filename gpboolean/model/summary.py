@@ -186,6 +186,7 @@ def _given_sentence(training: Training, n_rules: int) -> str | None:
     sentence = f"Given: {counted(training.given, 'rule')}"
     if not training.queries:
         sentence += f", of which {training.given - training.refitted:,} kept their weights"
+        sentence += f" and {training.refitted:,} had them fitted" if training.refitted else ""
     return f"{sentence}." if training.search == "given" else f"{sentence}. Added: {n_rules - training.given:,}."
 
 

@@ -76,7 +76,7 @@ def findings(
     yield from _query_warnings(training, labels_without_query)
     # A label that has no query has its own warning.
     yield from _training_warnings(training, [label for label in labels if label not in labels_without_query])
-    yield from duplicate_warnings(training.duplicates, training.documents)
+    yield from duplicate_warnings(training.duplicates, training.documents, "training documents")
 
 
 def caveats(training: Training, labels: Sequence[Label], target: Label | None) -> Iterator[str]:
@@ -96,12 +96,12 @@ def caveats(training: Training, labels: Sequence[Label], target: Label | None) -
         yield from counting_warnings(scores, positives)
 
 
-def duplicate_warnings(duplicates: int, documents: int) -> Iterator[str]:
+def duplicate_warnings(duplicates: int, documents: int, noun: str = "documents") -> Iterator[str]:
     """Yield a warning if near-duplicates are common enough to matter. The reports count them in any case."""
     if duplicates >= _NOTABLE_DUPLICATES * documents > 0:
         verb = "repeats" if duplicates == 1 else "repeat"
         yield (
-            f"Near-duplicates: {duplicates:,} of the {documents:,} documents {verb} an earlier one, or nearly so. "
+            f"Near-duplicates: {duplicates:,} of the {documents:,} {noun} {verb} an earlier one, or nearly so. "
             "Every split keeps them together, so held-out metrics are for new texts, and repeats will do better. "
             "Each copy counts in the metrics, which makes their intervals too narrow."
         )
