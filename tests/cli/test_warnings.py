@@ -94,7 +94,7 @@ def test_a_word_in_every_text_does_not_give_the_majority_away(run):
 def test_near_duplicates_are_counted(run, learn):
     texts, labels = tickets(150)
     write_csv("train.csv", texts + [text.upper() for text in texts[:20]], labels + labels[:20])
-    assert_warns_everywhere(run, [*learn, "train.csv"], "20 of the 170 documents")
+    assert_warns_everywhere(run, [*learn, "train.csv"], "20 of the 170 training documents")
 
 
 @each_learner
