@@ -3,7 +3,7 @@
 from typing import TypeVar
 
 from gpboolean.estimators.sampling import refit_to_all, search_sample
-from gpboolean.estimators.stacking import stack_with_words, stack_with_words_and_pairs
+from gpboolean.estimators.stacking import stack_with_words
 from gpboolean.estimators.task import Task
 from gpboolean.estimators.terms import read_terms
 from gpboolean.estimators.vote import FittedVote, Vote, VoteOptions, nothing_found, scan_for, to_model
@@ -38,12 +38,12 @@ def fit_boosted(task: Task, options: VoteOptions, base: Vote | None = None) -> F
     vote = _in_label_order(vote, task)
 
     out_of_fold_models = [_in_label_order(model, task) for model in transformer.rehearsals_]
-    presence = data.presence(rules, len(task.y)) if sample.is_whole else None
+    in_sample = data.presence(rules, len(sample.rows))
+    presence = in_sample if sample.is_whole else None
     cut_short = transformer.cut_short_
-    if options.with_words and (sample.is_whole or cut_short):
-        vote = stack_with_words(vote, sample.task, data.presence(rules, len(sample.rows)), out_of_fold_models, options)
-    elif options.with_words:
-        vote, cut_short = stack_with_words_and_pairs(vote, sample, out_of_fold_models, options)
+    if options.with_words:
+        vote, are_words_cut_short = stack_with_words(vote, sample, in_sample.fired(rules), out_of_fold_models, options)
+        cut_short |= are_words_cut_short
     elif not (sample.is_whole or cut_short) and base is None:
         presence = scan_for(rules, vectorizer.analyzer_, task.texts)
         vote = refit_to_all(vote, sample, presence.fired(rules))

@@ -10,7 +10,7 @@ from gpboolean.estimators.task import Task
 from gpboolean.estimators.terms import TermMatrix, read_terms
 from gpboolean.estimators.vote import FittedVote, Vote, VoteOptions, nothing_found, scan_for, to_model
 from gpboolean.model.records import Training
-from gpboolean.model.warnings import NO_CONCEPT
+from gpboolean.model.warnings import NO_CONCEPT, NO_ROOM_FOR_UNLABELLED
 from gpboolean.rules.rule import Rule
 from gpboolean.search.boosted.transformer import default_rule_count
 from gpboolean.search.concepts.search import Concept, find_concepts
@@ -18,6 +18,7 @@ from gpboolean.search.concepts.seeds import grow_seeds
 from gpboolean.search.concepts.settings import SETTINGS, Problem
 from gpboolean.search.model_selection import validation_splits
 from gpboolean.text.matcher import TermMatcher
+from gpboolean.text.presence import Presence
 from gpboolean.text.vectors.encoders import CORPUS, Encoder
 from gpboolean.text.vectors.terms import TermVectors
 from gpboolean.utils.arrays import Floats
@@ -54,14 +55,14 @@ def fit_concepts(own: ConceptOptions, task: Task, options: VoteOptions, base: Vo
         presence = data.presence(vote.rules, len(task.y))
     elif concepts and base is None and not cut_short:
         presence = scan_for(vote.rules, vectorizer.analyzer_, task.texts)
-        vote = refit_to_all(vote, sample, presence.counts(vote.rules))
-        concepts = [concept._replace(weights=row) for concept, row in zip(concepts, vote.weights, strict=True)]
-        concepts.sort(key=lambda concept: (concept.label, -concept.weights[concept.label]))
-        vote = _to_vote(concepts, vote.intercepts)
+        concepts, intercepts = _refitted(concepts, intercepts, sample, presence)
+        vote = _to_vote(concepts, intercepts)
     n_unlabelled = len(data.texts) - len(problem.y)
     training = Training("concepts", len(task.texts), options.seed, cut_short=cut_short, unlabelled=n_unlabelled)
     if not concepts and base is None:
         training = replace(training, notices=(NO_CONCEPT,))
+    if own.unlabelled and not n_unlabelled:
+        training = replace(training, notices=(*training.notices, NO_ROOM_FOR_UNLABELLED))
     model = to_model(vote, task, vectorizer.analyzer_, vectorizer.forms_, training)
     entries = tuple(
         replace(entry, name=concept.name, stability=concept.stability, unlabelled_terms=concept.unlabelled_terms)
@@ -79,6 +80,19 @@ def grow(own: ConceptOptions, task: Task, options: VoteOptions, given: Vote, see
 def _to_vote(concepts: list[Concept], intercepts: Floats) -> Vote:
     weights = np.array([concept.weights for concept in concepts]).reshape(-1, len(intercepts))
     return Vote([concept.rule for concept in concepts], [concept.label for concept in concepts], weights, intercepts)
+
+
+def _refitted(
+    concepts: list[Concept], intercepts: Floats, sample: Sample, presence: Presence
+) -> tuple[list[Concept], Floats]:
+    """Fit the weights to all the documents, and drop the concepts that then no longer count for their own label."""
+    vote = _to_vote(concepts, intercepts)
+    vote = refit_to_all(vote, sample, presence.counts(vote.rules))
+    refitted = [concept._replace(weights=row) for concept, row in zip(concepts, vote.weights, strict=True)]
+    kept = [concept for concept in refitted if concept.weights[concept.label] > 0]
+    if len(kept) < len(refitted):
+        return _refitted(kept, vote.intercepts, sample, presence)
+    return sorted(kept, key=lambda concept: (concept.label, -concept.weights[concept.label])), vote.intercepts
 
 
 def _make_problem(
@@ -121,8 +135,9 @@ def _with_teacher_of_all(problem: Problem, sample: Sample, data: TermMatrix) -> 
     splits = validation_splits(data.matrix, problem.y, problem.weights, problem.splits, min_documents=1, seed=0)
     tested = splits[0].test if splits else np.zeros(0, np.int64)
     matcher = TermMatcher(data.vectorizer.analyzer_, data.terms)
+    labelled = data.matrix[: len(problem.y)]
     with stop_at(current_deadline().halfway()):
-        teacher, scores, cut_short = teacher_of_all(sample, matcher, data.costs, tested)
+        teacher, scores, cut_short = teacher_of_all(sample, labelled, matcher, data.costs, tested)
     if splits:
         teacher = teacher.rescaled(*temperature_scaling(scores, problem.y[tested], problem.weights[tested]))
     return problem._replace(teacher=teacher), cut_short

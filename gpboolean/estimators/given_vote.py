@@ -77,13 +77,20 @@ def fit_given(task: Task, options: VoteOptions, given: GivenRules, searches: Sea
         added = found.rules
         vote = _joined(vote, found)
         presence = scan_for(vote.rules, analyzer, task.texts)
+    is_sampled = False
     if options.with_words:
-        vote = stack_with_words(vote, task, presence, _out_of_fold_models(vote, presence, task, options.seed), options)
+        sample = search_sample(task, options.seed)
+        is_sampled = not sample.is_whole
+        fired = presence.fired(vote.rules)[sample.rows]
+        out_of_fold_models = _out_of_fold_models(vote, fired, sample.task, options.seed)
+        vote, are_words_cut_short = stack_with_words(vote, sample, fired, out_of_fold_models, options)
+        training = replace(training, cut_short=training.cut_short or are_words_cut_short)
     refitted = len(given.rules) if options.with_words else int(is_free.sum())
     training = replace(training, given=len(given.rules), refitted=refitted, notices=(*seed_notices, *notices))
     model = to_model(vote, task, analyzer, _word_forms(task, options), training)
     entries = _described(model.rules, [*given.rules, *added], [*is_as_fitted, *[True] * len(added)], is_concepts)
-    return FittedVote(replace(model, kind=searches.kind, rules=entries, vectors=vectors), presence)
+    model = replace(model, kind=searches.kind, rules=entries, vectors=vectors)
+    return FittedVote(model, None if is_sampled else presence)
 
 
 def _keep_or_fit_weights(
@@ -222,8 +229,7 @@ def _described(
     return tuple(described)
 
 
-def _out_of_fold_models(vote: Vote, presence: Presence, task: Task, seed: int) -> list[OutOfFoldModel]:
-    fired = presence.fired(vote.rules)
+def _out_of_fold_models(vote: Vote, fired: RuleValues, task: Task, seed: int) -> list[OutOfFoldModel]:
     matches = sparse.csr_matrix(fired)
     models = []
     for split in task.validation_folds(5, seed):

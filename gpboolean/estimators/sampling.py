@@ -80,14 +80,15 @@ def document_budget(texts: list[str], n_classes: int) -> int:
     return int(min(SETTINGS.max_documents, SETTINGS.max_characters / mean_length, SETTINGS.max_cells / n_classes))
 
 
-def teacher_of_all(sample: Sample, matcher: TermMatcher, term_costs: Floats, tested: Indices) -> OnlineFit:
+def teacher_of_all(
+    sample: Sample, matrix: sparse.csr_matrix, matcher: TermMatcher, term_costs: Floats, tested: Indices
+) -> OnlineFit:
     """Fit a teacher to all the documents, in blocks as large as the sample, until the deadline.
 
-    The `tested` rows of the sample, and the documents that are related to them, come last.
+    `matrix` is what the matcher finds in the sample. Its `tested` rows, and the documents related to them, come last.
     """
     whole = sample.whole
     weights = effective_weights(whole.weights)
-    matrix = to_matrix(matcher, matcher.batches(sample.task.texts))
     sampled_weights = one_hot(sample.task.y, len(whole.labels)) * effective_weights(sample.task.weights)
     variances = online_variances(matrix, sampled_weights, term_costs)
     class_weights = np.bincount(whole.y, weights, len(whole.labels)).astype(float)

@@ -9,15 +9,16 @@ from gpboolean.estimators.sampling import Sample, teacher_of_all
 from gpboolean.estimators.task import Task
 from gpboolean.estimators.vote import Vote, VoteOptions
 from gpboolean.gp.svm import fit_svm, svm_weights
+from gpboolean.model.base import RuleValues
 from gpboolean.rules.term import Term
 from gpboolean.search.logistic import one_hot
 from gpboolean.search.model_selection import OutOfFoldModel
 from gpboolean.search.teacher import effective_weights, fit_teacher
 from gpboolean.search.terms import default_min_df
 from gpboolean.text.matcher import TermMatcher
-from gpboolean.text.presence import Presence
 from gpboolean.text.shapes import is_phrase
 from gpboolean.utils.arrays import Floats, Indices
+from gpboolean.utils.deadline import out_of_time
 from gpboolean.utils.progress import tracked
 from gpboolean.validation.calibration import fit_stacking
 
@@ -39,7 +40,16 @@ class _LinearModel(NamedTuple):
 
 
 def stack_with_words(
-    vote: Vote, task: Task, presence: Presence, out_of_fold_models: list[OutOfFoldModel], options: VoteOptions
+    vote: Vote, sample: Sample, fired: RuleValues, out_of_fold_models: list[OutOfFoldModel], options: VoteOptions
+) -> tuple[Vote, bool]:
+    """Let the words vote beside the rules, which `fired` on the sample. Return also whether that was cut short."""
+    if sample.is_whole or out_of_time():
+        return _stack_in_memory(vote, sample.task, fired, out_of_fold_models, options), not sample.is_whole
+    return _stack_online(vote, sample, out_of_fold_models, options)
+
+
+def _stack_in_memory(
+    vote: Vote, task: Task, fired: RuleValues, out_of_fold_models: list[OutOfFoldModel], options: VoteOptions
 ) -> Vote:
     """Stack the vote, a model of the unigrams, and an SVM on both, as does best on documents that none of them saw.
 
@@ -50,7 +60,7 @@ def stack_with_words(
     vectorizer = options.make_vectorizer(min_df=max(1, default_min_df(task.texts) - 1))
     words = vectorizer.set_params(max_phrase=1, prefixes=False).fit_transform(task.texts)
     scales, shifts = _fit_scales(task, words, out_of_fold_models)
-    matrix = sparse.hstack([sparse.csr_matrix(presence.fired(vote.rules)), words], format="csr")
+    matrix = sparse.hstack([sparse.csr_matrix(fired), words], format="csr")
     models = _base_models(matrix, task, vote.weights, vote.intercepts)
     weights = np.tensordot(scales, [model.weights for model in models], axes=1)
     intercepts = np.tensordot(scales, [model.intercepts for model in models], axes=1)
@@ -62,23 +72,22 @@ def stack_with_words(
     )
 
 
-def stack_with_words_and_pairs(
+def _stack_online(
     vote: Vote, sample: Sample, out_of_fold_models: list[OutOfFoldModel], options: VoteOptions
 ) -> tuple[Vote, bool]:
-    """Stack the vote, which a search found on a sample, with a model of words and pairs from all the documents.
-
-    Return also whether a deadline cut that model short.
-    """
+    """Stack the vote, which was fitted to a sample, with a model of words and pairs from all the documents."""
     vectorizer = options.make_vectorizer(min_df=_MIN_DF_IN_SAMPLE, max_phrase=2)
     vectorizer.set_params(max_phrase=min(vectorizer.max_phrase, 2), prefixes=False)
-    df = vectorizer.fit_transform(sample.topped_up_texts()).getnnz(axis=0)
+    matrix = vectorizer.fit_transform(sample.topped_up_texts())
     max_pairs = options.max_pair_weights // (len(sample.task.labels) - 1)
-    words = _words_and_commonest_pairs(vectorizer.terms_, df, max_pairs)
+    columns = _words_and_commonest_pairs(vectorizer.terms_, matrix.getnnz(axis=0), max_pairs)
+    words = tuple(vectorizer.terms_[column] for column in columns)
+    matrix = matrix[: len(sample.rows), columns]
     # One split only: together they may test the whole of a small class, which the teacher would then not have seen.
     out_of_fold = out_of_fold_models[0] if out_of_fold_models else None
     tested = np.zeros(0, np.int64) if out_of_fold is None else out_of_fold.split.test
     matcher = TermMatcher(vectorizer.analyzer_, words)
-    teacher, scores, cut_short = teacher_of_all(sample, matcher, np.ones(len(words)), tested)
+    teacher, scores, cut_short = teacher_of_all(sample, matrix, matcher, np.ones(len(words)), tested)
     scales = _DEFAULT_ONLINE_SCALES
     shifts = np.zeros(len(sample.task.labels))
     if out_of_fold is not None:
@@ -93,11 +102,11 @@ def stack_with_words_and_pairs(
     return stacked, cut_short
 
 
-def _words_and_commonest_pairs(terms: list[Term], df: Indices, max_pairs: int) -> tuple[Term, ...]:
+def _words_and_commonest_pairs(terms: list[Term], df: Indices, max_pairs: int) -> Indices:
     is_pair = np.array([is_phrase(term) for term in terms])
     commonest_first = np.argsort(-df, kind="stable")
     pairs = commonest_first[is_pair[commonest_first]][:max_pairs]
-    return tuple(terms[column] for column in np.union1d(np.flatnonzero(~is_pair), pairs))
+    return np.union1d(np.flatnonzero(~is_pair), pairs)
 
 
 def _fit_scales(task: Task, words: sparse.csr_matrix, votes: list[OutOfFoldModel]) -> tuple[Floats, Floats]:

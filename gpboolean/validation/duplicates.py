@@ -9,6 +9,7 @@ from hashlib import blake2b
 from math import isqrt
 
 import numpy as np
+import regex
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
@@ -46,10 +47,10 @@ _NOISE = (
     ("www.", re.compile(r"www\.[!-~]+")),
     ("@", re.compile(r"\brt @\w+:?|(?<![a-z0-9._+-])[a-z0-9._+-]*+@\w+(?:\.\w+)*:?")),
     (":", re.compile(r"\A(?:\s*+(?:re|fwd?|rt):)+")),
-    # Ids, dates and times. A short number may be what the text is about, so it counts as a word. With one
-    # set of first characters for both forms, `re` skips to them.
-    ("", re.compile(r"[0-9#](?:(?<=#)[0-9]+|(?<!#)[0-9.,:/-]{2,}[0-9])")),
 )
+# Ids, dates and times. A short number may be what the text is about, so it counts as a word. With one set of first
+# characters for both forms, the engine skips to them.
+_LONG_NUMBER = regex.compile(r"[0-9#](?:(?<=#)[0-9]+|(?<!#)[0-9.,:/-]{2,}[0-9])")
 
 
 def duplicate_ids(texts: Iterable[str]) -> Indices:
@@ -76,6 +77,8 @@ def clean(text: str) -> str:
     for mark, pattern in _NOISE:
         if mark in cleaned:
             cleaned = pattern.sub(" ", cleaned)
+    if any(map(cleaned.__contains__, string.digits)):
+        cleaned = _LONG_NUMBER.sub(" ", cleaned)
     return cleaned.strip() or folded
 
 

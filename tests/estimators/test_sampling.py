@@ -7,11 +7,14 @@ import pytest
 
 from gpboolean import ConceptClassifier, RuleClassifier, export_model, load, watch
 from gpboolean.estimators import sampling, vote_classifier
+from gpboolean.estimators.concepts import _refitted
 from gpboolean.estimators.task import make_task
-from gpboolean.estimators.vote import Vote
+from gpboolean.estimators.vote import Vote, scan_for
 from gpboolean.rules.rule import Rule
+from gpboolean.search.concepts.search import Concept
+from gpboolean.text.analyzer import Analyzer
 from gpboolean.utils.deadline import Deadline, current_deadline
-from gpboolean.utils.errors import InputError
+from gpboolean.utils.errors import InputError, Notice
 
 SAMPLE = 300
 WORDS = np.array([first + second + "x" for first in "bcdfghjklmnpqrstvw" for second in "aeiouy"])
@@ -125,6 +128,30 @@ def test_a_refit_does_not_believe_what_holds_in_the_sample_alone():
     values[::2] = False
     vote = Vote([Rule.parse("a")], [1], np.array([[0.0, 0.5]]), np.zeros(2))
     assert 0 < sampling.refit_to_all(vote, sample, values).weights[0, 1] < 1
+
+
+@pytest.mark.parametrize("names", [["wrong", "right"], ["wrong"]])
+def test_a_concept_that_all_the_documents_speak_against_is_dropped(names):
+    texts, labels = spread_evidence(10 * SAMPLE, seed=0)
+    sample = sampling.search_sample(make_task(texts, labels), seed=0)
+    rules = {"wrong": Rule.parse(" OR ".join(WORDS[:20:2])), "right": Rule.parse(" OR ".join(WORDS[1:20:2]))}
+    given = [Concept(name, rules[name], 1, np.array([0.0, 0.1]), 1.0, ()) for name in names]
+    kept, intercepts = _refitted(given, np.zeros(2), sample, scan_for(rules.values(), Analyzer(), texts))
+    assert [concept.name for concept in kept] == names[1:]
+    if not kept:
+        assert intercepts[1] - intercepts[0] == pytest.approx(0, abs=0.1)
+
+
+def test_unlabelled_texts_that_find_no_room_get_a_notice():
+    texts, labels = spread_evidence(2 * SAMPLE, seed=0)
+    with pytest.warns(Notice, match="unlabelled texts were not used"):
+        concepts().fit(texts, labels, unlabelled=spread_evidence(50, seed=1)[0])
+
+
+def test_pairs_of_words_vote_beside_given_rules_too(monkeypatch):
+    monkeypatch.setattr(sampling, "SETTINGS", replace(sampling.SETTINGS, max_documents=1500))
+    classifier = RuleClassifier(rules=[WORDS[0]], with_words=True).fit(*word_order(4000, seed=0))
+    assert classifier.score(*word_order(500, seed=1)) > 0.95
 
 
 def test_copies_and_groups_of_validation_documents_are_related_to_them():
