@@ -7,6 +7,7 @@ import argparse
 import json
 from typing import TYPE_CHECKING, Any
 
+from gpboolean.cli.messages import tell
 from gpboolean.export.targets import DIALECTS, ENGINES, TARGETS, get_target
 from gpboolean.utils.errors import notify
 from gpboolean.utils.printable import printable
@@ -57,6 +58,8 @@ def run(arguments: argparse.Namespace) -> None:
         for entry in exported:
             if entry.query is not None:
                 print(_as_line(entry, with_label=arguments.labels))
+        if target.name == "postgres":
+            tell("Search with: to_tsvector('simple', COLUMN) @@ $1::tsquery, where $1 is the query.")
     else:
         print(export_model(model, target.name))
 

@@ -62,7 +62,7 @@ def run(arguments: argparse.Namespace) -> None:
     _report_unlabelled(counts, model, model.threshold(arguments.min_confidence))
     _report_intercept_only(counts, model)
     if output:
-        tell(f"Wrote {output}.")
+        tell(f"Wrote {output}, with {counted(counts.rows, 'row')}.")
 
 
 def _decide(model: "Model", min_confidence: float | None, with_probabilities: bool, texts: list[str]) -> BatchAnswers:

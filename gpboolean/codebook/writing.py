@@ -28,7 +28,24 @@ SUFFIXES = (".xlsx", ".csv", ".tsv", ".md")
 
 _SHARES = ("coverage", "precision", "recall", "stability")
 _ALWAYS_SHOWN = ("label", "name", "rule", "weight", "seed")
-_COLUMNS = (*_ALWAYS_SHOWN, *_SHARES, "matches", "hits", "other weights", "intercept", "threshold", "saved")
+# Every column, with the note that it has in a workbook.
+_COLUMNS = {
+    "label": "The label that the rule is for. Change it, or delete the row.",
+    "name": "Any name that you like.",
+    "rule": "Strike or add words. A comma means OR, and refund* is any word that starts so. A new row needs only this.",
+    "weight": "It is fitted anew if you change the rule or empty this cell. One that you type is kept.",
+    "seed": "Write yes to have the list grown with similar words.",
+    "coverage": "The share of the texts that the rule matches.",
+    "precision": "The share of its matches that have its label.",
+    "recall": "The share of its label's texts that it matches.",
+    "stability": "How often its terms kept their evidence when the texts were resampled.",
+    "matches": "The texts that the rule matches.",
+    "hits": "The matches that have its label.",
+    "other weights": "Its weights for other labels.",
+    "intercept": "The label's score before any rule counts.",
+    "threshold": "The probability from which a text gets the label. One that you type is kept.",
+    "saved": "How the row was written, and the model's settings. Leave it as it is.",
+}
 _NOT_FOR_A_PAPER = ("seed", "saved")
 # In characters. The record of how a row was saved is hidden.
 _WIDTHS = {"label": 18, "name": 24, "rule": 90, "other weights": 30, "saved": 0}
@@ -63,7 +80,8 @@ def write_codebook(model: Any, path: PathLike, statistics: Model | None = None) 
         with atomic_writer(path) as file:
             file.write(_markdown(model, [name for name in columns if name not in _NOT_FOR_A_PAPER], records))
     elif suffix == ".xlsx":
-        write_workbook(path, rows, "codebook", [_WIDTHS.get(name, _NUMBER_WIDTH) for name in columns])
+        widths = [_WIDTHS.get(name, _NUMBER_WIDTH) for name in columns]
+        write_workbook(path, rows, "codebook", widths, notes=[_COLUMNS[name] for name in columns])
     else:
         write_table(path, [list(map(_csv_cell, row)) for row in rows], "\t" if suffix == ".tsv" else ",")
 

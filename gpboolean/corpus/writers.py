@@ -105,13 +105,17 @@ def escape_formulas(cells: Iterable[Any]) -> list[str]:
     return [f"'{text}" if text[:1] in _FORMULA_INITIALS and _is_formula(text) else text for text in _as_text(cells)]
 
 
-def write_workbook(path: str, rows: Iterable[list[Any]], title: str, widths: Sequence[int] = ()) -> None:
+def write_workbook(
+    path: str, rows: Iterable[list[Any]], title: str, widths: Sequence[int] = (), notes: Sequence[str] = ()
+) -> None:
     """Stream rows into an xlsx file of one sheet with that title. A string stays text, and a number is a number.
 
     Columns that are given `widths`, in characters, wrap their text below a header that stays in view. 0 hides one.
+    `notes` become comments on the header's cells.
     """
     from openpyxl import Workbook
     from openpyxl.cell import WriteOnlyCell
+    from openpyxl.comments import Comment
     from openpyxl.styles import Alignment
 
     def make_cell(value: Any) -> Any:
@@ -136,7 +140,11 @@ def write_workbook(path: str, rows: Iterable[list[Any]], title: str, widths: Seq
             values = [_truncate(value) if isinstance(value, str) else value for value in escaped]
             if values != escaped:
                 truncated.add(number)
-            sheet.append([None if value in ("", None) else make_cell(value) for value in values])
+            cells = [None if value in ("", None) else make_cell(value) for value in values]
+            if number == 1:
+                for cell, note in zip(filter(None, cells), notes, strict=False):
+                    cell.comment = Comment(note, "gpboolean", height=110, width=340)
+            sheet.append(cells)
     with atomic_writer(path) as file:
         book.save(file.buffer)
     truncated.report(f"cut cells in {{rows}} to Excel's {_MAX_CELL_LENGTH:,} characters. A .csv file keeps them whole.")

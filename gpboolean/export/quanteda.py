@@ -7,10 +7,11 @@ from itertools import product
 from gpboolean.export.targets import Inexpressible
 from gpboolean.model.base import Model
 from gpboolean.model.records import ModelRule
+from gpboolean.model.warnings import notify_all, unexported_words
 from gpboolean.rules.rule import Rule
 from gpboolean.rules.term import TermKind
 from gpboolean.text.shapes import is_unspaced
-from gpboolean.utils.errors import InputError, counted, notify, parameter
+from gpboolean.utils.errors import InputError, notify, parameter
 from gpboolean.utils.labels import Label
 from gpboolean.utils.printable import printable
 
@@ -108,5 +109,4 @@ def _notify_about_model(model: Model) -> None:
             "In a script without spaces, such as Chinese, each character of a pattern is a token. "
             "Put spaces around those characters in the texts, as the manual's page on quanteda does."
         )
-    if model.words is not None:
-        notify(f"The {counted(len(model.words.words), model.words.noun)} that vote beside the rules are not exported.")
+    notify_all(unexported_words(model.words))

@@ -8,9 +8,10 @@ from typing import Any, NamedTuple
 from gpboolean.export.targets import Engine, Inexpressible, Target, get_target
 from gpboolean.export.translator import Translator
 from gpboolean.model.base import Model, as_model
+from gpboolean.model.warnings import notify_all, unexported_words
 from gpboolean.rules.rule import Rule
 from gpboolean.text.analyzer import Analyzer
-from gpboolean.utils.errors import InputError, counted, notify, parameter
+from gpboolean.utils.errors import InputError, notify, parameter
 from gpboolean.utils.labels import Label
 from gpboolean.utils.printable import printable
 
@@ -239,8 +240,7 @@ def _notify_about_model(model: Model, target: Target) -> None:
         notify("A document may match several of these queries; the model gives it the label of the most precise.")
     if model.default_label is not None:
         notify(f"The label {model.default_label!r} has no query: it is for the documents that none matches.")
-    if model.words is not None:
-        notify(f"The {counted(len(model.words.words), model.words.noun)} that vote beside the rules are not exported.")
+    notify_all(unexported_words(model.words))
 
 
 def _notify_about_tokens(translator: Translator) -> None:

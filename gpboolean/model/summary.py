@@ -158,7 +158,7 @@ def metric_rows(metrics: Retrieval, *, with_to_read: bool = True) -> list[Metric
         MetricRow("F1", percent(metrics.f1)),
     ]
     if with_to_read:
-        rows.append(MetricRow("to read", percent(metrics.to_read), "of the documents"))
+        rows.append(MetricRow("to read", percent(metrics.to_read), "of the documents are matched"))
     return rows
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 
-from gpboolean.model.records import UNLABELLED, Giveaway, Training
+from gpboolean.model.records import UNLABELLED, Giveaway, Training, WordWeights
 from gpboolean.utils.errors import ReportedNotice, counted, listing, notify
 from gpboolean.utils.labels import Label
 from gpboolean.utils.templates import interval, percent
@@ -19,6 +19,7 @@ NO_CONCEPT = (
     "No concept did better than chance, so the model gives every text the same label. "
     "Check that `X` gives the texts and `y` the labels, or add documents."
 )
+NO_ROOM_FOR_UNLABELLED = "The unlabelled texts were not used: the labelled ones are as many as the search reads."
 TRAINING_DATA = "These are the training documents, so the metrics are optimistic."
 MAYBE_TRAINING_DATA = "These are as many documents as the model learned from. If they are the same, expect less."
 
@@ -29,7 +30,7 @@ _EDITED = (
 _CUT_SHORT = "The search was cut short: these are the best rules found by then."
 _GIVEN_RULES_TESTED = "The rules were given, so the test documents are unseen only if the rules were made without them."
 _FILTER = (
-    "If a search retrieved the training documents, the query is a filter for that search's results: "
+    "If the training documents are the results of an earlier search, use the query only to narrow that search: "
     "its metrics do not hold for a whole database."
 )
 _SEVERAL_LABELS = (
@@ -167,6 +168,12 @@ def counting_warnings(scores: Scores, positives: Mapping[Label, int]) -> Iterato
     support = {row.label: row.documents for row in scores.labels}
     if any(count > support.get(label, 0) for label, count in positives.items()):
         yield _SEVERAL_LABELS
+
+
+def unexported_words(words: WordWeights | None) -> Iterator[str]:
+    """Yield a warning if words vote beside the rules that are being exported."""
+    if words is not None:
+        yield f"The {counted(len(words.words), words.noun)} that vote beside the rules are not exported."
 
 
 def catch_all_warning(labels: Sequence[Label]) -> str:

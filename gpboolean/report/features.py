@@ -150,6 +150,9 @@ def _header(model: Model) -> Iterator[Text]:
     # Queries are judged by recall and precision.
     if training.held_out and (model.multi_label or not model.rules_stand_alone):
         yield Text.assemble(f"{training.held_out_name} ", accuracy_line(training.held_out))
+    elif summary.held_out_queries:
+        metrics = ", ".join(f"{row.name} {row.value}" for row in summary.held_out_queries.rows)
+        yield Text(f"{training.held_out_name} {metrics}")
     if summary.given:
         yield Text(summary.given)
     if summary.default:

@@ -43,6 +43,8 @@ def test_the_other_commands_take_a_query_model(run, data, tmp_path):
     lines = run("predict", model, new, "--json").out.splitlines()
     assert [json.loads(line)["predicted"] for line in lines] == ["billing", None]
     assert json.loads(run("evaluate", model, new, "--json").out)["accuracy"] == 0.5
+    assert "with 2 rows" in run("predict", model, new, "-o", tmp_path / "labelled.csv").err
+    assert "to_tsvector('simple'" in run("export", model, "--to", "postgres").err
     assert len(json.loads(run("export", model, "--to", "fts5", "--json").out)) == 3
     assert "On the 2 documents given" in run("report", model, new).out
     assert "Stand-alone" in run("report", model, "--html", "-").out
@@ -53,6 +55,7 @@ def test_a_test_file_gives_the_held_out_figures(run, data, tmp_path):
     printed = run("query", data, "--target", "login", "--test", test, "--no-holdout").out
     assert "Held out: 3 documents, test.csv" in printed
     assert "1 of 2 wanted" in printed
+    assert printed.splitlines()[2] == "held-out precision 100.0%, recall 50.0%, F1 66.7%, to read 33.3%"
 
 
 def test_a_tree_that_is_not_there_is_told_of(run, data):

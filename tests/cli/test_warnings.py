@@ -112,7 +112,7 @@ def test_a_search_that_was_cut_short(run):
     assert_warns_everywhere(run, [*FIT, "train.csv", "--time-limit", "0"], "cut short")
 
 
-@pytest.mark.parametrize("phrase", ["Too few examples", "filter for that search's results"])
+@pytest.mark.parametrize("phrase", ["Too few examples", "only to narrow that search"])
 def test_a_querys_warnings(run, phrase):
     assert_warns_everywhere(run, [*QUERY, "train.csv", "--target", "login", "--min-recall", "0.99"], phrase)
 

@@ -147,6 +147,13 @@ def test_a_row_of_a_workbook_is_counted_as_the_sheet_does(tmp_path):
         taken_back("fit", tmp_path / "book.xlsx")
 
 
+def test_each_heading_of_a_workbook_has_a_note(tmp_path):
+    write_codebook(fitted("concepts"), tmp_path / "book.xlsx")
+    notes = {cell.value: cell.comment.text for cell in openpyxl.load_workbook(tmp_path / "book.xlsx").active[1]}
+    assert "comma means OR" in notes["rule"]
+    assert "Write yes" in notes["seed"]
+
+
 def test_text_stays_text_and_reads_back(tmp_path):
     model = model_of({'"=" OR "+"': {"=cmd()": 1.0}, "a": {"@b|<i>": 2.0}})
     model = replace(model, rules=(replace(model.rules[0], name="-2+3"), model.rules[1]))
