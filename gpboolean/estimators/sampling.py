@@ -16,6 +16,7 @@ from gpboolean.search.logistic import one_hot
 from gpboolean.search.online import OnlineRegression, online_variances
 from gpboolean.search.teacher import Teacher, effective_weights
 from gpboolean.text.matcher import TermMatcher
+from gpboolean.text.token_table import BATCH_DOCUMENTS
 from gpboolean.text.vectorizer import to_matrix
 from gpboolean.utils.arrays import Floats, Indices
 from gpboolean.utils.deadline import out_of_time
@@ -83,7 +84,7 @@ def document_budget(texts: list[str], n_classes: int) -> int:
 def teacher_of_all(
     sample: Sample, matrix: sparse.csr_matrix, matcher: TermMatcher, term_costs: Floats, tested: Indices
 ) -> OnlineFit:
-    """Fit a teacher to all the documents, in blocks as large as the sample, until the deadline.
+    """Fit a teacher to all the documents, a block at a time, until the deadline.
 
     `matrix` is what the matcher finds in the sample. Its `tested` rows, and the documents related to them, come last.
     """
@@ -97,7 +98,7 @@ def teacher_of_all(
 
     def learn(rows: Indices) -> None:
         nonlocal n_done
-        for block in _blocks(rows, len(sample.rows)):
+        for block in _blocks(rows, min(len(sample.rows), BATCH_DOCUMENTS)):
             if n_done and out_of_time():
                 return
             batches = matcher.batches([whole.texts[row] for row in block.tolist()])

@@ -1,22 +1,25 @@
 """Online softmax regression: the teacher of a corpus that is too large to hold as one matrix.
 
-Each block of documents is fitted with the weights so far as the mean of a normal prior, and then adds its Hessian to
-that prior's precision. This is a recursive Laplace approximation with a diagonal covariance. It reads each document
-once, and comes close to a fit of all of them together.
+Each weight has a normal distribution. For one document after another, the weights move to the mode of their posterior,
+and the document's Hessian is added to their precisions. This is a recursive Laplace approximation with a diagonal
+covariance. It reads each document once, and comes close to a fit of all of them together.
 """
 
 import numpy as np
 from scipy import sparse
-from scipy.special import softmax
 
 from gpboolean.gp.inverted_index import Csr
-from gpboolean.search.logistic import SoftmaxState, one_hot, sweep
+from gpboolean.gp.jit import allocating_kernel, subroutine
 from gpboolean.search.teacher import SETTINGS, Teacher, prior_variances
 from gpboolean.utils.arrays import Floats, Indices
 
+# The Newton steps towards each mode, and the most that one of them may change a score.
+_STEPS = 6
+_MAX_STEP = 2.0
+
 
 class OnlineRegression:
-    """A softmax regression on binary features that learns block by block.
+    """A softmax regression on binary features that learns document by document.
 
     Parameters
     ----------
@@ -28,37 +31,72 @@ class OnlineRegression:
 
     def __init__(self, variances: Floats, class_weights: Floats) -> None:
         n_classes = len(class_weights)
-        # The intercepts are the weights of a last term that every document has. So a block that lacks a class
-        # cannot undo what the others have shown of it.
-        self._precisions = 1 / np.column_stack([variances, np.ones(n_classes)])
+        # The intercepts are the weights of a last term that every document has.
+        self._variances = np.ascontiguousarray(np.vstack([variances.T, np.ones(n_classes)]))
         if n_classes == 2:  # Only the difference of the scores counts.
-            self._precisions[0] = np.inf
-        self._weights = np.zeros(self._precisions.shape)
-        self._weights[:, -1] = np.log(class_weights + 0.5) - np.log(class_weights[0] + 0.5)
-        self._random = np.random.default_rng(0)  # It only steers the solver towards the one optimum.
-        self._n_blocks = 0
+            self._variances[:, 0] = 0.0
+        self._weights = np.zeros(self._variances.shape)
+        self._weights[-1] = np.log(class_weights + 0.5) - np.log(class_weights[0] + 0.5)
 
     def update(self, matrix: sparse.csr_matrix, y: Indices, weights: Floats) -> None:
-        """Learn from one block of documents."""
-        ones = sparse.csc_matrix(np.ones((len(y), 1), np.float32))
-        columns = sparse.hstack([matrix.tocsc(), ones], format="csc")
-        state = SoftmaxState.initial(one_hot(y, len(self._weights)), weights)
-        state.odds[:] = softmax(columns @ self._weights.T, axis=1).T
-        state.normalise()
-        documents_of = Csr.from_matrix(columns)
-        changes = np.zeros(self._weights.shape)
-        self._n_blocks += 1
-        # Later blocks move the weights less.
-        for _ in range(max(SETTINGS.sweeps // self._n_blocks, SETTINGS.min_online_sweeps)):
-            order = self._random.permutation(columns.shape[1]).astype(np.int32)
-            sweep(state, documents_of, order, changes, self._precisions)
-            state.normalise()
-        self._weights += changes
-        self._precisions += (weights * state.odds * (1 - state.odds)) @ columns
+        """Learn from some documents, which must be in random order."""
+        ones = sparse.csr_matrix(np.ones((len(y), 1), np.float32))
+        terms_of = Csr.from_matrix(sparse.hstack([matrix, ones], format="csr"))
+        _learn(terms_of, y, weights, self._weights, self._variances)
 
     def teacher(self) -> Teacher:
         """Return the model so far."""
-        return Teacher(self._weights[:, :-1].T.copy(), self._weights[:, -1].copy())
+        return Teacher(self._weights[:-1].copy(), self._weights[-1].copy())
+
+
+@allocating_kernel
+def _learn(terms_of: Csr, y: Indices, sample_weight: Floats, weights: Floats, variances: Floats) -> None:
+    n_classes = weights.shape[1]
+    scores = np.empty(n_classes)
+    score_variances = np.empty(n_classes)
+    gradients = np.empty(n_classes)
+    hessians = np.empty(n_classes)
+    for row in range(len(y)):
+        terms = terms_of.indices[terms_of.indptr[row] : terms_of.indptr[row + 1]]
+        for label in range(n_classes):
+            scores[label] = score_variances[label] = 0.0
+        for term in terms:
+            for label in range(n_classes):
+                scores[label] += weights[np.uint32(term), label]
+                score_variances[label] += variances[np.uint32(term), label]
+        _find_mode(scores, score_variances, y[row], sample_weight[row], gradients, hessians)
+        for term in terms:
+            for label in range(n_classes):
+                variance = variances[np.uint32(term), label]
+                weights[np.uint32(term), label] += variance * gradients[label]
+                variances[np.uint32(term), label] = variance / (1 + variance * hessians[label])
+
+
+@subroutine
+def _find_mode(scores: Floats, variances: Floats, own: int, weight: float, gradients: Floats, hessians: Floats) -> None:
+    """Move a document's scores to their posterior mode, and write the log-likelihood's derivatives there.
+
+    At the mode, each score has moved by its variance times its gradient.
+    """
+    # The classes step at once, and two that move apart change their difference twice as much.
+    damping = 1 if len(scores) == 2 else 2
+    for label in range(len(scores)):
+        gradients[label] = 0.0
+    for _ in range(_STEPS):
+        highest = -np.inf
+        for score in scores:
+            highest = max(highest, score)
+        total = 0.0
+        for score in scores:
+            total += np.exp(score - highest)
+        for label in range(len(scores)):
+            probability = np.exp(scores[label] - highest) / total
+            hessians[label] = weight * probability * (1 - probability)
+            residual = weight * ((label == own) - probability) - gradients[label]
+            step = residual / (1 + damping * variances[label] * hessians[label])
+            step /= max(1.0, abs(step) * variances[label] / _MAX_STEP)
+            gradients[label] += step
+            scores[label] += step * variances[label]
 
 
 def online_variances(matrix: sparse.csr_matrix, class_weights: Floats, term_costs: Floats) -> Floats:

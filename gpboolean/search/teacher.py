@@ -34,9 +34,8 @@ class TeacherSettings:
     half_variance_df: int = 5
     #: With many classes, a term that a class never has gets a weight for it only if this many documents have the term.
     min_df_for_absence: int = 20
-    #: Passes of coordinate descent, and the fewest over a block of documents when it learns online.
+    #: Passes of coordinate descent.
     sweeps: int = 6
-    min_online_sweeps: int = 2
     #: With word vectors, the prior variance that comes from the terms' own weights, and from the vectors.
     term_variance_with_vectors: float = 24.0
     vector_variance: float = 10.0

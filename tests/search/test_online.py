@@ -11,7 +11,7 @@ N_TERMS = 60
 VARIANCE = 0.5
 
 
-def documents(n_classes, seed, count=6000):
+def documents(n_classes, seed, count=60_000):
     random = np.random.default_rng(seed)
     matrix = sparse.csr_matrix(random.random((count, N_TERMS)) < 0.1, dtype=np.float32)
     scores = matrix @ random.normal(size=(N_TERMS, n_classes)) + np.arange(n_classes)
@@ -28,21 +28,32 @@ def online_probabilities(matrix, y, weights, blocks):
 
 @pytest.mark.parametrize("n_classes", [2, 4])
 @pytest.mark.parametrize("seed", range(3))
-def test_block_by_block_it_comes_close_to_a_fit_of_all_the_documents(n_classes, seed):
+def test_one_pass_comes_close_to_a_fit_of_all_the_documents(n_classes, seed):
     matrix, y, weights = documents(n_classes, seed)
     exact = LogisticRegression(C=VARIANCE, max_iter=1000).fit(matrix, y, weights).predict_proba(matrix)
-    blocks = np.array_split(np.arange(len(y)), 6)
+    blocks = np.array_split(np.arange(len(y)), 30)
 
     def excess_loss(probabilities):
         return rel_entr(exact, probabilities).sum(axis=1).mean()
 
-    assert excess_loss(online_probabilities(matrix, y, weights, blocks)) < 0.007
-    assert excess_loss(online_probabilities(matrix, y, weights, blocks[:1])) > 0.012
+    assert excess_loss(online_probabilities(matrix, y, weights, blocks)) < 0.01
+    assert excess_loss(online_probabilities(matrix, y, weights, blocks[:1])) > 0.02
+
+
+@pytest.mark.parametrize("n_classes", [2, 5])
+@pytest.mark.parametrize("weight", [0.1, 1.0, 5.0])
+def test_one_document_moves_the_scores_to_their_posterior_mode(n_classes, weight):
+    regression = OnlineRegression(np.full((n_classes, 3), 2.0), np.ones(n_classes))
+    document = sparse.csr_matrix(np.float32([[1, 0, 1]]))
+    regression.update(document, np.array([1]), np.array([weight]))
+    scores = regression.teacher().scores(document)[0]
+    gradients = weight * (np.eye(n_classes)[1] - softmax(scores))
+    assert scores[1:] == pytest.approx(5 * gradients[1:], rel=0.1)  # Two terms and the intercept.
 
 
 def test_a_last_block_that_lacks_a_class_does_not_erase_it():
     matrix, y, weights = documents(3, seed=0)
-    blocks = np.array_split(np.arange(len(y)), 12)
+    blocks = np.array_split(np.arange(len(y)), 120)
     blocks[-1] = blocks[-1][y[blocks[-1]] != 0]
     probabilities = online_probabilities(matrix, y, weights, blocks)
     assert probabilities[:, 0].mean() > 0.6 * np.mean(y == 0)
