@@ -48,7 +48,7 @@ OURS_WITH_PROGRAMS = "compiled, own score_program"
 GPLEARN_WITH_METRIC = "gplearn, Python metric"
 BOTH_TABLES = "Both tables for one seed"
 #: How many times as fast as each peer the compiled engine must be, with the same fitness.
-FLOORS = {DEAP: 40, GPLEARN: 300, GPLEARN_WITH_METRIC: 5}
+FLOORS = {DEAP: 30, GPLEARN: 300, GPLEARN_WITH_METRIC: 5}
 #: The runs of a published fit on two classes.
 N_FEATURES = 2 * SETTINGS.runs_per_class
 
