@@ -43,7 +43,9 @@ def word_intrusion(rules: Sequence[ModelRule], seed: int, embed: Callable[[list[
             shown = [*random.choice(own, OWN_TERMS, replace=False).tolist(), intruders[random.integers(len(intruders))]]
             vectors = normalize(embed(shown))
             found.append(np.argmin(vectors @ vectors.sum(axis=0)) == OWN_TERMS)
-    return Intrusion(100 * float(np.mean(found)) if found else np.nan, 100 * (1 - n_judged / sum(map(len, words))))
+    if not found:
+        return Intrusion(np.nan, 100.0)
+    return Intrusion(100 * float(np.mean(found)), 100 * (1 - n_judged / sum(map(len, words))))
 
 
 def judge(words: list[str]) -> Floats:

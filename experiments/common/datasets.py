@@ -18,6 +18,7 @@ REVIEWS = "movie_reviews"
 _REVIEWS_PER_CLASS = 1000
 _REVIEWS_PER_FOLD = 200
 _QUICK_STRIDE = 8
+_QUICK_CHARACTERS = 800
 
 
 class Dataset(NamedTuple):
@@ -84,9 +85,13 @@ def standard_review_splits() -> list[TrainTest]:
 
 
 def quick_split() -> TrainTest:
-    """Return 200 reviews to train on and 100 to test on, which stand in for any set under --quick."""
+    """Return the ends of 200 reviews to train on and of 100 to test on, which stand in for any set under --quick."""
     train, test = standard_review_splits()[0]
-    return TrainTest(train.every(_QUICK_STRIDE), test.every(_QUICK_STRIDE // 2))
+    return TrainTest(_ends(train.every(_QUICK_STRIDE)), _ends(test.every(_QUICK_STRIDE // 2)))
+
+
+def _ends(reviews: Dataset) -> Dataset:
+    return reviews._replace(texts=[text[-_QUICK_CHARACTERS:] for text in reviews.texts])
 
 
 def read_splits(options: Options, name: str) -> list[TrainTest]:

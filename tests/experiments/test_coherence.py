@@ -26,3 +26,9 @@ def test_a_judge_that_guesses_finds_one_in_five():
 def test_short_rules_and_those_alone_under_their_label_are_not_judged():
     some = rules(PRAISE, "table OR chair") + rules(CRIME, label="b")
     assert word_intrusion(some, 0, judge).unjudged == pytest.approx(100 * 7 / 12)
+
+
+def test_a_model_without_rules_has_nothing_to_judge():
+    found, unjudged = word_intrusion([], 0, judge)
+    assert np.isnan(found)
+    assert unjudged == 100
