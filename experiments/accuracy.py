@@ -34,7 +34,7 @@ from gpboolean import RuleClassifier, TermVectorizer, watch
 from gpboolean.evaluation.baselines import SelectChi2
 from gpboolean.report.progress import progress_bars
 from gpboolean.report.terminal import plain, show, table
-from gpboolean.search.boosted.transformer import default_rule_count
+from gpboolean.search.search import default_rule_count
 from gpboolean.utils.arrays import Floats
 from gpboolean.utils.checks import require
 from gpboolean.utils.printable import printable

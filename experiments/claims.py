@@ -16,7 +16,6 @@ from common.plots import plot_bars, save_figure
 from common.publication import BEST_FITNESS, describe_features, evolve, model_name, predict_with_features
 from common.script import run_script, save_json, search_options
 from gpboolean import Rule, TermVectorizer
-from gpboolean.estimators.task import Task
 from gpboolean.evaluation.harness import Fold, Outcome, Results, cross_validate
 from gpboolean.evaluation.significance import Difference
 from gpboolean.report.comparison import format_difference, titled
@@ -24,6 +23,7 @@ from gpboolean.report.progress import progress_bars
 from gpboolean.report.terminal import show, table
 from gpboolean.rules.rule import Operator
 from gpboolean.rules.term import Term
+from gpboolean.search.dataset import Dataset
 from gpboolean.text.analyzer import Analyzer
 from gpboolean.utils.arrays import Flags, Indices
 from gpboolean.utils.progress import tracked
@@ -159,7 +159,7 @@ def feature_statistics(
     )
 
 
-def summarise_features(task: Task, column_of: ColumnOf, results: Results, fitness: str) -> FeatureSummary:
+def summarise_features(task: Dataset, column_of: ColumnOf, results: Results, fitness: str) -> FeatureSummary:
     """Summarise how the features of one of the `FITNESSES` relate to their own words."""
     features = []
     for fold, outcomes in zip(results.rounds, results.outcomes, strict=True):

@@ -11,7 +11,7 @@ from rich.table import Table
 from common.datasets import TrainTest, check_folder, quick_split, read_split
 from common.script import Options, ScriptParser, save_json
 from gpboolean import InputError, RuleClassifier
-from gpboolean.model.outcomes import Coverage, predict_outcomes
+from gpboolean.analysis.outcomes import Coverage, predict_outcomes
 from gpboolean.report.terminal import plain, show, table
 from gpboolean.utils.templates import percent
 

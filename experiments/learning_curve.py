@@ -17,7 +17,7 @@ from common.datasets import REVIEWS, Dataset, TrainTest, check_folder, read_spli
 from common.means import Metrics, mean_of, show_means
 from common.script import Options, ScriptParser, run_script, save_json
 from gpboolean import TermVectorizer
-from gpboolean.estimators import sampling
+from gpboolean.search import sampling
 
 SETS = ("banking77", "waimai")
 SHARES = (1 / 8, 1 / 4, 1 / 2, 1)

@@ -18,13 +18,13 @@ from common.publication import (
     predict_with_features,
 )
 from common.script import run_script, save_json, search_options
-from gpboolean.estimators.paper import tuned_generation
 from gpboolean.evaluation.baselines import chi2_baseline, svm_baseline
 from gpboolean.evaluation.harness import Fold, Outcome, Results, cross_validate
 from gpboolean.evaluation.significance import Difference
 from gpboolean.report.comparison import format_difference, titled
 from gpboolean.report.progress import progress_bars
 from gpboolean.report.terminal import show, table
+from gpboolean.search.paper_svm import tuned_generation
 
 #: Each row's parameters of `TermVectorizer`, on top of the tables' own, which are the first row's.
 READINGS: dict[str, dict[str, Any]] = {

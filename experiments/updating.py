@@ -17,7 +17,7 @@ from common.datasets import REVIEWS, Dataset, TrainTest, read_splits
 from common.means import Metrics, mean_of, show_means
 from common.script import Options, exit_if_below_floor, run_script, save_json
 from gpboolean import Model, Notice, diff_models, write_codebook
-from gpboolean.model.outcomes import predict_outcomes
+from gpboolean.analysis.outcomes import predict_outcomes
 
 SETS = (REVIEWS, "subjectivity", "trec", "waimai", "screening")
 #: In points: the most predictions that each way may change, and the most that extending may trail a fresh fit by.

@@ -3,7 +3,7 @@
 from importlib import import_module
 from typing import Any
 
-from gpboolean._moved import register_old_modules
+from gpboolean._migrations import register_old_modules
 
 # Names load on first use, so that applying a saved model imports neither gplearn nor numba.
 _HOMES = {
@@ -22,8 +22,8 @@ _HOMES = {
     "RuleClassifier": "estimators.rule_classifier",
     "TermVectorizer": "text.vectorizer",
     "VoteModel": "model.base",
-    "diff_models": "model.diff",
-    "estimate_shares": "model.shares",
+    "diff_models": "analysis.diff",
+    "estimate_shares": "analysis.shares",
     "export_model": "export.rules",
     "export_rules": "export.rules",
     "load": "model.file",

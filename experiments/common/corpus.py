@@ -9,12 +9,13 @@ from rich.console import Group
 from common.datasets import read_reviews
 from common.script import Options, ScriptParser
 from gpboolean import Model
+from gpboolean.analysis.statistics import measure
 from gpboolean.cli.data import add_data_arguments, read_data
-from gpboolean.estimators.task import Task, make_task
+from gpboolean.estimators.task import make_task
 from gpboolean.evaluation.harness import Results, Round, plan
-from gpboolean.model.statistics import measure
 from gpboolean.report.comparison import titled
 from gpboolean.report.features import feature_report
+from gpboolean.search.dataset import Dataset
 from gpboolean.search.terms import default_min_df
 
 #: NLTK's word tokeniser.
@@ -68,7 +69,7 @@ class CorpusParser(ScriptParser):
 class Study(NamedTuple):
     """A corpus, its folds for each seed, and whether it is the publication's, so that its figures apply."""
 
-    task: Task
+    task: Dataset
     rounds: list[Round]
     is_published: bool
 
@@ -89,7 +90,7 @@ def read_study(options: Options) -> Study:
     return Study(task, plan(task, 2 if options.quick else 5, options.seeds, **reading), is_published)
 
 
-def _are_the_reviews(task: Task) -> bool:
+def _are_the_reviews(task: Dataset) -> bool:
     def content(texts: list[str], labels: list[Any]) -> list[tuple[str, str]]:
         return sorted((" ".join(text.split()), str(label)) for text, label in zip(texts, labels, strict=True))
 
@@ -103,7 +104,7 @@ def rules_by_model(results: Results) -> dict[str, list[list[str]]]:
     return {name: [list(map(str, rules)) for rules in results.facts(name, "rules")] for name in names}
 
 
-def first_fold_report(task: Task, results: Results, name: str) -> Group:
+def first_fold_report(task: Dataset, results: Results, name: str) -> Group:
     """Lay out the first fold's ``"model"`` of that name, with its statistics on the fold's test documents."""
     model: Model | None = results.facts(name, "model")[0]
     if model is None:

@@ -7,10 +7,12 @@ import numpy as np
 
 from common.baselines import NaiveBayesSVM
 from gpboolean import BooleanTransformer
-from gpboolean.estimators.paper import features, svm_model, tuned_generation
 from gpboolean.evaluation.baselines import LinearSVM, chi2_baseline, svm_baseline
 from gpboolean.evaluation.harness import Fold, Outcome, Results
+from gpboolean.fitting.building import build_model
 from gpboolean.gp.gplearn_adapter import AND, XOR
+from gpboolean.search.paper_svm import features, svm_finding, tuned_generation
+from gpboolean.search.term_matrix import Reading
 from gpboolean.utils.arrays import Floats, Indices
 
 #: The publication's fitness configurations, by the names of their rows. `BooleanTransformer` takes each as `metric`.
@@ -154,7 +156,9 @@ def describe_features(
         "trees": [_to_tree(program, words.names) for program in programs],
     }
     if not with_words:
-        facts["model"] = svm_model(transformer, generation, words.vectorizer, words.train, fold.train, False, fold.seed)
+        data = fold.train.read_as(Reading(words.vectorizer.get_params()))
+        found = svm_finding(transformer, generation, words.vectorizer.terms_, words.train, data, False, fold.seed)
+        facts["model"] = build_model(found.rules, data, found.training)
     return facts
 
 

@@ -24,7 +24,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--max-terms", type=int, metavar="N", help="the most terms in a concept (default: 40)")
     add_vectors_argument(parser)
     add("--unlabelled", metavar="FILE", action="append", help="more texts, without labels; repeatable")
-    add("--coherence", type=float, default=1.0, metavar="X", help="more gives purer, less accurate lists (default: 1)")
+    add("--coherence", type=float, metavar="X", help="more gives purer, less accurate lists (default: 1)")
     add("--generations", type=int, metavar="N", help="generations of evolution (default: 6)")
     add_vote_arguments(parser)
     add_display_arguments(parser)

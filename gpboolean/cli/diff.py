@@ -26,8 +26,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> None:
     """Run the command."""
-    from gpboolean.model.audit import audit
-    from gpboolean.model.diff import diff_models
+    from gpboolean.analysis.audit import are_training_texts
+    from gpboolean.analysis.diff import diff_models
     from gpboolean.model.file import load
     from gpboolean.report.diff import diff_as_json, diff_report
     from gpboolean.report.terminal import show, show_json
@@ -44,8 +44,7 @@ def run(arguments: argparse.Namespace) -> None:
         labels = corpus.labels if corpus.label_counts() else None
     if texts and labels:
         models = {arguments.old: old, arguments.new: new}
-        alike = {path: model for path, model in models.items() if model.training.documents == len(texts)}
-        if seen := [path for path, model in alike.items() if audit(model, texts, labels).on_training_data]:
+        if seen := [path for path, model in models.items() if are_training_texts(model, texts)]:
             warnings.append(_SEEN.format(" and of ".join(seen)))
     diff = diff_models(old, new, texts, labels)
     if arguments.json:

@@ -41,7 +41,7 @@ def add_learning_arguments(parser: argparse.ArgumentParser) -> None:
     add("--for", dest="for_engine", choices=WITH_TOKENIZER, help="read text as this engine does, for export")
     add("--tokenizer", choices=("default", "tweet", "treebank"), help="the last two are NLTK's")
     add("--stem", metavar="LANGUAGE", help="a Snowball stemmer, such as english")
-    add("--negation", action="store_true", help="mark the words after a negation, as in good_NEG")
+    add("--negation", action=argparse.BooleanOptionalAction, help="mark the words after a negation, as in good_NEG")
     add("--max-phrase", type=int, metavar="N", help="the most words in a phrase")
     add("--prefixes", action=argparse.BooleanOptionalAction, help="whether to offer terms such as refund*")
     add("--min-df", type=int, metavar="N", help="drop terms that fewer documents have")

@@ -38,8 +38,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> None:
     """Run the command."""
+    from gpboolean.analysis.matching import match_rule
     from gpboolean.model.file import load
-    from gpboolean.model.matching import match_rule
     from gpboolean.report.matching import match_as_json, match_report
     from gpboolean.report.progress import progress_bars
     from gpboolean.report.terminal import show, show_json

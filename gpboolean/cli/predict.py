@@ -106,9 +106,13 @@ def _report_intercept_only(counts: _Counts, model: "Model") -> None:
     """Count the rows that a vote labelled with no rule, unless that is the model's way to say "the rest"."""
     if not counts.intercept_only or model.words or model.multi_label:
         return
-    label, confidence = model.starting_answer
+    import numpy as np
+
+    probabilities = model.probabilities(np.array([model.intercepts], float))[0]
+    label = model.labels[probabilities.argmax()]
+    confidence = probabilities.max()
     is_rest_of_target = model.target not in (None, label)
-    is_only_label_without_rule = model.rules and list(model.starts_without_rule) == [label]
+    is_only_label_without_rule = model.rules and set(model.labels) - {entry.label for entry in model.rules} == {label}
     if is_rest_of_target or is_only_label_without_rule:
         return
     just_above = ((floor(scale * confidence) + 1) / scale for scale in (100, 1_000, 10_000, 100_000))

@@ -18,7 +18,7 @@ from gpboolean.utils.files import atomic_writer, check_output
 from gpboolean.utils.printable import printable
 
 if TYPE_CHECKING:
-    from gpboolean.model.audit import Audit
+    from gpboolean.analysis.audit import Audit
     from gpboolean.model.base import Model
 
 _EVERY_RULE = 0
@@ -102,8 +102,8 @@ def print_report(model: "Model", audit: "Audit | None", arguments: argparse.Name
 
 def audit_data(model: "Model", arguments: argparse.Namespace) -> "Audit":
     """Apply a model to DATA, read from the columns that it was trained on."""
-    from gpboolean.model.audit import audit
-    from gpboolean.model.warnings import notify_all
+    from gpboolean.analysis.audit import audit
+    from gpboolean.analysis.warnings import notify_all
     from gpboolean.report.progress import progress_bars
 
     corpus = read_data(arguments, text_columns=model.text_columns, label_column=model.label_column)
@@ -121,7 +121,9 @@ def skip_repeated_notices(arguments: argparse.Namespace) -> None:
 
 def warnings_with_flags(model: "Model", audit: "Audit | None") -> list[str]:
     """Return the warnings about a model, or about its audit, as the command line words them."""
-    return [with_flags(warning) for warning in (model.summary if audit is None else audit).warnings]
+    from gpboolean.analysis.summary import summarise
+
+    return [with_flags(warning) for warning in (audit or summarise(model)).warnings]
 
 
 def _missing_trees(model: "Model", arguments: argparse.Namespace) -> list[int]:
@@ -140,10 +142,10 @@ def _write_codebook(model: "Model", arguments: argparse.Namespace) -> None:
 
 
 def _write_page(model: "Model", audit: "Audit | None", arguments: argparse.Namespace) -> None:
-    from gpboolean.model.warnings import notify_all
+    from gpboolean.analysis.warnings import findings, notify_all
     from gpboolean.report.page import render_page
 
-    notify_all(model.summary.findings)
+    notify_all(findings(model))
     name = Path(arguments.model).stem
     page = render_page(audit or model, name, _data_name(arguments.data), warnings_with_flags(model, audit))
     if arguments.html == "-":

@@ -31,8 +31,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> None:
     """Run the command."""
+    from gpboolean.analysis.shares import estimate_shares
     from gpboolean.model.file import load
-    from gpboolean.model.shares import estimate_shares
     from gpboolean.report.progress import progress_bars
     from gpboolean.report.shares import shares_as_json, shares_report
     from gpboolean.report.terminal import show, show_json

@@ -7,7 +7,7 @@ from typing import Self
 from zlib import crc32
 
 from gpboolean.codebook.given import Origin
-from gpboolean.model.records import Optimism
+from gpboolean.model.records import Calibration, Optimism
 from gpboolean.model.serialization import StoredDict, from_plain, to_plain
 from gpboolean.rules.rule import Rule
 from gpboolean.utils.errors import InputError
@@ -39,8 +39,8 @@ class Saved:
         A digest of the model, since rows may be pasted together from several codebooks.
     intercepts, thresholds : dict
         Those of the labels that have no row.
-    optimism : tuple of Optimism
-        That of those labels, and of its own.
+    optimism, calibrations
+        The same labels', and its own label's.
     had_words : bool
         As in `GivenRules`.
     """
@@ -62,6 +62,7 @@ class Saved:
     thresholds: StoredDict[Label, float] = field(default_factory=dict)
     optimism: tuple[Optimism, ...] = ()
     had_words: bool = False
+    calibrations: StoredDict[Label | None, Calibration] = field(default_factory=dict)
 
     def __str__(self) -> str:
         return json.dumps(to_plain(self), separators=(",", ":"))

@@ -2,16 +2,18 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
+from itertools import repeat
 from typing import Any, Self
 
+from gpboolean.analysis.error_rates import optimism_of
 from gpboolean.model.base import Model
-from gpboolean.model.error_rates import optimism_of
-from gpboolean.model.records import ClassWeight, ModelRule, Optimism
+from gpboolean.model.records import Calibration, ClassWeight, ModelRule, Optimism, Options
 from gpboolean.rules.rule import Rule
 from gpboolean.rules.term import Term
 from gpboolean.text.analyzer import Analyzer
 from gpboolean.utils.errors import InputError
 from gpboolean.utils.labels import Label, find_label
+from gpboolean.validation.fingerprint import Fingerprint
 from gpboolean.validation.operating_point import Constraint
 
 
@@ -68,9 +70,11 @@ class Origin:
         How many it was fitted to.
     targets : tuple
         The labels that it was told to learn, if any.
-    beta, promise, class_weight
+    beta, promise, fingerprint
         As in `Training`. Only queries have a beta here.
-    kind, analyzer, multi_label, default_label, min_confidence
+    class_weight : str, dict or None
+        The parameter of that name, with the labels as text.
+    kind, analyzer, multi_label, default_label, min_confidence, vectors, options
         As in `Model`.
     """
 
@@ -84,11 +88,18 @@ class Origin:
     beta: float | None = None
     promise: Constraint | None = None
     class_weight: ClassWeight = None
+    fingerprint: Fingerprint | None = None
+    vectors: str | None = None
+    options: Options = field(default_factory=dict)
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update({"options": {}} | state)  # Older pickles lack it.
 
     @classmethod
     def of(cls, model: Model) -> Self:
         """Describe a model."""
-        targets = model.labels if model.training.chosen_labels else ()
+        options: dict[str, Any] = dict(model.options)
+        targets = model.labels if options.pop("target", None) else ()
         return cls(
             kind=model.kind,
             documents=model.training.documents,
@@ -99,7 +110,10 @@ class Origin:
             min_confidence=model.min_confidence,
             beta=model.training.beta if model.rules_stand_alone else None,
             promise=model.training.promise,
-            class_weight=model.training.class_weight,
+            class_weight=options.pop("class_weight", None),
+            fingerprint=model.training.fingerprint,
+            vectors=model.vectors,
+            options=options,
         )
 
 
@@ -119,6 +133,8 @@ class GivenRules:
         That of the `origin`.
     had_words : bool
         Whether single words voted beside the rules. They are not given.
+    calibrations : dict
+        Those of the `origin`'s teacher.
     """
 
     rules: tuple[GivenRule, ...]
@@ -127,6 +143,10 @@ class GivenRules:
     thresholds: dict[Label, float] = field(default_factory=dict)
     optimism: tuple[Optimism, ...] = ()
     had_words: bool = False
+    calibrations: dict[Label | None, Calibration] = field(default_factory=dict)
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update({"calibrations": {}} | state)  # Older pickles lack it.
 
     def __repr__(self) -> str:
         return f"<GivenRules: {len(self.rules):,}>"
@@ -134,22 +154,23 @@ class GivenRules:
     @classmethod
     def from_model(cls, model: Model, source: str = "the given model") -> Self:
         """Take a model's rules, with all that is needed to make the same model again."""
-        rules = tuple(_from_entry(entry, f"{source}, rule {number}") for number, entry in enumerate(model.rules, 1))
-        intercepts = {} if model.training.edited else model.label_intercepts
-        had_words = model.words is not None
-        given = cls(rules, Origin.of(model), intercepts, model.label_thresholds, optimism_of(model), had_words)
-        return given.without_weights() if had_words else given
+        training = model.training
+        places = (f"{source}, rule {number}" for number in range(1, len(model.rules) + 1))
+        given = cls(
+            rules=tuple(map(_from_entry, model.rules, places, repeat(training.edited))),
+            origin=Origin.of(model),
+            intercepts={} if training.edited else model.label_intercepts,
+            thresholds=model.label_thresholds,
+            optimism=optimism_of(model),
+            had_words=model.words is not None,
+            calibrations=training.calibrations,
+        )
+        return given.without_weights() if given.had_words else given
 
     def without_weights(self) -> Self:
         """Return the rules with all their weights left to be fitted."""
         rules = tuple(replace(entry, weights={}, typed=False) for entry in self.rules)
-        return replace(self, rules=rules, intercepts={}, thresholds={}, optimism=())
-
-    def for_label(self, label: Label, rest: Label) -> Self:
-        """Return a multi-label model's part for one label, as a model of that label against the `rest`."""
-        rules = [replace(entry, weights=_only(entry.weights, label)) for entry in self.rules if entry.label == label]
-        intercepts = {label: self.intercepts[label], rest: 0.0} if label in self.intercepts else {}
-        return replace(self, rules=tuple(rules), intercepts=intercepts, thresholds=_only(self.thresholds, label))
+        return replace(self, rules=rules, intercepts={}, thresholds={}, optimism=(), calibrations={})
 
 
 def from_list(rules: Iterable[Any]) -> GivenRules:
@@ -161,7 +182,7 @@ def from_list(rules: Iterable[Any]) -> GivenRules:
     return GivenRules(tuple(entries))
 
 
-def _from_entry(entry: ModelRule, place: str) -> GivenRule:
+def _from_entry(entry: ModelRule, place: str, is_edited: bool) -> GivenRule:
     return GivenRule(
         rule=entry.rule,
         place=place,
@@ -171,10 +192,5 @@ def _from_entry(entry: ModelRule, place: str) -> GivenRule:
         counts=None if entry.figures is None else (entry.figures.matches, entry.figures.hits),
         stability=entry.stability,
         unlabelled_terms=entry.unlabelled_terms,
-        # A model without statistics has been edited in its file.
-        typed=entry.typed or entry.figures is None,
+        typed=entry.typed or is_edited,
     )
-
-
-def _only(values: dict[Label, float], label: Label) -> dict[Label, float]:
-    return {label: values[label]} if label in values else {}

@@ -126,6 +126,7 @@ def _from_model(rows: list[_Row], columns: list[str], saved: Saved) -> Codebook:
         intercepts=intercepts,
         thresholds=saved.thresholds | kept | typed_thresholds,
         optimism=tuple(optimism.values()),
+        calibrations={label: own for row in rows if row.saved for label, own in row.saved.calibrations.items()},
     )
     if saved.had_words:
         given = replace(given.without_weights(), had_words=True)

@@ -10,14 +10,15 @@ from pathlib import Path
 from typing import Any
 from zlib import crc32
 
+from gpboolean.analysis.summary import summarise
 from gpboolean.codebook.cells import Saved, format_weights, name_digest, rule_digest, weights_digest
-from gpboolean.codebook.given import GivenRules
+from gpboolean.codebook.given import GivenRules, Origin
 from gpboolean.codebook.table import read_codebook
 from gpboolean.corpus.writers import escape_formulas, write_table, write_workbook
 from gpboolean.model.base import Model, as_model
 from gpboolean.model.records import ModelRule
-from gpboolean.model.serialization import checksum, to_plain
-from gpboolean.utils.errors import InputError, listing
+from gpboolean.model.serialization import checksum, to_document
+from gpboolean.utils.errors import InputError, listing, notify, parameter
 from gpboolean.utils.file_kinds import FileKind, kind_of
 from gpboolean.utils.files import PathLike, atomic_writer, check_output
 from gpboolean.utils.labels import speller
@@ -50,6 +51,8 @@ _NOT_FOR_A_PAPER = ("seed", "saved")
 # In characters. The record of how a row was saved is hidden.
 _WIDTHS = {"label": 18, "name": 24, "rule": 90, "other weights": 30, "saved": 0}
 _NUMBER_WIDTH = 11
+# In characters. A spreadsheet cuts a cell at 32,767, and the record of a row must stay whole.
+_MAX_OPTION_LENGTH = 10_000
 _MARKDOWN_SYNTAX = re.compile(r"[\\`*_\[\]<>|&~$@^]|(?<=\w):(?=//)|(?<=www)\.")
 
 
@@ -62,7 +65,7 @@ def write_codebook(model: Any, path: PathLike, statistics: Model | None = None) 
     path : str or path
         ``.xlsx``, ``.csv`` or ``.tsv``, which a classifier's `rules` takes back, or ``.md`` for a paper.
     statistics : Model, optional
-        The model as `gpboolean.model.statistics.measure` returns it, to show its statistics on other documents.
+        The model as `gpboolean.analysis.statistics.measure` returns it, to show its statistics on other documents.
     """
     model = as_model(model)
     path = os.fspath(path)
@@ -125,7 +128,7 @@ def _has_taken_in(model: Model, given: GivenRules) -> bool:
 
 def _digest(model: Model) -> str:
     names = json.dumps([entry.name for entry in model.rules])
-    return f"{crc32((checksum(to_plain(model)) + names).encode()):08x}"
+    return f"{crc32((checksum(to_document(model)) + names).encode()):08x}"
 
 
 def _record(model: Model, entry: ModelRule, decimals: int | None) -> dict[str, Any]:
@@ -150,7 +153,7 @@ def _record(model: Model, entry: ModelRule, decimals: int | None) -> dict[str, A
 
 def _saved(model: Model) -> list[Saved]:
     given = GivenRules.from_model(model)
-    assert given.origin is not None
+    origin = _without_long_options(Origin.of(model))
     digest = _digest(model)
     with_row = Counter(entry.label for entry in model.rules)
     return [
@@ -167,14 +170,26 @@ def _saved(model: Model) -> list[Saved]:
             rows=with_row[entry.label],
             labels=len(with_row),
             model=digest,
-            origin=given.origin,
+            origin=origin,
             intercepts={label: value for label, value in given.intercepts.items() if label not in with_row},
             thresholds={label: value for label, value in given.thresholds.items() if label not in with_row},
             optimism=tuple(known for known in given.optimism if known.label not in with_row.keys() - {entry.label}),
             had_words=given.had_words,
+            calibrations={
+                key: own for key, own in given.calibrations.items() if key == entry.label or key not in with_row
+            },
         )
         for number, (entry, own) in enumerate(zip(model.rules, given.rules, strict=True), 1)
     ]
+
+
+def _without_long_options(origin: Origin) -> Origin:
+    options = dict(origin.options)
+    for name, value in origin.options.items():
+        if len(json.dumps(value)) > _MAX_OPTION_LENGTH:
+            notify(f"The model's {parameter(name)} is too long for a codebook to hold. Give it again when you extend.")
+            del options[name]
+    return replace(origin, options=options)
 
 
 def _csv_cell(value: Any) -> str:
@@ -187,13 +202,14 @@ def _csv_cell(value: Any) -> str:
 def _markdown(model: Model, columns: list[str], records: list[dict[str, Any]]) -> str:
     alignments = ["---" if name in _WIDTHS else "---:" for name in columns]
     rows = [columns, alignments, *([_markdown_cell(name, record[name]) for name in columns] for record in records)]
+    summary = summarise(model)
     notes = [
         model.decision_sentence,
         "A star matches any ending." if any("*" in record["rule"] for record in records) else None,
         "Coverage is the share of the texts that a row matches, and precision the share of those that have its label.",
-        model.summary.stability,
-        model.summary.default,
-        model.summary.words,
+        summary.stability,
+        summary.default,
+        summary.words,
     ]
     note = _markdown_cell("note", " ".join(filter(None, notes)))
     return "".join(f"| {' | '.join(row)} |\n" for row in rows) + f"\n{note}\n"

@@ -1,1 +1,1 @@
-"""From raw texts to a fitted model."""
+"""The classifiers: scikit-learn's parameters and conventions, around the fitting pipeline."""

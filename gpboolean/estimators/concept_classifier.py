@@ -1,30 +1,23 @@
 """A vote of named concepts, learned from raw texts."""
 
 from collections.abc import Hashable, Iterable
-from functools import partial
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from sklearn.base import TransformerMixin
 
-from gpboolean.codebook.given import GivenRules
 from gpboolean.corpus.corpus import Corpus
-from gpboolean.estimators.concepts import ConceptOptions, fit_concepts, grow
-from gpboolean.estimators.given_vote import Searches
-from gpboolean.estimators.vote_classifier import VoteClassifier
-from gpboolean.search.base import MAX_GENERATIONS, MAX_TERMS
-from gpboolean.search.concepts.settings import SETTINGS
+from gpboolean.estimators.base import TextClassifier
+from gpboolean.search.concepts.search import ConceptSearch
+from gpboolean.search.search import Search
 from gpboolean.text.tokenizers.base import TokenizerLike
-from gpboolean.text.vectors.encoders import choose_encoder
-from gpboolean.utils.checks import as_texts, check_integer, check_number
+from gpboolean.utils.checks import as_texts
 from gpboolean.utils.errors import InputError
 from gpboolean.utils.labels import Label
 
-_MAX_COHERENCE = 1000
 
-
-class ConceptClassifier(TransformerMixin, VoteClassifier):
+class ConceptClassifier(TransformerMixin, TextClassifier):
     """Classify raw texts by a few named concepts: lists of similar terms, whose hits are counted.
 
     It is also a transformer, from texts to those counts.
@@ -33,16 +26,16 @@ class ConceptClassifier(TransformerMixin, VoteClassifier):
     ----------
     n_rules : int, optional
         The most concepts. By default 30, or 3 for each class if that is more; with `multi_label`, 10 for each.
-    max_terms : int, default=40
-        The most terms in a concept.
+    max_terms : int, optional
+        The most terms in a concept; by default 40.
     vectors : str, path or object, optional
         The word vectors that say which terms are similar: a model's name on the Hugging Face hub, its folder,
         ``"corpus"`` to learn them from the texts, or any object whose ``encode`` turns a list of strings into a
         matrix. By default all-MiniLM-L6-v2, which is downloaded once. If the hub cannot be reached or the texts are
         not in English, the default gives a `Notice` and uses ``"corpus"``.
-    coherence : float, default=1
+    coherence : float, optional
         Multiplies the penalty for a term that is unlike the rest of its concept. More gives purer and shorter concepts,
-        and costs accuracy.
+        and costs accuracy. By default 1.
     target : label, optional
         Learn concepts for this label alone, against all the rest.
     class_weight : "balanced" or dict, optional
@@ -50,6 +43,7 @@ class ConceptClassifier(TransformerMixin, VoteClassifier):
     rules : list, model or path, optional
         Rules to use in place of a search: a list of `Rule` or of their texts, a `Model`, or the path of a file that
         `read_rules` reads. They may have seen any of the documents, so only `test` gives held-out metrics.
+        A model or its codebook brings its own value for each parameter that is None here, apart from `n_rules`.
     extend : bool, default=False
         Keep the given `rules`, and search for what they miss.
     multi_label : bool, default=False
@@ -61,8 +55,8 @@ class ConceptClassifier(TransformerMixin, VoteClassifier):
         Also fit on 80% of the documents, for unweighted held-out metrics on the rest. The model sees them all.
     cv : int, optional
         Take the held-out metrics from that many folds, each with a fit of its own, in place of `holdout`'s one split.
-    generations : int, default=6
-        With 0, the concepts stay as the word vectors grouped them.
+    generations : int, optional
+        By default 6. With 0, the concepts stay as the word vectors grouped them.
     tokenizer, stem, negation, stop_words, banned
         As in `TermVectorizer`.
     max_phrase, prefixes, min_df : optional
@@ -80,17 +74,15 @@ class ConceptClassifier(TransformerMixin, VoteClassifier):
         The fitted model as plain words and weights. ``model_.training`` has its training and held-out metrics.
     """
 
-    _kind = "concepts"
-    _rules_per_label = 10
     _search_params = ("n_rules", "max_terms", "coherence", "generations", "banned")
 
     def __init__(
         self,
         *,
         n_rules: int | None = None,
-        max_terms: int = SETTINGS.max_terms,
+        max_terms: int | None = None,
         vectors: Any = None,
-        coherence: float = 1.0,
+        coherence: float | None = None,
         target: Label | list[Label] | None = None,
         class_weight: str | dict[Label, float] | None = None,
         rules: Any = None,
@@ -99,10 +91,10 @@ class ConceptClassifier(TransformerMixin, VoteClassifier):
         min_confidence: float | None = None,
         holdout: bool = False,
         cv: int | None = None,
-        generations: int = SETTINGS.generations,
-        tokenizer: TokenizerLike = "default",
+        generations: int | None = None,
+        tokenizer: TokenizerLike | None = None,
         stem: str | None = None,
-        negation: bool = False,
+        negation: bool | None = None,
         stop_words: str | Iterable[str] | None = None,
         banned: Iterable[str] | None = None,
         max_phrase: int | None = None,
@@ -163,12 +155,11 @@ class ConceptClassifier(TransformerMixin, VoteClassifier):
         unlabelled : list of str, optional
             More texts of the same kind. They let a concept hold words that no labelled text has.
         """
-        self._check_parameters()
         try:
             unlabelled = [] if unlabelled is None else as_texts(unlabelled)
         except InputError as error:
             raise InputError(f"In `unlabelled`: {error}") from error
-        return self._fit_configured(X, y, test, sample_weight=sample_weight, groups=groups, unlabelled=unlabelled)
+        return self._fit(X, y, test, unlabelled, sample_weight=sample_weight, groups=groups)
 
     def transform(self, X: Iterable[str]) -> NDArray[np.int32]:
         """Return how many of each concept's branches each text matches, as texts by concepts."""
@@ -178,23 +169,5 @@ class ConceptClassifier(TransformerMixin, VoteClassifier):
         """Return the concepts' names, which head the columns of `transform`."""
         return np.array([entry.name for entry in self._model().rules], dtype=object)
 
-    def _check_parameters(self) -> None:
-        super()._check_parameters()
-        check_integer("max_terms", self.max_terms, 1, MAX_TERMS)
-        check_number("coherence", self.coherence, 0, _MAX_COHERENCE)
-        check_integer("generations", self.generations, 0, MAX_GENERATIONS)
-
-    def _refuse_search_params(self, given: GivenRules) -> None:
-        if not any(entry.is_seed for entry in given.rules):
-            super()._refuse_search_params(given)
-
-    def _searches(self, texts: list[str], **others: Any) -> Searches:
-        own = ConceptOptions(
-            encoder=choose_encoder(self.vectors, texts),
-            unlabelled=others["unlabelled"],
-            max_terms=int(self.max_terms),
-            generations=int(self.generations),
-            coherence=float(self.coherence),
-            n_jobs=self.n_jobs,
-        )
-        return Searches(self._kind, partial(fit_concepts, own), partial(grow, own))
+    def _search(self) -> type[Search]:
+        return ConceptSearch

@@ -1,29 +1,27 @@
 """A weighted vote of rules, learned from raw texts."""
 
-from collections.abc import Callable, Hashable, Iterable
-from dataclasses import replace
+from collections.abc import Hashable, Iterable
 from typing import Any, Self
 
 from numpy.typing import ArrayLike
 
 from gpboolean.corpus.corpus import Corpus
-from gpboolean.estimators.boosted import fit_boosted
-from gpboolean.estimators.given_vote import Searches
-from gpboolean.estimators.paper import fit_paper
-from gpboolean.estimators.vote import FittedVote, VoteOptions
-from gpboolean.estimators.vote_classifier import VoteClassifier
+from gpboolean.estimators.base import TextClassifier
 from gpboolean.gp.fitness import expand_fitness
 from gpboolean.gp.gplearn_adapter import Metric
+from gpboolean.search.boosted.search import BoostedSearch
+from gpboolean.search.paper_svm import PaperSearch
+from gpboolean.search.search import Search
 from gpboolean.text.tokenizers.base import TokenizerLike
 from gpboolean.utils.checks import check_choice
 from gpboolean.utils.errors import InputError
 from gpboolean.utils.labels import Label
 
-#: The function behind each value of `search`.
-SEARCHES: dict[str, Callable[..., FittedVote]] = {"boosted": fit_boosted, "paper": fit_paper}
+#: The search behind each value of `search`.
+SEARCHES: dict[str, type[Search]] = {search.name: search for search in (BoostedSearch, PaperSearch)}
 
 
-class RuleClassifier(VoteClassifier):
+class RuleClassifier(TextClassifier):
     """Classify raw texts by a weighted vote of a few readable rules.
 
     Parameters
@@ -37,7 +35,7 @@ class RuleClassifier(VoteClassifier):
         The most terms in a rule. By default 12; for "paper", no limit.
     with_words : bool, default=False
         Stack the rules with all the unigrams: more accurate, and no longer readable as a whole. Where the search takes
-        a sample of a large corpus, pairs of words vote too, unless rules were given.
+        a sample of a large corpus, pairs of words vote too.
     target : label, optional
         Learn rules for this label alone, against all the rest. The rest is predicted as "not LABEL", so for
         scikit-learn's own scorers give ``y == LABEL`` as the labels, with ``target=True``.
@@ -46,6 +44,7 @@ class RuleClassifier(VoteClassifier):
     rules : list, model or path, optional
         Rules to use in place of a search: a list of `Rule` or of their texts, a `Model`, or the path of a file that
         `read_rules` reads. They may have seen any of the documents, so only `test` gives held-out metrics.
+        A model or its codebook brings its own value for each parameter that is None here, apart from `n_rules`.
     extend : bool, default=False
         Keep the given `rules`, and search for what they miss.
     multi_label : bool, default=False
@@ -80,9 +79,7 @@ class RuleClassifier(VoteClassifier):
         The fitted model as plain data. ``model_.training`` has its training and held-out metrics.
     """
 
-    _kind = "vote"
-    _rules_per_label = 30
-    _search_params = ("n_rules", "max_terms", "population_size", "generations", "search_params", "banned", "search")
+    _search_params = ("n_rules", "max_terms", "population_size", "generations", "search_params", "banned")
 
     def __init__(
         self,
@@ -104,9 +101,9 @@ class RuleClassifier(VoteClassifier):
         population_size: int | None = None,
         generations: int | None = None,
         search_params: dict[str, Any] | None = None,
-        tokenizer: TokenizerLike = "default",
+        tokenizer: TokenizerLike | None = None,
         stem: str | None = None,
-        negation: bool = False,
+        negation: bool | None = None,
         stop_words: str | Iterable[str] | None = None,
         banned: Iterable[str] | None = None,
         max_phrase: int | None = None,
@@ -172,24 +169,12 @@ class RuleClassifier(VoteClassifier):
         test : Corpus, optional
             Unseen documents to take the held-out metrics on, in place of `holdout`. They do not steer the search.
         """
-        self._check_parameters()
-        return self._fit_configured(X, y, test, sample_weight=sample_weight, groups=groups)
+        return self._fit(X, y, test, sample_weight=sample_weight, groups=groups)
 
-    def _check_parameters(self) -> None:
+    def _search(self) -> type[Search]:
         check_choice("search", self.search, SEARCHES)
-        super()._check_parameters()
         if self.search != "paper" and (self.fitness is not None or self.engine != "compiled"):
             raise InputError("`fitness` and `engine` belong to the published search. Add `search='paper'`.")
-        if self.extend and self.search != "boosted":
-            raise InputError("Only the boosted search can add to given rules. Leave out `search` or `extend=True`.")
-
-    def _options(self, seed: int) -> VoteOptions:
-        transformer_params = self._given("max_terms", "population_size", "generations", "n_jobs")
-        transformer_params["random_state"] = seed
-        if self.search == "paper":
-            transformer_params |= {"metric": self.fitness, "engine": self.engine}
-        transformer_params |= self.search_params or {}
-        return replace(super()._options(seed), with_words=self.with_words, transformer_params=transformer_params)
-
-    def _searches(self, texts: list[str], **others: Any) -> Searches:
-        return Searches(self._kind, SEARCHES[self.search])
+        if self.rules is not None and self.search == "paper":
+            raise InputError("The published search does not start from given rules. Leave out `search` or `rules`.")
+        return SEARCHES[self.search]

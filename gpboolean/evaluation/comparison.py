@@ -10,16 +10,18 @@ from typing import Any
 import numpy as np
 from gplearn.genetic import SymbolicTransformer
 
+from gpboolean.analysis.warnings import giveaway_warning
 from gpboolean.estimators.concept_classifier import ConceptClassifier
 from gpboolean.estimators.rule_classifier import SEARCHES, RuleClassifier
-from gpboolean.estimators.task import Task
 from gpboolean.evaluation import baselines
 from gpboolean.evaluation.harness import Fold, Outcome, Results, cross_validate, plan, plan_warnings
 from gpboolean.evaluation.significance import Difference
-from gpboolean.model.warnings import giveaway_warning
 from gpboolean.rules.term import Term
 from gpboolean.search.base import MAX_COMPONENTS, MAX_TERMS
-from gpboolean.search.boosted.transformer import BoostedTransformer, default_rule_count
+from gpboolean.search.boosted.transformer import BoostedTransformer
+from gpboolean.search.concepts.search import ConceptSearch
+from gpboolean.search.dataset import Dataset
+from gpboolean.search.search import default_rule_count
 from gpboolean.search.terms import default_min_df
 from gpboolean.text.vectors.encoders import CORPUS, choose_encoder
 from gpboolean.utils.arrays import Indices
@@ -118,7 +120,7 @@ class Comparison:
 
 
 def compare(
-    task: Task,
+    task: Dataset,
     *,
     folds: int = 5,
     seeds: Iterable[int] = (0,),
@@ -137,7 +139,7 @@ def compare(
 
     Parameters
     ----------
-    task : Task
+    task : Dataset
         From `make_task`, with its target and groups.
     folds : int, default=5
         The number of folds.
@@ -168,7 +170,7 @@ def compare(
     if n_rules is None:
         n_rules = default_rule_count(len(task.labels))
     if max_terms is None:
-        max_terms = ConceptClassifier().max_terms if search == CONCEPTS else BoostedTransformer().max_terms
+        max_terms = ConceptSearch.max_terms if search == CONCEPTS else BoostedTransformer().max_terms
     metric = metric or _default_metric(task)
     check_integer("n_rules", n_rules, 1, MAX_COMPONENTS)
     check_integer("max_terms", max_terms, 1, MAX_TERMS)
@@ -223,9 +225,8 @@ def rule_model(fold: Fold, search: str = "boosted", **parameters: Any) -> dict[s
     """
     start = thread_time()
     task = fold.train
-    target = None if task.target is None else task.labels[task.target]
     make_classifier = ConceptClassifier if search == CONCEPTS else partial(RuleClassifier, search=search)
-    classifier = make_classifier(target=target, random_state=fold.seed, n_jobs=1, **parameters)
+    classifier = make_classifier(target=task.target_label, random_state=fold.seed, n_jobs=1, **parameters)
     try:
         classifier.fit(task.texts, task.document_labels(), groups=task.groups)
     except NothingFoundError:
@@ -250,7 +251,7 @@ def rule_model(fold: Fold, search: str = "boosted", **parameters: Any) -> dict[s
     return {RULES: Outcome(predicted, facts)}
 
 
-def _warnings(comparison: Comparison, task: Task, vocabulary_cut: tuple[int, int] | None) -> Iterator[str]:
+def _warnings(comparison: Comparison, task: Dataset, vocabulary_cut: tuple[int, int] | None) -> Iterator[str]:
     """Yield what makes a row of the table mean less than it seems to."""
     leads = {entry.key: entry.lead for entry in comparison.methods if entry.lead is not None}
     if leads[COMMONEST].low <= 0:
@@ -268,7 +269,7 @@ def _warnings(comparison: Comparison, task: Task, vocabulary_cut: tuple[int, int
         yield f"Stock gplearn needs a dense matrix, so its {total:,} words were cut to the {kept:,} best by χ²."
 
 
-def _default_metric(task: Task) -> str:
+def _default_metric(task: Dataset) -> str:
     imbalanced = np.bincount(task.y).max() > _IMBALANCED_SHARE * len(task.y)
     return "macro_f1" if imbalanced else "accuracy"
 

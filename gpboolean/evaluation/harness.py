@@ -15,17 +15,16 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy import sparse
 
-from gpboolean.estimators.task import Task
+from gpboolean.analysis.warnings import duplicate_warnings
 from gpboolean.evaluation.significance import Difference, paired_difference
-from gpboolean.model.warnings import duplicate_warnings
+from gpboolean.search.dataset import Dataset
 from gpboolean.text.vectorizer import TermVectorizer
 from gpboolean.utils.arrays import Flags, Floats, Indices
 from gpboolean.utils.checks import check_integer
-from gpboolean.utils.errors import InputError, Notice, listing, notify
+from gpboolean.utils.errors import InputError, LabelNotice, Notice, listing, notify
 from gpboolean.utils.parallel import Workers
 from gpboolean.utils.progress import tracked
 from gpboolean.validation.duplicates import count_duplicates
-from gpboolean.validation.labels import is_label_notice
 from gpboolean.validation.metrics import score
 from gpboolean.validation.splits import Split
 
@@ -50,7 +49,7 @@ class Words(NamedTuple):
 class Fold:
     """All that a method may know: the labelled training set, the test texts, a seed, and how to read text."""
 
-    train: Task
+    train: Dataset
     test_texts: list[str]
     seed: int
     vectorizer_params: dict[str, Any] = field(default_factory=dict)
@@ -88,7 +87,7 @@ class Round(NamedTuple):
     split: Split
     vectorizer_params: dict[str, Any]
 
-    def fold(self, task: Task) -> Fold:
+    def fold(self, task: Dataset) -> Fold:
         """Return what a method is given in this round."""
         seed = int(np.random.default_rng([self.seed, self.number]).integers(2**31))
         test_texts = [task.texts[row] for row in self.split.test.tolist()]
@@ -135,12 +134,12 @@ class Results:
         return paired_difference(first, second, [one.split for one in self.rounds])
 
 
-def plan(task: Task, count: int, seeds: Iterable[int], **vectorizer_params: Any) -> list[Round]:
+def plan(task: Dataset, count: int, seeds: Iterable[int], **vectorizer_params: Any) -> list[Round]:
     """Make stratified folds for each seed. Near-duplicates, which a notice counts, and groups stay together.
 
     Parameters
     ----------
-    task : Task
+    task : Dataset
         The labelled texts.
     count : int
         The number of folds. A notice says so if the data allows only fewer.
@@ -169,7 +168,7 @@ def plan(task: Task, count: int, seeds: Iterable[int], **vectorizer_params: Any)
     return rounds
 
 
-def plan_warnings(task: Task, count: int, rounds: Sequence[Round]) -> Iterator[str]:
+def plan_warnings(task: Dataset, count: int, rounds: Sequence[Round]) -> Iterator[str]:
     """Yield what a reader should know of the rounds that `plan` made when asked for `count` folds."""
     yield from duplicate_warnings(count_duplicates(task.duplicates), len(task.y))
     fewest = min(Counter(one.seed for one in rounds).values(), default=count)
@@ -181,18 +180,18 @@ def plan_warnings(task: Task, count: int, rounds: Sequence[Round]) -> Iterator[s
         yield f"The scores leave out {listing(untested)}: there are too few {_unit(task)} to test any."
 
 
-def _unit(task: Task) -> str:
+def _unit(task: Dataset) -> str:
     return "distinct texts" if task.groups is None else "groups"
 
 
 def cross_validate(
-    task: Task, rounds: Sequence[Round], method: Method, n_jobs: int | None = None, stage: str = "Folds"
+    task: Dataset, rounds: Sequence[Round], method: Method, n_jobs: int | None = None, stage: str = "Folds"
 ) -> Results:
     """Run a method on each round.
 
     Parameters
     ----------
-    task : Task
+    task : Dataset
         The labelled texts.
     rounds : list of Round
         From `plan`.
@@ -214,7 +213,7 @@ def cross_validate(
     notices = []
     for category, message in dict.fromkeys(chain.from_iterable(warned)):
         # `make_task` has judged all the labels. What a fold's share of them looks like is no news.
-        if is_label_notice(message):
+        if issubclass(category, LabelNotice):
             continue
         warnings.warn(message, category, stacklevel=2)
         if issubclass(category, Notice):

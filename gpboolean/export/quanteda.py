@@ -4,10 +4,10 @@ import json
 from collections.abc import Iterator
 from itertools import product
 
+from gpboolean.analysis.warnings import notify_all, unexported_words
 from gpboolean.export.targets import Inexpressible
 from gpboolean.model.base import Model
 from gpboolean.model.records import ModelRule
-from gpboolean.model.warnings import notify_all, unexported_words
 from gpboolean.rules.rule import Rule
 from gpboolean.rules.term import TermKind
 from gpboolean.text.shapes import is_unspaced

@@ -5,10 +5,10 @@ from importlib import import_module
 from types import ModuleType
 from typing import Any, NamedTuple
 
+from gpboolean.analysis.warnings import notify_all, unexported_words
 from gpboolean.export.targets import Engine, Inexpressible, Target, get_target
 from gpboolean.export.translator import Translator
 from gpboolean.model.base import Model, as_model
-from gpboolean.model.warnings import notify_all, unexported_words
 from gpboolean.rules.rule import Rule
 from gpboolean.text.analyzer import Analyzer
 from gpboolean.utils.errors import InputError, notify, parameter

@@ -1,1 +1,1 @@
-"""A fitted model as plain data: scoring, explanations and the model file."""
+"""A fitted model as a plain value: it scores, saves and loads."""

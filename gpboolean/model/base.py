@@ -1,7 +1,7 @@
 """Fitted models: what they hold, and how each kind turns its rules' values into a label."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field, fields, replace
+from dataclasses import dataclass, field, fields
 from functools import cached_property
 from itertools import compress, pairwise
 from typing import Any, ClassVar, NamedTuple
@@ -9,24 +9,21 @@ from typing import Any, ClassVar, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from gpboolean.model.explanation import Evidence
-from gpboolean.model.records import ModelRule, Training, WordWeights
-from gpboolean.model.serialization import StoredDict, to_plain, write_model
-from gpboolean.model.summary import Summary, rules_with_most_hits, summarise
-from gpboolean.model.warnings import GIVEN_RULES
+from gpboolean._migrations import restore_model
+from gpboolean.model.records import ModelRule, Options, Training, WordWeights
+from gpboolean.model.serialization import StoredDict, to_document, to_plain, write_document
 from gpboolean.rules.rule import Rule
+from gpboolean.rules.term import Term
 from gpboolean.text.analyzer import Analyzer
+from gpboolean.text.offsets import Span
 from gpboolean.text.presence import Presence, Scanner
 from gpboolean.text.spans import Locator
 from gpboolean.text.token_table import BATCH_DOCUMENTS
 from gpboolean.utils.arrays import Flags, Floats
-from gpboolean.utils.checks import as_texts, check_choice, check_number
+from gpboolean.utils.checks import as_texts, check_number
 from gpboolean.utils.errors import InputError, counted
 from gpboolean.utils.files import PathLike
 from gpboolean.utils.labels import Label, rest_label
-from gpboolean.utils.templates import render
-
-_MAX_RULES_IN_NOTEBOOK = 30
 
 #: Documents by rules. A value is true or false, or a count; a rule *fires* where its value is not zero.
 RuleValues = NDArray[Any]
@@ -47,12 +44,12 @@ class Decisions(NamedTuple):
 class Model:
     """Rules with their weights: what `load` returns and what a classifier holds as ``model_``.
 
-    Every instance is of the subclass that its `kind` names, as every ``Path`` is a ``PosixPath`` or a ``WindowsPath``.
+    Every model is a `VoteModel`, a `ConceptModel` or a `QueryModel`.
 
     Attributes
     ----------
     kind : {"vote", "concepts", "query"}
-        See `VoteModel`, `ConceptModel` and `QueryModel`.
+        The name of its class in a file.
     analyzer : Analyzer
         How texts and terms are tokenised.
     labels : tuple
@@ -80,9 +77,10 @@ class Model:
         The label of a text that no rule matches, in a model of queries. It comes with no confidence, at any threshold.
     thresholds : tuple of float or None
         In a multi-label model, the probability from which each label is given. For queries it is 0: any match counts.
+    options : dict
+        The parameters that its classifier was given, as far as they are plain data and no other attribute holds them.
     """
 
-    kind: str
     analyzer: Analyzer
     labels: tuple[Label, ...]
     rules: tuple[ModelRule, ...]
@@ -97,7 +95,9 @@ class Model:
     vectors: str | None = None
     default_label: Label | None = None
     thresholds: tuple[float, ...] | None = None
+    options: Options = field(default_factory=dict)
 
+    kind: ClassVar[str]
     #: What the reports call the rules, and how they say that one label is chosen, or several.
     rules_name: ClassVar[str]
     single_label_sentence: ClassVar[str]
@@ -113,28 +113,19 @@ class Model:
     #: How a rule's vote is merged into a label's score.
     combine: ClassVar[np.ufunc]
 
-    def __post_init__(self) -> None:
-        check_choice("kind", self.kind, KINDS)
-        if not isinstance(self, KINDS[self.kind]):
-            object.__setattr__(self, "__class__", KINDS[self.kind])
-        # Older files and pickles hold metrics of given rules on a split of the documents that the rules may come from.
-        if self.training.search == "given" and self.training.is_by_second_fit:
-            training = replace(self.training, held_out=None, held_out_on=None, notices=(GIVEN_RULES,))
-            object.__setattr__(self, "training", training)
-
     def __getstate__(self) -> dict[str, Any]:
         return {entry.name: getattr(self, entry.name) for entry in fields(self)}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        # Old pickles name the base class, and hold cached properties beside the fields.
-        self.__dict__.update({entry.name: state[entry.name] for entry in fields(self) if entry.name in state})
-        self.__post_init__()
+        restore_model(self, state)
 
     def __repr__(self) -> str:
         return f"<Model: {counted(len(self.rules), self.rule_noun)} for {counted(len(self.labels), 'label')}>"
 
     def _repr_html_(self) -> str:
-        return render("model/notebook.html", model=self, shown=rules_with_most_hits(self.rules, _MAX_RULES_IN_NOTEBOOK))
+        from gpboolean.report.notebook import render_notebook
+
+        return render_notebook(self)
 
     @property
     def classes_(self) -> NDArray[Any]:
@@ -176,20 +167,6 @@ class Model:
         table = [[entry.weights.get(label, 0.0) for label in self.labels] for entry in self.rules]
         return np.array(table, dtype=float).reshape(len(self.rules), len(self.labels))
 
-    @cached_property
-    def summary(self) -> Summary:
-        """The warnings and sentences that every report of this model shows."""
-        return summarise(
-            self.training,
-            self.labels,
-            self.target,
-            self.labels_without_query,
-            self.words,
-            self.rules,
-            self.vectors,
-            self.default_label,
-        )
-
     @property
     def label_intercepts(self) -> dict[Label, float]:
         """Each label's intercept; empty if this kind of model has no use for them."""
@@ -199,24 +176,6 @@ class Model:
     def label_thresholds(self) -> dict[Label, float]:
         """Each label's threshold; empty if this model has no use for them."""
         return {}
-
-    @property
-    def labels_without_query(self) -> list[Label]:
-        """The labels that were to get a query, and for which none was found."""
-        with_rule = {entry.label for entry in self.rules}
-        return [query.label for query in self.training.queries if query.label not in with_rule]
-
-    @property
-    def starts_without_rule(self) -> dict[Label, float]:
-        """The intercept of each label that can be predicted although it has no rule of its own."""
-        with_rule = {entry.label for entry in self.rules}
-        return {label: intercept for label, intercept in self.label_intercepts.items() if label not in with_rule}
-
-    @property
-    def starting_answer(self) -> tuple[Label, float]:
-        """The label that the intercepts alone favour, and its probability."""
-        probabilities = softmax(np.array([self.intercepts], dtype=float))[0]
-        return self.labels[int(probabilities.argmax())], float(probabilities.max())
 
     @property
     def unmatched_label(self) -> Label | None:
@@ -278,34 +237,9 @@ class Model:
             the highest first, with its ``threshold`` in a multi-label model. Each term comes with its ``spans`` in the
             text.
         """
-        if not isinstance(text, str):
-            raise InputError(f"explain takes one text, not {text!r:.40}. For several, call it on each.")
-        threshold = self.threshold(min_confidence)
-        values = self.transform([text])
-        [predicted], [confidence] = self.answers([text], values, threshold)
-        labels = self._score_records(text, values)
-        best = labels[0]
-        likeliest = None if confidence is None else best["label"]
-        evidence = Evidence(self._locator.locate(text), self.rules, self.words, likeliest)
-        votes = self.contributions(values[0]).tolist()
-        return {
-            "text": text,
-            "kind": self.kind,
-            "predicted": predicted,
-            "confidence": confidence,
-            "min_confidence": threshold,
-            "likeliest": likeliest,
-            "score": best["score"],
-            "intercept": best["intercept"],
-            "words_total": best["words_total"],
-            "rules": [
-                evidence.fired_rule(index, int(values[0, index]), zip(self.labels, votes[index], strict=True))
-                for index in np.flatnonzero(values[0]).tolist()
-            ],
-            "blocked": evidence.blocked_rules(by_branch=self.counts_branches),
-            "words": evidence.words(),
-            "labels": labels,
-        }
+        from gpboolean.analysis.explanation import explain
+
+        return explain(self, text, min_confidence)
 
     def save(self, path: PathLike) -> None:
         """Write the model as JSON. A failure leaves any earlier file whole."""
@@ -314,7 +248,7 @@ class Model:
                 f"A model file holds no code, so it cannot hold your tokenizer, {self.analyzer.tokenizer}. Store the "
                 "estimator with pickle or joblib, or fit it with a named `tokenizer`, such as 'treebank'."
             )
-        write_model(to_plain(self), path)
+        write_document(to_document(self), path)
 
     # The steps of a prediction, in order.
 
@@ -322,13 +256,18 @@ class Model:
         """Find which texts have each term of the rules, reporting progress if a `stage` is named."""
         return self._rule_scanner.scan(as_texts(texts), stage)
 
+    def locate(self, text: str) -> dict[Term, list[Span]]:
+        """Find where a text has each term of the rules, and each of the `words`."""
+        return self._locator.locate(text)
+
     def fired(self, presence: Presence) -> RuleValues:
         """Return `transform` of texts that were scanned already."""
         return self.rule_values([entry.rule for entry in self.rules], presence)
 
-    def rule_values(self, rules: Sequence[Rule], presence: Presence) -> RuleValues:
-        """Evaluate rules on scanned texts. Scores, explanations and statistics all take their values from here."""
-        return presence.fired(rules)
+    @classmethod
+    def rule_values(cls, rules: Sequence[Rule], presence: Presence) -> RuleValues:
+        """Evaluate rules on scanned texts. Fits, scores and statistics all take their values from here."""
+        return presence.counts(rules) if cls.counts_branches else presence.fired(rules)
 
     def word_scores(self, texts: list[str]) -> Floats:
         """Return what the unigrams add to the scores, as documents by labels."""
@@ -403,26 +342,6 @@ class Model:
             return np.fromiter(lists, object, len(scores))
         return np.array([*self.labels, self.default_label], dtype=object)[self.best_labels(scores)]
 
-    def _score_records(self, text: str, values: RuleValues) -> list[dict[str, Any]]:
-        """Split each label's score of one text into its parts, the highest score first."""
-        scores = self.scores([text], values)
-        probabilities = None if self.rules_stand_alone else self.probabilities(scores)
-        votes = self.contributions(values[0])
-        word_scores = self.word_scores([text])
-        records = [
-            {
-                "label": label,
-                "probability": None if probabilities is None else float(probabilities[0, column]),
-                "score": float(scores[0, column]),
-                "intercept": self.intercepts[column],
-                "rules_total": float(votes[:, column].sum()),
-                "words_total": float(word_scores[0, column]),
-                "threshold": self.label_thresholds.get(label),
-            }
-            for column, label in enumerate(self.labels)
-        ]
-        return [records[column] for column in np.argsort(-scores[0], kind="stable")]
-
     @cached_property
     def _rule_scanner(self) -> Scanner:
         return Scanner(self.analyzer, (term for entry in self.rules for term in entry.rule.terms))
@@ -446,8 +365,7 @@ class VoteModel(Model):
     the scores. With `multi_label` it is a binary regression for each label, whose score is the label's log odds.
     """
 
-    kind: str = field(default="vote", kw_only=True)
-
+    kind = "vote"
     rules_name = "Weighted word rules"
     single_label_sentence = (
         "Each rule that matches a text adds its weight to a label's score, and the highest score wins."
@@ -490,8 +408,7 @@ class ConceptModel(VoteModel):
     A branch counts once, however often the text repeats it.
     """
 
-    kind: str = field(default="concepts", kw_only=True)
-
+    kind = "concepts"
     rules_name = "Named concepts"
     single_label_sentence = (
         "A concept adds its weight to its label's score once for each of its terms that a text has, "
@@ -504,9 +421,6 @@ class ConceptModel(VoteModel):
     rule_noun = "concept"
     counts_branches = True
 
-    def rule_values(self, rules: Sequence[Rule], presence: Presence) -> RuleValues:
-        return presence.counts(rules)
-
 
 @dataclass(frozen=True, repr=False)
 class QueryModel(Model):
@@ -517,8 +431,7 @@ class QueryModel(Model):
     a text gets the label of every query that matches it.
     """
 
-    kind: str = field(default="query", kw_only=True)
-
+    kind = "query"
     rules_name = "Stand-alone word rules"
     single_label_sentence = "Of the rules that match a text, the one that was most precise in training gives the label."
     multi_label_sentence = "A text gets the label of every rule that matches it."
@@ -568,7 +481,7 @@ class QueryModel(Model):
 
 
 #: The class of each `Model.kind`.
-KINDS: dict[str, type[Model]] = {"vote": VoteModel, "concepts": ConceptModel, "query": QueryModel}
+KINDS: dict[str, type[Model]] = {cls.kind: cls for cls in (VoteModel, ConceptModel, QueryModel)}
 
 
 def as_model(source: Any) -> Model:

@@ -1,11 +1,13 @@
 """Opening a model file, refusing one that is damaged, and dropping the metrics of one that was edited."""
 
 import json
-import re
 from dataclasses import replace
+from functools import partial
+from math import inf
 from pathlib import Path
 from typing import Any
 
+from gpboolean._migrations import upgrade_document, upgrade_model
 from gpboolean.model.base import KINDS, Model
 from gpboolean.model.records import Training, WordWeights
 from gpboolean.model.serialization import FORMAT, VERSION, checksum, from_plain
@@ -15,8 +17,8 @@ from gpboolean.utils.files import PathLike
 
 # Enough to tell a data file, which may be huge, from a model without reading it all.
 _HEAD_BYTES = 4096
-_QUOTED = re.compile(r'"[^"]*"')
-_RULE_ENTRIES = ("rule", "term", "best_term", "words")
+# Far above any real weight or count, and small enough that sums stay finite.
+_MAX_NUMBER = 1e100
 
 
 def load(path: PathLike) -> Model:
@@ -34,22 +36,28 @@ def load(path: PathLike) -> Model:
         file was edited in a way that can change a prediction, the model comes without its metrics and statistics.
     """
     content = _read_json(path)
-    version = content.pop("version", None)
+    model = from_document(content, path)
+    saved_checksum = content.get("checksum")
+    is_edited = _has_stale_statistics(model) if saved_checksum is None else saved_checksum != checksum(content)
+    return _without_metrics(model) if is_edited else model
+
+
+def from_document(document: dict[str, Any], source: PathLike) -> Model:
+    """Build a model from the entries of a file of any version. Messages name it by its `source`."""
+    version: Any = document.get("version")
     if type(version) is int and version > VERSION:
         raise InputError(
-            f"{path} has model format {version}, which is newer than this gpboolean reads ({VERSION}). "
+            f"{source} has model format {version}, which is newer than this gpboolean reads ({VERSION}). "
             "Upgrade gpboolean."
         )
     if version not in range(1, VERSION + 1):
-        raise _damaged(path, "Its format version is missing or wrong.")
-    if version == 1:
-        content = _escape_stars(content)
-    kind = content.get("kind")
+        raise _damaged(source, "Its format version is missing or wrong.")
+    kind = document.get("kind")
     if not isinstance(kind, str) or kind not in KINDS:
-        raise _damaged(path, f"'model.kind' is missing, or is none of {listing(KINDS)}.")
-    saved_checksum = content.pop("checksum", None)
+        raise _damaged(source, f"'model.kind' is missing, or is none of {listing(KINDS)}.")
+    content = {name: value for name, value in document.items() if name not in ("format", "version", "kind", "checksum")}
     try:
-        model = from_plain(KINDS[kind], content, "model")
+        model = from_plain(KINDS[kind], upgrade_document(content, version), "model")
         if not 0 <= (model.min_confidence or 0) <= 1:
             raise InputError(f"'model.min_confidence' holds {model.min_confidence}, which is not from 0 to 1.")
         _check_labels(model)
@@ -59,20 +67,8 @@ def load(path: PathLike) -> Model:
         _check_counts(model.training)
         model.decide([""])  # Tokenises every term.
     except InputError as error:
-        raise _damaged(path, str(error)) from error
-    is_edited = _has_stale_statistics(model) if saved_checksum is None else saved_checksum != checksum(content)
-    return _without_metrics(model) if is_edited else model
-
-
-def _escape_stars(value: Any, name: str = "") -> Any:
-    """Migrate version 1, in which a star inside quotes is never a wildcard. Its other entries are read as they are."""
-    if isinstance(value, dict):
-        return {key: _escape_stars(item, key) for key, item in value.items()}
-    if isinstance(value, list):
-        return [_escape_stars(item, name) for item in value]
-    if isinstance(value, str) and name in _RULE_ENTRIES:
-        return _QUOTED.sub(lambda quoted: quoted[0].replace("*", r"\*"), value)
-    return value
+        raise _damaged(source, str(error)) from error
+    return upgrade_model(model, version)
 
 
 def _has_stale_statistics(model: Model) -> bool:
@@ -92,6 +88,7 @@ def _without_metrics(model: Model) -> Model:
         scores=None,
         held_out=None,
         held_out_on=None,
+        second_fit=False,
         promise=None,
         queries=(),
         test_overlap=0,
@@ -121,14 +118,20 @@ def _read_json(path: PathLike) -> dict[str, Any]:
         fix = "Check the path; 'gpboolean fit DATA -o MODEL' makes one."
         raise InputError(f"Cannot open the model {path}: {error.strerror}. {fix}") from error
     try:
-        content = json.loads(data)
+        content = json.loads(data, parse_int=partial(_bounded, int), parse_float=partial(_bounded, float))
     except (ValueError, RecursionError) as error:
         if FORMAT.encode() in head:
             raise _damaged(path, "It is cut off or is not valid JSON.") from error
         raise _not_a_model(path) from error
-    if not isinstance(content, dict) or content.pop("format", None) != FORMAT:
+    if not isinstance(content, dict) or content.get("format") != FORMAT:
         raise _not_a_model(path)
     return content
+
+
+def _bounded(kind: type[float], text: str) -> float:
+    """Read an absurd number as infinite, which no entry may be."""
+    number = kind(text)
+    return number if abs(number) <= _MAX_NUMBER else inf
 
 
 def _not_a_model(path: PathLike) -> InputError:

@@ -1,21 +1,22 @@
 """The records that a model is made of. Their fields are the model file's."""
 
-from dataclasses import dataclass
-from typing import Literal
+from dataclasses import dataclass, field, replace
+from typing import Literal, Self
 
 from gpboolean.model.serialization import StoredDict, StoredRule, StoredTerm
 from gpboolean.text.shapes import is_phrase
 from gpboolean.utils.labels import Label
+from gpboolean.validation.fingerprint import Fingerprint
 from gpboolean.validation.metrics import Scores
 from gpboolean.validation.operating_point import Constraint
 from gpboolean.validation.retrieval import Retrieval
 
 #: What a document with an empty list of labels is scored as.
 UNLABELLED = "(no label)"
-#: The words by which `Training.held_out_on` says that another model than the saved one was scored. Files hold them.
-SECOND_FIT = "scored by a fit on the rest"
 
 ClassWeight = Literal["balanced"] | StoredDict[str, float] | None
+#: A classifier's parameters that are plain data, by name.
+Options = StoredDict[str, Label | tuple[Label, ...] | StoredDict[str, Label | tuple[Label, ...]]]
 
 
 @dataclass(frozen=True)
@@ -191,6 +192,15 @@ class Optimism:
 
 
 @dataclass(frozen=True)
+class Calibration:
+    """The scale and each class's shift that calibrate the teacher, and its mean log loss on unseen documents."""
+
+    scale: float
+    shifts: tuple[float, ...]
+    loss: float
+
+
+@dataclass(frozen=True)
 class Training:
     """How a model was fitted, and how it did.
 
@@ -198,6 +208,10 @@ class Training:
     ----------
     search : str
         "boosted", "paper", "given", "concepts" or "query".
+    fingerprint : Fingerprint or None
+        That of the training `documents`. Files before version 3 have none.
+    several_labels : bool
+        Whether some of them had several labels, or none.
     beta : float
         The beta of the rules' F-beta scores.
     generation : int or None
@@ -207,7 +221,9 @@ class Training:
     scores, held_out : Scores or None
         The metrics on the training documents, and on unseen ones.
     held_out_on : str or None
-        What the unseen documents were.
+        What the unseen documents were, in a reader's words.
+    second_fit : bool
+        Whether the held-out metrics are of fits on a part of the documents, and not of this model on a test set.
     promise, queries
         For a query model: its recall or precision constraint, if any, and the statistics of each label's query.
     unlabelled : int
@@ -224,16 +240,17 @@ class Training:
         Whether the model's file was edited after the fit. It then has no metrics.
     given, refitted : int
         How many of the rules were given and not found by this fit, and how many of those got new weights.
-    chosen_labels : bool
-        Whether a multi-label model was told which labels to learn.
-    class_weight : str, dict or None
-        The parameter of that name, with the labels as text.
+    calibrations : dict
+        The teacher's, under the label that it told from the rest, or else None. They spare a correction of the rules
+        the teacher's validation fits.
     optimism : tuple of Optimism
         That of the model that given rules came from. Without held-out metrics, shares are corrected with it.
     """
 
     search: str
     documents: int
+    fingerprint: Fingerprint | None = None
+    several_labels: bool = False
     seed: int | None = None
     beta: float = 1.0
     generation: int | None = None
@@ -241,6 +258,7 @@ class Training:
     scores: Scores | None = None
     held_out: Scores | None = None
     held_out_on: str | None = None
+    second_fit: bool = False
     promise: Constraint | None = None
     queries: tuple[QueryStatistics, ...] = ()
     unlabelled: int = 0
@@ -251,19 +269,17 @@ class Training:
     edited: bool = False
     given: int = 0
     refitted: int = 0
-    chosen_labels: bool = False
-    class_weight: ClassWeight = None
+    calibrations: StoredDict[Label | None, Calibration] = field(default_factory=dict)
     optimism: tuple[Optimism, ...] = ()
+
+    def with_notices(self, *notices: str) -> Self:
+        """Return the record with more warnings stored in it."""
+        return replace(self, notices=(*self.notices, *notices))
 
     @property
     def has_given_rules(self) -> bool:
         """Whether some rules were given, and so may have been learned from any document."""
         return self.search == "given" or self.given > 0
-
-    @property
-    def is_by_second_fit(self) -> bool:
-        """Whether the `held_out` metrics are of fits on a part of the documents."""
-        return SECOND_FIT in (self.held_out_on or "")
 
     @property
     def held_out_name(self) -> str:

@@ -2,10 +2,11 @@
 
 import json
 import reprlib
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Hashable, Mapping
 from dataclasses import dataclass, fields, is_dataclass
+from functools import cache
 from hashlib import sha256
-from typing import Annotated, Any, TypeVar, get_args
+from typing import Annotated, Any, TypeVar, cast, get_args
 
 from gpboolean.rules.rule import Rule
 from gpboolean.rules.term import Term
@@ -13,10 +14,7 @@ from gpboolean.utils.errors import InputError
 from gpboolean.utils.files import PathLike, atomic_writer
 
 FORMAT = "gpboolean-model"
-VERSION = 2
-
-# Far above any real weight or count, and small enough that sums stay finite.
-_MAX_NUMBER = 10**100
+VERSION = 3
 
 Record = TypeVar("Record")
 Key = TypeVar("Key")
@@ -72,7 +70,7 @@ def to_plain(value: Any) -> Any:
 
 
 def checksum(content: dict[str, Any]) -> str:
-    """Return a digest of the entries of a model's `to_plain` form that its metrics depend on."""
+    """Return a digest of the entries of a model's `to_document` that its metrics depend on."""
     rules = [[rule["rule"], rule["label"], rule["weights"]] for rule in content["rules"]]
     others = [content.get(name) for name in ("kind", "analyzer", "labels", "intercepts", "words", "target")]
     others += [content[name] for name in ("default_label", "thresholds") if content.get(name) is not None]
@@ -81,9 +79,14 @@ def checksum(content: dict[str, Any]) -> str:
     return sha256(json.dumps(entries, sort_keys=True).encode()).hexdigest()
 
 
-def write_model(content: dict[str, Any], path: PathLike) -> None:
-    """Write a model's `to_plain` form, one entry or rule to a line so that files can be compared."""
-    entries = {"format": FORMAT, "version": VERSION, **content, "checksum": checksum(content)}
+def to_document(model: Any) -> dict[str, Any]:
+    """Return a model as the entries of its file."""
+    return {"format": FORMAT, "version": VERSION, "kind": model.kind, **to_plain(model)}
+
+
+def write_document(content: dict[str, Any], path: PathLike) -> None:
+    """Write a model's `to_document`, one entry or rule to a line so that files can be compared."""
+    entries = content | {"checksum": checksum(content)}
     lines = {name: _dump(value) for name, value in entries.items()}
     lines["rules"] = "[" + ",".join(f"\n  {_dump(rule)}" for rule in content["rules"]) + "\n ]"
     with atomic_writer(path) as file:
@@ -98,41 +101,19 @@ def from_plain(record_class: type[Record], content: Any, name: str) -> Record:
     """Build a record from its `to_plain` form, or raise an `InputError` with the place of the fault under `name`."""
     from pydantic import ValidationError
 
+    validator = _validator(cast(Hashable, record_class))
     try:
-        return _validator(record_class).validate_python(content)
+        return validator.validate_python(content)
     except ValidationError as error:
         raise InputError(_describe_fault(error.errors()[0], content, name)) from None
 
 
+@cache
 def _validator(record_class: Any) -> Any:
-    """Build pydantic's validator for a record, with strict and bounded numbers.
-
-    pydantic's own strict mode takes dicts for dataclasses only from its JSON parser, and that refuses the lone
-    surrogates which a label or a file name may hold.
-    """
     from pydantic import TypeAdapter
-    from pydantic_core import SchemaValidator, core_schema
 
-    integer = core_schema.int_schema(strict=True, ge=-_MAX_NUMBER, le=_MAX_NUMBER)
-    real = core_schema.float_schema(strict=True, ge=-_MAX_NUMBER, le=_MAX_NUMBER)
-    scalars = {
-        "int": integer,
-        "float": core_schema.union_schema([integer, real]),  # So that 2 is not saved again as 2.0.
-        "bool": core_schema.bool_schema(strict=True),
-    }
     # A bare dataclass takes no config, but one inside another type inherits it.
-    adapter = TypeAdapter(record_class | None, config={"extra": "forbid"})
-    return SchemaValidator(_substitute(adapter.core_schema, scalars))
-
-
-def _substitute(schema: Any, by_type: Mapping[str, Any]) -> Any:
-    if isinstance(schema, list):
-        return [_substitute(part, by_type) for part in schema]
-    if not isinstance(schema, dict):
-        return schema
-    if schema.get("type") in by_type:
-        return by_type[schema["type"]]
-    return {key: _substitute(part, by_type) for key, part in schema.items()}
+    return TypeAdapter(record_class | None, config={"extra": "forbid", "allow_inf_nan": False})
 
 
 def _describe_fault(fault: Mapping[str, Any], content: Any, place: str) -> str:

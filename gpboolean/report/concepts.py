@@ -8,6 +8,7 @@ from rich.padding import Padding
 from rich.table import Table
 from rich.text import Text
 
+from gpboolean.analysis.summary import Summary
 from gpboolean.model.base import Model
 from gpboolean.model.records import ModelRule
 from gpboolean.report.terminal import plain, rule_text, rule_tree, score_remark
@@ -28,6 +29,7 @@ class Codebook:
     Attributes
     ----------
     model : Model
+    summary : Summary
     trees : collection of int
         The concepts to draw as trees, numbered from 1.
     all_terms : bool
@@ -35,6 +37,7 @@ class Codebook:
     """
 
     model: Model
+    summary: Summary
     trees: Collection[int] = ()
     all_terms: bool = False
 
@@ -55,12 +58,12 @@ class Codebook:
             self.model.decision_sentence,
             _OTHER_WEIGHTS if any(entry.other_weights for entry in self.model.rules) else None,
             f"{_STATISTICS}, in {source}." if source else None,
-            self.model.summary.stability,
+            self.summary.stability,
             None if self.all_terms else "--all-terms shows every term.",
         ]
         yield Text(" ".join(filter(None, sentences)), "dim")
-        if self.model.summary.unlabelled:
-            yield Text(self.model.summary.unlabelled, "dim")
+        if self.summary.unlabelled:
+            yield Text(self.summary.unlabelled, "dim")
 
     def _heading(self, label: Label, width: int) -> Iterator[RenderableType]:
         intercept = f" ({score_remark(self.model, label)})"
@@ -101,7 +104,7 @@ class Codebook:
 
     def _columns(self, weight: str, coverage: str, precision: str, stability: str) -> str:
         columns = f"{weight:>7} {coverage:>8} {precision:>9}"
-        return f"{columns} {stability:>9}" if self.model.summary.stability else columns
+        return f"{columns} {stability:>9}" if self.summary.stability else columns
 
 
 def _row(title: Text, columns: Text, width: int) -> Table:

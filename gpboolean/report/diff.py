@@ -8,7 +8,7 @@ from rich.console import Group, RenderableType
 from rich.padding import Padding
 from rich.text import Text
 
-from gpboolean.model.diff import Change, DocumentChange, ModelDiff, RuleChange
+from gpboolean.analysis.diff import Change, DocumentChange, ModelDiff, RuleChange
 from gpboolean.model.serialization import to_plain
 from gpboolean.report.metrics import scores_as_json, warning_lines
 from gpboolean.report.passages import passage

@@ -7,8 +7,9 @@ from rich.padding import Padding
 from rich.table import Table
 from rich.text import Text
 
+from gpboolean.analysis.explanation import Record
+from gpboolean.analysis.summary import UNLABELLED_NOTE
 from gpboolean.model.base import Model
-from gpboolean.model.explanation import Record
 from gpboolean.report.passages import Part, by_margin, explanation_marks, margin, multi_label_marks, passage, term_marks
 from gpboolean.report.terminal import plain, rule_text, table
 from gpboolean.rules.rule import Rule
@@ -38,8 +39,8 @@ def explanation_report(model: Model, explanation: Record) -> RenderableType:
     parts: list[RenderableType] = [_prediction(model, explanation), Text(), *_marked_text(model, explanation)]
     for part in tables:
         parts += [Text(), part]
-    if model.summary.unlabelled and _shows_unlabelled_term(model, explanation):
-        parts += [Text(), Text(model.summary.unlabelled, "dim")]
+    if _shows_unlabelled_term(model, explanation):
+        parts += [Text(), Text(UNLABELLED_NOTE, "dim")]
     return Group(*parts)
 
 

@@ -9,11 +9,11 @@ from rich.padding import Padding
 from rich.table import Table
 from rich.text import Text
 
-from gpboolean.model.audit import GroupTerm
+from gpboolean.analysis.audit import GroupTerm
+from gpboolean.analysis.summary import Summary, held_out_title, summarise
 from gpboolean.model.base import Model
 from gpboolean.model.records import ModelRule, RuleStatistics
 from gpboolean.model.serialization import to_plain
-from gpboolean.model.summary import Summary, held_out_title
 from gpboolean.report.concepts import Codebook
 from gpboolean.report.metrics import (
     accuracy_line,
@@ -70,29 +70,30 @@ def feature_report(
     all_terms : bool, default=False
         Show every term of a concept, and not just the leading ones. Other rules are always shown whole.
     warnings : list of str, optional
-        What to show in place of ``model.summary.warnings``, such as those of the audit that `measured` is from.
+        What to show in place of the model's own, such as those of the audit that `measured` is from.
 
     Returns
     -------
     rich renderable
         To print with `gpboolean.report.terminal.show`.
     """
+    summary = summarise(model)
     source = _statistics_source(model, measured)
     rules: list[RenderableType]
     if model.counts_branches:
-        codebook = Codebook(model, trees, all_terms)
-        rules = [codebook, *_labels_without_rule(model), *codebook.legend(source)]
+        codebook = Codebook(model, summary, trees, all_terms)
+        rules = [codebook, *_labels_without_rule(summary), *codebook.legend(source)]
     else:
-        rules = [*_rules(model, trees), *_labels_without_rule(model)]
+        rules = [*_rules(model, summary, trees), *_labels_without_rule(summary)]
         if source:
             rules.append(_legend(model, source))
     return Group(
-        *_header(model),
-        *warning_lines(model.summary.warnings if warnings is None else warnings),
+        *_header(model, summary),
+        *warning_lines(summary.warnings if warnings is None else warnings),
         Text(),
         *rules,
         Text(),
-        *_metrics(model, measured),
+        *_metrics(model, summary, measured),
     )
 
 
@@ -103,8 +104,10 @@ def report_as_json(
     training = model.training
     scores = measured or training.scores
     return {
-        "warnings": model.summary.warnings if warnings is None else list(warnings),
+        "warnings": summarise(model).warnings if warnings is None else list(warnings),
         **to_plain(training),
+        "options": model.options,
+        "class_weight": to_plain(model.options.get("class_weight")),
         "kind": model.kind,
         "vectors": model.vectors,
         "rules": model.rules_,
@@ -138,15 +141,14 @@ def group_terms_report(flagged: Sequence[GroupTerm]) -> RenderableType:
     return Group(Text(GROUP_TERMS_TITLE, "bold yellow"), grid, Text(advice, "dim"))
 
 
-def _header(model: Model) -> Iterator[Text]:
+def _header(model: Model, summary: Summary) -> Iterator[Text]:
     training = model.training
-    summary = model.summary
     n_terms = sum(entry.rule.size for entry in model.rules)
     sizes = [counted(len(model.rules), model.rule_noun), counted(n_terms, "term")]
     if not model.rules_stand_alone:
         sizes.append(counted(sum(len(entry.weights) for entry in model.rules), model.weight_name))
     yield Text(f"{', '.join(sizes)}, from {summary.source}", "bold")
-    yield plain(", ".join(_settings(model)), "dim")
+    yield plain(", ".join(_settings(model, summary)), "dim")
     # Queries are judged by recall and precision.
     if training.held_out and (model.multi_label or not model.rules_stand_alone):
         yield Text.assemble(f"{training.held_out_name} ", accuracy_line(training.held_out))
@@ -163,15 +165,15 @@ def _header(model: Model) -> Iterator[Text]:
         yield Text(summary.words)
 
 
-def _settings(model: Model) -> Iterator[str]:
+def _settings(model: Model, summary: Summary) -> Iterator[str]:
     training = model.training
     yield _SEARCH_NAMES.get(training.search, training.search)
     if training.generation is not None:
         yield f"generation {training.generation}"
     if training.seed is not None:
         yield f"seed {training.seed}"
-    if model.summary.vectors:
-        yield model.summary.vectors
+    if summary.vectors:
+        yield summary.vectors
     if model.analyzer.stem:
         yield f"{model.analyzer.stem} stems"
     if model.analyzer.tokenizer != "default":
@@ -182,7 +184,7 @@ def _settings(model: Model) -> Iterator[str]:
         yield f"no label below a confidence of {model.min_confidence:g}"
 
 
-def _rules(model: Model, trees: Collection[int]) -> Iterator[RenderableType]:
+def _rules(model: Model, summary: Summary, trees: Collection[int]) -> Iterator[RenderableType]:
     # The weight of a rule that stands alone is its precision, which has a column already.
     weighted = not model.rules_stand_alone
     headings = _columns("#", model.weight_name if weighted else "", "coverage", "precision", "recall", "corr.", "F")
@@ -195,14 +197,14 @@ def _rules(model: Model, trees: Collection[int]) -> Iterator[RenderableType]:
             yield _statistics_row(number, signed(entry.weight) if weighted else "", entry.figures)
             drawn = rule_tree(entry.rule) if number in trees else rule_text(entry.rule)
             name = [plain(entry.name, "italic")] if entry.name else []
-            for line in (*name, drawn, *_rule_remarks(entry, model.summary, index == indices[-1])):
+            for line in (*name, drawn, *_rule_remarks(entry, summary, index == indices[-1])):
                 yield Padding.indent(line, _RULE_INDENT)
             yield Text()
 
 
-def _labels_without_rule(model: Model) -> Iterator[Text]:
-    if model.starts_without_rule:
-        intercepts = (f"{label} ({signed(intercept)})" for label, intercept in model.starts_without_rule.items())
+def _labels_without_rule(summary: Summary) -> Iterator[Text]:
+    if summary.starts_without_rule:
+        intercepts = (f"{label} ({signed(intercept)})" for label, intercept in summary.starts_without_rule.items())
         yield plain(f"{Summary.without_rule_title}: {', '.join(intercepts)}.")
         yield Text()
 
@@ -292,10 +294,10 @@ def _legend(model: Model, source: str) -> Text:
     )
 
 
-def _metrics(model: Model, measured: Scores | None) -> Iterator[RenderableType]:
+def _metrics(model: Model, summary: Summary, measured: Scores | None) -> Iterator[RenderableType]:
     training = model.training
     if training.queries:
-        yield from _held_out_queries(model.summary)
+        yield from _held_out_queries(summary)
     elif measured is None:
         yield from _saved_metrics(model)
     if measured is not None:

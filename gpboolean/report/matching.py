@@ -7,11 +7,11 @@ from rich.console import Group, RenderableType
 from rich.table import Table
 from rich.text import Text
 
+from gpboolean.analysis.explanation import blocking_terms, deciding_terms
+from gpboolean.analysis.matching import Match
+from gpboolean.analysis.summary import metric_rows
 from gpboolean.corpus.corpus import Corpus
-from gpboolean.model.explanation import blocking_terms, deciding_terms
-from gpboolean.model.matching import Match
 from gpboolean.model.serialization import to_plain
-from gpboolean.model.summary import metric_rows
 from gpboolean.report.metrics import query_metric_lines
 from gpboolean.report.passages import Mark, passage, span_marks
 from gpboolean.report.terminal import plain, rule_text, table

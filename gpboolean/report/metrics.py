@@ -8,11 +8,11 @@ from rich.console import Group, RenderableType
 from rich.table import Table
 from rich.text import Text
 
-from gpboolean.model.audit import Audit
+from gpboolean.analysis.audit import Audit
+from gpboolean.analysis.outcomes import THRESHOLDS, Coverage, Outcomes
+from gpboolean.analysis.summary import MetricRow, coverage_phrase, scores_coverage_phrase
 from gpboolean.model.base import Model
-from gpboolean.model.outcomes import THRESHOLDS, Coverage, Outcomes
 from gpboolean.model.serialization import to_plain
-from gpboolean.model.summary import MetricRow, coverage_phrase, scores_coverage_phrase
 from gpboolean.report.terminal import plain, table
 from gpboolean.utils.labels import Label
 from gpboolean.utils.templates import interval, percent

@@ -8,11 +8,11 @@ from hashlib import sha256
 from math import ceil, floor, sqrt
 from typing import NamedTuple
 
-from gpboolean.model.audit import Audit, CurvePoint
+from gpboolean.analysis.audit import Audit, CurvePoint
+from gpboolean.analysis.explanation import Record
+from gpboolean.analysis.summary import coverage_phrase, summarise
 from gpboolean.model.base import Model
-from gpboolean.model.explanation import Record
 from gpboolean.model.records import UNLABELLED, ModelRule
-from gpboolean.model.summary import coverage_phrase
 from gpboolean.report import features, metrics
 from gpboolean.report.passages import (
     GAP,
@@ -75,12 +75,13 @@ def render_page(
         model = subject
         scores = model.training.held_out or model.training.scores
         queries = model.training.held_out_queries or model.training.trained_queries
-        own_warnings = model.summary.warnings
+        own_warnings = summarise(model).warnings
     return render(
         "report/page.html",
         name=name,
         data_name=data_name,
         model=model,
+        summary=summarise(model),
         audit=audit,
         scores=scores,
         n_queries=len(queries),

@@ -5,7 +5,7 @@ from itertools import groupby
 from operator import itemgetter
 from typing import Literal, NamedTuple
 
-from gpboolean.model.explanation import Record
+from gpboolean.analysis.explanation import Record
 from gpboolean.rules.term import Term
 from gpboolean.text.offsets import Span
 from gpboolean.utils.labels import Label

@@ -7,7 +7,7 @@ from rich.console import Group, RenderableType
 from rich.table import Table
 from rich.text import Text
 
-from gpboolean.model.shares import Share, Shares
+from gpboolean.analysis.shares import Share, Shares
 from gpboolean.report.metrics import warning_lines
 from gpboolean.report.terminal import plain, table
 from gpboolean.utils.errors import counted

@@ -12,8 +12,8 @@ from rich.table import Table
 from rich.text import Text
 from rich.tree import Tree
 
+from gpboolean.analysis.summary import UNLABELLED_MARK
 from gpboolean.model.base import Model
-from gpboolean.model.summary import UNLABELLED_MARK
 from gpboolean.rules.rule import Operator, Rule
 from gpboolean.rules.term import Term
 from gpboolean.utils.labels import Label

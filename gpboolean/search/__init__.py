@@ -1,1 +1,1 @@
-"""The searches for rules (published, boosted and query), and the parts that they share."""
+"""The dataset, its teacher, rule sets and their weights, and the four searches."""

@@ -1,11 +1,10 @@
 """What the transformers share: checked input, results as gplearn programs, and rules as feature names."""
 
 from collections.abc import Iterable, Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from scipy import sparse
 from sklearn.utils import Tags, check_random_state
 from sklearn.utils._set_output import _get_output_config
 from sklearn.utils.multiclass import check_classification_targets
@@ -17,8 +16,9 @@ from gpboolean.gp.gplearn_adapter import BooleanProgram, Fitness, ProgramHolder,
 from gpboolean.gp.trees import Individual, Tree, from_rule, to_rule, tree_outputs
 from gpboolean.rules.rule import Rule, parse_term
 from gpboolean.rules.term import Term
+from gpboolean.search.training_set import TrainingSet
 from gpboolean.text.frames import get_axes, to_pandas
-from gpboolean.utils.arrays import Floats, Indices
+from gpboolean.utils.arrays import Floats
 from gpboolean.utils.checks import check_integer
 from gpboolean.utils.errors import InputError
 from gpboolean.utils.labels import find_label
@@ -27,15 +27,6 @@ MAX_POPULATION = 1_000_000
 MAX_GENERATIONS = 10_000
 MAX_COMPONENTS = 20_000
 MAX_TERMS = 1000
-
-
-class TrainingSet(NamedTuple):
-    """Checked training data, with classes numbered from 0. `rule_classes` are to get rules, the largest first."""
-
-    matrix: sparse.csr_matrix
-    y: Indices
-    weights: Floats
-    rule_classes: list[int]
 
 
 class RuleTransformer(ProgramHolder):
@@ -135,12 +126,9 @@ class RuleTransformer(ProgramHolder):
         totals = np.bincount(classes, weights)
         if np.count_nonzero(totals) < 2:
             raise InputError("The documents have only one class. Rules need examples of at least two to tell apart.")
-        if self.target is None:
-            rule_classes = [label for label in np.argsort(-totals, kind="stable").tolist() if totals[label]]
-        else:
-            names = self.classes_.tolist()
-            rule_classes = [names.index(find_label(self.target, names))]
-        return TrainingSet(binarize(X), classes, weights, rule_classes)
+        names = self.classes_.tolist()
+        target = None if self.target is None else names.index(find_label(self.target, names))
+        return TrainingSet(binarize(X), classes, weights, len(names), np.ones(X.shape[1]), target)
 
     def _make_generator(self) -> np.random.Generator:
         return np.random.default_rng(check_random_state(self.random_state).randint(2**31))

@@ -11,7 +11,8 @@ from gpboolean.gp.inverted_index import Csr, Ids, InvertedIndex
 from gpboolean.gp.jit import inlined, kernel
 from gpboolean.search.fixed_rules import FixedRules
 from gpboolean.search.logistic import one_hot
-from gpboolean.search.teacher import Teacher
+from gpboolean.search.teacher import Teacher, effective_weights
+from gpboolean.search.training_set import TrainingSet
 from gpboolean.utils.arrays import Floats, Indices
 
 
@@ -83,9 +84,7 @@ PAIRS = Mixing()
 
 
 def make_distillation_set(
-    matrix: sparse.csr_matrix,
-    y: Indices,
-    weights: Floats,
+    data: TrainingSet,
     teacher: Teacher,
     terms: Indices,
     max_synthetic: int,
@@ -93,8 +92,9 @@ def make_distillation_set(
     given: FixedRules | None = None,
 ) -> DistillationSet:
     """Make the set on the selected `terms`, which hold the `given` rules'. Without samples, labels stay hard."""
+    weights = effective_weights(data.weights)
     documents, targets, weights = distil(
-        matrix, y, weights, teacher, terms, max_synthetic, random, soft_labels=max_synthetic > 0
+        data.matrix, data.y, weights, teacher, terms, max_synthetic, random, soft_labels=max_synthetic > 0
     )
     n_classes = len(targets)
     empty_document = sparse.csr_matrix((1, len(terms)), dtype=np.float32)
@@ -104,7 +104,7 @@ def make_distillation_set(
         terms=terms,
         targets=np.hstack([targets, np.full((n_classes, 1), 1 / n_classes)]),
         weights=np.r_[weights, 0.0],
-        y=y,
+        y=data.y,
         offsets=None if given is None else given.scores(documents, terms),
     )
 
@@ -125,6 +125,7 @@ def distil(
 
     Rows of `matrix` beyond the length of `y` are unlabelled, and take the teacher's probabilities as they are.
     """
+    weights = np.r_[weights, np.ones(matrix.shape[0] - len(y))]
     n_classes = len(teacher.intercepts)
     targets = one_hot(y, n_classes)
     if soft_labels:

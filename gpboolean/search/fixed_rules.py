@@ -1,4 +1,4 @@
-"""Given rules as a search sees them: a part of the scores that it cannot change."""
+"""A rule set as a search sees it: a part of the scores that it cannot change."""
 
 from typing import Any, NamedTuple
 
@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
+from gpboolean.model.base import Model
 from gpboolean.rules.rule import Rule
 from gpboolean.rules.term import Term
 from gpboolean.text.presence import Presence
@@ -22,15 +23,15 @@ class FixedRules(NamedTuple):
     weights : ndarray of shape (rules, classes)
     column_of : dict
         The column of each of their terms.
-    counts_branches : bool
-        As in `Model`.
+    kind : type
+        As in `RuleSet`.
     """
 
     rules: list[Rule]
     classes: list[int]
     weights: Floats
     column_of: dict[Term, int]
-    counts_branches: bool
+    kind: type[Model]
 
     def columns(self, label: int | None = None) -> Indices:
         """Return the sorted columns that the rules use, or only those of one class's rules."""
@@ -42,8 +43,7 @@ class FixedRules(NamedTuple):
         column_of = self.column_of
         if selected is not None:
             column_of = dict(zip(column_of, np.searchsorted(selected, list(column_of.values())).tolist(), strict=True))
-        presence = Presence.from_matrix(matrix, column_of)
-        return presence.counts(self.rules) if self.counts_branches else presence.fired(self.rules)
+        return self.kind.rule_values(self.rules, Presence.from_matrix(matrix, column_of))
 
     def scores(self, matrix: sparse.csr_matrix, selected: Indices | None = None) -> Floats:
         """Return what the rules add to the scores, as documents by classes."""

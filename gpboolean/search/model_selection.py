@@ -10,9 +10,12 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
-from gpboolean.utils.arrays import Floats, Indices
-from gpboolean.validation.splits import Split, factorize, folds
+from gpboolean.search.training_set import TrainingSet
+from gpboolean.utils.arrays import Floats
+from gpboolean.validation.splits import Split
 
+#: Folds are validated on until they hold this many documents.
+VALIDATION_DOCUMENTS = 400
 #: The training loss counts as this many validation documents. It decides only where those are too few to.
 TRAINING_DOCUMENTS = 5
 #: Validation is as noisy as its small classes, so the largest counts for at most this many times the rest.
@@ -33,25 +36,16 @@ def training_share(validation_documents: float) -> float:
     return TRAINING_DOCUMENTS / (TRAINING_DOCUMENTS + validation_documents)
 
 
-def validation_splits(
-    matrix: sparse.csr_matrix,
-    y: Indices,
-    weights: Floats,
-    splits: Iterable[Split] | None,
-    min_documents: int,
-    seed: int,
-) -> list[Split]:
-    """Take the first `splits` until they test `min_documents`. By default, folds that keep equal rows together."""
-    if splits is None:
-        row_hashes = matrix @ np.random.default_rng(0).random(matrix.shape[1])
-        splits = folds(y.tolist(), 5, seed, factorize(row_hashes.tolist()))
+def validation_splits(data: TrainingSet, splits: Iterable[Split], min_documents: int) -> list[Split]:
+    """Take the first `splits` until they test `min_documents`, without the documents that weigh nothing."""
+    y = data.y
     chosen = []
     tested = np.zeros(y.max() + 1, np.int64)
     for split in splits:
         minority = tested.sum() - tested.max()
         if minority + min(tested.max(), MAX_IMBALANCE * minority) >= min_documents:
             break
-        train, test = (rows[weights[rows] > 0] for rows in map(np.asarray, split))
+        train, test = (rows[data.weights[rows] > 0] for rows in map(np.asarray, split))
         # A fit that never saw a class says nothing about the final one, which sees them all.
         test = test[np.isin(y[test], y[train])]
         if len(test) and len(np.unique(y[train])) > 1:

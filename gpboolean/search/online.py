@@ -10,7 +10,9 @@ from scipy import sparse
 
 from gpboolean.gp.inverted_index import Csr
 from gpboolean.gp.jit import allocating_kernel, subroutine
-from gpboolean.search.teacher import SETTINGS, Teacher, prior_variances
+from gpboolean.search.logistic import one_hot
+from gpboolean.search.teacher import SETTINGS, Teacher, effective_weights, prior_variances
+from gpboolean.search.training_set import TrainingSet
 from gpboolean.utils.arrays import Floats, Indices
 
 # The Newton steps towards each mode, and the most that one of them may change a score.
@@ -99,13 +101,14 @@ def _find_mode(scores: Floats, variances: Floats, own: int, weight: float, gradi
             scores[label] += step * variances[label]
 
 
-def online_variances(matrix: sparse.csr_matrix, class_weights: Floats, term_costs: Floats) -> Floats:
+def online_variances(sample: TrainingSet) -> Floats:
     """Return classes by terms: how far each weight may stray from zero, given a sample of the documents.
 
     Half is the teacher's naive Bayes prior, by which a few documents can give a clear term a large weight. Half is
     the same for all terms, since the other documents may show what the sample does not.
     """
-    df = matrix.getnnz(axis=0)
-    flat = term_costs**-2.0
-    flat *= SETTINGS.score_variance * matrix.shape[0] / (flat @ df)
-    return (flat + prior_variances(matrix, class_weights, df, term_costs)) / 2
+    df = sample.matrix.getnnz(axis=0)
+    flat = sample.term_costs**-2.0
+    flat *= SETTINGS.score_variance * len(sample.y) / (flat @ df)
+    class_weights = one_hot(sample.y, sample.n_classes) * effective_weights(sample.weights)
+    return (flat + prior_variances(sample.matrix, class_weights, df, sample.term_costs)) / 2

@@ -21,7 +21,8 @@ from gpboolean.gp.gplearn_adapter import BooleanProgram, GenerationDetails, Metr
 from gpboolean.gp.operators import Breeding
 from gpboolean.gp.scoring import check_dense_size
 from gpboolean.gp.trees import Individual, tree_output
-from gpboolean.search.base import MAX_GENERATIONS, MAX_TERMS, RuleTransformer, TrainingSet
+from gpboolean.search.base import MAX_GENERATIONS, MAX_TERMS, RuleTransformer
+from gpboolean.search.training_set import TrainingSet
 from gpboolean.utils.checks import check_choice, check_integer, check_number
 from gpboolean.utils.deadline import out_of_time
 from gpboolean.utils.errors import InputError, parameter

@@ -9,6 +9,7 @@ weight to every word, even one that no labelled document has.
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -16,7 +17,9 @@ from scipy import sparse
 from scipy.special import softmax
 
 from gpboolean.gp.inverted_index import Csr
-from gpboolean.search.logistic import SoftmaxState, fit_intercepts, sweep
+from gpboolean.model.records import Calibration
+from gpboolean.search.logistic import SoftmaxState, fit_intercepts, one_hot, sweep
+from gpboolean.search.training_set import TrainingSet
 from gpboolean.text.vectors.terms import TermVectors
 from gpboolean.utils.arrays import Floats, Indices
 from gpboolean.utils.progress import tracked
@@ -48,18 +51,29 @@ SETTINGS = TeacherSettings()
 
 
 class Teacher(NamedTuple):
-    """A softmax regression, whose `weights` are terms by classes. With two classes, the first one's are zero."""
+    """A softmax regression, whose `weights` are terms by classes. With two classes, the first one's are zero.
+
+    Attributes
+    ----------
+    calibration : Calibration or None
+        What it has been scaled by, if anything.
+    cut_short : bool
+        Whether a deadline kept it from some of its documents.
+    """
 
     weights: Floats
     intercepts: Floats
+    calibration: Calibration | None = None
+    cut_short: bool = False
 
     def scores(self, matrix: sparse.csr_matrix) -> Floats:
         """Return each class's score, as documents by classes."""
         return matrix @ self.weights + self.intercepts
 
-    def rescaled(self, scale: float, shifts: Floats) -> "Teacher":
-        """Return the teacher whose scores are this one's times `scale`, plus each class's shift."""
-        return Teacher(scale * self.weights, scale * self.intercepts + shifts)
+    def calibrated(self, calibration: Calibration) -> "Teacher":
+        """Return the teacher whose scores are this one's, scaled and shifted."""
+        intercepts = calibration.scale * self.intercepts + calibration.shifts
+        return self._replace(weights=calibration.scale * self.weights, intercepts=intercepts, calibration=calibration)
 
     def soft_labels(self, matrix: sparse.csr_matrix, targets: Floats, weight: float | Floats) -> Floats:
         """Move the targets (classes by documents) that part of the way to the teacher's probabilities."""
@@ -73,22 +87,19 @@ class Teacher(NamedTuple):
         return np.argsort(-influence, kind="stable")
 
 
-def fit_teacher(
-    matrix: sparse.csr_matrix,
-    targets: Floats,
-    weights: Floats,
-    term_costs: Floats,
-    random: np.random.Generator,
-    vectors: TermVectors | None = None,
-) -> Teacher:
-    """Fit the teacher to `targets`, which are classes by documents. A term's cost shrinks its weight."""
+def fit_teacher(data: TrainingSet, random: np.random.Generator | None = None) -> Teacher:
+    """Fit the teacher. `random` only steers the solver towards the one optimum."""
+    random = random or np.random.default_rng(0)
+    matrix = data.matrix
+    targets = one_hot(data.y, data.n_classes)
+    weights = effective_weights(data.weights)
     documents_of = Csr.from_matrix(matrix.tocsc())
-    variances = prior_variances(matrix, targets * weights, np.diff(documents_of.indptr), term_costs)
+    variances = prior_variances(matrix, targets * weights, np.diff(documents_of.indptr), data.term_costs)
     state = SoftmaxState.initial(targets, weights)
     embedding = None
-    if vectors is not None:
+    if data.vectors is not None:
         variances *= SETTINGS.term_variance_with_vectors / SETTINGS.score_variance
-        embedding = _EmbeddingRegression(matrix, vectors, state)
+        embedding = _EmbeddingRegression(matrix, data.vectors, state)
     l2 = np.divide(1, variances, out=np.full(variances.shape, np.inf), where=variances > 1e-12)
     coefficients = np.zeros(l2.shape)
     intercepts = np.zeros(len(targets))
@@ -105,33 +116,21 @@ def fit_teacher(
     return teacher
 
 
-def calibrated_teacher(
-    matrix: sparse.csr_matrix,
-    targets: Floats,
-    weights: Floats,
-    term_costs: Floats,
-    splits: Sequence[Split],
-    vectors: TermVectors | None = None,
-) -> tuple[Teacher, float]:
-    """Fit the teacher, and scale it to be as sure as validation fits were right. So chance patterns get no weight.
-
-    Return it with their mean log loss, which is infinite if there are no `splits`.
-    """
-
-    def fit(rows: Indices) -> Teacher:
-        order = np.random.default_rng(0)  # It only steers a solver towards the one optimum.
-        return fit_teacher(matrix[rows], targets[:, rows], weights[rows], term_costs, order, vectors)
-
-    row_sets = [np.arange(len(weights)), *(split.train for split in splits)]
-    teacher, *others = map(fit, tracked("Weighing terms", row_sets, len(row_sets)))
+def calibrated_teacher(data: TrainingSet, splits: Sequence[Split]) -> Teacher:
+    """Fit the teacher, and scale it to be as sure as validation fits were right. So chance patterns get no weight."""
+    parts = chain([data], (data.take(split.train) for split in splits))
+    teacher, *others = map(fit_teacher, tracked("Weighing terms", parts, 1 + len(splits)))
     if not splits:
-        return teacher, np.inf
-    scores = np.vstack([other.scores(matrix[split.test]) for other, split in zip(others, splits, strict=True)])
-    tested = np.concatenate([split.test for split in splits])
-    y = targets[:, tested].argmax(axis=0)
-    scale, shifts = temperature_scaling(scores, y, weights[tested])
-    loss = log_loss(scale * scores + shifts, y, weights[tested])
-    return teacher.rescaled(scale, shifts), loss
+        return teacher
+    scores = np.vstack([other.scores(data.matrix[split.test]) for other, split in zip(others, splits, strict=True)])
+    return teacher.calibrated(calibrate(data, np.concatenate([split.test for split in splits]), scores))
+
+
+def calibrate(data: TrainingSet, rows: Indices, scores: Floats) -> Calibration:
+    """Return the temperature scaling of some documents' scores, from a model that had not seen them."""
+    scale, shifts = temperature_scaling(scores, data.y[rows], data.weights[rows])
+    loss = log_loss(scale * scores + shifts, data.y[rows], data.weights[rows])
+    return Calibration(float(scale), tuple(shifts.tolist()), loss)
 
 
 class _EmbeddingRegression:

@@ -4,13 +4,11 @@ import sys
 import warnings
 from collections.abc import Iterable
 from difflib import get_close_matches
-from traceback import walk_stack
 from types import FrameType
 
 _MAX_LISTED = 12
 # A warning is attributed to the first frame outside these: pipelines, grid searches and decorators call us too.
 _LIBRARY_PACKAGES = frozenset({"gpboolean", "gplearn", "sklearn", "joblib", "contextlib"})
-_SCORING_MODULES = ("sklearn.metrics._scorer", "sklearn.model_selection._validation")
 
 
 class InputError(ValueError):
@@ -29,6 +27,10 @@ class ReportedNotice(Notice):
     """A notice that the report repeats among its warnings, so that one screen need not show both."""
 
 
+class LabelNotice(ReportedNotice):
+    """A doubt about the labels themselves, which a fit on a part of the documents has no need to repeat."""
+
+
 def notify(message: str, category: type[Notice] = Notice) -> None:
     """Issue a `Notice`, attributed to the user's own line. The command line prints it on standard error."""
     frame = sys._getframe()
@@ -37,11 +39,6 @@ def notify(message: str, category: type[Notice] = Notice) -> None:
         frame = frame.f_back
         stacklevel += 1
     warnings.warn(message, category, stacklevel=stacklevel)
-
-
-def is_cross_validating() -> bool:
-    """Return whether one of scikit-learn's scorers, or its cross-validation, is among the callers."""
-    return any(frame.f_globals.get("__name__") in _SCORING_MODULES for frame, _ in walk_stack(sys._getframe()))
 
 
 def _package_of(frame: FrameType) -> str:

@@ -6,9 +6,6 @@ from collections.abc import Iterator, Sequence
 from gpboolean.utils.errors import NothingFoundError, listing
 from gpboolean.utils.labels import Label
 
-_MAY_HOLD = "The label column may hold"
-_SINGLE_EXAMPLE = "Only one distinct text"
-
 # So few labels may be classes even if none repeats, as in a first try on a handful of rows.
 _FEW_LABELS = 10
 # The most distinct labels for each use of one. Words may have a long tail of rare classes; numbers seldom do.
@@ -51,25 +48,20 @@ def label_notices(labels: Sequence[Label], single: Sequence[Label], documents: i
     is_numbering = all(number.is_integer() and 0 <= number <= len(numbers) for number in numbers)
     if len(numbers) > 2 * _FEW_LABELS and not is_numbering:
         yield (
-            f"{_MAY_HOLD} ids or measurements: it has {len(numbers):,} distinct numbers, from {min(numbers):.10g} "
-            f"to {max(numbers):.10g}. Each is learned as a class of its own, in no order."
+            f"The label column may hold ids or measurements: it has {len(numbers):,} distinct numbers, from "
+            f"{min(numbers):.10g} to {max(numbers):.10g}. Each is learned as a class of its own, in no order."
         )
     elif len(labels) > max(_MAX_STEPS, _DOUBTFUL_DISTINCT * documents):
         yield (
-            f"{_MAY_HOLD} ids or dates: its {documents:,} documents have {len(labels):,} distinct labels, such as "
-            f"{listing(labels[:3])}. Each is learned as a class of its own."
+            f"The label column may hold ids or dates: its {documents:,} documents have {len(labels):,} distinct "
+            f"labels, such as {listing(labels[:3])}. Each is learned as a class of its own."
         )
     if single:
         which = "the label" if len(single) == 1 else "each of the labels"
         yield (
-            f"{_SINGLE_EXAMPLE} has {which} {listing(single)}. That is too few both to learn from and to test on, so "
-            "add examples."
+            f"Only one distinct text has {which} {listing(single)}. That is too few both to learn from and to "
+            "test on, so add examples."
         )
-
-
-def is_label_notice(message: str) -> bool:
-    """Return whether the message is one of the `label_notices`."""
-    return message.startswith((_MAY_HOLD, _SINGLE_EXAMPLE))
 
 
 def _as_numbers(labels: Sequence[Label]) -> list[float]:

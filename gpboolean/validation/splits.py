@@ -1,12 +1,11 @@
 """Stratified splits that keep near-duplicate texts, and groups, together."""
 
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Hashable, Iterable
 from typing import NamedTuple
 
 import numpy as np
 
 from gpboolean.utils.arrays import Indices
-from gpboolean.validation.duplicates import duplicate_ids
 
 _NEVER_TESTED = -1
 _MAX_GROUPS_TO_BALANCE = 2000
@@ -77,13 +76,6 @@ def holdout_fold(
     classes = factorize(labels)
     splits = folds(classes.tolist(), 5, seed, duplicates, groups)
     return next((split for split in splits if np.isin(classes, classes[split.train]).all()), None)
-
-
-def holdout_split(
-    texts: Sequence[str], labels: Sequence[Hashable], seed: int, groups: Iterable[Hashable] | None = None
-) -> Split | None:
-    """Hold out about 20% of the documents, with every label left to train on. Return None if that cannot be done."""
-    return holdout_fold(labels, seed, duplicate_ids(texts), groups)
 
 
 def _assign_round_robin(classes: Indices, units: Indices, count: int, seed: int) -> Indices:

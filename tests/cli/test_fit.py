@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 
 from gpboolean import Rule, load
+from gpboolean.analysis.summary import summarise
 from gpboolean.cli.main import COMMANDS, main
 from gpboolean.report import progress
 from gpboolean.utils.progress import watch
@@ -106,7 +107,7 @@ def test_a_label_with_one_example_is_a_warning_and_stops_nothing(run, command):
     texts, labels = tickets()
     write_csv("train.csv", [*texts, "odd"], [*labels, "rare"])
     run(command, "train.csv", "-o", "model.json")
-    warnings = load("model.json").summary.warnings
+    warnings = summarise(load("model.json")).warnings
     assert sum("one distinct text has the label 'rare'" in warning for warning in warnings) == 1
 
 

@@ -10,9 +10,9 @@ import pytest
 from openpyxl import load_workbook
 from openpyxl.utils.escape import unescape
 
+from gpboolean import VoteModel
 from gpboolean.cli.main import main
 from gpboolean.corpus import batches, writers
-from gpboolean.model.base import Model
 from gpboolean.model.records import ModelRule, Training, WordWeights
 from gpboolean.rules.rule import Rule
 from gpboolean.rules.term import Term
@@ -27,7 +27,7 @@ ADDED = ["predicted", "confidence", "rules"]
 def model(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     rules = (ModelRule(Rule.parse("cold OR late"), 0, {0: 2.0}), ModelRule(Rule.parse("kind"), 1, {1: 3.0}))
-    model = Model("vote", Analyzer(), (0, 1), rules, (0.0, 0.0), Training("given", 8), text_columns=("body",))
+    model = VoteModel(Analyzer(), (0, 1), rules, (0.0, 0.0), Training("given", 8), text_columns=("body",))
     model.save("model.json")
     return model
 

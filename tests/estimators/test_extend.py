@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from gpboolean import ConceptClassifier, InputError, Notice, QueryClassifier, RuleClassifier
-from gpboolean.model.outcomes import predict_outcomes
+from gpboolean.analysis.outcomes import predict_outcomes
 from tests.samples import COMMANDS, CUES, FILLER, classifier_of, noisy_tickets, planted, tagged_tickets, tickets
 from tests.search.synonyms import Synonyms, reviews
 

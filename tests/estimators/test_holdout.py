@@ -2,7 +2,6 @@ import pytest
 
 from gpboolean import Corpus, InputError, Notice, QueryClassifier, RuleClassifier
 from gpboolean.estimators.task import make_task
-from gpboolean.validation.splits import holdout_split
 from tests.samples import tickets
 
 CLASSIFIERS = [RuleClassifier(n_rules=3, random_state=0), QueryClassifier(generations=3, cv=3, random_state=0)]
@@ -16,7 +15,8 @@ def noisy_tickets(seed=0):
 def test_the_held_out_accuracy_is_that_of_a_fit_on_the_rest():
     texts, labels = noisy_tickets()
     fitted = RuleClassifier(holdout=True, random_state=0).fit(texts, labels)
-    train, test = map(make_task(texts, labels).take, holdout_split(texts, labels, seed=0))
+    task = make_task(texts, labels)
+    train, test = map(task.take, task.holdout(seed=0))
     by_hand = RuleClassifier(random_state=0).fit(train.texts, train.document_labels())
     assert fitted.model_.training.held_out.documents == 60
     assert fitted.model_.training.held_out.accuracy == by_hand.score(test.texts, test.document_labels()) < 1

@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 from gpboolean import ConceptClassifier, InputError, QueryClassifier, Rule, RuleClassifier, load
+from gpboolean.analysis.summary import summarise
 
 pytestmark = pytest.mark.filterwarnings("ignore::gpboolean.Notice")
 
@@ -56,7 +57,7 @@ def test_the_chosen_size_is_as_good_as_any_in_the_table(routed):
     assert [size.max_terms for size in query.sizes] == [1, 2, 4, 8, 16]
     assert query.chosen_size.max_terms <= 5
     assert query.chosen_size.held_out.f1 >= max(size.held_out.f1 for size in query.sizes) - 0.01
-    assert "size: up to" in routed.model_.summary.query_remarks["billing"][0]
+    assert "size: up to" in summarise(routed.model_).query_remarks["billing"][0]
 
 
 def test_skipping_the_held_out_metrics_changes_no_query(routed):
@@ -67,7 +68,7 @@ def test_skipping_the_held_out_metrics_changes_no_query(routed):
 def test_a_catch_all_label_is_the_stated_default(routed):
     model = routed.model_
     assert (model.default_label, [entry.label for entry in model.rules]) == ("other", ["billing"])
-    assert "gets the default, 'other'" in model.summary.default
+    assert "gets the default, 'other'" in summarise(model).default
     assert model.training.held_out.answered == 1
     assert model.decide(["hello", "a chargeback"], min_confidence=1)[:2] == (
         ["other", None],
@@ -87,7 +88,7 @@ def test_of_two_catch_alls_one_is_the_default_and_the_other_gets_words_of_its_ow
 def test_a_catch_all_target_keeps_its_query_with_a_warning():
     model = QueryClassifier(target="other", random_state=0).fit(*planted(0)).model_
     assert (model.default_label, model.rules[0].label) == (None, "other")
-    assert any("No words of its own mark 'other'" in warning for warning in model.summary.warnings)
+    assert any("No words of its own mark 'other'" in warning for warning in summarise(model).warnings)
 
 
 def test_a_given_default_gets_no_query():
@@ -125,5 +126,5 @@ def test_random_labels_give_no_concept_and_say_so(tmp_path):
     ConceptClassifier(vectors="corpus", holdout=True, random_state=0).fit(texts * 3, labels * 3).save(tmp_path / "m")
     model = load(tmp_path / "m")
     assert (model.rules, len(set(model.predict(texts)))) == ((), 1)
-    assert "No concept did better than chance" in model.summary.warnings[0]
+    assert "No concept did better than chance" in summarise(model).warnings[0]
     assert model.training.held_out is None

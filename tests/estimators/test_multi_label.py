@@ -12,7 +12,7 @@ from sklearn.model_selection import cross_val_score
 from sklearn.preprocessing import MultiLabelBinarizer
 
 from gpboolean import InputError, Notice, RuleClassifier, diff_models, load
-from gpboolean.model.outcomes import predict_outcomes
+from gpboolean.analysis.outcomes import predict_outcomes
 from gpboolean.validation.operating_point import f1_threshold
 from tests.samples import COMMANDS, CUES, classifier_of, tagged_tickets
 

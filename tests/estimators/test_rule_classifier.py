@@ -6,8 +6,8 @@ import pytest
 from sklearn.model_selection import cross_val_score
 
 from gpboolean import InputError, Notice, Rule, RuleClassifier, load, watch
-from gpboolean.estimators import sampling
 from gpboolean.estimators.task import make_task
+from gpboolean.search import sampling
 from tests.samples import CUES, FILLER, tickets
 
 PAPER = {"search": "paper", "population_size": 200, "generations": 4, "n_rules": 18}
@@ -82,7 +82,7 @@ def test_a_large_corpus_is_searched_on_a_sample_that_keeps_small_classes(monkeyp
     texts, labels = (
         a + b for a, b in zip(tickets(900, 0, ("billing", "login")), tickets(20, 1, ("delivery",)), strict=True)
     )
-    sample = sampling.search_sample(make_task(texts, labels), 0).task
+    sample = make_task(texts, labels).sample(seed=0)
     assert np.bincount(sample.y).tolist() == [90, 20, 90]
     assert np.bincount(sample.y, sample.weights) == pytest.approx([450, 20, 450])
     classifier = fit(texts, labels)

@@ -5,14 +5,13 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from gpboolean import ConceptClassifier, RuleClassifier, export_model, load, watch
-from gpboolean.estimators import sampling, vote_classifier
-from gpboolean.estimators.concepts import _refitted
+from gpboolean import ConceptClassifier, ConceptModel, Rule, RuleClassifier, VoteModel, export_model, load, watch
+from gpboolean.analysis.summary import summarise
 from gpboolean.estimators.task import make_task
-from gpboolean.estimators.vote import Vote, scan_for
-from gpboolean.rules.rule import Rule
-from gpboolean.search.concepts.search import Concept
-from gpboolean.text.analyzer import Analyzer
+from gpboolean.fitting import pipeline
+from gpboolean.search import sampling
+from gpboolean.search.rule_set import RuleSet
+from gpboolean.search.weights import weigh_on_whole
 from gpboolean.utils.deadline import Deadline, current_deadline
 from gpboolean.utils.errors import InputError, Notice
 
@@ -68,7 +67,7 @@ def test_pairs_of_words_vote_and_are_saved_explained_and_named(tmp_path, monkeyp
     model = load(tmp_path / "model.json")
     assert list(model.predict(texts)) == classifier.predict(texts).tolist()
     assert any(word["spans"] == [[0, 7]] for word in model.explain(texts[0])["words"])
-    assert "other terms vote as well" in model.summary.words
+    assert "other terms vote as well" in summarise(model).words
     with pytest.raises(InputError, match="other terms vote"):
         export_model(model, "sql", dialect="duckdb", table="texts")
 
@@ -112,7 +111,7 @@ def test_a_deadline_ends_the_pass_over_the_documents_and_leaves_a_model(make):
 
 
 def test_training_metrics_with_words_come_from_a_part_of_every_class(monkeypatch):
-    monkeypatch.setattr(vote_classifier, "_MAX_SCANNED_DOCUMENTS", 500)
+    monkeypatch.setattr(pipeline, "_MAX_SCANNED_DOCUMENTS", 500)
     texts, labels = spread_evidence(2000, seed=0)
     rows = np.column_stack([np.arange(500), np.arange(1500, 2000)]).ravel()  # The labels alternate.
     training = with_words().fit([texts[row] for row in rows], [labels[row] for row in rows]).model_.training
@@ -120,26 +119,27 @@ def test_training_metrics_with_words_come_from_a_part_of_every_class(monkeypatch
     assert [row.documents for row in training.scores.labels] == [250, 250]
 
 
+def refitted(kind, rules, weight, sample):
+    rules = RuleSet.of(kind, map(Rule.parse, rules), ["odd"] * len(rules))
+    return weigh_on_whole(rules.with_weights(sample.labels, np.tile([0, weight], (len(rules), 1)), np.zeros(2)), sample)
+
+
 def test_a_refit_does_not_believe_what_holds_in_the_sample_alone():
     texts, labels = spread_evidence(SAMPLE + 40, seed=0)
-    sample = sampling.search_sample(make_task(texts, labels), seed=0)
-    values = np.zeros((len(texts), 1), bool)
-    values[sample.rows, 0] = sample.task.y == 1
-    values[::2] = False
-    vote = Vote([Rule.parse("a")], [1], np.array([[0.0, 0.5]]), np.zeros(2))
-    assert 0 < sampling.refit_to_all(vote, sample, values).weights[0, 1] < 1
+    sample = make_task(texts, labels).sample(seed=0)
+    for row in sample.rows[sample.y == 1][::2]:
+        texts[row] += " cue"
+    assert 0 < refitted(VoteModel, ["cue"], 0.5, sample).entries[0].weight < 1
 
 
-@pytest.mark.parametrize("names", [["wrong", "right"], ["wrong"]])
-def test_a_concept_that_all_the_documents_speak_against_is_dropped(names):
-    texts, labels = spread_evidence(10 * SAMPLE, seed=0)
-    sample = sampling.search_sample(make_task(texts, labels), seed=0)
-    rules = {"wrong": Rule.parse(" OR ".join(WORDS[:20:2])), "right": Rule.parse(" OR ".join(WORDS[1:20:2]))}
-    given = [Concept(name, rules[name], 1, np.array([0.0, 0.1]), 1.0, ()) for name in names]
-    kept, intercepts = _refitted(given, np.zeros(2), sample, scan_for(rules.values(), Analyzer(), texts))
-    assert [concept.name for concept in kept] == names[1:]
+@pytest.mark.parametrize("n_rules", [1, 2])
+def test_a_concept_that_all_the_documents_speak_against_is_dropped(n_rules):
+    sample = make_task(*spread_evidence(10 * SAMPLE, seed=0)).sample(seed=0)
+    wrong_and_right = [" OR ".join(WORDS[:20:2]), " OR ".join(WORDS[1:20:2])][:n_rules]
+    kept = refitted(ConceptModel, wrong_and_right, 0.1, sample)
+    assert list(map(str, kept.rules)) == wrong_and_right[1:]
     if not kept:
-        assert intercepts[1] - intercepts[0] == pytest.approx(0, abs=0.1)
+        assert kept.intercepts["odd"] - kept.intercepts["even"] == pytest.approx(0, abs=0.1)
 
 
 def test_unlabelled_texts_that_find_no_room_get_a_notice():
@@ -165,7 +165,7 @@ def test_a_sample_holds_only_documents_that_count_and_keeps_the_weight_of_each_c
     weights = np.where(np.array(labels) == "even", np.arange(len(texts)) % 3, 0.0)
     weights[-4:] = 50
     task = make_task(texts, labels, sample_weight=weights)
-    sample = sampling.search_sample(task, seed=0).task
+    sample = task.sample(seed=0)
     assert np.bincount(sample.y).tolist() == [SAMPLE - 4, 4]
     assert np.bincount(sample.y, sample.weights) == pytest.approx(np.bincount(task.y, task.weights))
     assert set(with_words().fit(texts, labels, sample_weight=weights).classes_) == {"even", "odd"}
@@ -173,7 +173,7 @@ def test_a_sample_holds_only_documents_that_count_and_keeps_the_weight_of_each_c
 
 def test_classes_that_are_all_too_small_to_subsample_are_no_sample():
     texts, _ = spread_evidence(SAMPLE + 100, seed=0)
-    assert sampling.search_sample(make_task(texts, list("abcdefghij") * 40), seed=0).is_whole
+    assert make_task(texts, list("abcdefghij") * 40).sample(seed=0).whole is None
 
 
 def test_a_halfway_deadline_leaves_time_and_follows_an_interruption():

@@ -35,12 +35,6 @@ def test_a_default_label_names_the_rest_of_a_target():
     assert fitted.score(TEXTS, LABELS) == 1
 
 
-def test_a_scorer_that_meets_none_is_told_the_way():
-    query = QueryClassifier(target=True, **QUICK)
-    assert "`default_label`" in notices(cross_val_score, query, TEXTS, IS_LOGIN, scoring="f1")
-    assert notices(cross_val_score, query, TEXTS, IS_LOGIN) == ""
-
-
 def test_a_target_among_three_labels_warns_a_scorer_but_not_its_own_score():
     rules = RuleClassifier(target="login", **QUICK)
     assert "y == LABEL" in notices(cross_val_score, rules, TEXTS, LABELS, scoring="accuracy")

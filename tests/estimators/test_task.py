@@ -2,16 +2,14 @@ import numpy as np
 import pytest
 
 from gpboolean import InputError
-from gpboolean.estimators.task import make_query_task, make_task
+from gpboolean.estimators.task import make_task
 from gpboolean.utils.errors import Notice
 
 TEXTS = [f"text{row}" for row in range(300)]
 
 pytestmark = pytest.mark.filterwarnings("error")
-both = pytest.mark.parametrize("make", [make_task, make_query_task])
 
 
-@both
 @pytest.mark.parametrize(
     ("labels", "kind"),
     [
@@ -21,33 +19,29 @@ both = pytest.mark.parametrize("make", [make_task, make_query_task])
         ([f"{row % 100},5" for row in range(300)], "measurements"),
     ],
 )
-def test_ids_and_measurements_are_refused_as_such(make, labels, kind):
+def test_ids_and_measurements_are_refused_as_such(labels, kind):
     with pytest.raises(InputError, match=f"looks like {kind}, not classes"):
-        make(TEXTS, labels)
+        make_task(TEXTS, labels)
 
 
-@both
-def test_a_target_does_not_hide_a_column_of_ids(make):
+def test_a_target_does_not_hide_a_column_of_ids():
     with pytest.raises(InputError, match="looks like ids"):
-        make(TEXTS, list(range(300)), target=7)
+        make_task(TEXTS, list(range(300)), target=7)
 
 
-@both
-def test_repeated_measurements_get_a_notice(make):
+def test_repeated_measurements_get_a_notice():
     with pytest.warns(Notice, match="may hold ids or measurements.*from 18 to 77"):
-        make(TEXTS, [18 + row % 60 for row in range(300)])
+        make_task(TEXTS, [18 + row % 60 for row in range(300)])
 
 
-@both
 @pytest.mark.parametrize("name", [str, lambda number: f"c{number}", lambda number: number % 11 / 2])
-def test_many_classes_and_ratings_pass(make, name):
-    make(TEXTS, [name(row % 70) for row in range(300)])
+def test_many_classes_and_ratings_pass(name):
+    make_task(TEXTS, [name(row % 70) for row in range(300)])
 
 
-@both
-def test_a_label_with_one_example_gets_a_notice(make):
+def test_a_label_with_one_example_gets_a_notice():
     with pytest.warns(Notice, match="one distinct text has the label 'lone'"):
-        make(TEXTS, ["lone", "a", *"ab" * 149])
+        make_task(TEXTS, ["lone", "a", *"ab" * 149])
 
 
 def test_every_split_of_a_task_keeps_its_copies_together():

@@ -46,10 +46,12 @@ def test_a_test_folds_texts_change_nothing_that_was_learned(task):
     texts = list(task.texts)
     for row in rounds[0].split.test:
         texts[row] = f"unseen label{task.y[row]} waa"
-    runs = (cross_validate(one, rounds, partial(table_models, **SMALL)) for one in (task, replace(task, texts=texts)))
+    changed = make_task(texts, task.document_labels())
+    changed.duplicates = task.duplicates
+    runs = (cross_validate(one, rounds, partial(table_models, **SMALL)) for one in (task, changed))
     before, after = ({name: found.facts for name, found in run.outcomes[0].items()} for run in runs)
     assert before == after
-    assert "unseen" not in rounds[0].fold(replace(task, texts=texts)).words().names
+    assert "unseen" not in rounds[0].fold(changed).words().names
 
 
 def test_each_seed_tests_every_document_once_in_stratified_folds(task):

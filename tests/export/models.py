@@ -4,7 +4,7 @@ import random
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from gpboolean.model.base import Model
+from gpboolean.model.base import KINDS, Model
 from gpboolean.model.records import ModelRule, Training
 from gpboolean.rules.rule import Operator, Rule
 from gpboolean.rules.term import Term
@@ -16,13 +16,13 @@ def model_of(
 ) -> Model:
     """A model of these rules, all for one label. It is a query model unless `parts` says otherwise."""
     parsed = [Rule.parse(rule) if isinstance(rule, str) else rule for rule in rules]
-    return Model(
+    return KINDS[parts.pop("kind", "query")](
         analyzer=Analyzer(analyzer) if isinstance(analyzer, str) else analyzer,
         labels=(label, "no"),
         rules=tuple(ModelRule(rule, label, {label: 0.75}) for rule in parsed),
         intercepts=(0.0, 0.0),
         training=Training("given", 0),
-        **{"kind": "query", **parts},
+        **parts,
     )
 
 

@@ -8,7 +8,7 @@ from dataclasses import replace
 import pytest
 
 from gpboolean import ConceptClassifier, export_model, read_corpus
-from gpboolean.model.base import Model
+from gpboolean.model.base import KINDS
 from gpboolean.model.records import ModelRule, Training
 from gpboolean.rules.rule import FALSE, TRUE, Rule
 from gpboolean.rules.term import SHAPES, Term, TermKind
@@ -39,7 +39,7 @@ def model_of(kind, rules, labels, intercepts=None, **parts):
     """`rules` holds each rule with its weights, its own label's first, and may add a name."""
     entries = [ModelRule(rule, next(iter(weights)), weights, None, *name) for rule, weights, *name in rules]
     intercepts = intercepts or [0.0] * len(labels)
-    return Model(kind, SQL, tuple(labels), tuple(entries), tuple(intercepts), Training("given", 0), **parts)
+    return KINDS[kind](SQL, tuple(labels), tuple(entries), tuple(intercepts), Training("given", 0), **parts)
 
 
 @pytest.fixture

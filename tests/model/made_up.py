@@ -2,12 +2,15 @@
 
 from dataclasses import replace
 
-from gpboolean.model.base import Model
+import numpy as np
+
+from gpboolean.analysis.statistics import measure
+from gpboolean.model.base import KINDS
 from gpboolean.model.records import ModelRule, QueryStatistics, SizeStatistics, Training
-from gpboolean.model.statistics import measure
 from gpboolean.rules.rule import Rule
 from gpboolean.rules.term import Term
 from gpboolean.text.analyzer import Analyzer
+from gpboolean.validation.fingerprint import Fingerprint
 from gpboolean.validation.operating_point import Constraint
 from gpboolean.validation.retrieval import Retrieval
 
@@ -23,12 +26,15 @@ def model_of(rules, labels=None, kind="vote", intercepts=None, **parts):
     entries = tuple(ModelRule(Rule.parse(text), next(iter(weights)), weights) for text, weights in rules.items())
     labels = tuple(labels or dict.fromkeys(label for weights in rules.values() for label in weights))
     intercepts = intercepts or (0.0,) * len(labels)
-    return Model(kind, Analyzer(), labels, entries, intercepts, Training("given", 0), **parts)
+    return KINDS[kind](Analyzer(), labels, entries, intercepts, Training("given", 0), **parts)
 
 
 def trained_on(model, texts, labels):
+    fingerprint = Fingerprint.of(texts, [(label,) for label in labels], np.ones(len(texts)))
     model, scores = measure(model, texts, labels)
-    return replace(model, training=replace(model.training, documents=len(texts), scores=scores))
+    return replace(
+        model, training=replace(model.training, documents=len(texts), scores=scores, fingerprint=fingerprint)
+    )
 
 
 def reviews():

@@ -5,10 +5,10 @@ from dataclasses import fields, replace
 import numpy as np
 import pytest
 
-from gpboolean import InputError, load
-from gpboolean.model.audit import audit
-from gpboolean.model.base import Model, QueryModel, VoteModel
-from gpboolean.model.statistics import measure
+from gpboolean import load
+from gpboolean.analysis.audit import audit
+from gpboolean.analysis.statistics import measure
+from gpboolean.model.base import QueryModel, VoteModel
 from gpboolean.report.page import render_page
 from tests.model.made_up import model_of, reviews
 
@@ -23,7 +23,7 @@ class CountingModel(VoteModel):
 
 
 def parts_of(model):
-    return {entry.name: getattr(model, entry.name) for entry in fields(model) if entry.name != "kind"}
+    return {entry.name: getattr(model, entry.name) for entry in fields(model)}
 
 
 @pytest.fixture
@@ -42,20 +42,12 @@ def test_every_way_to_a_model_gives_the_class_of_its_kind(kind, subclass, tmp_pa
     for again in (
         model,
         subclass(**parts),
-        Model(kind=kind, **parts),
-        replace(VoteModel(**parts), kind=kind),
-        replace(QueryModel(**parts), kind=kind),
         load(tmp_path / "model.json"),
         pickle.loads(pickle.dumps(model)),
         copy.deepcopy(model),
     ):
         assert type(again) is subclass
         assert again == model
-
-
-def test_an_unknown_kind_is_refused():
-    with pytest.raises(InputError, match="Unknown kind 'votes'"):
-        model_of({"good": {"pos": 1.0}}, kind="votes")
 
 
 def test_a_pickle_holds_no_caches():

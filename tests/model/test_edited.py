@@ -7,7 +7,8 @@ from pathlib import Path
 import pytest
 
 from gpboolean import load
-from gpboolean.model.warnings import GIVEN_RULES
+from gpboolean.analysis.summary import summarise
+from gpboolean.analysis.warnings import GIVEN_RULES
 from tests.model.made_up import concepts, reviews
 
 RELEASED = Path(__file__).parents[1] / "released"
@@ -70,6 +71,11 @@ def test_stored_given_rules_lose_the_metrics_of_a_split(tmp_path):
     model = reviews()[0]
     model = replace(model, training=replace(model.training, held_out=model.training.scores, held_out_on="test.csv"))
     source = "a stratified split, scored by a fit on the rest. Only the weights were held out"
-    old = reopened(model, tmp_path / "m", lambda content: content["training"].update(held_out_on=source))
+
+    def edit(content):
+        content["version"] = 2
+        content["training"]["held_out_on"] = source
+
+    old = reopened(model, tmp_path / "m", edit)
     assert old.training.held_out is None
-    assert GIVEN_RULES in old.summary.warnings
+    assert GIVEN_RULES in summarise(old).warnings

@@ -17,6 +17,7 @@ import gpboolean
 from tests.samples import tickets
 
 TEXTS = ["A refund, please", "my parcel is late", "locked out, not charged", "invoices and couriers", "nothing"]
+CODEBOOKS = ("boosted.csv", "concepts.xlsx", "multi-label.csv", "target-query.csv")
 
 
 def classifiers():
@@ -55,11 +56,25 @@ def pipeline_answers(pipeline):
     return {"names": pipeline.get_feature_names_out().tolist(), "values": pipeline.transform(TEXTS).tolist()}
 
 
-def store(folder):
-    folder.mkdir(exist_ok=True)
+def documents():
     texts, labels = tickets(150)
     for row in np.random.default_rng(0).choice(len(labels), 10):  # Noise, so that no figure is a round one.
         labels[row] = labels[row - 1]
+    return texts, labels
+
+
+def store_corrections(folder):
+    """Store codebooks, and classifiers that start from one and from a model."""
+    for name in CODEBOOKS:
+        gpboolean.write_codebook(gpboolean.load(folder / f"{Path(name).stem}.json"), folder / name)
+    sources = gpboolean.read_rules(folder / CODEBOOKS[0]), gpboolean.load(folder / "boosted.json")
+    corrected = [gpboolean.RuleClassifier(rules=source).fit(*documents()) for source in sources]
+    (folder / "corrected.pickle").write_bytes(pickle.dumps(corrected))
+
+
+def store(folder):
+    folder.mkdir(exist_ok=True)
+    texts, labels = documents()
     answers, pickles = {}, {}
     for name, classifier in classifiers().items():
         classifier.set_params(random_state=0).fit(texts, labels)
@@ -82,6 +97,7 @@ def store(folder):
         (folder / f"{name}.pickle").write_bytes(pickle.dumps(value))
     lines = (f"{json.dumps(name)}: {json.dumps(value)}" for name, value in answers.items())
     (folder / "answers.json").write_text("{\n" + ",\n".join(lines) + "\n}\n")
+    store_corrections(folder)
 
 
 if __name__ == "__main__":

@@ -11,7 +11,7 @@ from sklearn.base import clone
 
 from gpboolean import InputError, Notice, Rule, load
 from gpboolean.model.file import VERSION
-from tests.released.store import TEXTS, classifiers, model_answers, pipeline_answers, transformers
+from tests.released.store import CODEBOOKS, TEXTS, classifiers, documents, model_answers, pipeline_answers, transformers
 from tests.samples import tickets
 
 pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.InconsistentVersionWarning")
@@ -63,7 +63,37 @@ def test_a_model_file_gives_the_same_answers_and_loses_nothing(folder, name, tmp
     model.save(tmp_path / "again.json")
     assert load(tmp_path / "again.json") == model
     stored = json.loads((folder / f"{name}.json").read_text())
+    class_weight = stored["training"].pop("class_weight", model.options.get("class_weight"))
+    assert model.options.get("class_weight") == class_weight
+    assert stored["training"].pop("chosen_labels", False) == ("target" in model.options)
     assert_same(json.loads((tmp_path / "again.json").read_text()), stored | {"version": VERSION})
+
+
+@pytest.mark.parametrize("folder", FOLDERS[1:], ids=lambda folder: folder.name)
+@pytest.mark.parametrize("name", CODEBOOKS)
+def test_a_codebook_gives_its_model_again(folder, name):
+    old = load(folder / f"{Path(name).stem}.json")
+    classifier = type(classifiers()[Path(name).stem])(rules=folder / name)
+    new = classifier.fit(*documents()).model_
+    assert [(entry.rule, entry.name, entry.weights) for entry in new.rules] == [
+        (entry.rule, entry.name, entry.weights) for entry in old.rules
+    ]
+    assert (new.intercepts, new.thresholds, new.target) == (old.intercepts, old.thresholds, old.target)
+
+
+@pytest.mark.parametrize("folder", FOLDERS[1:], ids=lambda folder: folder.name)
+def test_a_pickled_classifier_keeps_the_rules_that_it_was_given(folder):
+    for classifier in unpickled(folder, "corrected"):
+        assert clone(classifier).fit(*documents()).rules_ == classifier.rules_ == load(folder / "boosted.json").rules_
+
+
+def test_facts_that_old_files_held_in_a_sentence_are_recorded():
+    assert load(FOLDERS[0] / "columns.json").training.second_fit
+    assert not load(FOLDERS[0] / "boosted.json").training.second_fit
+
+
+def test_a_classifier_pickles_none_of_its_models_classes():
+    assert b"gpboolean.model" not in pickle.dumps(unpickled(FOLDERS[0], "boosted"))
 
 
 @for_each_stored(classifiers())

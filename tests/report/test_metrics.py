@@ -1,4 +1,4 @@
-from gpboolean.model.audit import audit
+from gpboolean.analysis.audit import audit
 from gpboolean.report.metrics import NO_TRADE_OFF, coverage_rows, evaluation_report
 from gpboolean.report.page import render_page
 from gpboolean.report.terminal import show

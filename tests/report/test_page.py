@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import pytest
 
-from gpboolean.model.audit import audit
+from gpboolean.analysis.audit import audit
 from gpboolean.report.page import render_page
 from gpboolean.rules.rule import MAX_DEPTH
 from gpboolean.utils.printable import printable

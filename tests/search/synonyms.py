@@ -91,7 +91,6 @@ def problem_of(texts, labels, unlabelled=(), **parameters):
         matrix=matrix,
         y=y,
         weights=np.ones(len(y)),
-        splits=[],
         terms=terms,
         term_costs=term_costs(terms),
         vectors=vectors,

@@ -16,6 +16,7 @@ from gpboolean.search.concepts.stability import Evidence
 from gpboolean.search.distillation import Mixing, distil, synthetic_samples
 from gpboolean.search.logistic import one_hot
 from gpboolean.search.teacher import Teacher, fit_teacher, prior_variances
+from gpboolean.search.training_set import TrainingSet
 from tests.samples import FILLER
 from tests.search.synonyms import GROUPS, UNSEEN, columns_of, problem_of, reviews, vocabulary, with_unseen
 
@@ -24,9 +25,8 @@ WASTE = ["waste of time", "wasted time", "wastes of money", "a wasteful plot", "
 
 def teacher_of(problem):
     labelled = problem.matrix[: len(problem.y)]
-    targets = one_hot(problem.y, problem.n_classes)
-    random = np.random.default_rng(0)
-    return fit_teacher(labelled, targets, problem.weights, problem.term_costs, random, problem.vectors)
+    data = TrainingSet(labelled, problem.y, problem.weights, problem.n_classes, problem.term_costs)
+    return fit_teacher(data._replace(vectors=problem.vectors))
 
 
 def optimal_probabilities(problem):
@@ -63,7 +63,9 @@ def optimal_probabilities(problem):
 @pytest.mark.parametrize("labels", [("neg", "pos"), tuple(GROUPS)])
 def test_the_teacher_with_vectors_is_near_its_optimum(labels, monkeypatch):
     problem = problem_of(*reviews(300, labels=labels, own=0.2), max_phrase=1, prefixes=False)
-    problem = problem._replace(weights=np.random.default_rng(0).uniform(0.5, 1.5, 300))
+    problem = problem._replace(
+        weights=teacher_module.effective_weights(np.random.default_rng(0).uniform(0.5, 1.5, 300))
+    )
     expected = optimal_probabilities(problem)
 
     def error():
@@ -153,7 +155,7 @@ def test_unlabelled_documents_take_the_teachers_probabilities(max_synthetic):
     matrix = sparse.csr_matrix(random.random((30, 10)) < 0.3, dtype=np.float32)
     teacher = Teacher(random.normal(size=(10, 3)), np.zeros(3))
     y = np.arange(20) % 3
-    documents, targets, weights = distil(matrix, y, np.ones(30), teacher, np.arange(4), max_synthetic, random)
+    documents, targets, weights = distil(matrix, y, np.ones(20), teacher, np.arange(4), max_synthetic, random)
     probabilities = softmax(teacher.scores(matrix), axis=1).T
     assert documents.shape == (30 + max_synthetic, 4)
     assert weights.sum() == pytest.approx(30)

@@ -4,8 +4,8 @@ from scipy import sparse
 from scipy.special import rel_entr, softmax
 from sklearn.linear_model import LogisticRegression
 
-from gpboolean.search.logistic import one_hot
 from gpboolean.search.online import OnlineRegression, online_variances
+from gpboolean.search.training_set import TrainingSet
 
 N_TERMS = 60
 VARIANCE = 0.5
@@ -62,5 +62,5 @@ def test_a_last_block_that_lacks_a_class_does_not_erase_it():
 def test_the_prior_is_wide_for_a_clear_term_and_leaves_room_for_one_that_the_sample_finds_useless():
     y = np.arange(100) % 2
     matrix = sparse.csr_matrix(np.column_stack([y, 1 - y, np.arange(100) < 50]).astype(np.float32))
-    clear, _, useless = online_variances(matrix, one_hot(y, 2), np.ones(3))[1]
+    clear, _, useless = online_variances(TrainingSet(matrix, y, np.ones(100), 2, np.ones(3)))[1]
     assert clear > 2 * useless > 1

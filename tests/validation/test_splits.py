@@ -3,7 +3,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from gpboolean.validation.duplicates import duplicate_ids
-from gpboolean.validation.splits import folds, holdout_split
+from gpboolean.validation.splits import folds, holdout_fold
+
+
+def holdout_split(texts, labels, seed):
+    return holdout_fold(labels, seed, duplicate_ids(texts))
 
 
 def test_the_hold_out_is_stratified():

@@ -54,7 +54,9 @@ class Booster:
         self._data = data
         self._problem = problem
         self._ensemble = RuleEnsemble(data.targets, data.weights, data.offsets)
-        self._penalties = PenaltySchedule(problem.term_costs[data.terms], problem.n_classes, problem.term_penalty)
+        self._penalties = PenaltySchedule(
+            problem.data.term_costs[data.terms], problem.data.n_classes, problem.term_penalty
+        )
         self._penalties.word_penalty = penalty
         if problem.given is not None:
             for label in problem.rule_classes:

@@ -8,8 +8,7 @@ import numpy as np
 from gpboolean.search.boosted.boosting import Booster, Candidate
 from gpboolean.search.boosted.settings import SETTINGS, Problem
 from gpboolean.search.distillation import DistillationSet, make_distillation_set
-from gpboolean.search.logistic import one_hot
-from gpboolean.search.teacher import effective_weights, fit_teacher
+from gpboolean.search.teacher import Teacher, fit_teacher
 from gpboolean.utils.arrays import Indices
 from gpboolean.utils.deadline import out_of_time
 from gpboolean.utils.progress import advance
@@ -18,48 +17,47 @@ from gpboolean.utils.progress import advance
 _STEPS_TO_EVOLVE = 3
 
 
-def fit_candidates(problem: Problem, rows: Indices, *, alternatives: bool, seed: int, stage: str) -> list[Candidate]:
+def fit_candidates(
+    problem: Problem, rows: Indices, *, alternatives: bool, seed: int, stage: str
+) -> tuple[list[Candidate], Teacher]:
     """Boost on some of the documents. Return the full model and then, if asked and there is time, its `alternatives`.
 
     Every fit of a problem has the same kinds of candidates in the same order. `stage` names it in progress reports.
+    The teacher of those documents is returned too.
     """
     penalties = _path_penalties(problem) if alternatives else []
     progress = _Progress(stage, problem, len(penalties))
     random = np.random.default_rng(seed)
-    matrix = problem.matrix[rows]
-    y = problem.y[rows]
-    weights = effective_weights(problem.weights[rows])
-    teacher = fit_teacher(matrix, one_hot(y, problem.n_classes), weights, problem.term_costs, random)
-    terms = np.sort(teacher.rank_terms(matrix.getnnz(axis=0) / len(y))[: _selected_term_count(problem)])
+    data = problem.data.take(rows)
+    teacher = fit_teacher(data, random)
+    terms = np.sort(teacher.rank_terms(data.matrix.getnnz(axis=0) / len(rows))[: _selected_term_count(problem)])
     if problem.given is not None:
         terms = np.union1d(terms, problem.given.columns())
 
     significant = None
     if alternatives:
-        labelled = make_distillation_set(matrix, y, weights, teacher, terms, 0, random, problem.given)
+        labelled = make_distillation_set(data, teacher, terms, 0, random, problem.given)
         significant = _SignificantSearch(labelled, problem, seed)
     if significant and significant.separates_the_labels():
         # Distillation is for the weak evidence that significant terms leave out, and here no document needs any.
         candidates = [significant.candidates[0]] * (1 + len(penalties))
     else:
-        distilled = make_distillation_set(
-            matrix, y, weights, teacher, terms, problem.max_synthetic, random, problem.given
-        )
+        distilled = make_distillation_set(data, teacher, terms, problem.max_synthetic, random, problem.given)
         candidates = _regularisation_path(distilled, problem, penalties, seed, progress)
     if significant and not out_of_time():
         candidates += significant.candidates
     progress.finish()
-    return candidates
+    return candidates, teacher
 
 
 def _selected_term_count(problem: Problem) -> int:
-    by_classes = SETTINGS.selected_terms_per_class * problem.n_classes
+    by_classes = SETTINGS.selected_terms_per_class * problem.data.n_classes
     return max(SETTINGS.selected_terms, by_classes, problem.n_rules * problem.max_terms)
 
 
 def _chance_gain(problem: Problem) -> float:
     """Return about the most that any term takes off the total loss by chance (Foster and George, 1994)."""
-    return max(log(problem.matrix.shape[1]), problem.term_penalty)
+    return max(log(problem.data.matrix.shape[1]), problem.term_penalty)
 
 
 def _path_penalties(problem: Problem) -> list[float]:

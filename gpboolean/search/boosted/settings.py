@@ -3,34 +3,18 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from scipy import sparse
-
 from gpboolean.gp.trees import Opcodes
 from gpboolean.search.fixed_rules import FixedRules
-from gpboolean.utils.arrays import Floats, Indices
+from gpboolean.search.training_set import TrainingSet
 
 
 @dataclass(frozen=True)
 class BoostedSettings:
     """The constants of the boosted search. Those that a user can set are parameters of `BoostedTransformer`."""
 
-    #: The default limit on rules, or that many for each class if that is more.
-    rules: int = 30
-    rules_per_class: int = 3
     #: The terms that the teacher selects, or that many for each class if that is more. More only let it overfit.
     selected_terms: int = 1000
     selected_terms_per_class: int = 40
-    #: The most words in a phrase, by default.
-    max_phrase: int = 3
-    #: Limits on what the search reads: documents, characters, and documents times classes. A few hundred terms are
-    #: chosen as well from these as from more. The weights are then fitted to all the documents.
-    max_documents: int = 50_000
-    max_characters: int = 40_000_000
-    max_cells: int = 10_000_000
-    #: No class is subsampled to fewer documents than this.
-    min_documents_per_class: int = 50
-    #: The documents to validate on when the rules are to be stacked with the unigrams.
-    stacking_documents: int = 2000
 
     #: A class gets the next rule if it has this share of the best gain. At 1, classes that tie are all worked out
     #: anew for every rule.
@@ -69,16 +53,9 @@ SETTINGS = BoostedSettings()
 
 
 class Problem(NamedTuple):
-    """The data and parameters that the final fit and the validation fits share. `rule_classes` may have rules.
+    """The data and parameters that the final and the validation fits share. The rules are to add to any `given`."""
 
-    The rules are to add to any that are `given`.
-    """
-
-    matrix: sparse.csr_matrix
-    y: Indices
-    weights: Floats
-    term_costs: Floats
-    n_classes: int
+    data: TrainingSet
     rule_classes: list[int]
     n_rules: int
     max_terms: int

@@ -5,27 +5,26 @@ from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy import sparse
 from sklearn.utils.class_weight import compute_sample_weight
+from sklearn.utils.validation import validate_data
 
 from gpboolean.gp.functions import to_functions, to_opcodes
-from gpboolean.gp.trees import AND, NOT, OR, XOR
-from gpboolean.search.base import MAX_GENERATIONS, RuleTransformer, TrainingSet
+from gpboolean.gp.trees import AND, NOT, OR, XOR, tree_outputs
+from gpboolean.search.base import MAX_GENERATIONS, RuleTransformer
 from gpboolean.search.boosted.boosting import Candidate
 from gpboolean.search.boosted.settings import SETTINGS, Problem
-from gpboolean.search.boosted.validation import fit_and_select
+from gpboolean.search.boosted.validation import Result, fit_and_select
 from gpboolean.search.fixed_rules import FixedRules
-from gpboolean.search.model_selection import validation_splits
+from gpboolean.search.model_selection import VALIDATION_DOCUMENTS, OutOfFoldModel, validation_splits
+from gpboolean.search.search import default_rule_count
 from gpboolean.search.teacher import effective_weights
+from gpboolean.search.training_set import TrainingSet
 from gpboolean.utils.checks import check_integer, check_number
 from gpboolean.utils.errors import InputError
-from gpboolean.validation.splits import Split
+from gpboolean.validation.splits import Split, factorize, folds
 
 _MAX_TERMS_IN_POPULATION = 20_000_000
-
-
-def default_rule_count(n_classes: int) -> int:
-    """Return the most rules by default, for that many classes that get rules."""
-    return max(SETTINGS.rules, SETTINGS.rules_per_class * n_classes)
 
 
 class BoostedTransformer(RuleTransformer):
@@ -91,7 +90,7 @@ class BoostedTransformer(RuleTransformer):
         parsimony_coefficient: float = 0.15,
         passes: int = 3,
         mixed_documents: int = 20_000,
-        validation_documents: int = 400,
+        validation_documents: int = VALIDATION_DOCUMENTS,
         feature_names: Sequence[str] | None = None,
         n_jobs: int | None = None,
         verbose: int = 0,
@@ -122,7 +121,6 @@ class BoostedTransformer(RuleTransformer):
         *,
         term_costs: ArrayLike | None = None,
         splits: Iterable[Split] | None = None,
-        given: FixedRules | None = None,
     ) -> Self:
         """Evolve the features.
 
@@ -138,19 +136,37 @@ class BoostedTransformer(RuleTransformer):
             Multiplies each term's complexity penalty, to steer the search to the terms that read best.
         splits : list of (train, test) indices, optional
             The validation splits to draw on. By default, stratified folds that keep equal rows together.
-        given : FixedRules, optional
-            Weighted rules that the features are to add to, with their classes as in `weights_`.
         """
+        result = self.boost(X, y, sample_weight, term_costs, splits, given=None)
+        matrix = validate_data(self, X, accept_sparse="csr", reset=False)
+        self.rehearsals_ = []
+        for split, model in result.folds:
+            matches = sparse.csr_matrix(tree_outputs([rule.tree for rule in model.rules], matrix))
+            self.rehearsals_.append(OutOfFoldModel(split, matches, model.weights, model.intercepts))
+        return self
+
+    def boost(
+        self,
+        X: Any,
+        y: ArrayLike,
+        sample_weight: ArrayLike | None,
+        term_costs: ArrayLike | None,
+        splits: Iterable[Split] | None,
+        given: FixedRules | None,
+    ) -> Result:
+        """Do as `fit`, for features that add to any `given` rules, and return what the validation fits found too."""
         data = self._validate(X, y, sample_weight)
         problem = self._make_problem(data, term_costs)._replace(given=given)
         seed = int(self._make_generator().integers(2**31))
-        splits = validation_splits(data.matrix, problem.y, problem.weights, splits, self.validation_documents, seed)
+        if splits is None:
+            row_hashes = data.matrix @ np.random.default_rng(0).random(self.n_features_in_)
+            splits = folds(problem.data.y.tolist(), 5, seed, factorize(row_hashes.tolist()))
+        splits = validation_splits(problem.data, splits, self.validation_documents)
         result = fit_and_select(problem, splits, seed, self.n_jobs)
         self.cut_short_ = result.cut_short
-        self.rehearsals_ = result.out_of_fold_models
         self._set_model(result.model, data)
         self._set_run_details(result.model.passes)
-        return self
+        return result
 
     def _check_parameters(self) -> None:
         super()._check_parameters()
@@ -172,27 +188,18 @@ class BoostedTransformer(RuleTransformer):
             raise InputError("`function_set` must have 'or', since rules start as OR-lists.")
 
     def _make_problem(self, data: TrainingSet, term_costs: ArrayLike | None) -> Problem:
-        costs = np.ones(self.n_features_in_) if term_costs is None else np.asarray(term_costs, dtype=float)
+        costs = data.term_costs if term_costs is None else np.asarray(term_costs, dtype=float)
         if costs.shape != (self.n_features_in_,) or not (np.isfinite(costs) & (costs > 0)).all():
             raise InputError(f"`term_costs` must be {self.n_features_in_} positive numbers, one for each column.")
         weights = data.weights * compute_sample_weight(self.class_weight, self.classes_[data.y])
         if (weights < 0).any() or np.count_nonzero(np.bincount(data.y, weights)) < 2:
             raise InputError("`class_weight` must not be negative, and must leave at least two classes some weight.")
-        if self.target is None:
-            y = data.y
-            n_classes = len(self.classes_)
-            rule_classes = data.rule_classes
-        else:  # One against the rest, where the target is class 1.
-            y = (data.y == data.rule_classes[0]).astype(np.int64)
-            n_classes = 2
-            rule_classes = [1]
+        if data.target is not None:  # One against the rest, where the target is class 1.
+            data = data._replace(y=(data.y == data.target).astype(np.int64), n_classes=2, target=1)
+        rule_classes = data.rule_classes
         penalty_scale = min(1.0, effective_weights(weights).sum() / SETTINGS.documents_for_full_penalty) ** 2
         return Problem(
-            matrix=data.matrix,
-            y=y,
-            weights=weights / weights.max(),
-            term_costs=costs,
-            n_classes=n_classes,
+            data=data._replace(weights=weights / weights.max(), term_costs=costs),
             rule_classes=rule_classes,
             n_rules=int(self.n_components or default_rule_count(len(rule_classes))),
             max_terms=int(self.max_terms),

@@ -1,74 +1,96 @@
 """The concept search from end to end: teacher, candidates, distillation set, groups, evolution and names."""
 
-from typing import NamedTuple
+from dataclasses import dataclass
 
 import numpy as np
 from scipy import sparse
 from scipy.special import xlogy
 
 from gpboolean.gp.inverted_index import Csr, Ids
+from gpboolean.model.base import ConceptModel
+from gpboolean.model.records import ModelRule, Training
 from gpboolean.rules.rule import Operator, Rule
 from gpboolean.rules.term import Term
+from gpboolean.search.base import MAX_GENERATIONS, MAX_TERMS
 from gpboolean.search.concepts.candidates import NOT_NARROWED, Candidates, select_candidates
 from gpboolean.search.concepts.evolution import Population, evolve
 from gpboolean.search.concepts.families import find_families, overlaps
 from gpboolean.search.concepts.fitness import Coherence, Pool
 from gpboolean.search.concepts.groups import initial_groups
 from gpboolean.search.concepts.naming import central_words, distinct_name
+from gpboolean.search.concepts.seeds import grow_seeds
 from gpboolean.search.concepts.settings import SETTINGS, Problem
+from gpboolean.search.dataset import Dataset
 from gpboolean.search.distillation import Mixing, distil
 from gpboolean.search.ensemble import RuleEnsemble
-from gpboolean.search.logistic import one_hot
-from gpboolean.search.model_selection import validation_splits
-from gpboolean.search.teacher import Teacher, calibrated_teacher, effective_weights
-from gpboolean.utils.arrays import Floats, Indices
+from gpboolean.search.rule_set import RuleSet
+from gpboolean.search.search import Finding, Search, nothing_found
+from gpboolean.search.teacher import Teacher, effective_weights
+from gpboolean.utils.arrays import Indices
+from gpboolean.utils.checks import check_integer, check_number
+from gpboolean.utils.labels import Label
+
+_MAX_COHERENCE = 1000
 
 
-class Concept(NamedTuple):
-    """A concept as `ModelRule` describes it, with the number of its class and a weight for each class."""
+@dataclass(frozen=True, kw_only=True)
+class ConceptSearch(Search):
+    """Finds named lists of similar terms. `ConceptClassifier` has the options."""
 
-    name: str
-    rule: Rule
-    label: int
-    weights: Floats
-    stability: float
-    unlabelled_terms: tuple[Term, ...]
+    max_terms: int = 40
+    coherence: float = 1.0
+    generations: int = 6
 
+    name = "concepts"
+    kind = ConceptModel
+    uses_vectors = True
+    rules_per_label = 10
 
-class Result(NamedTuple):
-    """The concepts, by class and then the weightiest first; the intercepts; and whether a deadline ended the search."""
+    def __post_init__(self) -> None:
+        check_integer("max_terms", self.max_terms, 1, MAX_TERMS)
+        check_number("coherence", self.coherence, 0, _MAX_COHERENCE)
+        check_integer("generations", self.generations, 0, MAX_GENERATIONS)
 
-    concepts: list[Concept]
-    intercepts: Floats
-    cut_short: bool
+    def find(self, data: Dataset, fixed: RuleSet, budget: int) -> Finding:
+        problem = self._problem(data, fixed, budget)
+        families = find_families(problem.terms, problem.vectors)
+        candidates = select_candidates(problem, data.teacher(), families)
+        if not candidates:
+            if not fixed:
+                raise nothing_found("concept", data)
+            return Finding(RuleSet(self.kind), Training(self.name, len(data.y), seed=self.seed))
 
+        population = _empty_population(problem, data.teacher(), candidates, families, self.seed)
+        n_groups = int(budget * (SETTINGS.surplus if problem.generations else 1))
+        for label, branches in initial_groups(candidates, population.pools, n_groups, problem.max_terms):
+            population.add(label, branches)
+        cut_short = evolve(population, budget, problem.generations)
+        concepts = _to_concepts(problem, population, candidates, families, data.labels)
+        return Finding(concepts, Training(self.name, len(data.y), seed=self.seed, cut_short=cut_short))
 
-def find_concepts(problem: Problem, seed: int) -> Result | None:
-    """Learn concepts and their weights. Return None if no term so much as leans to a class."""
-    problem = problem._replace(weights=effective_weights(problem.weights))
-    families = find_families(problem.terms, problem.vectors)
-    teacher = concept_teacher(problem)
-    candidates = select_candidates(problem, teacher, families)
-    if not candidates:
-        return None
+    def grow(self, data: Dataset, rules: RuleSet, seeds: list[int]) -> dict[int, Rule]:
+        problem = self._problem(data, rules, self.default_budget(len(data.rule_labels)))
+        return grow_seeds(problem, data.teacher(), seeds)
 
-    population = _empty_population(problem, teacher, candidates, families, seed)
-    n_groups = int(problem.n_concepts * (SETTINGS.surplus if problem.generations else 1))
-    for label, branches in initial_groups(candidates, population.pools, n_groups, problem.max_terms):
-        population.add(label, branches)
-    cut_short = evolve(population, problem.n_concepts, problem.generations)
-    intercepts = population.ensemble.intercepts
-    return Result(_to_concepts(problem, population, candidates, families), intercepts - intercepts.mean(), cut_short)
-
-
-def concept_teacher(problem: Problem) -> Teacher:
-    """Fit the teacher to the labelled documents and the word vectors, unless the problem has one."""
-    if problem.teacher is not None:
-        return problem.teacher
-    labelled = problem.matrix[: len(problem.y)]
-    splits = validation_splits(labelled, problem.y, problem.weights, problem.splits, SETTINGS.validation_documents, 0)
-    targets = one_hot(problem.y, problem.n_classes)
-    return calibrated_teacher(labelled, targets, problem.weights, problem.term_costs, splits, problem.vectors)[0]
+    def _problem(self, data: Dataset, fixed: RuleSet, budget: int) -> Problem:
+        vectors = data.terms.vectors
+        assert vectors is not None
+        columns = data.terms.columns
+        return Problem(
+            matrix=columns.matrix,
+            y=data.y,
+            weights=effective_weights(data.weights),
+            terms=columns.terms,
+            term_costs=columns.costs,
+            vectors=vectors,
+            n_classes=len(data.labels),
+            rule_classes=list(map(data.labels.index, data.rule_labels)),
+            n_concepts=budget,
+            max_terms=int(self.max_terms),
+            generations=int(self.generations),
+            coherence=float(self.coherence),
+            given=data.terms.bind(fixed, data.labels),
+        )
 
 
 def _empty_population(
@@ -79,12 +101,11 @@ def _empty_population(
     columns = columns[columns != NOT_NARROWED]
     if problem.given is not None:
         columns = np.union1d(columns, problem.given.columns())
-    weights = np.r_[problem.weights, np.ones(problem.matrix.shape[0] - len(problem.y))]
-    max_synthetic = max(0, SETTINGS.distillation_documents // (problem.n_classes - 1) - len(weights))
+    max_synthetic = max(0, SETTINGS.distillation_documents // (problem.n_classes - 1) - problem.matrix.shape[0])
     random = np.random.default_rng(seed)
     mixing = Mixing(SETTINGS.n_parents, families)
     documents, targets, weights = distil(
-        problem.matrix, problem.y, weights, teacher, columns, max_synthetic, random, mixing=mixing
+        problem.matrix, problem.y, problem.weights, teacher, columns, max_synthetic, random, mixing=mixing
     )
     documents_of = documents.T.tocsr()
     pools = {label: _make_pool(problem, own, documents_of, columns) for label, own in candidates.items()}
@@ -118,12 +139,16 @@ def _make_pool(problem: Problem, candidates: Candidates, documents_of: sparse.cs
 
 
 def _to_concepts(
-    problem: Problem, population: Population, candidates: dict[int, Candidates], families: Ids
-) -> list[Concept]:
-    """Write the population as named rules, each with its most important branch first."""
+    problem: Problem,
+    population: Population,
+    candidates: dict[int, Candidates],
+    families: Ids,
+    labels: tuple[Label, ...],
+) -> RuleSet:
+    """Write the population as named rules, the weightiest first, each with its most important branch first."""
     is_unlabelled = problem.matrix[: len(problem.y)].getnnz(axis=0) == 0
     members = sorted(population.branches, key=lambda member: (member.label, -member.weights[member.label]))
-    concepts: dict[str, Concept] = {}
+    concepts: dict[str, ModelRule] = {}
     for member in members:
         own = candidates[member.label]
         branches = population.branches[member]
@@ -132,15 +157,17 @@ def _to_concepts(
         columns = own.terms[branches]
         words = central_words(columns, -np.sort(-importance), problem.terms, problem.vectors, families)
         name = distinct_name(words, concepts)
-        concepts[name] = Concept(
+        concepts[name] = ModelRule(
             name=name,
             rule=Rule.join(Operator.OR, [_branch_rule(problem.terms, own, branch) for branch in branches]),
-            label=member.label,
-            weights=member.weights,
+            label=labels[member.label],
+            weights={},
             stability=round(float(own.stability[branches].mean()), 3),
             unlabelled_terms=tuple(problem.terms[column] for column in columns[is_unlabelled[columns]]),
         )
-    return list(concepts.values())
+    weights = np.array([member.weights for member in members]).reshape(-1, len(labels))
+    intercepts = population.ensemble.intercepts
+    return RuleSet(ConceptModel, tuple(concepts.values())).with_weights(labels, weights, intercepts - intercepts.mean())
 
 
 def _branch_rule(terms: list[Term], candidates: Candidates, branch: int) -> Rule:

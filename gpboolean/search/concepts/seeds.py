@@ -6,12 +6,11 @@ from gpboolean.rules.rule import Operator, Rule
 from gpboolean.rules.term import Term
 from gpboolean.search.concepts.candidates import NOT_NARROWED, select_candidates
 from gpboolean.search.concepts.families import find_families
-from gpboolean.search.concepts.search import concept_teacher
 from gpboolean.search.concepts.settings import SETTINGS, Problem
-from gpboolean.search.teacher import effective_weights
+from gpboolean.search.teacher import Teacher
 
 
-def grow_seeds(problem: Problem, seeds: list[int]) -> dict[int, Rule]:
+def grow_seeds(problem: Problem, teacher: Teacher, seeds: list[int]) -> dict[int, Rule]:
     """Return each of these given rules with more branches after its own, the most similar first.
 
     A term joins if it has evidence for the seed's label, is similar to the seed's own words, and is in none of that
@@ -19,9 +18,8 @@ def grow_seeds(problem: Problem, seeds: list[int]) -> dict[int, Rule]:
     """
     given = problem.given
     assert given is not None
-    problem = problem._replace(weights=effective_weights(problem.weights))
     families = find_families(problem.terms, problem.vectors)
-    candidates = select_candidates(problem, concept_teacher(problem), families)
+    candidates = select_candidates(problem, teacher, families)
     offers = []
     for seed in seeds:
         own = candidates.get(given.classes[seed])

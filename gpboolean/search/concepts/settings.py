@@ -7,24 +7,14 @@ from scipy import sparse
 
 from gpboolean.rules.term import Term
 from gpboolean.search.fixed_rules import FixedRules
-from gpboolean.search.teacher import Teacher
 from gpboolean.text.vectors.terms import TermVectors
 from gpboolean.utils.arrays import Floats, Indices
-from gpboolean.validation.splits import Split
 
 
 @dataclass(frozen=True)
 class ConceptSettings:
     """The constants of the concept search. Penalties are in nats of total log loss unless they say otherwise."""
 
-    #: Defaults: the most terms in a concept, the generations of evolution, and the most words in a phrase.
-    max_terms: int = 40
-    generations: int = 6
-    max_phrase: int = 3
-
-    #: The teacher is calibrated on folds of such a split, until they hold that many documents.
-    folds: int = 5
-    validation_documents: int = 400
     #: Synthetic samples top the documents up to this many, divided by one less than the number of classes.
     distillation_documents: int = 20_000
     #: Each is mixed from this many. With two, the terms that the concepts lack still give away a parent's label.
@@ -90,15 +80,14 @@ SETTINGS = ConceptSettings()
 class Problem(NamedTuple):
     """The data and parameters of one fit.
 
-    Rows of `matrix` beyond the length of `y` are unlabelled, and its columns are the `terms`. `splits` are of the
-    labelled rows. Only the `rule_classes` get concepts. `coherence` multiplies the incoherence penalty. The concepts
-    are to add to any that are `given`. A `teacher` is given if it has learned from more documents than these.
+    Rows of `matrix` beyond the length of `y` are unlabelled, and its columns are the `terms`. Only the
+    `rule_classes` get concepts. `coherence` multiplies the incoherence penalty. The concepts are to add to any that are
+    `given`.
     """
 
     matrix: sparse.csr_matrix
     y: Indices
     weights: Floats
-    splits: list[Split]
     terms: list[Term]
     term_costs: Floats
     vectors: TermVectors
@@ -109,4 +98,3 @@ class Problem(NamedTuple):
     generations: int
     coherence: float = 1.0
     given: FixedRules | None = None
-    teacher: Teacher | None = None

@@ -9,6 +9,7 @@ from gpboolean.search.logistic import one_hot
 from gpboolean.search.query.fitness import BLOCK
 from gpboolean.search.query.settings import SETTINGS, TermInfo
 from gpboolean.search.teacher import Teacher, fit_teacher
+from gpboolean.search.training_set import TrainingSet
 from gpboolean.utils.arrays import Flags, Floats, Indices
 
 
@@ -44,8 +45,8 @@ def draw_sample(
     The positives and the hard negatives, which the teacher scores highest, decide nearly everything. So the easy
     negatives are subsampled most.
     """
-    targets = one_hot(positive.astype(np.int64), 2)
-    teacher = fit_teacher(matrix, targets, np.ones(len(positive)), term_info.costs, random)
+    y = positive.astype(np.int64)
+    teacher = fit_teacher(TrainingSet(matrix, y, np.ones(len(y)), 2, term_info.costs), random)
     positives = np.flatnonzero(positive)
     negatives = np.flatnonzero(~positive)
     negatives = negatives[np.argsort(-teacher.scores(matrix)[negatives, 1], kind="stable")]
@@ -54,7 +55,7 @@ def draw_sample(
 
     terms = _select_terms(matrix, teacher, positives, hard, term_info.min_df)
     selected = matrix[:, terms]
-    labels = teacher.soft_labels(matrix, targets, SETTINGS.soft_label_weight)[1]
+    labels = teacher.soft_labels(matrix, one_hot(y, 2), SETTINGS.soft_label_weight)[1]
     max_negatives = 2 * SETTINGS.max_positives
     max_easy = min(max(SETTINGS.min_easy_negatives, int(SETTINGS.min_easy_share * len(easy))), max_negatives)
     strata = []

@@ -1,0 +1,1 @@
+"""The one pipeline from a dataset to a model: given rules, several labels, stacking and held-out metrics."""

@@ -1,0 +1,65 @@
+"""The boosted search, from a dataset to rules."""
+
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from gpboolean.gp.trees import to_rule
+from gpboolean.model.base import VoteModel
+from gpboolean.model.records import Training
+from gpboolean.search.boosted.boosting import Candidate
+from gpboolean.search.boosted.transformer import BoostedTransformer
+from gpboolean.search.dataset import Dataset
+from gpboolean.search.rule_set import RuleSet
+from gpboolean.search.search import Finding, OutOfFold, Search, nothing_found
+
+
+@dataclass(frozen=True, kw_only=True)
+class BoostedSearch(Search):
+    """Runs a `BoostedTransformer`. An option that is None leaves the transformer's default."""
+
+    max_terms: int | None = None
+    population_size: int | None = None
+    generations: int | None = None
+    search_params: dict[str, Any] = field(default_factory=dict)
+
+    name = "boosted"
+    kind = VoteModel
+
+    def find(self, data: Dataset, fixed: RuleSet, budget: int) -> Finding:
+        options = {
+            "max_terms": self.max_terms,
+            "population_size": self.population_size,
+            "generations": self.generations,
+        }
+        transformer = BoostedTransformer(target=data.target, n_components=budget, n_jobs=self.n_jobs)
+        transformer.set_params(
+            random_state=self.seed,
+            validation_documents=max(transformer.validation_documents, data.min_validation),
+            **{name: value for name, value in options.items() if value is not None},
+        ).set_params(**self.search_params)
+        # The transformer puts a target second.
+        order = slice(None, None, -1 if data.target == 0 else 1)
+        labels = data.labels[order]
+        columns = data.terms.columns
+        given = data.terms.bind(fixed, labels)
+        splits = data.validation_folds(self.seed)
+        result = transformer.boost(columns.matrix, data.y, data.weights, columns.costs, splits, given)
+        if not (len(transformer) or fixed):
+            raise nothing_found("rule", data)
+
+        def to_rule_set(model: Candidate) -> RuleSet:
+            rules = (to_rule(rule.tree, columns.terms.__getitem__) for rule in model.rules)
+            own_labels = (labels[label] for label in model.labels)
+            return RuleSet.of(self.kind, rules, own_labels).with_weights(labels, model.weights, model.intercepts)
+
+        own_labels = (data.labels[label] for label in transformer.feature_classes_)
+        found = RuleSet.of(self.kind, transformer.rules_over(columns.terms), own_labels)
+        training = Training(self.name, len(data.y), seed=self.seed, cut_short=result.cut_short)
+        if calibration := result.teacher_calibration:
+            calibration = replace(calibration, shifts=calibration.shifts[order])
+            training = replace(training, calibrations={data.target_label: calibration})
+        return Finding(
+            rules=found.with_weights(labels, transformer.weights_, transformer.intercepts_),
+            training=training,
+            folds=[OutOfFold(split, to_rule_set(model)) for split, model in result.folds],
+        )

@@ -1,0 +1,178 @@
+"""The terms of some texts, read when they are first needed and then kept."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, NamedTuple
+
+from scipy import sparse
+
+from gpboolean.rules.rule import Rule
+from gpboolean.rules.term import Term, TermKind
+from gpboolean.search.fixed_rules import FixedRules
+from gpboolean.search.rule_set import RuleSet
+from gpboolean.search.terms import default_min_df, term_costs
+from gpboolean.text.analyzer import Analyzer
+from gpboolean.text.presence import Presence, Scanner
+from gpboolean.text.vectorizer import TermVectorizer
+from gpboolean.text.vectors.encoders import CORPUS, Encoder, choose_encoder
+from gpboolean.text.vectors.terms import TermVectors
+from gpboolean.utils.arrays import Floats
+from gpboolean.utils.labels import Label
+
+
+@dataclass(eq=False)
+class VectorSource:
+    """Where word vectors come from: the `vectors` parameter, and the texts whose language decides its default.
+
+    Attributes
+    ----------
+    name : str or None
+        What a model calls the vectors; None until something has needed them.
+    """
+
+    vectors: Any
+    texts: Sequence[str]
+    n_jobs: int | None
+    name: str | None = None
+
+    @cached_property
+    def encoder(self) -> Encoder | None:
+        """The encoder, which may have to be downloaded; None if the vectors are to be learned from the texts."""
+        encoder = choose_encoder(self.vectors, self.texts)
+        self.name = CORPUS if encoder is None else encoder.name
+        return encoder
+
+
+@dataclass(frozen=True)
+class Reading:
+    """How a fit turns texts into terms.
+
+    Attributes
+    ----------
+    params, defaults : dict
+        The parameters of `TermVectorizer` that the user gave, and those that the search would have otherwise.
+    unlabelled : list of str
+        More texts, which follow the labelled ones in the matrix.
+    required : tuple of Term
+        The terms of given rules, which get a column however rare they are.
+    vectors : VectorSource or None
+        None if the fit uses no word vectors.
+    """
+
+    params: dict[str, Any] = field(default_factory=dict)
+    defaults: dict[str, Any] = field(default_factory=dict)
+    unlabelled: list[str] = field(default_factory=list)
+    required: tuple[Term, ...] = ()
+    vectors: VectorSource | None = None
+
+    @cached_property
+    def analyzer(self) -> Analyzer:
+        """How texts are tokenised."""
+        vectorizer = self.make_vectorizer()
+        return Analyzer(vectorizer.tokenizer, vectorizer.stem, bool(vectorizer.negation))
+
+    def make_vectorizer(self, **defaults: Any) -> TermVectorizer:
+        """Return a vectoriser with the user's parameters, and these defaults for the others."""
+        return TermVectorizer(**defaults | self.params)
+
+
+class Columns(NamedTuple):
+    """Texts by terms. The terms are the vectoriser's, followed by any required ones that it lacks."""
+
+    vectorizer: TermVectorizer
+    terms: list[Term]
+    costs: Floats
+    matrix: sparse.csr_matrix
+
+
+class TermMatrix:
+    """Finds terms in some texts. Datasets that label the same texts in other ways share one.
+
+    Its lazy attributes are not cached properties, whose lock before Python 3.12 would make threads take turns.
+    """
+
+    def __init__(self, texts: list[str], reading: Reading) -> None:
+        self.texts = texts
+        self.reading = reading
+        self._columns: Columns | None = None
+        self._vectors: TermVectors | None = None
+        self._bits: dict[Term, int] = {}
+
+    @property
+    def columns(self) -> Columns:
+        """All the terms that a search may use, in the texts and then in the unlabelled ones."""
+        if self._columns is None:
+            self._columns = self._read()
+        return self._columns
+
+    @property
+    def vectors(self) -> TermVectors | None:
+        """The vectors of the `columns`, if the fit uses any."""
+        source = self.reading.vectors
+        if self._vectors is None and source is not None:
+            encoder = source.encoder
+            df = self.columns.matrix.getnnz(axis=0)
+            texts = self.texts + self.reading.unlabelled
+            self._vectors = TermVectors(self.columns.terms, df, texts, self.reading.analyzer, encoder, source.n_jobs)
+        return self._vectors
+
+    def presence(self, rules: Iterable[Rule]) -> Presence:
+        """Find which of the texts have each term of the rules: in the `columns` if those are read, or by a scan."""
+        wanted = dict.fromkeys(term for rule in rules for term in rule.terms)
+        new = [term for term in wanted if term not in self._bits]
+        if new and self._columns is not None:
+            labelled = (1 << len(self.texts)) - 1
+            found = Presence.from_matrix(self._columns.matrix, self._column_of(new))
+            self._bits.update({term: bits & labelled for term, bits in found.bits.items()})
+        if new := [term for term in new if term not in self._bits]:
+            self._bits.update(Scanner(self.reading.analyzer, new).scan(self.texts, "Applying rules").bits)
+        return Presence(len(self.texts), {term: self._bits[term] for term in wanted})
+
+    def bind(self, rules: RuleSet, labels: Sequence[Label]) -> FixedRules | None:
+        """Return rules over the `columns`, with their classes in the order of the `labels`; None if there are none."""
+        if not rules:
+            return None
+        column_of = self._column_of(term for rule in rules.rules for term in rule.terms)
+        return FixedRules(rules.rules, rules.classes(labels), rules.weights(labels)[0], column_of, rules.kind)
+
+    def word_forms(self, rules: Iterable[Rule]) -> dict[str, tuple[str, ...]]:
+        """Return the words of the texts behind each stem of the rules, if there is a stemmer."""
+        analyzer = self.reading.analyzer
+        if analyzer.stem is None:
+            return {}
+        if self._columns is None:
+            forms = self.reading.make_vectorizer().set_params(min_df=1, max_phrase=1).fit(self.texts).forms_
+        else:
+            forms = self._columns.vectorizer.forms_
+        terms = (term for rule in rules for term in rule.terms if term.kind is not TermKind.SHAPE)
+        stems = (analyzer.stem_of(token) for term in terms for token in analyzer.term_tokens(term))
+        return {stem: tuple(forms[stem]) for stem in stems if stem in forms}
+
+    def _read(self) -> Columns:
+        reading = self.reading
+        texts = self.texts + reading.unlabelled
+        vectorizer = reading.make_vectorizer(min_df=default_min_df(texts), **reading.defaults)
+        matrix = vectorizer.fit_transform(texts)
+        terms = vectorizer.terms_
+        if reading.required:
+            known = set(terms)
+            missing = [term for term in dict.fromkeys(map(self._spelled, reading.required)) if term not in known]
+            if missing:
+                found = Scanner(reading.analyzer, missing).scan(texts).fired(list(map(Rule, missing)))
+                matrix = sparse.hstack([matrix, sparse.csr_matrix(found, dtype=matrix.dtype)], format="csr")
+                terms = terms + missing
+        return Columns(vectorizer, terms, term_costs(terms), matrix)
+
+    def _column_of(self, terms: Iterable[Term]) -> dict[Term, int]:
+        """Return the column of each of the terms that has one."""
+        spelled = {term: self._spelled(term) for term in terms}
+        wanted = {*spelled, *spelled.values()}
+        columns = {term: column for column, term in enumerate(self.columns.terms) if term in wanted}
+        found = {term: columns.get(term, columns.get(own)) for term, own in spelled.items()}
+        return {term: column for term, column in found.items() if column is not None}
+
+    def _spelled(self, term: Term) -> Term:
+        """Write a person's term as the vectoriser would."""
+        analyzer = self.reading.analyzer
+        return analyzer.write_term(analyzer.term_tokens(term)) if term.kind is TermKind.WORDS else term
