@@ -1,29 +1,23 @@
 """From the user's choice of word vectors to an `Encoder`."""
 
-import hashlib
+import json
 import os
 import re
+from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
-from importlib.metadata import PackageNotFoundError, version
+from contextlib import contextmanager
+from functools import cache, partial
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Any
 
 import numpy as np
 from joblib import Parallel, delayed
 
-from gpboolean.text.vectors.cache import VectorCache
+from gpboolean.text.vectors.cache import cached_vectors
 from gpboolean.text.vectors.language import is_english
-from gpboolean.text.vectors.models import (
-    MAX_TOKENS,
-    Vectors,
-    find_weights,
-    is_onnx,
-    list_files,
-    load_model,
-    require_torch_backend,
-)
+from gpboolean.text.vectors.models import ONNX_WEIGHTS, Vectors, find_weights, list_files, load_onnx, load_torch
 from gpboolean.utils.errors import InputError, counted, notify, parameter
-from gpboolean.utils.progress import advance
+from gpboolean.utils.progress import advance, tracked
 
 CORPUS = "corpus"
 DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2"
@@ -39,8 +33,8 @@ _STRINGS_PER_TASK = 250
 _STAGE = "Encoding words"
 
 
-class Encoder(Protocol):
-    """A source of pretrained word vectors.
+class Encoder(ABC):
+    """A source of pretrained vectors.
 
     Attributes
     ----------
@@ -51,7 +45,18 @@ class Encoder(Protocol):
     name: str
 
     def encode(self, strings: Sequence[str], n_jobs: int | None = None) -> Vectors:
-        """Return a float32 row for each string, neither centred nor normalised."""
+        """Return a float32 row for each word or text, neither centred nor normalised. Nothing is written to disk."""
+        if len(strings) == 0:
+            return self.encode([""])[:0]
+        # A lone surrogate has no UTF-8 form, and so stops a tokeniser.
+        return self._encode([_SURROGATE.sub("\ufffd", string) for string in strings], n_jobs)
+
+    def encode_words(self, words: Sequence[str], n_jobs: int | None = None) -> Vectors:
+        """Return what `encode` does for a vocabulary, from the cache where the model can be identified."""
+        return self.encode(words, n_jobs)
+
+    @abstractmethod
+    def _encode(self, strings: list[str], n_jobs: int | None) -> Vectors: ...
 
 
 def choose_encoder(vectors: Any, texts: Sequence[str]) -> Encoder | None:
@@ -78,7 +83,7 @@ def choose_encoder(vectors: Any, texts: Sequence[str]) -> Encoder | None:
         return _named_encoder(vectors)
     if isinstance(vectors, str | os.PathLike):
         return _folder_encoder(os.fspath(vectors))
-    if isinstance(vectors, ModelEncoder | ObjectEncoder):
+    if isinstance(vectors, Encoder):
         return vectors
     if isinstance(vectors, type) or not callable(getattr(vectors, "encode", None)):
         raise InputError(
@@ -94,23 +99,23 @@ def _is_hub_name(name: str) -> bool:
 
 
 def _default_encoder(texts: Sequence[str]) -> Encoder | None:
-    if not is_english(texts):
+    from gpboolean.text.vectors.hub import HubError, fetch
+
+    get_default = cache(lambda: ModelEncoder(DEFAULT_MODEL, *fetch(DEFAULT_MODEL)))
+    try:
+        if is_english(texts, lambda: get_default().vocabulary()):
+            return get_default()
         notify(
             "The texts do not seem to be in English, so word vectors are learned from them. "
             f"A multilingual model may group words better: {parameter('vectors', MULTILINGUAL_MODEL)}."
         )
-        return None
-    from gpboolean.text.vectors.hub import HubError, fetch
-
-    try:
-        return _hub_encoder(DEFAULT_MODEL, *fetch(DEFAULT_MODEL))
     except HubError as error:
         notify(
             f"Cannot get the word vectors {DEFAULT_MODEL}: {error}. Vectors are learned from the texts instead, "
-            "and group words less well. For better ones, run again with access to the hub, or give `vectors` a "
-            "folder with that model's tokenizer.json and onnx/model_quantized.onnx."
+            "and group English words less well. For better ones, run again with access to the hub, or give `vectors` "
+            "a folder with that model's tokenizer.json and onnx/model_quantized.onnx."
         )
-        return None
+    return None
 
 
 def _named_encoder(given: str) -> Encoder:
@@ -120,16 +125,12 @@ def _named_encoder(given: str) -> Encoder:
     if name == _DEFAULT_ORIGINAL:
         name = DEFAULT_MODEL
     try:
-        return _hub_encoder(name, *fetch(name))
+        return ModelEncoder(name, *fetch(name))
     except HubError as error:
         raise InputError(
             f"Cannot get the word vectors {name!r}: {error}. Nor is there a folder {given!r}. "
             "Check the name and the connection, or learn vectors from the texts with `vectors='corpus'`."
         ) from error
-
-
-def _hub_encoder(name: str, folder: Path, weights: str) -> Encoder:
-    return ModelEncoder(name, folder, weights, revision=f"{name}@{folder.name}")
 
 
 def _folder_encoder(given: str) -> Encoder:
@@ -142,72 +143,52 @@ def _folder_encoder(given: str) -> Encoder:
             f"The folder {given!r} holds no model for `vectors`. It needs tokenizer.json and the ONNX weights of a "
             "model with mean pooling, such as onnx/model_quantized.onnx, or a model saved by sentence-transformers."
         )
-    digests = []
-    for file in ["tokenizer.json", weights] if is_onnx(weights) else list_files(folder):
-        with open(folder / file, "rb") as stream:
-            digests.append(hashlib.file_digest(stream, "sha256").hexdigest())
-    return ModelEncoder(folder.name, folder, weights, revision=" ".join(digests))
+    return ModelEncoder(folder.name, folder, weights)
 
 
-class ModelEncoder:
-    """A pretrained model in a folder. It is loaded only for strings that the cache lacks, and is not kept.
+class ModelEncoder(Encoder):
+    """A pretrained model in a `folder`, with the file of `weights` to run. It is loaded for each use, and not kept."""
 
-    Parameters
-    ----------
-    name : str
-    folder : Path
-    weights : str
-        The file to run, within the folder.
-    revision : str
-        Something that changes whenever the model's files do.
-    """
-
-    def __init__(self, name: str, folder: Path, weights: str, revision: str) -> None:
-        if not is_onnx(weights):
-            require_torch_backend(name)
+    def __init__(self, name: str, folder: Path, weights: str) -> None:
         self.name = name
         self._folder = folder
         self._weights = weights
-        # Another release of the runtime may round differently.
-        runtime = _installed_version("onnxruntime" if is_onnx(weights) else "torch")
-        self._identity = f"{revision} {weights} {runtime} {MAX_TOKENS}"
+        self._is_onnx = weights in ONNX_WEIGHTS
+        if self._is_onnx and name != DEFAULT_MODEL and not (folder / "modules.json").exists():
+            notify(
+                f"The model {name!r} has no modules.json to declare its pooling, so its tokens' vectors are averaged. "
+                "That suits MiniLM. If it was trained otherwise, use a copy saved by sentence-transformers."
+            )
 
-    def encode(self, strings: Sequence[str], n_jobs: int | None = None) -> Vectors:
-        """Return a float32 row for each string. No row depends on the other strings, on `n_jobs` or on the cache."""
-        if len(strings) == 0:
-            return self.encode([""])[:0]
-        strings = [_without_surrogates(string[:_MAX_CHARACTERS]) for string in strings]
-        cache = VectorCache(self._identity)
-        known = cache.read(strings)
-        if missing := [string for string in dict.fromkeys(strings) if string not in known]:
-            done = 0
-            advance(_STAGE, done, len(missing))
-            for fresh in self._run_model(missing, n_jobs):
-                cache.write(fresh)
-                known.update(fresh)
-                done += len(fresh)
-                advance(_STAGE, done, len(missing))
-        content = bytearray().join(known[string] for string in strings)
-        return np.frombuffer(content, dtype=np.float32).reshape(len(strings), -1)
+    def encode_words(self, words: Sequence[str], n_jobs: int | None = None) -> Vectors:
+        """Return what `encode` does for a vocabulary. The model is loaded only if the cache lacks a word."""
+        files = ["tokenizer.json", self._weights] if self._is_onnx else list_files(self._folder)
+        paths = [self._folder / file for file in files]
+        identity = " ".join(f"{path} {path.stat().st_size} {path.stat().st_mtime_ns}" for path in paths)
+        return cached_vectors(identity, words, partial(self.encode, n_jobs=n_jobs))
 
-    def _run_model(self, strings: list[str], n_jobs: int | None) -> Iterator[dict[str, bytes]]:
-        """Yield the strings' vectors, a few at a time."""
+    def vocabulary(self) -> set[str]:
+        """Return the tokens of a WordPiece model, such as the default."""
+        with self._explain_failure():
+            return set(json.loads((self._folder / "tokenizer.json").read_bytes())["model"]["vocab"])
 
-        def embed_all(some: list[str]) -> dict[str, bytes]:
-            vectors = embed(some)
+    def _encode(self, strings: list[str], n_jobs: int | None) -> Vectors:
+        strings = [string[:_MAX_CHARACTERS] for string in strings]
+        tasks = [strings[start : start + _STRINGS_PER_TASK] for start in range(0, len(strings), _STRINGS_PER_TASK)]
+        # Threads even under a Dask back end, since a loaded model cannot be sent. PyTorch has threads of its own.
+        parallel = Parallel(n_jobs if self._is_onnx else 1, require="sharedmem", return_as="generator", batch_size=1)
+        with self._explain_failure():
+            embed = load_onnx(self._folder, self._weights) if self._is_onnx else load_torch(self._folder)
+            parts = tracked(_STAGE, parallel(map(delayed(embed), tasks)), len(tasks))
+            vectors = np.concatenate(list(parts), dtype=np.float32)
             if not np.isfinite(vectors).all():
                 raise ValueError("it gives values that are not finite")
-            return {string: vector.tobytes() for string, vector in zip(some, vectors, strict=True)}
+        return vectors
 
-        strings = sorted(strings, key=len)  # Strings of one length fill PyTorch's batches.
-        tasks = [strings[start : start + _STRINGS_PER_TASK] for start in range(0, len(strings), _STRINGS_PER_TASK)]
-        # PyTorch has threads of its own, and transformers' tokenisers cannot be shared between ours.
-        n_threads = n_jobs if is_onnx(self._weights) else 1
-        # Threads even under a Dask back end, since a loaded model cannot be sent.
-        parallel = Parallel(n_threads, require="sharedmem", return_as="generator", batch_size=1)
+    @contextmanager
+    def _explain_failure(self) -> Iterator[None]:
         try:
-            embed = load_model(self._folder, self._weights)
-            yield from parallel(map(delayed(embed_all), tasks))
+            yield
         except InputError:
             raise
         except Exception as error:  # onnxruntime and tokenizers raise direct subclasses of Exception.
@@ -220,19 +201,16 @@ class ModelEncoder:
             ) from error
 
 
-class ObjectEncoder:
+class ObjectEncoder(Encoder):
     """The user's own object, whose answers are checked. They are not cached, since nothing identifies its model."""
 
     def __init__(self, model: Any) -> None:
         self.name = type(model).__name__
         self._model = model
 
-    def encode(self, strings: Sequence[str], n_jobs: int | None = None) -> Vectors:
-        """Return a float32 row for each string, from one call to the object. `n_jobs` is ignored."""
-        if len(strings) == 0:
-            return self.encode([""])[:0]
+    def _encode(self, strings: list[str], n_jobs: int | None) -> Vectors:
         advance(_STAGE, 0, None)
-        answer = self._model.encode([_without_surrogates(string) for string in strings])
+        answer = self._model.encode(strings)
         advance(_STAGE, 1, 1)
         demand = f"{self.name}.encode, from `vectors`, must return a row of finite numbers for each string."
         try:
@@ -246,15 +224,3 @@ class ObjectEncoder:
         if not is_finite.all():
             raise InputError(f"{demand} For {strings[int(is_finite.argmin())]!r:.60} it gave NaN or infinity.")
         return vectors
-
-
-def _without_surrogates(string: str) -> str:
-    """Replace lone surrogates, which have no UTF-8 form and so stop a tokeniser."""
-    return _SURROGATE.sub("\ufffd", string)
-
-
-def _installed_version(distribution: str) -> str:
-    try:
-        return version(distribution)
-    except PackageNotFoundError:  # Another build, such as onnxruntime-gpu, may provide the module.
-        return ""

@@ -1,32 +1,33 @@
 """Whether texts are in English, which the default word vectors need."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Container, Sequence
 
 from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
 
-_SAMPLE_TEXTS = 270
+_SAMPLE_TEXTS = 300
 _SAMPLE_CHARACTERS = 300
-_N_VOTES = 9
-# English prose has 30 to 60% of stop words. Other languages share a few ("a", "de", "in"), and stay under 15%.
-_EVIDENT_STOP_WORD_SHARE = 0.3
-# Informal English is often taken for Nigerian Pidgin, and medical English for Latin.
-_ENGLISH_CODES = ("en", "pcm", "la")
+# Handles, hashtags, links and what follows an apostrophe belong to no language.
+_WORD = re.compile(r"(?<![\w@#/.'’])[^\W\d_]{2,}\b")
+# Function words are this short in most languages, and an English vocabulary holds most such strings by chance.
+_SHORT = 3
+# The lead of English function words over foreign-looking words, or the reverse, that only prose reaches.
+_EVIDENT_LEAD = 0.3
 
 
-def is_english(texts: Sequence[str]) -> bool:
-    """Tell whether an evenly spaced sample of the texts is mostly in English."""
+def is_english(texts: Sequence[str], get_vocabulary: Callable[[], Container[str]]) -> bool:
+    """Tell whether an evenly spaced sample of the texts is mostly in English.
+
+    Function words settle most prose. Other texts, such as titles, are English if an English model's vocabulary holds
+    half of their longer words. Only then is `get_vocabulary` called, since it may need a download.
+    """
     step = 1 + len(texts) // _SAMPLE_TEXTS
-    sample = [text[:_SAMPLE_CHARACTERS].lower() for text in texts[::step]]
-    words = re.findall(r"[^\W\d_]+", " ".join(sample))
-    # This settles most corpora, and spares them the half second that the identifier takes to load.
-    if sum(word in ENGLISH_STOP_WORDS for word in words) > _EVIDENT_STOP_WORD_SHARE * len(words):
-        return True
-    from py3langid.langid import MODEL_FILE, LanguageIdentifier
-
-    # Not the package's shared identifier, which other code may have restricted to its own languages.
-    identifier = LanguageIdentifier.from_model_file(MODEL_FILE)
-    # One short text says little, so each vote is on many.
-    groups = ["\n".join(sample[start::_N_VOTES]) for start in range(_N_VOTES)]
-    votes = [identifier.classify(group)[0] in _ENGLISH_CODES for group in groups if group.strip()]
-    return 2 * sum(votes) > len(votes)
+    words = [word for text in texts[::step] for word in _WORD.findall(text[:_SAMPLE_CHARACTERS].lower())]
+    others = [word for word in words if word not in ENGLISH_STOP_WORDS]
+    n_foreign = sum(len(word) <= _SHORT or not word.isascii() for word in others)
+    lead = len(words) - len(others) - n_foreign
+    if abs(lead) >= _EVIDENT_LEAD * len(words):
+        return lead > 0
+    vocabulary = get_vocabulary()
+    is_known = [word in vocabulary for word in words if len(word) > _SHORT]
+    return 2 * sum(is_known) >= len(is_known)

@@ -1,11 +1,7 @@
-"""Running the pretrained model in a folder: with onnxruntime where that is enough, or else sentence-transformers.
-
-A string's vector must not depend on the strings beside it, or a fit would depend on what the cache holds.
-"""
+"""Running the pretrained model in a folder: with onnxruntime where that is enough, or else sentence-transformers."""
 
 import json
 import os
-from collections import defaultdict
 from collections.abc import Callable, Collection
 from importlib.util import find_spec
 from pathlib import Path
@@ -21,20 +17,24 @@ Vectors = NDArray[np.float32]
 Embed = Callable[[list[str]], Vectors]
 
 MAX_TOKENS = 128
+ONNX_WEIGHTS = ("onnx/model_quantized.onnx", "model_quantized.onnx", "onnx/model.onnx", "model.onnx")
+#: Where sentence-transformers declares how a model's token vectors become one.
 POOLING_FILES = ("modules.json", "1_Pooling/config.json")
 
-_TOKENS_PER_BATCH = 128
-_ONNX_WEIGHTS = ("onnx/model_quantized.onnx", "model_quantized.onnx", "onnx/model.onnx", "model.onnx")
 _TORCH_WEIGHTS = ("model.safetensors", "pytorch_model.bin")
 
 
 def choose_weights(files: Collection[str], get_file: Callable[[str], Path]) -> str | None:
     """Return the weights to run among a model's files, or None. `get_file` gives the path of one to read."""
     # A very large ONNX model keeps its weights in a second file.
-    onnx = [file for file in _ONNX_WEIGHTS if file in files and f"{file}_data" not in files]
-    if onnx and "tokenizer.json" in files and _is_mean_pooled(files, get_file):
+    onnx = [file for file in ONNX_WEIGHTS if file in files and f"{file}_data" not in files]
+    if onnx and "tokenizer.json" in files and ("modules.json" not in files or _declares_mean(files, get_file)):
         return onnx[0]
-    return next((file for file in _TORCH_WEIGHTS if file in files), None)
+    weights = next((file for file in _TORCH_WEIGHTS if file in files), None)
+    # Finding the library saves the seconds that its import takes.
+    if weights and find_spec("sentence_transformers") is None:
+        require("sentence_transformers", "vectors", "A model without mean-pooled ONNX weights")
+    return weights
 
 
 def find_weights(folder: Path) -> str | None:
@@ -48,15 +48,8 @@ def list_files(folder: Path) -> list[str]:
     return sorted(path.relative_to(folder).as_posix() for path in paths if path.is_file())
 
 
-def is_onnx(weights: str) -> bool:
-    """Tell whether the weights run without PyTorch."""
-    return weights in _ONNX_WEIGHTS
-
-
-def _is_mean_pooled(files: Collection[str], get_file: Callable[[str], Path]) -> bool:
-    """Tell whether a string's vector is the mean of its tokens', as it is by convention where nothing is said."""
-    if "modules.json" not in files:
-        return True
+def _declares_mean(files: Collection[str], get_file: Callable[[str], Path]) -> bool:
+    """Tell whether the model says that a string's vector is the mean of its tokens', and no more than that."""
     if "1_Pooling/config.json" not in files:
         return False
     try:
@@ -69,18 +62,8 @@ def _is_mean_pooled(files: Collection[str], get_file: Callable[[str], Path]) -> 
     return is_mean and kinds <= {"Transformer", "Pooling", "Normalize"}
 
 
-def require_torch_backend(name: str) -> None:
-    """Raise an `InputError` unless sentence-transformers is installed, without the seconds that its import takes."""
-    if find_spec("sentence_transformers") is None:
-        require("sentence_transformers", "vectors", f"The model {name!r}")
-
-
-def load_model(folder: Path, weights: str) -> Embed:
-    """Return the function from strings to their vectors."""
-    return _load_onnx(folder, weights) if is_onnx(weights) else _load_torch(folder)
-
-
-def _load_onnx(folder: Path, weights: str) -> Embed:
+def load_onnx(folder: Path, weights: str) -> Embed:
+    """Return the function from strings to the means of their tokens' vectors. Threads may share it."""
     onnxruntime = _import_onnxruntime()
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = 1
@@ -127,7 +110,8 @@ def load_tokenizer(path: Path) -> Any:
     return tokenizer.compile() if hasattr(tokenizer, "compile") else tokenizer
 
 
-def _load_torch(folder: Path) -> Embed:
+def load_torch(folder: Path) -> Embed:
+    """Return the function from strings to their vectors, pooled as the model declares."""
     library = require("sentence_transformers", "vectors", "This model")
     from transformers.utils.logging import set_tqdm_hook
 
@@ -137,17 +121,4 @@ def _load_torch(folder: Path) -> Embed:
         model = library.SentenceTransformer(str(folder), device="cpu", local_files_only=True, trust_remote_code=False)
     finally:
         set_tqdm_hook(hook)
-
-    def embed(strings: list[str]) -> Vectors:
-        by_length = defaultdict(list)
-        for string in strings:
-            by_length[model.preprocess([string])["input_ids"].shape[-1]].append(string)
-        vectors: dict[str, Vectors] = {}
-        for length, group in by_length.items():
-            # Rounding depends on a batch's shape, so each length has one shape, filled up with repeats.
-            size = max(1, _TOKENS_PER_BATCH // max(1, length))
-            filled = group + group[:1] * (-len(group) % size)
-            vectors.update(zip(group, model.encode(filled, batch_size=size, show_progress_bar=False), strict=False))
-        return np.array([vectors[string] for string in strings], dtype=np.float32)
-
-    return embed
+    return lambda strings: model.encode(strings, show_progress_bar=False)

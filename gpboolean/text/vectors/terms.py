@@ -72,7 +72,7 @@ class TermVectors:
         if encoder is None:
             self.words = _standardise(cooccurrence_vectors(spellings, texts, analyzer))
         else:
-            self.words = _standardise(encoder.encode(spellings, n_jobs))
+            self.words = _standardise(encoder.encode_words(spellings, n_jobs))
 
     def of(self, columns: Indices) -> Vectors:
         """Return those terms' vectors."""

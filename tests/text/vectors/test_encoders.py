@@ -1,9 +1,6 @@
 import os
 import pickle
-import sqlite3
-import subprocess
 import sys
-from contextlib import closing
 from types import SimpleNamespace
 
 import numpy as np
@@ -12,7 +9,7 @@ from joblib import parallel_config
 from scipy import sparse
 
 from gpboolean import InputError, Notice
-from gpboolean.text.vectors import cache, encoders, models
+from gpboolean.text.vectors import models
 from gpboolean.text.vectors.encoders import choose_encoder
 from gpboolean.utils.progress import watch
 from tests.text.vectors.tiny import WEIGHTS, WORDS, expected, model_files, pooling_files, save
@@ -28,7 +25,7 @@ def own_cache(tmp_path, monkeypatch):
 
 @pytest.fixture
 def folder(tmp_path):
-    return save(tmp_path / "models" / "tiny", model_files())
+    return save(tmp_path / "models" / "tiny", model_files() | pooling_files("mean_tokens"))
 
 
 @pytest.fixture
@@ -36,8 +33,13 @@ def encoder(folder):
     return choose_encoder(folder, [])
 
 
-def forbid_loading(monkeypatch):
-    monkeypatch.setattr(encoders, "load_model", lambda *_: pytest.fail("The model was loaded."))
+def runs_the_model(encoder, words):
+    """Tell whether the cache lacked any of the words, having checked their vectors."""
+    steps = []
+    with watch(lambda *step: steps.append(step)):
+        vectors = encoder.encode_words(words)
+    np.testing.assert_array_equal(vectors, encoder.encode(words))
+    return bool(steps)
 
 
 def test_corpus_needs_no_encoder():
@@ -67,67 +69,50 @@ def test_any_string_has_a_vector(encoder):
 
 def test_a_vector_depends_on_its_string_alone(encoder):
     together = encoder.encode(STRINGS)
-    cache.cache_path().unlink()
     np.testing.assert_array_equal(encoder.encode(STRINGS[7:8]), together[7:8])
     with parallel_config("loky"):
         np.testing.assert_array_equal(encoder.encode(STRINGS[::-1], n_jobs=2), together[::-1])
 
 
-def test_a_warm_call_loads_no_model(encoder, monkeypatch):
-    steps = []
-    with watch(lambda *step: steps.append(step[1:])):
-        fresh = encoder.encode(STRINGS)
-    assert (steps[0], steps[-1]) == ((0, 600), (600, 600))
-    forbid_loading(monkeypatch)
-    np.testing.assert_array_equal(pickle.loads(pickle.dumps(encoder)).encode(STRINGS), fresh)
-    assert b"boring" not in cache.cache_path().read_bytes()
+def test_a_word_is_encoded_once_whatever_the_vocabulary(encoder):
+    assert runs_the_model(encoder, STRINGS[:400])
+    assert runs_the_model(encoder, STRINGS[200:])
+    assert not runs_the_model(pickle.loads(pickle.dumps(encoder)), STRINGS[::-3] + STRINGS[:5])
+
+
+def test_the_cache_holds_no_text(encoder, tmp_path):
+    encoder.encode(["a boring film"])
+    assert not (tmp_path / "cache").exists()
+    encoder.encode_words(["boring"])
+    (path,) = tmp_path.glob("cache/**/*.npz")
+    assert b"boring" not in path.read_bytes().replace(b"\0", b"")
 
 
 def test_changed_weights_are_not_served_from_the_cache(folder, encoder):
-    encoder.encode(["dull"])
+    encoder.encode_words(["dull"])
     save(folder, model_files(seed=1))
-    np.testing.assert_allclose(choose_encoder(folder, []).encode(["dull"]), [expected(["dull"], seed=1)])
+    np.testing.assert_allclose(choose_encoder(folder, []).encode_words(["dull"]), [expected(["dull"], seed=1)])
 
 
-@pytest.mark.parametrize("damage", ["overwritten", "cut off", "value"])
-def test_a_damaged_cache_is_mended(encoder, monkeypatch, damage):
-    fresh = encoder.encode(STRINGS)
-    content = cache.cache_path().read_bytes()
+@pytest.mark.parametrize("damage", ["empty", "overwritten", "cut off", "value"])
+def test_a_damaged_cache_is_mended(encoder, tmp_path, damage):
+    fresh = encoder.encode_words(STRINGS)
+    (path,) = tmp_path.glob("cache/**/*.npz")
+    content = path.read_bytes()
     damaged = {
-        "overwritten": b"not a database" * 100,
+        "empty": b"",
+        "overwritten": b"not an archive" * 100,
         "cut off": content[: len(content) // 2],
         "value": content.replace(fresh[0].tobytes(), bytes(16)),
     }
-    cache.cache_path().write_bytes(damaged[damage])
-    np.testing.assert_array_equal(encoder.encode(STRINGS), fresh)
-    forbid_loading(monkeypatch)
-    np.testing.assert_array_equal(encoder.encode(STRINGS), fresh)
+    path.write_bytes(damaged[damage])
+    assert runs_the_model(encoder, STRINGS)
+    assert not runs_the_model(encoder, STRINGS)
 
 
-def test_a_locked_or_unwritable_cache_is_passed_over(folder, encoder, monkeypatch):
-    monkeypatch.setattr(cache, "_LOCK_SECONDS", 0.01)
-    fresh = encoder.encode(STRINGS[:5])
-    with closing(sqlite3.connect(cache.cache_path())) as other:
-        other.execute("BEGIN EXCLUSIVE")
-        np.testing.assert_array_equal(encoder.encode(STRINGS)[:5], fresh)
+def test_an_unwritable_cache_is_passed_over(folder, encoder, monkeypatch):
     monkeypatch.setenv("GPBOOLEAN_CACHE", str(folder / "tokenizer.json" / "below a file"))
-    np.testing.assert_array_equal(encoder.encode(STRINGS)[:5], fresh)
-
-
-def test_the_cache_drops_its_oldest_rows(monkeypatch):
-    monkeypatch.setattr(cache, "MAX_ROWS", 2)
-    store = cache.VectorCache("model")
-    store.write({"a": b"1", "b": b"2", "c": b"3"})
-    assert store.read(["a", "b", "c"]) == {"b": b"2", "c": b"3"}
-
-
-def test_two_processes_share_a_cache(folder, encoder, monkeypatch):
-    code = "from gpboolean.text.vectors.encoders import *; choose_encoder('models/tiny', []).encode(sys.argv[1:])"
-    command = [sys.executable, "-c", f"import sys; {code}", *STRINGS]
-    with subprocess.Popen(command) as first, subprocess.Popen(command) as second:
-        assert (first.wait(), second.wait()) == (0, 0)
-    forbid_loading(monkeypatch)
-    np.testing.assert_allclose(encoder.encode(STRINGS)[1], expected(["dull", "dull", "[UNK]"]))
+    np.testing.assert_allclose(encoder.encode_words(["dull"]), [expected(["dull"])])
 
 
 def test_onnxruntime_is_imported_without_telemetry_and_the_environment_is_restored(monkeypatch):
@@ -178,6 +163,18 @@ def test_other_pooling_needs_the_extra(folder, monkeypatch, pooling):
     save(folder, pooling_files(*pooling))
     with pytest.raises(InputError, match=r'pip install "\.\[vectors\]"'):
         choose_encoder(folder, [])
+
+
+def test_other_pooling_without_weights_for_pytorch_is_refused(folder):
+    save(folder, pooling_files("cls_token"))
+    with pytest.raises(InputError, match="mean pooling"):
+        choose_encoder(folder, [])
+
+
+def test_undeclared_pooling_is_not_assumed_silently(tmp_path):
+    with pytest.warns(Notice, match="'bare' has no modules.json.*averaged"):
+        encoder = choose_encoder(save(tmp_path / "bare", model_files()), [])
+    np.testing.assert_allclose(encoder.encode(["fine film"]), [expected(["fine", "film"])])
 
 
 def test_an_object_is_named_by_its_class():

@@ -116,10 +116,27 @@ def test_a_missing_extra_is_named_before_the_weights_are_downloaded(hub, monkeyp
     assert "safetensors" not in " ".join(hub.requests)
 
 
-def test_other_languages_make_no_request(hub):
-    with pytest.warns(Notice, match="multilingual"):
-        assert choose_encoder(None, ["送餐太慢了"]) is None
+@pytest.mark.parametrize(
+    "text",
+    [
+        "很快，好吃，味道足，量大",
+        "Доставка опоздала на два часа",
+        "Das Paket kam zu spät, und ich war nicht zu Hause",
+        "Le colis est arrivé en retard et je ne suis pas content",
+        "",
+    ],
+)
+def test_prose_in_other_languages_makes_no_request(hub, text):
+    with pytest.warns(Notice, match="not seem to be in English.*multilingual"):
+        assert choose_encoder(None, [text]) is None
     assert not hub.requests
+
+
+def test_the_models_vocabulary_judges_texts_without_function_words(hub):
+    with pytest.warns(Notice, match="Downloading"):
+        assert choose_encoder(None, ["Dull film", "Fine comedy"]).name == DEFAULT_MODEL
+    with pytest.warns(Notice, match="not seem to be in English"):
+        assert choose_encoder(None, ["Langweiliger Film", "Gutes Lustspiel"]) is None
 
 
 @pytest.mark.parametrize("status", [403, 404, 429, 503])
@@ -148,12 +165,12 @@ def test_a_blocked_file_host_falls_back_before_the_download(hub, closed_port):
 def test_silence_falls_back_unless_the_user_allows_longer(hub, monkeypatch):
     from huggingface_hub import constants
 
-    monkeypatch.setattr("gpboolean.text.vectors.hub._ANSWER_SECONDS", 0.1)
+    monkeypatch.setenv("HF_HUB_ETAG_TIMEOUT", "0.1")
+    monkeypatch.setattr(constants, "HF_HUB_ETAG_TIMEOUT", 0.1)
     hub.may_answer.clear()
     with pytest.warns(Notice, match="did not answer in time"):
         assert choose_encoder(None, TEXTS) is None
 
-    monkeypatch.setenv("HF_HUB_ETAG_TIMEOUT", "60")
     monkeypatch.setattr(constants, "HF_HUB_ETAG_TIMEOUT", 60)
     threading.Timer(0.5, hub.may_answer.set).start()
     with pytest.warns(Notice, match="Downloading"):
