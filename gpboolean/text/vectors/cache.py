@@ -28,7 +28,9 @@ def cached_vectors(identity: str, words: Sequence[str], encode: Callable[[list[s
         with suppress(Exception), open(path, "rb") as stream, np.load(stream) as stored:
             rows = {key: row for row, key in enumerate(stored["keys"].astype(str).tolist()) if key in missing}
             if rows:
-                found.update(zip(rows, stored["vectors"][list(rows.values())], strict=True))
+                vectors = stored["vectors"]
+                # Copies, since a view would keep the whole file in memory.
+                found.update({key: vectors[row].copy() for key, row in rows.items()})
                 missing = {key: word for key, word in missing.items() if key not in rows}
     if missing:
         vectors = encode(list(missing.values()))

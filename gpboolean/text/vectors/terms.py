@@ -121,4 +121,5 @@ def _standardise(vectors: Vectors) -> Vectors:
 
 
 def _unit_rows(vectors: Vectors) -> Vectors:
-    return normalize(vectors).astype(np.float32) if len(vectors) else vectors
+    """Normalise in place, since a copy of a vocabulary's vectors takes tens of megabytes."""
+    return normalize(vectors, copy=False).astype(np.float32, copy=False) if len(vectors) else vectors
