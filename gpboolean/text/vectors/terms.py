@@ -72,7 +72,7 @@ class TermVectors:
         if encoder is None:
             self.words = _standardise(cooccurrence_vectors(spellings, texts, analyzer))
         else:
-            self.words = _standardise(encoder.encode(spellings, n_jobs))
+            self.words = _standardise(encoder.encode_words(spellings, n_jobs))
 
     def of(self, columns: Indices) -> Vectors:
         """Return those terms' vectors."""
@@ -121,4 +121,5 @@ def _standardise(vectors: Vectors) -> Vectors:
 
 
 def _unit_rows(vectors: Vectors) -> Vectors:
-    return normalize(vectors).astype(np.float32) if len(vectors) else vectors
+    """Normalise in place, since a copy of a vocabulary's vectors takes tens of megabytes."""
+    return normalize(vectors, copy=False).astype(np.float32, copy=False) if len(vectors) else vectors
