@@ -78,7 +78,7 @@ class ModelRule:
     stability : float or None
         The share of resamples of the training documents in which a term kept its evidence, averaged over the terms.
     unlabelled_terms : tuple of Term
-        The terms that no labelled training text has. Word vectors found them in unlabelled texts.
+        The terms that no labelled training text has, but unlabelled ones do.
     typed : bool
         Whether a person chose its weights, which a later fit from these rules then keeps.
     """
