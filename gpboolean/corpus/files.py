@@ -1,7 +1,6 @@
 """From a path to bytes and to text: pipes, compression, encodings, and the limits on size."""
 
 import bz2
-import codecs
 import gzip
 import io
 import lzma
@@ -35,9 +34,9 @@ _ENCODINGS = (
     *("cp1250", "cp1251", "cp1252", "cp1253", "cp1254", "cp1255", "cp1256", "cp1257"),
     *("cp874", "gb18030", "big5", "cp932", "cp949"),
 )
-_BLOCK_BYTES = 2**13
-# chardet scores no more than this. A longer sample would only give a stray byte more chances to rule out UTF-8.
-_ENCODING_SAMPLE_BYTES = 2**14
+# chardet examines 200,000 bytes, and one more tells it that the last character may be cut in two.
+_HEAD_BYTES = 200_001
+_BLOCK_BYTES = 2**16
 _START_CHARACTERS = 2**16
 #: How the files of Office before 2007 start.
 OLE_MAGIC = b"\xd0\xcf\x11\xe0"
@@ -66,7 +65,7 @@ def decode(data: bytes, name: str) -> str:
     InputError
         If the bytes are not text.
     """
-    encoding = detect_encoding(io.BytesIO(data))
+    encoding = detect_encoding(data)
     if encoding is None:
         raise InputError(f"{name} is binary data, not text. Save it as UTF-8 text.")
     if encoding != "utf-8":
@@ -74,29 +73,12 @@ def decode(data: bytes, name: str) -> str:
     return data.decode(encoding, errors="replace").removeprefix("\ufeff")
 
 
-def detect_encoding(stream: IO[bytes], given: str | None = None) -> str | None:
-    """Return the encoding of a stream unless it is `given`, or None if the stream is not text."""
-    # Python reads these two only after a byte-order mark, so their byte order is still to be detected.
-    if given and codecs.lookup(given).name not in ("utf-16", "utf-32"):
-        return given
-    sample = _from_first_accent(stream)
-    if sample.isascii() and b"\0" not in sample:
-        return "utf-8"  # Most files, which need not wait for chardet to be imported.
+def detect_encoding(data: bytes) -> str | None:
+    """Return chardet's choice of encoding, or None if the bytes are not text."""
     import chardet
 
-    encoding = chardet.detect(sample, prefer_superset=False, compat_names=False, include_encodings=_ENCODINGS)[
-        "encoding"
-    ]
-    return "utf-8" if encoding in ("ascii", "utf-8-sig") else encoding
-
-
-def _from_first_accent(stream: IO[bytes]) -> bytes:
-    """Return a bounded sample that starts near the first byte beyond ASCII, or at the start if there is none."""
-    stream.seek(0)
-    for block in iter(partial(stream.read, _BLOCK_BYTES), b""):
-        if not block.isascii():
-            return block + stream.read(_ENCODING_SAMPLE_BYTES)
-    return _peek(stream, _BLOCK_BYTES)
+    found = chardet.detect(data, prefer_superset=False, compat_names=False, include_encodings=_ENCODINGS)
+    return "utf-8" if found["encoding"] in ("ascii", "utf-8-sig") else found["encoding"]
 
 
 @dataclass
@@ -121,12 +103,12 @@ class File:
     @cached_property
     def head(self) -> bytes:
         """The first bytes."""
-        return _peek(self.stream, _BLOCK_BYTES)
+        return _peek(self.stream, _HEAD_BYTES)
 
     @cached_property
     def encoding(self) -> str:
         """The encoding. Asking for it refuses a file that is not text."""
-        encoding = detect_encoding(self.stream, self.options.encoding)
+        encoding = self.options.encoding or detect_encoding(self.head)
         if encoding is None:
             raise InputError(
                 f"{self.name} is a binary file, not text. Save the data as CSV, JSON Lines or xlsx, "
@@ -140,29 +122,39 @@ class File:
     @cached_property
     def start(self) -> str:
         """The first characters. They are not whole lines, since a JSON array may be one line of any length."""
-        start = self.text().read(_START_CHARACTERS)
+        with self.text() as text:
+            start = text.read(_START_CHARACTERS)
         if not start.strip("\0 \t\r\n"):
             raise _empty(self.name)
         return start
 
-    def text(self) -> IO[str]:
-        """Return the text from its first character after any byte-order mark, with its line ends as they are."""
-        self._text.seek(0)
-        if self._text.read(1) != "\ufeff":
-            self._text.seek(0)
-        return self._text
-
     def lines(self) -> Iterator[str]:
         """Yield the lines with their ends. Only CR and LF end a line, unlike in ``str.splitlines``."""
-        read_line = partial(self.text().readline, MAX_RECORD_CHARACTERS + 1)
-        for number, line in enumerate(iter(read_line, ""), 1):
-            if len(line) > MAX_RECORD_CHARACTERS:
-                raise too_long(f"{self.name}, line {number}")
-            yield line
+        with self.text() as text:
+            for number, line in enumerate(iter(partial(text.readline, MAX_RECORD_CHARACTERS + 1), ""), 1):
+                if len(line) > MAX_RECORD_CHARACTERS:
+                    raise too_long(f"{self.name}, line {number}")
+                yield line
+
+    @contextmanager
+    def text(self) -> Iterator[IO[str]]:
+        """Give the text from its first character after any byte-order mark, with its line ends as they are."""
+        try:
+            self._text.seek(0)
+            if self._text.read(1) != "\ufeff":
+                self._text.seek(0)
+            yield self._text
+        except UnicodeError as error:
+            raise InputError(
+                f"{self.name} is not {self.encoding} throughout. Name its encoding with `encoding`, such as cp1252 "
+                "or utf-16-le. With `encoding='utf-8'`, damaged bytes are replaced."
+            ) from error
 
     @cached_property
     def _text(self) -> IO[str]:
-        return io.TextIOWrapper(self.stream, self.encoding, errors="replace", newline="")
+        # After nothing but ASCII, a byte that is not UTF-8 may be a letter as well as damage.
+        is_known = self.options.encoding or not self.head.isascii()
+        return io.TextIOWrapper(self.stream, self.encoding, errors="replace" if is_known else "strict", newline="")
 
 
 @contextmanager
@@ -230,7 +222,7 @@ def _unpack(name: str, stream: IO[bytes], stack: ExitStack) -> tuple[IO[bytes], 
 def _copy_unpacked(name: str, stream: IO[bytes], packed_size: int, stack: ExitStack) -> IO[bytes]:
     copy = stack.enter_context(tempfile.TemporaryFile())  # noqa: SIM115
     with stream:
-        while block := stream.read(8 * _BLOCK_BYTES):
+        while block := stream.read(_BLOCK_BYTES):
             copy.write(block)
             check_unpacked_size(name, packed_size, copy.tell())
     return copy

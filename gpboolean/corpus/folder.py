@@ -1,6 +1,5 @@
 """A file for each document, in a folder for each class. The bundled corpus is one such folder, compressed."""
 
-import io
 import os
 import re
 import tarfile
@@ -136,7 +135,7 @@ def _read_document(path: Path, given_encoding: str | None) -> tuple[str, str | N
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}.") from error
     # Pictures and the like are left out even where an encoding is given.
-    detected = detect_encoding(io.BytesIO(content))
+    detected = detect_encoding(content)
     if detected is None or not content.strip():
         return "", None
     if len(content) > MAX_RECORD_CHARACTERS:

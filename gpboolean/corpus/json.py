@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import chain, islice
-from typing import Any
+from typing import IO, Any
 
 from gpboolean.corpus import files
 from gpboolean.corpus.corpus import Source
@@ -60,13 +60,18 @@ def _is_array_of_records(start: str) -> bool:
 
 
 def _stream_json(file: File, *, in_array: bool) -> Records:
-    """Yield the top-level values, or with `in_array` their elements, decoding from a window on the file.
+    """Yield the top-level values, or with `in_array` their elements."""
+    line_end = "\r" if "\r" in file.start and "\n" not in file.start else "\n"
+    with file.text() as stream:
+        yield from _values(file, stream, line_end, in_array)
+
+
+def _values(file: File, stream: IO[str], line_end: str, in_array: bool) -> Records:
+    """Decode values from a window on the stream.
 
     ijson would stream them too, but it refuses the NaN that Python and pandas write for a missing value, and gives
     no line numbers.
     """
-    line_end = "\r" if "\r" in file.start and "\n" not in file.start else "\n"
-    stream = file.text()
     window = ""
     position = 0
     line = 1
