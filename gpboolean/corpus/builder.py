@@ -16,7 +16,6 @@ from gpboolean.corpus.labels import cell_key, is_empty_list, join_columns, merge
 from gpboolean.corpus.table import RowTally, Table, cell_text, document
 from gpboolean.corpus.tools import Tool
 from gpboolean.utils.errors import InputError, counted, listing, notify
-from gpboolean.utils.labels import labels_of
 
 #: What stands between the names of several label columns.
 JOINER = " + "
@@ -128,9 +127,7 @@ class CorpusBuilder:
             columns = listing(self.text_columns)
             raise InputError(f"{names}: no row has any text in {columns}. Choose another column with `text`.")
         has_flags = len(self.label_columns) > 1 and self._join_columns()
-        counts = Counter(self.label_cells)
-        self._report_cut_label(counts)
-        parsed: dict[Any, Any] = parse_labels(counts, separator)
+        parsed: dict[Any, Any] = parse_labels(Counter(self.label_cells), separator)
         if not any(parsed.values()):
             fix = "Fill it in, or choose another column with `label`."
             raise InputError(f"{names}: no row has a label in {self.label_column!r}. {fix}")
@@ -143,7 +140,6 @@ class CorpusBuilder:
         if not keep_unlabelled:
             self._report_unlabelled(labels)
         self._report_conflicts(labels)
-        self._report_heading_labels(labels)
         return self._corpus(labels, keep=[label is not None for label in labels], multi_label=multi_label)
 
     def _join_columns(self) -> bool:
@@ -184,27 +180,6 @@ class CorpusBuilder:
         remark = f" From {tool.name}, those may be {tool.unlabelled}." if tool and tool.unlabelled else ""
         for tally in tallies:
             self._report_skipped(tally, "no label", remark)
-
-    def _report_heading_labels(self, labels: list[Any]) -> None:
-        """Give a notice of a label that only the first row or two of a table have, where the others repeat."""
-        counts = Counter(label for own in labels[2:] for label in labels_of(own))
-        n_single = sum(count == 1 for count in counts.values())
-        if self.sources[0].header is None or n_single > 0.1 * len(counts) or counts.keys() <= {None}:
-            return
-        if rows := [row for row, own in enumerate(labels[:2]) if own and counts.keys().isdisjoint(labels_of(own))]:
-            found = listing(dict.fromkeys(label for row in rows for label in labels_of(labels[row])))
-            places = " and ".join(map(self._place, rows))
-            notify(f"The label {found} is only in {places}. If that belongs to the header, delete it from the file.")
-
-    def _report_cut_label(self, counts: Counter[Hashable]) -> None:
-        """Give a notice where the last label of a delimited file is only the start of a common one."""
-        last = self.label_cells[-1]
-        if not self.sources[-1].delimiter or not isinstance(last, str) or not last.strip() or counts[last] > 1:
-            return
-        for other, count in counts.items():
-            if count > 1 and isinstance(other, str) and other.startswith(last):
-                notify(f"{self.sources[-1].name} may be cut off: its last label is {last!r}, not {other!r}.")
-                return
 
     def _report_conflicts(self, labels: list[Any]) -> None:
         first_labels: dict[str, Any] = {}

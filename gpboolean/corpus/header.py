@@ -6,13 +6,13 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import lru_cache
-from itertools import chain, pairwise
+from itertools import chain, islice
 from typing import Any, NamedTuple
 
 from gpboolean.corpus.corpus import Source
 from gpboolean.corpus.options import Options
-from gpboolean.corpus.table import NUMBER, Row, RowTally, Table, cell_text, take_sample
-from gpboolean.utils.errors import notify
+from gpboolean.corpus.table import Row, RowTally, Table, cell_text, take_sample
+from gpboolean.utils.errors import InputError, notify
 
 
 def _words(text: str) -> frozenset[str]:
@@ -37,14 +37,25 @@ METADATA_NAMES = _words("id idx index uuid key no number date time timestamp yea
 _FAMILIAR_NAMES = TEXT_NAMES | PROSE_NAMES | LABEL_NAMES | CATEGORY_NAMES | (METADATA_NAMES - {"no"})
 _WORD = re.compile(r"[^\W\d_]+")
 _CAMEL_HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])")
+_NUMERIC = re.compile(r"[-+\d.,;|:/ ]+|NA|\?")
+_SENTENCE_ENDS = (".", "!", "。", "！")
+_MAX_NAME_WORDS = 3
 _MAX_NAME_LENGTH = 40
 # A form names its columns with its questions.
 _MAX_QUESTION_LENGTH = 2_000
 _MAX_ROWS_ABOVE = 30
 _COMMENT_MARKS = ("#", "```", "sep=", "//")
-_STRONG_VOTE = 2
 
 Grid = list[list[str]]
+
+
+class Layout(NamedTuple):
+    """The index of a table's first row, whether that is a header, whether that is beyond doubt, and a row's length."""
+
+    start: int
+    has_header: bool
+    is_certain: bool
+    width: int
 
 
 def name_key(name: object) -> str:
@@ -90,30 +101,27 @@ def column_names(header: Iterable[str]) -> tuple[str, ...]:
     return tuple(names)
 
 
-def grid_table(source: Source, rows: Iterator[Row], options: Options, unit: str = "line") -> Table:
+def grid_table(
+    source: Source, rows: Iterator[Row], options: Options, unit: str = "line", layout: Layout | None = None
+) -> Table:
     """Make a table of raw rows: skip the titles, take the header, and give every row the same width."""
     head, _ = take_sample(rows)
-    grid = as_grid(head)
-    start, has_header, is_certain = _find_layout(grid, options)
-
+    start, has_header, is_certain, _ = layout or find_layout(source.name, head, options, unit)
     titles = RowTally(source.name, unit)
-    for (line, _), cells in zip(head[:start], grid, strict=False):
-        if any(cells):
+    for line, cells in head[:start]:
+        if _used_length(cells):
             titles.add(line)
     titles.report("skipped {rows} above the table. If that is data, add `header=False`.")
     if not is_certain:
         report_header_guess(source.name, f"{unit} {head[start][0]}", has_header)
 
-    header = grid[start] if has_header else []
-    body_start = start + 1 if has_header else start
-    body = grid[body_start:]
-    lengths = {_used_length(cells) for cells in body} - {0}
-    if header and source.delimiter and lengths == {len(header) + 1} and len(body) > 1:
-        header = ["", *header]  # R gives no name to its column of row names.
-    width = max([_used_length(header), *lengths])
+    header = as_grid(head[start : start + 1])[0] if has_header else []
+    if layout and header and layout.width > len(header):
+        header = ["", *header]  # R gives no name to its column of row numbers.
+    body = head[start + has_header :]
+    width = max(map(_used_length, [header, *(cells for _, cells in body)]))
     source = replace(source, header=has_header, columns=column_names(_resized(header, width)))
-    body_rows = chain(head[body_start:], rows)
-    return Table(source, _even_rows(source.name, body_rows, width, unit), unit=unit, repeats=_repeats(header))
+    return Table(source, _even_rows(source.name, chain(body, rows), width, unit), unit=unit, repeats=_repeats(header))
 
 
 def _repeats(header: list[str]) -> dict[int, list[int]]:
@@ -136,126 +144,125 @@ def report_header_guess(name: str, place: str, has_header: bool) -> None:
         notify(f"{name}: took {place} for data. If it names the columns, add `header=True`.")
 
 
-def find_named_header(grid: Grid, expected: Sequence[str]) -> int | None:
-    """Return the index of the row that holds familiar column names, if one near the top does."""
-    indices = [index for index, row in enumerate(grid) if any(row)]
-    rows = [grid[index] for index in indices]
-    min_filled = min(_usual_filled(rows), 2)
-    best = None
-    best_names = best_filled = 0
-    for order, row in enumerate(rows[:_MAX_ROWS_ABOVE]):
-        filled = _count_filled(row)
-        if filled < min_filled or not any(is_familiar_name(cell, expected) for cell in row):
-            continue
-        above = rows[:order]
-        below = [other for other in rows[order + 1 : order + 200] if other != row]
-        if any(_count_filled(other) > 1 and _has_category(other, below) for other in above):
-            break  # The data has begun.
-        names = sum(_is_name(cell, _column(below, position), expected) for position, cell in enumerate(row))
-        is_top = all(_count_filled(other) < filled or other[0].startswith(_COMMENT_MARKS) for other in above)
-        # One familiar word may be a document or a rare label, so the rest of the row must not look like data.
-        is_plausible = names > 1
-        if names == 1 and is_top:
-            is_plausible = any(is_certain_name(cell, expected) for cell in row) or _header_votes(row, below) >= 0
-        if is_plausible and (names > best_names or (is_top and names == best_names and filled > best_filled)):
-            best = indices[order]
-            best_names = names
-            best_filled = filled
-    return best
-
-
-class _Layout(NamedTuple):
-    """The index of the table's first row, whether that row is a header, and whether that is beyond doubt."""
-
-    start: int
-    has_header: bool
-    is_certain: bool = True
-
-
-def _find_layout(grid: Grid, options: Options) -> _Layout:
-    filled = [index for index, row in enumerate(grid) if any(row)]
-    if not filled:
-        return _Layout(len(grid), has_header=False)
+def find_layout(name: str, head: list[Row], options: Options, unit: str = "line") -> Layout:
+    """Find where the table starts among the first rows, and whether with a header. Refuse if it may be either."""
+    grid = as_grid(head)
+    if not any(map(any, grid)):
+        return Layout(len(grid), has_header=False, is_certain=True, width=0)
     if options.header is False:
-        return _Layout(filled[0], has_header=False)
+        return Layout(0, has_header=False, is_certain=True, width=_usual(map(len, filter(any, grid))))
     start = find_named_header(grid, options.expected_names)
     if start is not None:
-        below = [row for row in grid[start + 1 :] if row != grid[start]]
-        is_certain = bool(options.header) or not _has_category(grid[start], below)
-        return _Layout(start, has_header=True, is_certain=is_certain)
-    start = _skip_titles(grid, filled)
-    votes = _header_votes(grid[start], [grid[index] for index in filled if index > start])
-    if options.header or votes > 0:
-        return _Layout(start, has_header=True, is_certain=bool(options.header))
+        is_certain = bool(options.header) or not _has_label(grid, start)
+        return Layout(start, has_header=True, is_certain=is_certain, width=_width_under(grid, start))
+    starts = _possible_starts(grid)
+    usual = _usual(map(_count_filled, filter(any, grid)))
+    first_full = next((index for index in starts if not _is_title(grid[index], usual)), starts[0])
+    start = next((index for index in reversed(starts) if _is_header(grid, index)), first_full)
+    has_header = options.header or _is_header(grid, start)
+    if has_header is None:
+        raise InputError(
+            f"{name}: {unit} {head[start][0]} could be the column names or data. "
+            "Add `header=True` if it names the columns, or else `header=False`."
+        )
+    if has_header:
+        return Layout(start, has_header=True, is_certain=bool(options.header), width=_width_under(grid, start))
     # With no header below them, rows that lack cells are more likely data, unless something sets them apart.
-    if start > filled[0] and any(grid[start - 1]) and not grid[start - 1][0].startswith(_COMMENT_MARKS):
-        start = filled[0]
-    return _Layout(start, has_header=False, is_certain=votes <= -_STRONG_VOTE)
+    if start and any(grid[start - 1]) and not grid[start - 1][0].startswith(_COMMENT_MARKS):
+        start = starts[0]
+    width = _usual(map(len, filter(any, grid[start:])))
+    return Layout(start, has_header=False, is_certain=_has_label(grid, first_full), width=width)
 
 
-def _skip_titles(grid: Grid, filled: list[int]) -> int:
-    """Return the index of a header-like row after a gap, or else of the first row about as full as most."""
-    for previous, index in pairwise(filled[:_MAX_ROWS_ABOVE]):
-        below = grid[index + 1 :]
-        if _has_category(grid[previous], below):
-            break
-        if index > previous + 1 and _header_votes(grid[index], below) > 0:
-            return index
-    usual = _usual_filled([grid[index] for index in filled])
-    for index in filled[:_MAX_ROWS_ABOVE]:
-        count = _count_filled(grid[index])
-        if count >= usual or (2 * count > usual and not grid[index][0].startswith(_COMMENT_MARKS)):
-            return index
-    return filled[0]
+def find_named_header(grid: Grid, expected: Sequence[str]) -> int | None:
+    """Return the index of the row above the data with the most familiar names: two, or one such as ``text``."""
+    is_one_column = _usual(map(_count_filled, filter(any, grid))) == 1
+    scores = {}
+    for index in _top_rows(grid):
+        row = grid[index]
+        names = [
+            cell for cell, n in zip(row, _repeats_below(grid, index), strict=True) if is_familiar_name(cell) and not n
+        ]
+        certain = [cell for cell in row if is_certain_name(cell, expected)]
+        n_names = len({*names, *certain})
+        if n_names > 1 or (certain and (is_one_column or _count_filled(row) > 1)):
+            scores[index] = (n_names, _count_filled(row))
+    return max(scores, key=scores.__getitem__, default=None)
 
 
-def _header_votes(row: list[str], below: Grid) -> int:
-    """Score a row above zero where it is unlike the rows below it, in the way that names are unlike values."""
-    cells = [cell for cell in row if cell]
-    if len(row) > 1 and cells == [str(number) for number in range(len(cells))]:
-        return _STRONG_VOTE  # pandas numbers columns that have no names.
-    if len(cells) < 2:
-        return 0
-    return sum(_cell_vote(cell, _column(below, position)) for position, cell in enumerate(row) if cell)
+def _top_rows(grid: Grid) -> Iterator[int]:
+    """Yield the indices of the first rows that hold something, as far as the first with a label."""
+    for index in islice((index for index, row in enumerate(grid) if any(row)), _MAX_ROWS_ABOVE):
+        yield index
+        if _has_label(grid, index):
+            return
 
 
-def _cell_vote(cell: str, values: list[str]) -> int:
-    if not values:
-        return 0
-    if sum(bool(NUMBER.fullmatch(value)) for value in values) >= 0.9 * len(values):
-        return -_STRONG_VOTE if re.fullmatch(r"[-+\d.,;| ]+|NA|\?", cell) else _STRONG_VOTE
-    if _is_category(cell, values):
-        return -2 * _STRONG_VOTE
-    singletons = sum(count == 1 for count in Counter(values).values())
-    if singletons <= 0.1 * len(values):
-        return 1
-    is_prose = sum(len(value) > 20 or " " in value for value in values) > len(values) / 2
-    if not is_prose or cell[-1] in "?:":  # A question may be a form's name for the column.
-        return 0
-    words = len(cell.split())
-    if words > 3 or len(cell) > 30 or cell[-1] in ".!。！":
-        return -1
-    mean_length = sum(map(len, values)) / len(values)
-    return int(words < 3 and 2 * len(cell) < mean_length)
+def _possible_starts(grid: Grid) -> list[int]:
+    """Return the top rows that follow an empty row or a comment, or that are fuller than any above."""
+    starts = []
+    fullest = 0
+    for index in _top_rows(grid):
+        above = grid[index - 1]
+        if _count_filled(grid[index]) > fullest or not any(above) or above[0].startswith(_COMMENT_MARKS):
+            starts.append(index)
+        fullest = max(fullest, _count_filled(grid[index]))
+    return starts
 
 
-def _is_name(cell: str, values: list[str], expected: Sequence[str]) -> bool:
-    return is_certain_name(cell, expected) or (is_familiar_name(cell) and not _is_category(cell, values))
+def _is_title(row: list[str], usual_filled: int) -> bool:
+    filled = _count_filled(row)
+    return 2 * filled <= usual_filled or (filled < usual_filled and row[0].startswith(_COMMENT_MARKS))
 
 
-def _is_category(cell: str, values: list[str]) -> bool:
-    """Tell whether a cell is one of the few values that a column repeats."""
-    distinct = set(map(str.casefold, values))
-    return cell.casefold() in distinct and (len(distinct) < 10 or 2 * len(distinct) < len(values))
+def _is_header(grid: Grid, index: int) -> bool | None:
+    """Tell whether a row without familiar names is unlike the rows below it as names are. None if it may be."""
+    row = grid[index]
+    if len(row) > 1 and list(filter(None, row)) == list(map(str, range(_count_filled(row)))):
+        return True  # pandas numbers columns that have no names.
+    columns = [(cell, values) for at, cell in enumerate(row) if cell and (values := _column(grid[index + 1 :], at))]
+    if _count_filled(row) < 2 or any(_repeats_below(grid, index)):
+        return False
+    if above_numbers := [cell for cell, values in columns if all(map(_NUMERIC.fullmatch, values))]:
+        return not all(map(_NUMERIC.fullmatch, above_numbers))
+    if not any(_stands_out(cell, values) for cell, values in columns):
+        return False
+    long = [cell for cell, values in columns if len(cell.split()) > _MAX_NAME_WORDS and not _is_question(cell, values)]
+    if any(cell.endswith(_SENTENCE_ENDS) for cell, _ in columns) or any(len(cell) > _MAX_NAME_LENGTH for cell in long):
+        return False
+    return None if long else True
 
 
-def _has_category(row: list[str], below: Grid) -> bool:
-    """Tell whether a row has what looks like a label."""
-    for position, cell in enumerate(row):
-        values = _column(below, position)
-        if values.count(cell) > 1 and _is_category(cell, values):
-            return True
-    return False
+def _stands_out(cell: str, values: list[str]) -> bool:
+    """Tell whether a cell is familiar, or new above values that nearly all repeat, or a word or two above prose."""
+    n_single = sum(count == 1 for count in Counter(values).values())
+    is_brief = len(cell.split()) < _MAX_NAME_WORDS and 2 * len(cell) * len(values) < sum(map(len, values))
+    return is_familiar_name(cell) or 10 * n_single <= len(values) or (is_brief and any(" " in text for text in values))
+
+
+def _is_question(cell: str, values: list[str]) -> bool:
+    """Tell whether a cell asks, as a form names its columns, while the values below it mostly do not."""
+    return cell.endswith(("?", ":")) and 2 * sum(value.endswith("?") for value in values) < len(values)
+
+
+def _has_label(grid: Grid, index: int) -> bool:
+    """Tell whether a row of several cells has one that comes twice more in its column."""
+    return _count_filled(grid[index]) > 1 and max(_repeats_below(grid, index)) > 1
+
+
+def _repeats_below(grid: Grid, index: int) -> list[int]:
+    """Count how often each cell of a row comes again in its column."""
+    row = grid[index]
+    below = [other for other in grid[index + 1 :] if other != row]  # Joined files repeat the header.
+    return [list(map(str.casefold, _column(below, at))).count(cell.casefold()) for at, cell in enumerate(row)]
+
+
+def _width_under(grid: Grid, header: int) -> int:
+    """Return the length of the header, or one more where R has numbered the rows in a column without a name."""
+    width = len(grid[header])
+    body = list(filter(any, grid[header + 1 :]))
+    is_numbered = len(body) > 1 and all(_used_length(row) == width + 1 and row[0].isdecimal() for row in body)
+    return width + is_numbered
 
 
 def _column(grid: Grid, position: int) -> list[str]:
@@ -266,9 +273,9 @@ def _count_filled(row: list[str]) -> int:
     return sum(map(bool, row))
 
 
-def _usual_filled(grid: Grid) -> int:
-    counts = Counter(map(_count_filled, grid))
-    return max(counts, key=lambda filled: (counts[filled], filled), default=0)
+def _usual(lengths: Iterable[int]) -> int:
+    counts = Counter(lengths)
+    return max(counts, key=lambda length: (counts[length], length), default=0)
 
 
 def _used_length(cells: list[Any]) -> int:

@@ -10,13 +10,13 @@ from gpboolean.corpus.columns import (
     choose_label,
     choose_text,
     find_column,
-    is_plainly_text,
+    holds_most_words,
     position_by_name,
 )
 from gpboolean.corpus.corpus import Corpus
 from gpboolean.corpus.formats import Paths, open_tables
 from gpboolean.corpus.options import Options, parse_mark
-from gpboolean.corpus.table import RowTally, Table, document
+from gpboolean.corpus.table import Table
 from gpboolean.corpus.tools import tool_of, with_labels
 from gpboolean.utils.errors import InputError, listing
 
@@ -142,7 +142,7 @@ def _choose_columns(
         raise _no_label_column(table)
     taken = table.with_repeats(label_at)
     # Grouping by the text itself keeps its copies together, and must not make another column the text.
-    if group_at is not None and not is_plainly_text(table, group_at):
+    if group_at is not None and not holds_most_words(table, group_at):
         taken.append(group_at)
     text_at = choose_text(table, text, trained_text, taken)
     if both := [table.columns[position] for position in label_at if position in text_at]:
@@ -150,9 +150,7 @@ def _choose_columns(
     if not label_at and not label_by_file:
         chosen = choose_label(table, trained_label, text_at, group_at)
         label_at = [] if chosen is None else [chosen]
-    roles = Roles(text_at, label_at, group_at)
-    _report_overflow(table, roles)
-    return roles
+    return Roles(text_at, label_at, group_at)
 
 
 def _trained_labels(table: Table, trained: str) -> list[int]:
@@ -160,20 +158,6 @@ def _trained_labels(table: Table, trained: str) -> list[int]:
     names = trained.split(JOINER)
     positions = [position for name in names if (position := position_by_name(table, name)) is not None]
     return positions if len(positions) == len(names) > 1 else []
-
-
-def _report_overflow(table: Table, roles: Roles) -> None:
-    """Give a notice where a spreadsheet split texts at their commas, and left the ends in a column with no name."""
-    after = max(roles.text) + 1
-    is_unnamed = after < len(table.columns) and table.columns[after] == str(after + 1)
-    if not table.source.header or not is_unnamed or after in (*roles.labels, roles.group):
-        return
-    overflowing = RowTally(table.source.name, "record")
-    for number, row in enumerate(table.sample, 1):
-        if document(row[after]):
-            overflowing.add(number)
-    fix = f"To join it, name columns {after} and {after + 1} with `text`."
-    overflowing.report(f"the text may run on into the unnamed column, as in {{rows}}. {fix}")
 
 
 def _no_label_column(table: Table) -> InputError:

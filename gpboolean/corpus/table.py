@@ -152,6 +152,11 @@ def take_sample(rows: Iterator[tuple[int, _Cells]]) -> tuple[list[tuple[int, _Ce
     return head, True
 
 
+def are_categories(values: Sequence[str]) -> bool:
+    """Tell whether values repeat as labels do: at most two in three are distinct."""
+    return 0 < 3 * len(set(values)) <= 2 * len(values)
+
+
 def cell_text(cell: Any) -> str:
     """Return a cell of any type as text. Null and not-a-number are empty."""
     if isinstance(cell, str):

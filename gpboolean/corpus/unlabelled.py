@@ -58,7 +58,7 @@ def _is_legacy_text(path: str) -> bool:
     if not os.path.isfile(path):
         return False
     with open_file(path, Options()) as file:
-        return not (detect_encoding(file.stream) or "").startswith("utf")
+        return not (detect_encoding(file.head) or "").startswith("utf")
 
 
 def _has_shape_of(corpus: Corpus, path: str, options: Options) -> bool:
