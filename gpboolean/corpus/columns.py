@@ -27,6 +27,7 @@ _UNSPACED_SCRIPTS = "\u0e00"
 _MIN_PROSE_WORDS = 2.5
 _MIN_CODED_ROWS = 10
 _MAX_CANDIDATES_SHOWN = 30
+_SURE_TEXT_NAMES = ("text", "body")
 _TITLES = ("title", "article title", "document title", "primary title")
 _ABSTRACTS = ("abstract", "abstract note", "notes abstract")
 _HOW_TO_JOIN = "To join columns, name each with `text`."
@@ -126,7 +127,7 @@ def _marked_text(table: Table, columns: list[_Profile]) -> list[_Profile]:
     if any(column.values for column in marked):
         return marked
     # Databases of references have a "Funding Text".
-    texts = [column for column in _mostly_filled(columns) if column.is_prose and column.ends_in(("text", "body"))]
+    texts = [column for column in _mostly_filled(columns) if column.is_prose and column.ends_in(_SURE_TEXT_NAMES)]
     if any("funding" not in name_words(column.name) for column in texts):
         return []
     by_name = {name_key(column.name.rpartition(".")[2].replace("_", " ")): column for column in columns}
@@ -141,16 +142,8 @@ def _evident_text(table: Table, columns: list[_Profile], trained: Sequence[str])
     possible = [column for column in columns if _may_be_text(column)]
     varied = [column for column in possible if column.ends_in(TEXT_NAMES) or not are_categories(column.values)]
     prose = [column for column in varied if column.is_prose] or [column for column in possible if column.is_prose]
-    candidates = [column for column in columns if name_key(column.name) == "text" or len(columns) == 1]
-    if not candidates:
-        candidates = _mostly_filled(prose or varied or possible)
-        named = [column for column in candidates if column.ends_in(TEXT_NAMES)]
-        # A column of short comments must not win by its name over a longer one that has an unfamiliar name.
-        if named and (not prose or _wordiest(candidates) in named):
-            candidates = named
-        candidates = [
-            column for column in prose if column in candidates and column.ends_in(("text", "body"))
-        ] or candidates
+    exact = [column for column in columns if name_key(column.name) == "text" or len(columns) == 1]
+    candidates = exact or _named_like_text(_mostly_filled(prose or varied or possible))
     is_plain = len(candidates) == 1 and (candidates[0].ends_in(TEXT_NAMES) or candidates[0].is_prose)
     if trained and not is_plain and (len(candidates) != 1 or table.source.header is not False):
         raise _refusal(table, f"{_lack(table, trained)}. If another column holds it, name that with `text`.", prose)
@@ -159,6 +152,15 @@ def _evident_text(table: Table, columns: list[_Profile], trained: Sequence[str])
     if others := [column.name for column in prose if column not in candidates]:
         notify(f"{table.source.name}: not using the text in {listing(others)}. {_HOW_TO_JOIN}")
     return candidates[0]
+
+
+def _named_like_text(columns: list[_Profile]) -> list[_Profile]:
+    """Narrow columns to those named like ``review_text``, or else like ``review``. Return all if none is."""
+    named = [column for column in columns if column.ends_in(TEXT_NAMES)]
+    # A column of short comments must not win by its name over a longer one that has an unfamiliar name.
+    if any(column.is_prose for column in columns) and _wordiest(columns) not in named:
+        named = []
+    return [column for column in columns if column.ends_in(_SURE_TEXT_NAMES)] or named or columns
 
 
 def _may_be_text(column: _Profile) -> bool:

@@ -63,12 +63,17 @@ def _rows(file: File, dialect: Dialect, layout: Layout) -> Iterator[Row]:
             short.add(line)
         elif has_stray_quote:
             unquoted.add(line)
-        elif len(lines) > 2 and dialect.are_rows(lines, width):
+        elif len(lines) > 2 and dialect.are_rows(lines[1:-1], width) and _are_unspaced(lines[1:-1], dialect):
             pasted.add(line)
         yield line, cells
     unquoted.report("read stray quotes or delimiters as text in {rows}. Check them, or set `quote`.")
     pasted.report("kept lines that look like rows inside the quotes of {rows}. If they are, add `quote='none'`.")
     short.report("found too few cells in {rows}. The file may be cut off, or a text broken in two.")
+
+
+def _are_unspaced(lines: list[str], dialect: Dialect) -> bool:
+    """Tell whether every line has a delimiter with a value directly after it, which prose seldom has."""
+    return all(re.search(rf"{re.escape(dialect.delimiter)}\w", line) for line in lines)
 
 
 def _is_cut(line: str, dialect: Dialect) -> bool:

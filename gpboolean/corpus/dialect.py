@@ -9,7 +9,7 @@ from itertools import islice
 from typing import Any
 
 from gpboolean.corpus.files import MAX_RECORD_CHARACTERS, File, too_long
-from gpboolean.corpus.header import as_grid, find_named_header, is_certain_name
+from gpboolean.corpus.header import as_grid, find_named_header, is_certain_name, is_familiar_name
 from gpboolean.corpus.table import NUMBER, are_categories
 
 DELIMITER_BY_SUFFIX = {".csv": ",", ".tsv": "\t", ".tab": "\t", ".psv": "|"}
@@ -19,7 +19,7 @@ Record = tuple[int, list[str], list[str], bool]
 
 # The ones that are rarer in prose come first.
 _DELIMITERS = "\t;|,"
-_SAMPLE_ROWS = 100
+_ROWS_TO_JUDGE = 100
 _EXCEL_HINT = re.compile(r'"?sep=(.)"?\s*')
 _SINGLE_QUOTED = re.compile(r"'.*'", re.DOTALL)
 
@@ -117,43 +117,50 @@ def detect_dialect(file: File) -> Dialect | None:
     return Dialect(found.delimiter, quote, "\\" if found.escapechar == "\\" and found.quotechar == quote else None)
 
 
-def _sample(file: File, dialect: Dialect) -> list[Record]:
-    return [record for record in islice(dialect.records(file), _SAMPLE_ROWS) if any(record[1])]
+def _first_records(file: File, dialect: Dialect) -> Iterator[Record]:
+    """Yield the rows that hold something, as far as CleverCSV is shown them."""
+    size = 0
+    for record in dialect.records(file):
+        _, cells, lines, _ = record
+        if any(cells):
+            yield record
+        size += sum(map(len, lines))
+        if size > len(file.start):
+            return
 
 
 def _is_even(file: File, dialect: Dialect) -> bool:
     """Tell whether the first rows have one length, and no quotes that are stray or were left round the cells."""
-    records = _sample(file, dialect)
+    records = list(_first_records(file, dialect))
+    lengths = {len(cells) for _, cells, _, _ in records}
     n_quoted = sum(any(map(_SINGLE_QUOTED.fullmatch, cells)) for _, cells, _, _ in records)
     has_stray_quote = any(is_stray for _, _, _, is_stray in records)
-    return len({len(cells) for _, cells, _, _ in records}) == 1 and not has_stray_quote and 2 * n_quoted < len(records)
+    return len(lengths) == 1 and not has_stray_quote and 2 * n_quoted < len(records)
 
 
 def _is_table(file: File, dialect: Dialect) -> bool:
     """Tell a table from prose, which has commas too and in which CleverCSV would find columns."""
-    if dialect.delimiter not in file.start:
-        return False
     options = file.options
-    records = _sample(file, dialect)
+    delimiter = dialect.delimiter
+    records = list(islice(_first_records(file, dialect), _ROWS_TO_JUDGE))
     rows = as_grid((number, cells) for number, cells, _, _ in records)
-    if not rows or is_certain_name(records[0][2][0], options.expected_names):
-        return False  # The whole first line names the only column.
+    texts = ["".join(lines) for _, _, lines, _ in records]
+    if max(map(len, rows), default=0) < 2 or is_certain_name(texts[0], options.expected_names):
+        return False
     header = None if options.header is False else find_named_header(rows, options.expected_names)
     if header == 0 and len(rows[0]) > 1:
         return True
     rows = rows[header:]
     ((width, n_even),) = Counter(map(len, rows)).most_common(1)
-    is_expected = dialect.delimiter == "\t" or options.format == "csv" or file.suffix in DELIMITER_BY_SUFFIX
+    is_expected = delimiter == "\t" or options.format == "csv" or file.suffix in DELIMITER_BY_SUFFIX
     if width < 2 or n_even <= (0.5 if is_expected else 0.8) * len(rows):
         return False
-    if dialect.delimiter == "\t" or header is not None or (is_expected and options.header):
-        return True
     columns = zip(*(cells for cells in rows if len(cells) == width), strict=True)
-    if any(map(_holds_codes, columns)):
+    if delimiter == "\t" or header is not None or (is_expected and options.header) or any(map(_holds_codes, columns)):
         return True
-    # In prose, a space follows every comma.
-    unspaced = re.compile(rf"{re.escape(dialect.delimiter)}(?! )")
-    return is_expected and 2 * sum(bool(unspaced.search("".join(lines))) for _, _, lines, _ in records) > len(records)
+    # In prose a space follows the mark, except for a comma in a number or in Chinese.
+    n_unspaced = sum(bool(re.search(f'[{delimiter}](?! [^"])', text)) for text in texts)
+    return 2 * n_unspaced > len(texts) and (is_expected or delimiter != "," or any(map(is_familiar_name, rows[0])))
 
 
 def _holds_codes(column: tuple[str, ...]) -> bool:

@@ -37,7 +37,6 @@ _ENCODINGS = (
 # chardet examines 200,000 bytes, and one more tells it that the last character may be cut in two.
 _HEAD_BYTES = 200_001
 _BLOCK_BYTES = 2**16
-_START_CHARACTERS = 2**16
 #: How the files of Office before 2007 start.
 OLE_MAGIC = b"\xd0\xcf\x11\xe0"
 _DECOMPRESSORS: dict[bytes, Any] = {rb"\x1f\x8b": gzip.open, rb"BZh\d(1AY|\x17rE)": bz2.open, rb"\xfd7zXZ": lzma.open}
@@ -123,7 +122,7 @@ class File:
     def start(self) -> str:
         """The first characters. They are not whole lines, since a JSON array may be one line of any length."""
         with self.text() as text:
-            start = text.read(_START_CHARACTERS)
+            start = text.read(_HEAD_BYTES)
         if not start.strip("\0 \t\r\n"):
             raise _empty(self.name)
         return start

@@ -38,7 +38,6 @@ _FAMILIAR_NAMES = TEXT_NAMES | PROSE_NAMES | LABEL_NAMES | CATEGORY_NAMES | (MET
 _WORD = re.compile(r"[^\W\d_]+")
 _CAMEL_HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])")
 _NUMERIC = re.compile(r"[-+\d.,;|:/ ]+|NA|\?")
-_SENTENCE_ENDS = (".", "!", "。", "！")
 _MAX_NAME_WORDS = 3
 _MAX_NAME_LENGTH = 40
 # A form names its columns with its questions.
@@ -147,46 +146,37 @@ def report_header_guess(name: str, place: str, has_header: bool) -> None:
 def find_layout(name: str, head: list[Row], options: Options, unit: str = "line") -> Layout:
     """Find where the table starts among the first rows, and whether with a header. Refuse if it may be either."""
     grid = as_grid(head)
-    if not any(map(any, grid)):
-        return Layout(len(grid), has_header=False, is_certain=True, width=0)
-    if options.header is False:
+    if options.header is False or not any(map(any, grid)):
         return Layout(0, has_header=False, is_certain=True, width=_usual(map(len, filter(any, grid))))
     start = find_named_header(grid, options.expected_names)
-    if start is not None:
-        is_certain = bool(options.header) or not _has_label(grid, start)
-        return Layout(start, has_header=True, is_certain=is_certain, width=_width_under(grid, start))
-    starts = _possible_starts(grid)
-    usual = _usual(map(_count_filled, filter(any, grid)))
-    first_full = next((index for index in starts if not _is_title(grid[index], usual)), starts[0])
-    start = next((index for index in reversed(starts) if _is_header(grid, index)), first_full)
-    has_header = options.header or _is_header(grid, start)
+    has_header: bool | None = True
+    if start is None:
+        start = _first_row(grid)
+        has_header = options.header or _is_header(grid, start)
     if has_header is None:
         raise InputError(
             f"{name}: {unit} {head[start][0]} could be the column names or data. "
             "Add `header=True` if it names the columns, or else `header=False`."
         )
+    has_label = _has_label(grid, start)
     if has_header:
-        return Layout(start, has_header=True, is_certain=bool(options.header), width=_width_under(grid, start))
+        is_named = any(is_familiar_name(cell, options.expected_names) for cell in grid[start]) and not has_label
+        return Layout(start, has_header, is_certain=is_named or bool(options.header), width=_width_under(grid, start))
     # With no header below them, rows that lack cells are more likely data, unless something sets them apart.
-    if start and any(grid[start - 1]) and not grid[start - 1][0].startswith(_COMMENT_MARKS):
-        start = starts[0]
-    width = _usual(map(len, filter(any, grid[start:])))
-    return Layout(start, has_header=False, is_certain=_has_label(grid, first_full), width=width)
+    if not _is_set_apart(grid, start):
+        start = next(_top_rows(grid))
+    return Layout(start, has_header, is_certain=has_label, width=_usual(map(len, filter(any, grid[start:]))))
 
 
 def find_named_header(grid: Grid, expected: Sequence[str]) -> int | None:
     """Return the index of the row above the data with the most familiar names: two, or one such as ``text``."""
-    is_one_column = _usual(map(_count_filled, filter(any, grid))) == 1
     scores = {}
     for index in _top_rows(grid):
-        row = grid[index]
-        names = [
-            cell for cell, n in zip(row, _repeats_below(grid, index), strict=True) if is_familiar_name(cell) and not n
-        ]
-        certain = [cell for cell in row if is_certain_name(cell, expected)]
-        n_names = len({*names, *certain})
-        if n_names > 1 or (certain and (is_one_column or _count_filled(row) > 1)):
-            scores[index] = (n_names, _count_filled(row))
+        cells = zip(grid[index], _repeats_below(grid, index), strict=True)
+        familiar = {cell for cell, n_repeats in cells if is_familiar_name(cell) and not n_repeats}
+        certain = {cell for cell in grid[index] if is_certain_name(cell, expected)}
+        if certain or len(familiar) > 1:
+            scores[index] = (len(familiar | certain), _count_filled(grid[index]))
     return max(scores, key=scores.__getitem__, default=None)
 
 
@@ -198,51 +188,62 @@ def _top_rows(grid: Grid) -> Iterator[int]:
             return
 
 
-def _possible_starts(grid: Grid) -> list[int]:
-    """Return the top rows that follow an empty row or a comment, or that are fuller than any above."""
+def _first_row(grid: Grid) -> int:
+    """Return the index of the row below the titles: the last that starts a block and may be a header, or the first."""
+    usual = _usual(map(_count_filled, filter(any, grid)))
     starts = []
     fullest = 0
     for index in _top_rows(grid):
-        above = grid[index - 1]
-        if _count_filled(grid[index]) > fullest or not any(above) or above[0].startswith(_COMMENT_MARKS):
+        filled = _count_filled(grid[index])
+        is_title = 2 * filled <= usual or (filled < usual and grid[index][0].startswith(_COMMENT_MARKS))
+        if not is_title and (filled > fullest or _is_set_apart(grid, index)):
             starts.append(index)
-        fullest = max(fullest, _count_filled(grid[index]))
-    return starts
+        fullest = max(fullest, filled)
+    headers = [index for index in starts if _is_header(grid, index) is not False]
+    return (headers[-1:] or starts or list(_top_rows(grid)))[0]
 
 
-def _is_title(row: list[str], usual_filled: int) -> bool:
-    filled = _count_filled(row)
-    return 2 * filled <= usual_filled or (filled < usual_filled and row[0].startswith(_COMMENT_MARKS))
+def _is_set_apart(grid: Grid, index: int) -> bool:
+    return index > 0 and (not any(grid[index - 1]) or grid[index - 1][0].startswith(_COMMENT_MARKS))
 
 
 def _is_header(grid: Grid, index: int) -> bool | None:
-    """Tell whether a row without familiar names is unlike the rows below it as names are. None if it may be."""
-    row = grid[index]
-    if len(row) > 1 and list(filter(None, row)) == list(map(str, range(_count_filled(row)))):
+    """Tell whether a row is unlike the rows below it, in the way that names are unlike values. None if it may be."""
+    names = list(filter(None, grid[index]))
+    if len(grid[index]) > 1 and names == list(map(str, range(len(names)))):
         return True  # pandas numbers columns that have no names.
-    columns = [(cell, values) for at, cell in enumerate(row) if cell and (values := _column(grid[index + 1 :], at))]
-    if _count_filled(row) < 2 or any(_repeats_below(grid, index)):
+    if any(_repeats_below(grid, index)):
         return False
+    below = grid[index + 1 :]
+    columns = [(cell, values) for at, cell in enumerate(grid[index]) if cell and (values := _column(below, at))]
     if above_numbers := [cell for cell, values in columns if all(map(_NUMERIC.fullmatch, values))]:
         return not all(map(_NUMERIC.fullmatch, above_numbers))
-    if not any(_stands_out(cell, values) for cell, values in columns):
+    if any(map(is_familiar_name, names)):
+        return True
+    if len(names) < 2 or not any(_stands_out(cell, values) for cell, values in columns):
         return False
-    long = [cell for cell, values in columns if len(cell.split()) > _MAX_NAME_WORDS and not _is_question(cell, values)]
-    if any(cell.endswith(_SENTENCE_ENDS) for cell, _ in columns) or any(len(cell) > _MAX_NAME_LENGTH for cell in long):
+    phrases = [cell for cell, values in columns if _is_phrase(cell, values)]
+    has_sentence = any(_ends_sentence(cell) and any(map(_ends_sentence, values)) for cell, values in columns)
+    if has_sentence or any(len(cell) > _MAX_NAME_LENGTH for cell in phrases):
         return False
-    return None if long else True
+    return None if phrases else True
 
 
 def _stands_out(cell: str, values: list[str]) -> bool:
-    """Tell whether a cell is familiar, or new above values that nearly all repeat, or a word or two above prose."""
+    """Tell whether a cell is new above values that nearly all repeat, or a word or two above longer prose."""
     n_single = sum(count == 1 for count in Counter(values).values())
     is_brief = len(cell.split()) < _MAX_NAME_WORDS and 2 * len(cell) * len(values) < sum(map(len, values))
-    return is_familiar_name(cell) or 10 * n_single <= len(values) or (is_brief and any(" " in text for text in values))
+    return 10 * n_single <= len(values) or (is_brief and any(" " in value for value in values))
 
 
-def _is_question(cell: str, values: list[str]) -> bool:
-    """Tell whether a cell asks, as a form names its columns, while the values below it mostly do not."""
-    return cell.endswith(("?", ":")) and 2 * sum(value.endswith("?") for value in values) < len(values)
+def _is_phrase(cell: str, values: list[str]) -> bool:
+    """Tell whether a cell has more words than a name, and is not a form's question above its answers."""
+    is_question = cell.endswith(("?", ":")) and 2 * sum(value.endswith("?") for value in values) < len(values)
+    return len(cell.split()) > _MAX_NAME_WORDS and not is_question
+
+
+def _ends_sentence(cell: str) -> bool:
+    return cell.endswith((".", "!", "。", "！"))
 
 
 def _has_label(grid: Grid, index: int) -> bool:

@@ -11,7 +11,7 @@ from xml.etree import ElementTree
 
 from gpboolean.corpus.corpus import Source
 from gpboolean.corpus.files import ARCHIVE_ERRORS, OLE_MAGIC, File, check_unpacked_size, size_of
-from gpboolean.corpus.header import as_grid, find_named_header, grid_table, name_key
+from gpboolean.corpus.header import as_grid, find_named_header, grid_table, is_familiar_name, name_key
 from gpboolean.corpus.table import Row, Table
 from gpboolean.utils.errors import InputError, listing, notify, unknown
 
@@ -73,7 +73,8 @@ def _likeliest_sheet(file: File, book: Any) -> Any:
         filled = sum(map(any, grid))
         if not filled:
             continue
-        has_header = filled > 1 and find_named_header(grid, file.options.expected_names) is not None
+        is_named = find_named_header(grid, file.options.expected_names) is not None
+        has_header = filled > 1 and (is_named or any(map(is_familiar_name, next(filter(any, grid)))))
         scores[name] = (is_visible, 3 * filled if has_header else filled)
         if best is None or scores[name] > scores[best.name]:
             best = sheet
