@@ -34,7 +34,7 @@ def read_delimited(file: File) -> Table:
 def _read_one_column(file: File) -> Table:
     if file.options.quote == "" or (file.options.format != "csv" and file.suffix not in SUFFIXES):
         return read_lines(file)
-    records = Dialect(_NO_DELIMITER).records(file)
+    records = Dialect(_NO_DELIMITER, skips_spaces=False).records(file)
     return one_column_table(file, ((line, [_NO_DELIMITER.join(cells)]) for line, cells, _, _ in records), "csv")
 
 

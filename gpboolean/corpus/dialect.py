@@ -4,7 +4,7 @@ import csv
 import re
 from collections import Counter, deque
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
 from typing import Any
 
@@ -31,6 +31,7 @@ class Dialect:
     delimiter: str
     quote: str = '"'
     escape: str | None = None
+    skips_spaces: bool = True
 
     def records(self, file: File) -> Iterator[Record]:
         """Yield the rows as ``csv`` reads them, except that a line with a stray quote splits at every delimiter."""
@@ -71,8 +72,7 @@ class Dialect:
     def are_rows(self, lines: list[str], width: int) -> bool:
         """Tell whether the lines that a quote joins would each be a row of that width without it."""
         rows = (line.split(self.delimiter) for line in lines if line.strip())
-        has_escaped_quote = 2 * self.quote in "".join(lines)
-        return width > 1 and not has_escaped_quote and all(len(cells) == width and cells[0] for cells in rows)
+        return width > 1 and all(len(cells) == width and cells[0] for cells in rows)
 
     def _reader(self, lines: Iterable[str]) -> Any:
         if len(self.delimiter) > 1:
@@ -85,13 +85,26 @@ class Dialect:
             quotechar=self.quote or None,
             quoting=csv.QUOTE_MINIMAL if self.quote else csv.QUOTE_NONE,
             escapechar=self.escape,
-            skipinitialspace=True,
+            skipinitialspace=self.skips_spaces,
             strict=True,
         )
 
 
 def detect_dialect(file: File) -> Dialect | None:
-    """Return a file's dialect, or None if it has no columns. CleverCSV decides unless the file is plain RFC 4180."""
+    """Return a file's dialect, or None if it has no columns."""
+    dialect = _delimiter_and_quote(file)
+    if dialect is None:
+        return None
+    # Spaces before a cell are its own, unless they pad the rows or stand before a quote.
+    exact = replace(dialect, skips_spaces=False)
+    rows = [cells for _, cells, _, _ in _first_records(file, exact)]
+    is_padded = 2 * sum(cells[-1].startswith(" ") for cells in rows) > len(rows)
+    has_padded_quote = any(cell.startswith(f" {dialect.quote}") for cells in rows for cell in cells)
+    return dialect if dialect.quote and (is_padded or has_padded_quote) else exact
+
+
+def _delimiter_and_quote(file: File) -> Dialect | None:
+    """Take what the user gave, and ask CleverCSV for the rest unless the file is plain RFC 4180."""
     options = file.options
     hint = _EXCEL_HINT.fullmatch(next(file.lines()))
     quotes = ['"', "'"] if options.quote is None else [options.quote]

@@ -194,8 +194,10 @@ def _first_row(grid: Grid) -> int:
     starts = []
     fullest = 0
     for index in _top_rows(grid):
-        filled = _count_filled(grid[index])
-        is_title = 2 * filled <= usual or (filled < usual and grid[index][0].startswith(_COMMENT_MARKS))
+        row = grid[index]
+        filled = _count_filled(row)
+        is_title = 2 * filled <= usual or (filled < usual and row[0].startswith(_COMMENT_MARKS))
+        is_title &= not is_familiar_name(row[-1])  # pandas leaves the name of its index empty.
         if not is_title and (filled > fullest or _is_set_apart(grid, index)):
             starts.append(index)
         fullest = max(fullest, filled)

@@ -31,7 +31,7 @@ def test_the_terminal_shows_the_same(data, capsys):
 
 
 def test_texts_and_labels_cannot_steer_the_terminal(data, capsys):
-    data.write_text("text,label\n\x1b[2J[bold]one,[/red]\ntwo,\x1b[31m\n", encoding="utf-8")
+    data.write_text("text,label\n\x1b[2J[bold]one,[/red]\ntwé,\x1b[31m\n", encoding="utf-8")
     assert main(["inspect", str(data)]) == 0
     shown = capsys.readouterr().out
     assert "\x1b" not in shown

@@ -1,6 +1,5 @@
 import csv
 
-import clevercsv
 import pytest
 
 from gpboolean import InputError
@@ -59,6 +58,29 @@ def test_an_unfamiliar_header_is_found_and_the_guess_is_told(read, write, header
     assert "header=False" in notices
 
 
+@pytest.mark.parametrize("header", ["comment,Verdict", "Please describe your whole visit in your own words,Category"])
+def test_one_familiar_name_makes_a_header(read, write, header):
+    corpus, notices = read(write(f"{header}\n{BODY}"))
+    assert (corpus.texts, notices) == (TEXTS, "")
+
+
+def test_an_index_without_a_name_beside_one_column(read, write):
+    assert read(write(delimited([["", "comment"], *enumerate(TEXTS)])), need_labels=False)[0].texts == TEXTS
+
+
+def test_a_first_row_with_two_readings_is_refused_with_both_options(read, write):
+    path = write(f"What the guest wrote,Verdict\n{BODY}")
+    with pytest.raises(InputError, match="line 1 could be.*`header=True`.*`header=False`"):
+        read(path)
+    assert read(path, header=True)[0].labels == LABELS
+    assert read(path, header=False)[0].labels == ["Verdict", *LABELS]
+
+
+def test_a_first_sentence_is_data_even_with_a_label_of_its_own(read, write):
+    body = delimited([f"{text}.", label] for text, label in ROWS)
+    assert read(write(f"So so.,mixed\n{body}"))[0].labels == ["mixed", *LABELS]
+
+
 @pytest.mark.parametrize("first", ["review", "Great", "NA", "42"])
 def test_a_short_first_text_is_not_a_header(read, write, first):
     assert read(write(f"{first},pos\n{BODY}"))[0].texts == [first, *TEXTS]
@@ -91,7 +113,7 @@ def test_a_stray_quote_swallows_no_rows(read, write, delimiter, before, closing)
 
 
 def test_quotes_that_first_quote_late_in_the_file(read, write):
-    text = 'tab\there\nand a "line"'
+    text = 'tab\there, and\ta "line"\nmore'
     assert read(write(delimited([*MANY, [text, "pos"]], delimiter="\t")))[0].texts[-1] == text
 
 
@@ -105,8 +127,8 @@ def test_indented_lines_in_a_quoted_cell_are_not_rows(read, write):
     ("line", "text"),
     [
         (r'"She said \"no, thanks\" twice",neg', 'She said "no, thanks" twice'),
-        ('"She said "no" twice, loudly",neg', 'She said "no" twice, loudly'),
-        ('"Cold, late" ,neg', "Cold, late"),
+        ('"Fresh" it was not,neg', '"Fresh" it was not'),
+        ('"She said "no" twice, loudly",neg', '"She said "no" twice, loudly"'),
         ("Cold, late, and dear,neg", "Cold, late, and dear"),
     ],
 )
@@ -115,10 +137,9 @@ def test_rows_written_by_hand(read, write, line, text):
     assert (corpus.texts, corpus.labels) == ([*TEXTS, text], [*LABELS, "neg"])
 
 
-@pytest.mark.parametrize("header", ["label,text\n", ""])
-def test_unquoted_commas_in_most_rows(read, write, header):
+def test_unquoted_commas_in_most_rows(read, write):
     texts = [text.replace(" ", ", ", 1 + number % 2) for number, text in enumerate(TEXTS)]
-    corpus, notices = read(write(header + joined(zip(LABELS, texts, strict=True))))
+    corpus, notices = read(write("label,text\n" + joined(zip(LABELS, texts, strict=True))))
     assert corpus.texts == texts
     assert "8 rows" in notices
 
@@ -130,13 +151,12 @@ def test_a_row_that_cannot_be_mended_is_refused_by_its_line(read, write):
 
 @pytest.mark.parametrize("end", ['"It was', '"It was\nso'])
 def test_a_file_cut_inside_a_quote_is_refused(read, write, end):
-    with pytest.raises(InputError, match="line 11, so it seems to be cut off"):
+    with pytest.raises(InputError, match="line 11: a quote is not closed.*cut off"):
         read(write(f'{CSV}"Cold,late",neg\n{end}'))
 
 
-@pytest.mark.parametrize("lost", [3, 12])
-def test_a_file_cut_elsewhere_gets_a_notice(read, write, lost):
-    assert "cut off" in read(write(CSV[:-lost]))[1]
+def test_a_file_cut_inside_a_text_gets_a_notice(read, write):
+    assert "cut off" in read(write(CSV[:-12]))[1]
 
 
 def test_rows_may_leave_out_their_last_cells(read, write):
@@ -200,25 +220,12 @@ def test_a_csv_of_one_column(read, write, body):
     assert read(write("text\n" + body), need_labels=False)[0].texts == ["Cold, late", "Kind, quick"]
 
 
-@pytest.fixture
-def sniffed(monkeypatch):
-    """The samples that CleverCSV is given."""
-    samples = []
-    detect = clevercsv.Detector.detect
-
-    def recording(self, sample, **options):
-        samples.append(sample)
-        return detect(self, sample, **options)
-
-    monkeypatch.setattr(clevercsv.Detector, "detect", recording)
-    return samples
-
-
+@pytest.mark.parametrize("title", ["", "Guest comments\n\n"])
 @pytest.mark.parametrize("delimiter", ",;\t|")
-def test_valid_rfc_4180_is_not_put_to_clevercsv(read, write, sniffed, delimiter):
-    texts = ["'Cold', he said; twice", 'C:\\"dir"|x', *TEXTS]
-    content = delimited([HEADER, *([text, "pos"] for text in texts)], delimiter=delimiter)
-    assert (read(write(content))[0].texts, sniffed) == (texts, [])
+def test_valid_quotes_are_not_taken_for_another_dialect(read, write, delimiter, title):
+    texts = ["'Cold', he said; twice", 'C:\\"dir"|x', 'A \\"fresh\\" fish', "So sad :\\", *TEXTS]
+    content = title + delimited([HEADER, *([text, "pos"] for text in texts)], delimiter=delimiter)
+    assert read(write(content))[0].texts == texts
 
 
 def test_backslash_escapes_that_start_late(read, write):
@@ -227,14 +234,8 @@ def test_backslash_escapes_that_start_late(read, write):
     assert (corpus.texts, notices) == ([text for text, _ in rows], "")
 
 
-def test_clevercsv_is_spared_long_runs_without_spaces(read, write, sniffed):
-    rows = [["好吃" * 2000 + ",很快", "pos"], *ROWS]
-    assert read(write(delimited([HEADER, *rows], quotechar="'")))[0].texts == [text for text, _ in rows]
-    assert "好吃好吃" not in sniffed[0]
-
-
-def test_clevercsv_sees_a_bounded_sample(read, write, sniffed):
-    rows = [*([f"{text}; it's so", label] for text, label in ROWS), *MANY]
+@pytest.mark.parametrize("first", ["好吃" * 2000 + ";很快", "It's cold; it's late"], ids=["unspaced", "apostrophes"])
+def test_single_quotes(read, write, first):
+    rows = [[first, "pos"], *ROWS]
     corpus, notices = read(write(delimited(rows, delimiter=";", quotechar="'")))
     assert (corpus.texts, corpus.sources[0].quote, notices) == ([text for text, _ in rows], "'", "")
-    assert len(sniffed) == 1 and len(sniffed[0]) <= 20_000

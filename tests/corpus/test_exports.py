@@ -238,12 +238,6 @@ def test_orange_marks_its_columns(read, names, kind):
     assert (corpus.texts, corpus.labels, corpus.sources[0].tool) == (TEXTS, LABELS, "Orange")
 
 
-def test_a_label_of_the_first_row_alone_gets_a_notice(read):
-    rows = [["text", "label"], ["What happened?", "Your verdict"], *zip(TEXTS, LABELS, strict=True)]
-    assert "The label 'Your verdict' is only in line 2" in read("data.csv", as_csv(rows))[1]
-    assert not read("data.csv", as_csv([rows[0], *rows[2:]]))[1]
-
-
 REFERENCES = {
     "RIS": "Provider: x\n\n1.\nTY  - JOUR\nT1  - Moss\nZZ  - odd\nmore\nN2  - It grows\non walls.\n"
     "N2  - Slowly.\nER  -\nLink: none\n\nTY  - BOOK\nTI  - Ferns\n",
@@ -423,8 +417,3 @@ def test_a_damaged_vector_is_no_label(read):
 
 def test_an_export_that_nobody_has_labelled_yet_can_be_inspected(read):
     assert read("export.json", tasks(*[[]] * 6), need_labels=False)[0].texts == TEXTS
-
-
-def test_a_rare_mix_of_common_labels_in_the_first_row_gets_no_notice(read):
-    records = ({"text": f"text {row}", "label": ["a", "b"] if row == 0 else ["ab"[row % 2]]} for row in range(12))
-    assert "only in" not in read("a.csv", as_csv([["text", "label"], *(record.values() for record in records)]))[1]

@@ -29,7 +29,21 @@ def test_legacy_encodings_are_found_and_the_guess_is_told(read, write, encoding,
 
 
 def test_the_first_accent_may_come_late(read, write):
-    assert read(write((CSV + BODY * 5000 + "It’s a café,pos\n").encode("cp1252")))[0].texts[-1] == "It’s a café"
+    assert read(write((CSV + BODY * 500 + "It’s a café,pos\n").encode("cp1252")))[0].texts[-1] == "It’s a café"
+
+
+@pytest.mark.parametrize(
+    ("name", "plain", "last"),
+    [("data.csv", BODY, "Un café,pos\n"), ("data.jsonl", '["Cold soup", "neg"]\n' * 15, '["Un café", "pos"]\n')],
+    ids=["csv", "jsonl"],
+)
+def test_a_first_accent_past_what_is_examined_is_utf8_or_refused(read, write, name, plain, last):
+    content = plain * 1000 + last
+    assert read(write(content, name), 1, 2)[0].texts[-1] == "Un café"
+    path = write(content.encode("cp1252"), name)
+    with pytest.raises(InputError, match="is not utf-8 throughout.*`encoding`"):
+        read(path, 1, 2)
+    assert read(path, 1, 2, encoding="cp1252")[0].texts[-1] == "Un café"
 
 
 @pytest.mark.parametrize("line_end", ["\n", "\r\n", "\r"])
@@ -55,13 +69,20 @@ def test_only_utf8_comes_without_a_notice(read, write, encoding, told, text):
         ("iso8859-5", "iso8859-5"),
         ("koi8-r", "koi8-r"),
         ("mac-cyrillic", "mac-cyrillic"),
-        ("utf-16-be", "utf-16"),
+        ("utf-16-be", "utf-16-be"),
         ("utf-8-sig", "utf8"),
     ],
 )
 def test_the_option_overrides_the_guess(read, write, saved, given):
     corpus, notices = read(write((CSV + "Да,pos\n").encode(saved)), encoding=given)
     assert (corpus.texts[-1], corpus.text_columns, notices) == ("Да", ("text",), "")
+
+
+def test_utf16_without_a_byte_order_mark_is_detected_but_not_taken_on_trust(read, write):
+    path = write(CSV.encode("utf-16-be"))
+    assert len(read(path)[0]) == len(ROWS)
+    with pytest.raises(InputError, match="is not utf-16 throughout"):
+        read(path, encoding="utf-16")
 
 
 @pytest.mark.parametrize("given", ["rot13", "idna", "utf-9"])

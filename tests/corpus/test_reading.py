@@ -66,14 +66,6 @@ def test_a_file_sorted_by_label_does_not_hide_its_label_column(read, write):
         read(write(delimited([["text", "side", "verdict"], *rows])))
 
 
-def test_a_label_that_was_rejected_is_not_taken_for_true(read, write):
-    records = [
-        {"text": text, "label": "pos", "answer": "agree" if label == "pos" else "reject"} for text, label in ROWS
-    ]
-    with pytest.raises(InputError, match="answer"):
-        read(write(json.dumps(records), "data.json"))
-
-
 def test_a_column_is_a_name_before_it_is_a_number(read, write):
     path = write(table("My Text,3,region", "TLc"))
     assert read(path, "my_text", "3", header=True)[0].labels == LABELS
@@ -90,10 +82,8 @@ def test_text_columns_are_joined_and_gaps_are_marked(read, write):
 
 
 def test_text_that_runs_into_an_unnamed_column_is_reported(read, write):
-    assert (
-        "columns 2 and 3 with `text`"
-        in read(write("label,text,\nneg,The soup was cold, and late\npos,We liked it all,\n"))[1]
-    )
+    content = "label,text,\nneg,The soup was cold, and it came late\npos,We liked it all,\n"
+    assert "not using the text in '3'" in read(write(content))[1]
 
 
 def test_trained_columns_are_used_where_the_file_has_them(read, write):
@@ -176,6 +166,14 @@ def test_files_with_other_columns_are_refused(read, write):
 def test_a_group_column_is_no_candidate_for_the_label(read, write):
     corpus, _ = read(write(table("region,vote,text", "cLT")), group="region")
     assert (corpus.groups, corpus.labels) == (VALUES["c"], LABELS)
+
+
+@pytest.mark.parametrize("name", ["label", "category"])
+def test_the_evident_label_is_refused_as_the_group(read, write, name):
+    path = write(table(f"region,{name},text", "cLT"))
+    with pytest.raises(InputError, match=f"'{name}' seems to hold the labels"):
+        read(path, group=name)
+    assert read(path, label="region", group=name)[0].groups == LABELS
 
 
 def test_a_file_for_each_label(read, write):

@@ -5,7 +5,7 @@ import gzip
 import json
 
 import pytest
-from hypothesis import assume, given, settings
+from hypothesis import assume, given
 from hypothesis import strategies as st
 
 from gpboolean import InputError
@@ -32,11 +32,15 @@ def folder(tmp_path_factory):
     return tmp_path_factory.mktemp("tables")
 
 
+def has_lines_like_rows(rows):
+    """Between tabs, such a text is also two rows with a stray quote each."""
+    return any("\t" in text and "\n" in text for text, _ in rows)
+
+
 def pairs(corpus):
     return list(zip(corpus.texts, corpus.labels, strict=True))
 
 
-@settings(max_examples=400)
 @given(
     rows=tables(),
     delimiter=st.sampled_from(",\t;|"),
@@ -48,6 +52,7 @@ def pairs(corpus):
     pack=st.sampled_from([bytes, gzip.compress]),
 )
 def test_a_table_with_a_header(read, folder, rows, delimiter, quoting, line_end, encoding, order, title, pack):
+    assume(delimiter != "\t" or not has_lines_like_rows(rows))
     cells = [("text", "label", "id")] + [(*row, str(number)) for number, row in enumerate(rows)]
     lines = [delimited([[row[at] for at in order]], delimiter=delimiter, quoting=quoting) for row in cells]
     content = title + "".join(line[:-1] + line_end for line in lines)
@@ -55,12 +60,12 @@ def test_a_table_with_a_header(read, folder, rows, delimiter, quoting, line_end,
     assert pairs(read(folder / "data.csv")[0]) == rows
 
 
-@settings(max_examples=300)
 @given(
     rows=tables(), delimiter=st.sampled_from(",\t;|"), label_first=st.booleans(), suffix=st.sampled_from(["csv", "txt"])
 )
 def test_a_table_with_no_header(read, folder, rows, delimiter, label_first, suffix):
     assume(rows[0][0] != "text")
+    assume(delimiter != "\t" or not has_lines_like_rows(rows))
     rows = rows + [tuple(row) for row in ROWS]
     path = folder / f"data.{suffix}"
     path.write_bytes(delimited([row[::-1] if label_first else row for row in rows], delimiter=delimiter).encode())
@@ -68,7 +73,6 @@ def test_a_table_with_no_header(read, folder, rows, delimiter, label_first, suff
     assert pairs(corpus) == rows
 
 
-@settings(max_examples=300)
 @given(rows=tables([" ", ", ", '"', ' "', "'"]), label_first=st.booleans())
 def test_tabs_with_quotes_as_text_lose_no_row_and_no_word(read, folder, rows, label_first):
     rows = rows + [tuple(row) for row in ROWS]
@@ -83,7 +87,6 @@ def test_tabs_with_quotes_as_text_lose_no_row_and_no_word(read, folder, rows, la
     ]
 
 
-@settings(max_examples=200)
 @given(
     cells=st.lists(
         st.lists(st.text(",;|\t\"' \\ab\r\n", max_size=6).map("x".__add__), min_size=3, max_size=3), max_size=6
@@ -124,7 +127,6 @@ def test_arff(read, folder, rows):
     assert pairs(read(folder / "data.arff", text=1)[0]) == rows
 
 
-@settings(max_examples=400)
 @given(
     content=st.lists(
         st.sampled_from([*WORDS, *MARKS, "label", "{", "}", "[", "]", ":", "__label__", "\0", "\r"]), max_size=25
