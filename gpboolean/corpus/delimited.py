@@ -24,11 +24,16 @@ def read_delimited(file: File) -> Table:
         return _read_one_column(file)
     format = "tsv" if dialect.delimiter == "\t" else "csv"
     source = Source(file.name, format, file.encoding, dialect.delimiter, dialect.quote)
+    layout = _layout(file, dialect)
+    return grid_table(source, _rows(file, dialect, layout), file.options, layout=layout)
+
+
+def _layout(file: File, dialect: Dialect) -> Layout:
     head, _ = take_sample((line, cells) for line, cells, _, _ in dialect.records(file))
     layout = find_layout(file.name, head, file.options)
     if dialect.delimiter == " " and not layout.has_header:
-        layout = layout._replace(width=2)  # A label, and then the text with its own spaces.
-    return grid_table(source, _rows(file, dialect, layout), file.options, layout=layout)
+        return layout._replace(width=2)  # A label, and then the text with its own spaces.
+    return layout
 
 
 def _read_one_column(file: File) -> Table:
@@ -47,13 +52,14 @@ def _rows(file: File, dialect: Dialect, layout: Layout) -> Iterator[Row]:
     for index, (line, cells, lines, has_stray_quote) in enumerate(dialect.records(file)):
         is_plain = len(cells) == width and len(lines) < 3 and not has_stray_quote
         if is_plain or index < layout.start + layout.has_header:
-            pass
-        elif has_stray_quote and (len(cells) < width or _is_cut(lines[0], dialect)):
+            yield line, cells
+            continue
+        if has_stray_quote and (len(cells) < width or _is_cut(lines[0], dialect)):
             raise InputError(
                 f"{file.name}, line {line}: a quote is not closed where its cell ends. If the file is cut off, save "
                 "it again. If its quotes are plain text, add `quote='none'`."
             )
-        elif "".join(cells[width:]).strip():
+        if "".join(cells[width:]).strip():
             cells = _split_as_prose(f"{file.name}, line {line}", "".join(lines), dialect, width)
             if dialect.delimiter != " ":
                 unquoted.add(line)

@@ -43,6 +43,8 @@ _MAX_NAME_LENGTH = 40
 # A form names its columns with its questions.
 _MAX_QUESTION_LENGTH = 2_000
 _MAX_ROWS_ABOVE = 30
+# Each of the top rows is compared with all those below it, which would take seconds in a very wide table.
+_CELLS_TO_JUDGE = 10_000
 _COMMENT_MARKS = ("#", "```", "sep=", "//")
 
 Grid = list[list[str]]
@@ -145,7 +147,8 @@ def report_header_guess(name: str, place: str, has_header: bool) -> None:
 
 def find_layout(name: str, head: list[Row], options: Options, unit: str = "line") -> Layout:
     """Find where the table starts among the first rows, and whether with a header. Refuse if it may be either."""
-    grid = as_grid(head)
+    widest = max((len(cells) for _, cells in head), default=0)
+    grid = as_grid(head[: 2 * _MAX_ROWS_ABOVE + _CELLS_TO_JUDGE // (widest + 1)])
     if options.header is False or not any(map(any, grid)):
         return Layout(0, has_header=False, is_certain=True, width=_usual(map(len, filter(any, grid))))
     start = find_named_header(grid, options.expected_names)
@@ -172,6 +175,8 @@ def find_named_header(grid: Grid, expected: Sequence[str]) -> int | None:
     """Return the index of the row above the data with the most familiar names: two, or one such as ``text``."""
     scores = {}
     for index in _top_rows(grid):
+        if not any(is_familiar_name(cell, expected) for cell in grid[index]):
+            continue
         cells = zip(grid[index], _repeats_below(grid, index), strict=True)
         familiar = {cell for cell, n_repeats in cells if is_familiar_name(cell) and not n_repeats}
         certain = {cell for cell in grid[index] if is_certain_name(cell, expected)}
