@@ -77,7 +77,7 @@ def test_figures_on_other_data_are_right(run):
 def test_labels_stay_text_in_the_report(run):
     texts, labels = tickets()
     write_csv("train.csv", texts, [f"[red]:smile:\x1b[2J{label}" for label in labels])
-    assert "[red]:smile:\\x1b[2Jlogin" in run("fit", "train.csv", "--no-holdout")
+    assert "[red]:smile:\\x1b[2Jlogin" in run("fit", "train.csv", "--no-holdout", "--encoding", "utf-8")
 
 
 @pytest.mark.parametrize(
