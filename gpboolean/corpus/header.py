@@ -6,13 +6,13 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import lru_cache
-from itertools import chain, pairwise
+from itertools import chain, islice
 from typing import Any, NamedTuple
 
 from gpboolean.corpus.corpus import Source
 from gpboolean.corpus.options import Options
-from gpboolean.corpus.table import NUMBER, Row, RowTally, Table, cell_text, take_sample
-from gpboolean.utils.errors import notify
+from gpboolean.corpus.table import Row, RowTally, Table, cell_text, take_sample
+from gpboolean.utils.errors import InputError, notify
 
 
 def _words(text: str) -> frozenset[str]:
@@ -37,14 +37,26 @@ METADATA_NAMES = _words("id idx index uuid key no number date time timestamp yea
 _FAMILIAR_NAMES = TEXT_NAMES | PROSE_NAMES | LABEL_NAMES | CATEGORY_NAMES | (METADATA_NAMES - {"no"})
 _WORD = re.compile(r"[^\W\d_]+")
 _CAMEL_HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])")
+_NUMERIC = re.compile(r"[-+\d.,;|:/ ]+|NA|\?")
+_MAX_NAME_WORDS = 3
 _MAX_NAME_LENGTH = 40
 # A form names its columns with its questions.
 _MAX_QUESTION_LENGTH = 2_000
 _MAX_ROWS_ABOVE = 30
+# Each of the top rows is compared with all those below it, which would take seconds in a very wide table.
+_CELLS_TO_JUDGE = 10_000
 _COMMENT_MARKS = ("#", "```", "sep=", "//")
-_STRONG_VOTE = 2
 
 Grid = list[list[str]]
+
+
+class Layout(NamedTuple):
+    """The index of a table's first row, whether that is a header, whether that is beyond doubt, and a row's length."""
+
+    start: int
+    has_header: bool
+    is_certain: bool
+    width: int
 
 
 def name_key(name: object) -> str:
@@ -90,30 +102,27 @@ def column_names(header: Iterable[str]) -> tuple[str, ...]:
     return tuple(names)
 
 
-def grid_table(source: Source, rows: Iterator[Row], options: Options, unit: str = "line") -> Table:
+def grid_table(
+    source: Source, rows: Iterator[Row], options: Options, unit: str = "line", layout: Layout | None = None
+) -> Table:
     """Make a table of raw rows: skip the titles, take the header, and give every row the same width."""
     head, _ = take_sample(rows)
-    grid = as_grid(head)
-    start, has_header, is_certain = _find_layout(grid, options)
-
+    start, has_header, is_certain, _ = layout or find_layout(source.name, head, options, unit)
     titles = RowTally(source.name, unit)
-    for (line, _), cells in zip(head[:start], grid, strict=False):
-        if any(cells):
+    for line, cells in head[:start]:
+        if _used_length(cells):
             titles.add(line)
     titles.report("skipped {rows} above the table. If that is data, add `header=False`.")
     if not is_certain:
         report_header_guess(source.name, f"{unit} {head[start][0]}", has_header)
 
-    header = grid[start] if has_header else []
-    body_start = start + 1 if has_header else start
-    body = grid[body_start:]
-    lengths = {_used_length(cells) for cells in body} - {0}
-    if header and source.delimiter and lengths == {len(header) + 1} and len(body) > 1:
-        header = ["", *header]  # R gives no name to its column of row names.
-    width = max([_used_length(header), *lengths])
+    header = as_grid(head[start : start + 1])[0] if has_header else []
+    if layout and header and layout.width > len(header):
+        header = ["", *header]  # R gives no name to its column of row numbers.
+    body = head[start + has_header :]
+    width = max(map(_used_length, [header, *(cells for _, cells in body)]))
     source = replace(source, header=has_header, columns=column_names(_resized(header, width)))
-    body_rows = chain(head[body_start:], rows)
-    return Table(source, _even_rows(source.name, body_rows, width, unit), unit=unit, repeats=_repeats(header))
+    return Table(source, _even_rows(source.name, chain(body, rows), width, unit), unit=unit, repeats=_repeats(header))
 
 
 def _repeats(header: list[str]) -> dict[int, list[int]]:
@@ -136,126 +145,132 @@ def report_header_guess(name: str, place: str, has_header: bool) -> None:
         notify(f"{name}: took {place} for data. If it names the columns, add `header=True`.")
 
 
-def find_named_header(grid: Grid, expected: Sequence[str]) -> int | None:
-    """Return the index of the row that holds familiar column names, if one near the top does."""
-    indices = [index for index, row in enumerate(grid) if any(row)]
-    rows = [grid[index] for index in indices]
-    min_filled = min(_usual_filled(rows), 2)
-    best = None
-    best_names = best_filled = 0
-    for order, row in enumerate(rows[:_MAX_ROWS_ABOVE]):
-        filled = _count_filled(row)
-        if filled < min_filled or not any(is_familiar_name(cell, expected) for cell in row):
-            continue
-        above = rows[:order]
-        below = [other for other in rows[order + 1 : order + 200] if other != row]
-        if any(_count_filled(other) > 1 and _has_category(other, below) for other in above):
-            break  # The data has begun.
-        names = sum(_is_name(cell, _column(below, position), expected) for position, cell in enumerate(row))
-        is_top = all(_count_filled(other) < filled or other[0].startswith(_COMMENT_MARKS) for other in above)
-        # One familiar word may be a document or a rare label, so the rest of the row must not look like data.
-        is_plausible = names > 1
-        if names == 1 and is_top:
-            is_plausible = any(is_certain_name(cell, expected) for cell in row) or _header_votes(row, below) >= 0
-        if is_plausible and (names > best_names or (is_top and names == best_names and filled > best_filled)):
-            best = indices[order]
-            best_names = names
-            best_filled = filled
-    return best
-
-
-class _Layout(NamedTuple):
-    """The index of the table's first row, whether that row is a header, and whether that is beyond doubt."""
-
-    start: int
-    has_header: bool
-    is_certain: bool = True
-
-
-def _find_layout(grid: Grid, options: Options) -> _Layout:
-    filled = [index for index, row in enumerate(grid) if any(row)]
-    if not filled:
-        return _Layout(len(grid), has_header=False)
-    if options.header is False:
-        return _Layout(filled[0], has_header=False)
+def find_layout(name: str, head: list[Row], options: Options, unit: str = "line") -> Layout:
+    """Find where the table starts among the first rows, and whether with a header. Refuse if it may be either."""
+    widest = max((len(cells) for _, cells in head), default=0)
+    grid = as_grid(head[: 2 * _MAX_ROWS_ABOVE + _CELLS_TO_JUDGE // (widest + 1)])
+    if options.header is False or not any(map(any, grid)):
+        return Layout(0, has_header=False, is_certain=True, width=_usual(map(len, filter(any, grid))))
     start = find_named_header(grid, options.expected_names)
-    if start is not None:
-        below = [row for row in grid[start + 1 :] if row != grid[start]]
-        is_certain = bool(options.header) or not _has_category(grid[start], below)
-        return _Layout(start, has_header=True, is_certain=is_certain)
-    start = _skip_titles(grid, filled)
-    votes = _header_votes(grid[start], [grid[index] for index in filled if index > start])
-    if options.header or votes > 0:
-        return _Layout(start, has_header=True, is_certain=bool(options.header))
+    has_header: bool | None = True
+    if start is None:
+        start = _first_row(grid)
+        has_header = options.header or _is_header(grid, start)
+    if has_header is None:
+        raise InputError(
+            f"{name}: {unit} {head[start][0]} could be the column names or data. "
+            "Add `header=True` if it names the columns, or else `header=False`."
+        )
+    has_label = _has_label(grid, start)
+    if has_header:
+        is_named = any(is_familiar_name(cell, options.expected_names) for cell in grid[start]) and not has_label
+        return Layout(start, has_header, is_certain=is_named or bool(options.header), width=_width_under(grid, start))
     # With no header below them, rows that lack cells are more likely data, unless something sets them apart.
-    if start > filled[0] and any(grid[start - 1]) and not grid[start - 1][0].startswith(_COMMENT_MARKS):
-        start = filled[0]
-    return _Layout(start, has_header=False, is_certain=votes <= -_STRONG_VOTE)
+    if not _is_set_apart(grid, start):
+        start = next(_top_rows(grid))
+    return Layout(start, has_header, is_certain=has_label, width=_usual(map(len, filter(any, grid[start:]))))
 
 
-def _skip_titles(grid: Grid, filled: list[int]) -> int:
-    """Return the index of a header-like row after a gap, or else of the first row about as full as most."""
-    for previous, index in pairwise(filled[:_MAX_ROWS_ABOVE]):
-        below = grid[index + 1 :]
-        if _has_category(grid[previous], below):
-            break
-        if index > previous + 1 and _header_votes(grid[index], below) > 0:
-            return index
-    usual = _usual_filled([grid[index] for index in filled])
-    for index in filled[:_MAX_ROWS_ABOVE]:
-        count = _count_filled(grid[index])
-        if count >= usual or (2 * count > usual and not grid[index][0].startswith(_COMMENT_MARKS)):
-            return index
-    return filled[0]
+def find_named_header(grid: Grid, expected: Sequence[str]) -> int | None:
+    """Return the index of the row above the data with the most familiar names: two, or one such as ``text``."""
+    scores = {}
+    for index in _top_rows(grid):
+        if not any(is_familiar_name(cell, expected) for cell in grid[index]):
+            continue
+        cells = zip(grid[index], _repeats_below(grid, index), strict=True)
+        familiar = {cell for cell, n_repeats in cells if is_familiar_name(cell) and not n_repeats}
+        certain = {cell for cell in grid[index] if is_certain_name(cell, expected)}
+        if certain or len(familiar) > 1:
+            scores[index] = (len(familiar | certain), _count_filled(grid[index]))
+    return max(scores, key=scores.__getitem__, default=None)
 
 
-def _header_votes(row: list[str], below: Grid) -> int:
-    """Score a row above zero where it is unlike the rows below it, in the way that names are unlike values."""
-    cells = [cell for cell in row if cell]
-    if len(row) > 1 and cells == [str(number) for number in range(len(cells))]:
-        return _STRONG_VOTE  # pandas numbers columns that have no names.
-    if len(cells) < 2:
-        return 0
-    return sum(_cell_vote(cell, _column(below, position)) for position, cell in enumerate(row) if cell)
+def _top_rows(grid: Grid) -> Iterator[int]:
+    """Yield the indices of the first rows that hold something, as far as the first with a label."""
+    for index in islice((index for index, row in enumerate(grid) if any(row)), _MAX_ROWS_ABOVE):
+        yield index
+        if _has_label(grid, index):
+            return
 
 
-def _cell_vote(cell: str, values: list[str]) -> int:
-    if not values:
-        return 0
-    if sum(bool(NUMBER.fullmatch(value)) for value in values) >= 0.9 * len(values):
-        return -_STRONG_VOTE if re.fullmatch(r"[-+\d.,;| ]+|NA|\?", cell) else _STRONG_VOTE
-    if _is_category(cell, values):
-        return -2 * _STRONG_VOTE
-    singletons = sum(count == 1 for count in Counter(values).values())
-    if singletons <= 0.1 * len(values):
-        return 1
-    is_prose = sum(len(value) > 20 or " " in value for value in values) > len(values) / 2
-    if not is_prose or cell[-1] in "?:":  # A question may be a form's name for the column.
-        return 0
-    words = len(cell.split())
-    if words > 3 or len(cell) > 30 or cell[-1] in ".!。！":
-        return -1
-    mean_length = sum(map(len, values)) / len(values)
-    return int(words < 3 and 2 * len(cell) < mean_length)
+def _first_row(grid: Grid) -> int:
+    """Return the index of the row below the titles: the last that starts a block and may be a header, or the first."""
+    usual = _usual(map(_count_filled, filter(any, grid)))
+    starts = []
+    fullest = 0
+    for index in _top_rows(grid):
+        row = grid[index]
+        filled = _count_filled(row)
+        is_title = 2 * filled <= usual or (filled < usual and row[0].startswith(_COMMENT_MARKS))
+        is_title &= not is_familiar_name(row[-1])  # pandas leaves the name of its index empty.
+        if not is_title and (filled > fullest or _is_set_apart(grid, index)):
+            starts.append(index)
+        fullest = max(fullest, filled)
+    headers = [index for index in starts if _is_header(grid, index) is not False]
+    return (headers[-1:] or starts or list(_top_rows(grid)))[0]
 
 
-def _is_name(cell: str, values: list[str], expected: Sequence[str]) -> bool:
-    return is_certain_name(cell, expected) or (is_familiar_name(cell) and not _is_category(cell, values))
+def _is_set_apart(grid: Grid, index: int) -> bool:
+    return index > 0 and (not any(grid[index - 1]) or grid[index - 1][0].startswith(_COMMENT_MARKS))
 
 
-def _is_category(cell: str, values: list[str]) -> bool:
-    """Tell whether a cell is one of the few values that a column repeats."""
-    distinct = set(map(str.casefold, values))
-    return cell.casefold() in distinct and (len(distinct) < 10 or 2 * len(distinct) < len(values))
+def _is_header(grid: Grid, index: int) -> bool | None:
+    """Tell whether a row is unlike the rows below it, in the way that names are unlike values. None if it may be."""
+    names = list(filter(None, grid[index]))
+    if len(grid[index]) > 1 and names == list(map(str, range(len(names)))):
+        return True  # pandas numbers columns that have no names.
+    if any(_repeats_below(grid, index)):
+        return False
+    below = grid[index + 1 :]
+    columns = [(cell, values) for at, cell in enumerate(grid[index]) if cell and (values := _column(below, at))]
+    if above_numbers := [cell for cell, values in columns if all(map(_NUMERIC.fullmatch, values))]:
+        return not all(map(_NUMERIC.fullmatch, above_numbers))
+    if any(map(is_familiar_name, names)):
+        return True
+    if len(names) < 2 or not any(_stands_out(cell, values) for cell, values in columns):
+        return False
+    phrases = [cell for cell, values in columns if _is_phrase(cell, values)]
+    has_sentence = any(_ends_sentence(cell) and any(map(_ends_sentence, values)) for cell, values in columns)
+    if has_sentence or any(len(cell) > _MAX_NAME_LENGTH for cell in phrases):
+        return False
+    return None if phrases else True
 
 
-def _has_category(row: list[str], below: Grid) -> bool:
-    """Tell whether a row has what looks like a label."""
-    for position, cell in enumerate(row):
-        values = _column(below, position)
-        if values.count(cell) > 1 and _is_category(cell, values):
-            return True
-    return False
+def _stands_out(cell: str, values: list[str]) -> bool:
+    """Tell whether a cell is new above values that nearly all repeat, or a word or two above longer prose."""
+    n_single = sum(count == 1 for count in Counter(values).values())
+    is_brief = len(cell.split()) < _MAX_NAME_WORDS and 2 * len(cell) * len(values) < sum(map(len, values))
+    return 10 * n_single <= len(values) or (is_brief and any(" " in value for value in values))
+
+
+def _is_phrase(cell: str, values: list[str]) -> bool:
+    """Tell whether a cell has more words than a name, and is not a form's question above its answers."""
+    is_question = cell.endswith(("?", ":")) and 2 * sum(value.endswith("?") for value in values) < len(values)
+    return len(cell.split()) > _MAX_NAME_WORDS and not is_question
+
+
+def _ends_sentence(cell: str) -> bool:
+    return cell.endswith((".", "!", "。", "！"))
+
+
+def _has_label(grid: Grid, index: int) -> bool:
+    """Tell whether a row of several cells has one that comes twice more in its column."""
+    return _count_filled(grid[index]) > 1 and max(_repeats_below(grid, index)) > 1
+
+
+def _repeats_below(grid: Grid, index: int) -> list[int]:
+    """Count how often each cell of a row comes again in its column."""
+    row = grid[index]
+    below = [other for other in grid[index + 1 :] if other != row]  # Joined files repeat the header.
+    return [list(map(str.casefold, _column(below, at))).count(cell.casefold()) for at, cell in enumerate(row)]
+
+
+def _width_under(grid: Grid, header: int) -> int:
+    """Return the length of the header, or one more where R has numbered the rows in a column without a name."""
+    width = len(grid[header])
+    body = list(filter(any, grid[header + 1 :]))
+    is_numbered = len(body) > 1 and all(_used_length(row) == width + 1 and row[0].isdecimal() for row in body)
+    return width + is_numbered
 
 
 def _column(grid: Grid, position: int) -> list[str]:
@@ -266,9 +281,9 @@ def _count_filled(row: list[str]) -> int:
     return sum(map(bool, row))
 
 
-def _usual_filled(grid: Grid) -> int:
-    counts = Counter(map(_count_filled, grid))
-    return max(counts, key=lambda filled: (counts[filled], filled), default=0)
+def _usual(lengths: Iterable[int]) -> int:
+    counts = Counter(lengths)
+    return max(counts, key=lambda length: (counts[length], length), default=0)
 
 
 def _used_length(cells: list[Any]) -> int:
