@@ -41,7 +41,14 @@ MOVED = {
 _OLD_DEFAULTS: dict[str, dict[str, Any]] = {
     "TextClassifier": {"tokenizer": "default", "negation": False},
     "ConceptClassifier": {"max_terms": 40, "coherence": 1.0, "generations": 6},
-    "QueryClassifier": {"max_terms": 16, "population_size": 12, "generations": 30, "max_phrase": 2, "prefixes": True},
+    "QueryClassifier": {
+        "cv": 5,
+        "max_terms": 16,
+        "population_size": 12,
+        "generations": 30,
+        "max_phrase": 2,
+        "prefixes": True,
+    },
 }
 _QUOTED = re.compile(r'"[^"]*"')
 

@@ -127,8 +127,8 @@ class GivenRules:
     origin : Origin or None
     intercepts : dict
         Those that go with the rules' weights. A label whose rules have changed since has none.
-    thresholds : dict
-        Those of a multi-label model.
+    thresholds, typed_thresholds : dict
+        Those of a multi-label model, and those of them that a person has just set.
     optimism : tuple of Optimism
         That of the `origin`.
     had_words : bool
@@ -144,9 +144,10 @@ class GivenRules:
     optimism: tuple[Optimism, ...] = ()
     had_words: bool = False
     calibrations: dict[Label | None, Calibration] = field(default_factory=dict)
+    typed_thresholds: dict[Label, float] = field(default_factory=dict)
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update({"calibrations": {}} | state)  # Older pickles lack it.
+        vars(self).update({"calibrations": {}, "typed_thresholds": {}} | state)  # Older pickles lack them.
 
     def __repr__(self) -> str:
         return f"<GivenRules: {len(self.rules):,}>"
@@ -170,7 +171,7 @@ class GivenRules:
     def without_weights(self) -> Self:
         """Return the rules with all their weights left to be fitted."""
         rules = tuple(replace(entry, weights={}, typed=False) for entry in self.rules)
-        return replace(self, rules=rules, intercepts={}, thresholds={}, optimism=(), calibrations={})
+        return replace(self, rules=rules, intercepts={}, thresholds=self.typed_thresholds, optimism=(), calibrations={})
 
 
 def from_list(rules: Iterable[Any]) -> GivenRules:

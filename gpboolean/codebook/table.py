@@ -91,7 +91,8 @@ def read_codebook(path: str, delimiter: str | None = None) -> Codebook:
 
     entries = tuple(row.entry for row in rows)
     intercepts = _typed(rows, "intercept") if all(entry.typed for entry in entries) else {}
-    given = GivenRules(entries, intercepts=intercepts, thresholds=_typed(rows, "threshold"))
+    thresholds = _typed(rows, "threshold")
+    given = GivenRules(entries, intercepts=intercepts, thresholds=thresholds, typed_thresholds=thresholds)
     notice = (
         f"{path} has lost its column 'saved', which held the model's settings and errors. If it was fitted with such "
         "options as `stem`, `target` or `multi_label`, give them again."
@@ -125,6 +126,7 @@ def _from_model(rows: list[_Row], columns: list[str], saved: Saved) -> Codebook:
         origin=saved.origin,
         intercepts=intercepts,
         thresholds=saved.thresholds | kept | typed_thresholds,
+        typed_thresholds=typed_thresholds,
         optimism=tuple(optimism.values()),
         calibrations={label: own for row in rows if row.saved for label, own in row.saved.calibrations.items()},
     )

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import partial
 from inspect import signature
-from typing import Any, ClassVar, Self
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -18,7 +18,7 @@ from gpboolean.codebook.given import GivenRules
 from gpboolean.codebook.reading import as_given
 from gpboolean.corpus.corpus import Corpus
 from gpboolean.estimators.label_sets import choose_labels
-from gpboolean.estimators.parameters import Parameters, make_recipe, stated, with_inherited
+from gpboolean.estimators.parameters import Parameters, check_no_search, make_recipe, stated, with_inherited
 from gpboolean.estimators.task import BINARY_ADVICE, make_task
 from gpboolean.fitting.pipeline import fit_model
 from gpboolean.model.base import Model
@@ -26,7 +26,7 @@ from gpboolean.model.file import from_document
 from gpboolean.model.serialization import VERSION, to_document
 from gpboolean.search.search import Search
 from gpboolean.utils.arrays import Floats
-from gpboolean.utils.errors import InputError, notify, parameter
+from gpboolean.utils.errors import notify
 from gpboolean.utils.files import PathLike
 from gpboolean.utils.indicators import from_indicators, to_indicators
 from gpboolean.utils.labels import Label
@@ -41,8 +41,6 @@ class TextClassifier(ClassifierMixin, BaseEstimator):
     multi_label: bool
     target: Any
 
-    #: The parameters that only a search has a use for.
-    _search_params: ClassVar[tuple[str, ...]]
     _merges_labels = False
     #: The labels of the columns, if it was fitted to an indicator matrix.
     _columns: list[Label] | None = None
@@ -171,12 +169,8 @@ class TextClassifier(ClassifierMixin, BaseEstimator):
         params["multi_label"] = multi_label or self.multi_label or isinstance(self.target, list | tuple)
         if given is None:
             return params
-        searches = self.extend or any(entry.is_seed for entry in given.rules)
-        if not searches and (unused := [name for name in self._search_params if name in params]):
-            names = ", ".join(map(parameter, unused))
-            raise InputError(
-                f"Given rules are used as they are, with no search. Leave out {names}, or add `extend=True` to search."
-            )
+        if not (self.extend or any(entry.is_seed for entry in given.rules)):
+            check_no_search(params, self._search())
         if given.origin is None:
             return params
         inherited = with_inherited(params, given.origin, self._search())

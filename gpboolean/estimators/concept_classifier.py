@@ -74,8 +74,6 @@ class ConceptClassifier(TransformerMixin, TextClassifier):
         The fitted model as plain words and weights. ``model_.training`` has its training and held-out metrics.
     """
 
-    _search_params = ("n_rules", "max_terms", "coherence", "generations", "banned")
-
     def __init__(
         self,
         *,

@@ -16,6 +16,7 @@ from gpboolean.model.records import Options
 from gpboolean.search.query.search import AIMS
 from gpboolean.search.search import Search
 from gpboolean.utils.checks import check_integer
+from gpboolean.utils.errors import InputError, parameter
 from gpboolean.utils.labels import Label
 
 Parameters = dict[str, Any]
@@ -56,11 +57,27 @@ def with_inherited(given: Parameters, origin: Origin, search: type[Search]) -> P
         promise = origin.promise
         inherited |= {"beta": origin.beta} if promise is None else {f"min_{promise.figure}": promise.at_least}
 
+    if "search_params" in inherited:
+        overruled = {"n_components", *given}
+        inherited["search_params"] = {
+            name: value for name, value in inherited["search_params"].items() if name not in overruled
+        }
+
     merged = stated(inherited) | given | {"multi_label": given["multi_label"] or origin.multi_label}
     # A ban adds to the earlier ones.
     if "banned" in inherited and isinstance(given.get("banned"), list):
         merged["banned"] = list(dict.fromkeys([*inherited["banned"], *given["banned"]]))
     return merged
+
+
+def check_no_search(parameters: Parameters, search: type[Search]) -> None:
+    """Refuse the parameters that only a search has a use for."""
+    shared = {field.name for field in fields(Recipe)}
+    names = ["n_rules", *(name for name in _option_names(search) if name not in shared), "banned"]
+    if unused := ", ".join(parameter(name) for name in names if name in parameters):
+        raise InputError(
+            f"Given rules are used as they are, with no search. Leave out {unused}, or add `extend=True` to search."
+        )
 
 
 def make_recipe(parameters: Parameters, search: type[Search], given: GivenRules | None) -> Recipe:

@@ -39,8 +39,8 @@ class QueryClassifier(TextClassifier):
     min_recall, min_precision : float, optional
         In place of `beta`, a constraint on unseen documents: the query has the best precision at this recall, or the
         best recall at this precision. Cross-validation chooses the beta that meets it.
-    cv : int, default=5
-        The folds of the cross-validation.
+    cv : int, optional
+        The folds of the cross-validation; by default 5.
     holdout : bool, default=True
         Take held-out metrics from the folds. A constraint takes them anyway, and they never change the queries.
     population_size, generations : int, optional
@@ -62,8 +62,6 @@ class QueryClassifier(TextClassifier):
         The fitted model as plain data. ``model_.training.queries`` has each label's held-out metrics.
     """
 
-    _search_params = ("max_terms", "beta", "min_recall", "min_precision", "population_size", "generations", "banned")
-
     def __init__(
         self,
         *,
@@ -76,7 +74,7 @@ class QueryClassifier(TextClassifier):
         beta: float | None = None,
         min_recall: float | None = None,
         min_precision: float | None = None,
-        cv: int = 5,
+        cv: int | None = None,
         holdout: bool = True,
         population_size: int | None = None,
         generations: int | None = None,

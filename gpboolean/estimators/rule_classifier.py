@@ -79,8 +79,6 @@ class RuleClassifier(TextClassifier):
         The fitted model as plain data. ``model_.training`` has its training and held-out metrics.
     """
 
-    _search_params = ("n_rules", "max_terms", "population_size", "generations", "search_params", "banned")
-
     def __init__(
         self,
         *,

@@ -118,7 +118,10 @@ def make_task(
         class_weight=class_weight if multi_label else None,
         merges_labels=merges_labels,
     )
-    if weightless := [label for label, rows in data.positives.items() if not data.weights[rows].any()]:
+    factors = class_weight if isinstance(class_weight, dict) else {}
+    if weightless := [
+        label for label, rows in data.positives.items() if not (data.weights[rows].any() and factors.get(label, 1))
+    ]:
         raise InputError(f"The documents of {listing(weightless)} weigh nothing. Give them weight, or remove them.")
     if multi_label is None:
         single = [label for label, rows in data.positives.items() if np.ptp(data.duplicates[rows]) == 0]

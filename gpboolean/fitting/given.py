@@ -13,7 +13,7 @@ from gpboolean.export.targets import ENGINES
 from gpboolean.export.translator import expressible
 from gpboolean.fitting.recipe import Recipe
 from gpboolean.model.base import Model
-from gpboolean.model.records import Calibration, ModelRule
+from gpboolean.model.records import ModelRule
 from gpboolean.rules.term import Term
 from gpboolean.search.dataset import Dataset
 from gpboolean.search.rule_set import RuleSet
@@ -22,9 +22,6 @@ from gpboolean.search.term_matrix import TermMatrix
 from gpboolean.text.analyzer import Analyzer
 from gpboolean.utils.errors import InputError, counted, listing, notify
 from gpboolean.utils.labels import Label, speller
-
-# The options that change what the teacher learns from.
-_TEACHER_OPTIONS = ("search", "vectors", "stop_words", "max_phrase", "prefixes", "min_df")
 
 
 class Start(NamedTuple):
@@ -37,14 +34,11 @@ class Start(NamedTuple):
         What they were made from, in the same order.
     is_same_fit : bool
         Whether the documents, and the way that they are read, are those of the fit that the rules came from.
-    calibrations : dict
-        Those of that fit's teacher, if this one has the same.
     """
 
     rules: RuleSet
     given: GivenRules
     is_same_fit: bool
-    calibrations: dict[Label | None, Calibration]
 
 
 def check_given(recipe: Recipe, analyzer: Analyzer) -> None:
@@ -76,12 +70,9 @@ def check_given(recipe: Recipe, analyzer: Analyzer) -> None:
             raise entry.error(f"{tokenizer} cannot express this rule. Shorten it, or let each match have a term.")
 
 
-def make_start(data: Dataset, recipe: Recipe) -> Start:
+def make_start(given: GivenRules, data: Dataset, recipe: Recipe) -> Start:
     """Return the given rules with the weights that were typed or that still hold. The others are free."""
     kind = recipe.search.kind
-    given = recipe.given
-    if given is None:
-        return Start(RuleSet(kind, default_label=data.default_label), GivenRules(()), False, {})
     if given.had_words and not recipe.with_words:
         notify("The given model's single words are not kept. To learn them again, add `with_words=True`.")
     if given.origin is not None and (difference := _difference(given.origin, data, recipe)):
@@ -98,12 +89,11 @@ def make_start(data: Dataset, recipe: Recipe) -> Start:
         kind=kind,
         entries=tuple(_to_entry(entry, as_fitted, data, recipe) for entry, as_fitted in pairs),
         intercepts=given.intercepts if all(is_as_fitted) else {},
-        thresholds=given.thresholds,
+        # A threshold goes with the weights that it was chosen for.
+        thresholds=given.thresholds if recipe.extend or all(is_as_fitted) else given.typed_thresholds,
         default_label=_default_label(given, data, recipe),
     )
-    earlier = {} if given.origin is None else given.origin.options
-    is_same_teacher = all(earlier.get(name) == recipe.options.get(name) for name in _TEACHER_OPTIONS)
-    return Start(rules, given, all(is_as_fitted), given.calibrations if all(is_as_fitted) and is_same_teacher else {})
+    return Start(rules, given, all(is_as_fitted))
 
 
 def with_grown_seeds(start: Start, data: Dataset, search: Search) -> Start:
@@ -157,6 +147,10 @@ def given_notices(start: Start, fitted: RuleSet, data: Dataset) -> Iterator[str]
     counts = Counter((entry.label, entry.rule) for entry in start.rules.entries)
     if repeated := [str(rule) for (_, rule), count in counts.items() if count > 1]:
         yield f"Given more than once, so each copy counts: {listing(repeated)}."
+    earlier = start.given.origin and start.given.origin.vectors
+    used = data.terms.reading.vectors and data.terms.reading.vectors.name
+    if earlier and used and earlier != used:
+        yield f"The given concepts were made with the vectors {earlier!r}, and this fit used {used!r}. Set `vectors`."
     weighed = zip(start.given.rules, start.rules.is_free, fitted.entries, strict=False)
     if places := [given.place for given, is_free, entry in weighed if is_free and entry.weight < 0]:
         yield f"Beside the other rules, these count against their own label: {listing(places)}. Check their labels."
@@ -203,6 +197,7 @@ def _with_labels(given: GivenRules, data: Dataset) -> GivenRules:
         rules=tuple(entries),
         intercepts={spell(label): value for label, value in given.intercepts.items()},
         thresholds={spell(label): value for label, value in given.thresholds.items()},
+        typed_thresholds={spell(label): value for label, value in given.typed_thresholds.items()},
     )
 
 

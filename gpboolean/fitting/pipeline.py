@@ -11,6 +11,7 @@ import numpy as np
 from gpboolean.analysis.outcomes import outcomes_for_sets
 from gpboolean.analysis.statistics import with_training_metrics
 from gpboolean.analysis.warnings import GIVEN_RULES, NO_CONCEPT, NO_ROOM_FOR_UNLABELLED, findings, notify_all
+from gpboolean.codebook.given import GivenRules
 from gpboolean.corpus.corpus import Corpus
 from gpboolean.export.targets import ENGINES
 from gpboolean.export.translator import expressible
@@ -81,6 +82,7 @@ def fit_model(data: Dataset, recipe: Recipe, test: Corpus | None = None, unlabel
 
     # The model itself comes first, so that a deadline costs the held-out metrics first.
     with stop_at(Deadline.after(recipe.time_limit)):
+        # On a copy, whose matrix is freed before the folds read theirs.
         fit = _fit_to_all(data.read_as(reading), recipe)
         # Given rules may have been learned from any of the documents, so for them no fold is unseen.
         measures_folds = recipe.wants_metrics and test is None and recipe.given is None and len(fit.rules) > 0
@@ -110,6 +112,8 @@ def fit_model(data: Dataset, recipe: Recipe, test: Corpus | None = None, unlabel
 
 def _reading(data: Dataset, recipe: Recipe, unlabelled: list[str]) -> Reading:
     search = recipe.search
+    # Only votes need given terms in the matrix, to distil their weights.
+    given = () if recipe.given is None or search.kind.rules_stand_alone else recipe.given.rules
     n_classes = 2 if data.multi_label else len(data.labels)
     return Reading(
         params=recipe.term_params,
@@ -119,7 +123,7 @@ def _reading(data: Dataset, recipe: Recipe, unlabelled: list[str]) -> Reading:
             "prefixes": search.default_prefixes and "stem" not in recipe.term_params,
         },
         unlabelled=sample_unlabelled(unlabelled, data.texts, n_classes, search.seed),
-        required=tuple(term for entry in (recipe.given.rules if recipe.given else ()) for term in entry.rule.terms),
+        required=tuple(term for entry in given for term in entry.rule.terms),
         vectors=VectorSource(recipe.vectors, data.texts, search.n_jobs) if search.uses_vectors else None,
     )
 
@@ -135,10 +139,12 @@ def _learn(data: Dataset, start: RuleSet, recipe: Recipe) -> Finding:
 
 
 def _fit_to_all(data: Dataset, recipe: Recipe) -> _Fit:
-    start = make_start(data, recipe)
-    data = replace(data, calibrations=start.calibrations)
-    start = with_unlabelled_terms(with_grown_seeds(start, data, recipe.search), data)
-    rules, training, folds, n_folds = _learn(data, start.rules, recipe)
+    start = Start(RuleSet(recipe.search.kind, default_label=data.default_label), GivenRules(()), is_same_fit=False)
+    if recipe.given is not None:
+        start = make_start(recipe.given, data, recipe)
+        data = replace(data, calibrations=start.given.calibrations if start.is_same_fit else {})
+        start = with_unlabelled_terms(with_grown_seeds(start, data, recipe.search), data)
+    rules, training, folds, n_folds, _ = _learn(data, start.rules, recipe)
     _check_expressible(rules, data)
 
     n_refitted = len(start.rules) if recipe.with_words else int(start.rules.is_free.sum())
@@ -151,7 +157,7 @@ def _fit_to_all(data: Dataset, recipe: Recipe) -> _Fit:
         duplicates=count_duplicates(data.duplicates),
         given=len(start.rules),
         refitted=0 if rules.kind.rules_stand_alone else n_refitted,
-        calibrations=start.calibrations | training.calibrations,
+        calibrations=data.calibrations | training.calibrations,
     )
     # Nobody waits after stopping a search, and finding all the words again takes as long as learning their weights.
     measured = _thinned(data) if training.cut_short or rules.words else data

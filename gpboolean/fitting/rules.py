@@ -23,9 +23,11 @@ def fit_rules(data: Dataset, start: RuleSet, recipe: Recipe) -> Finding:
     else:
         finding = Finding(RuleSet(search.kind), search.describe(data, fixed))
     training = finding.training
-    if teacher := sample.fitted_teacher:
-        calibrations = {data.target_label: teacher.calibration} if teacher.calibration else {}
-        training = replace(training, cut_short=training.cut_short or teacher.cut_short, calibrations=calibrations)
+    teacher = sample.fitted_teacher
+    if teacher is not None and teacher.cut_short:
+        training = replace(training, cut_short=True)
+    if calibration := finding.teacher_calibration or (teacher and teacher.calibration):
+        training = replace(training, calibrations={data.target_label: sample.stamped(calibration)})
 
     found = finding.rules
     if found and not (start or training.cut_short or recipe.with_words):

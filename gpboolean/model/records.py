@@ -193,11 +193,16 @@ class Optimism:
 
 @dataclass(frozen=True)
 class Calibration:
-    """The scale and each class's shift that calibrate the teacher, and its mean log loss on unseen documents."""
+    """The scale and each class's shift that calibrate a teacher, and its mean log loss on unseen documents.
+
+    It holds for a teacher of the same documents, with as many `terms` and the same `vectors`.
+    """
 
     scale: float
     shifts: tuple[float, ...]
     loss: float
+    terms: int = 0
+    vectors: str | None = None
 
 
 @dataclass(frozen=True)

@@ -169,8 +169,11 @@ class Dataset:
     def binary(self, label: Label) -> Self:
         """Return one label of a multi-label dataset against the rest, on the same terms."""
         labels = (f"not {label}", label)
+        class_weight = self.class_weight
+        if isinstance(class_weight, dict):  # The rest may be spelled as another label is.
+            class_weight = {label: class_weight.get(label, 1)}
         y = self.has_label(label).astype(np.int64)
-        factors = class_weights(self.class_weight, labels, np.bincount(y, self.weights, minlength=2))
+        factors = class_weights(class_weight, labels, np.bincount(y, self.weights, minlength=2))
         label_sets = [(labels[0],), (label,)]
         return replace(
             self,
@@ -241,10 +244,15 @@ class Dataset:
             self.fitted_teacher = self._fit_teacher()
         return self.fitted_teacher
 
+    def stamped(self, calibration: Calibration) -> Calibration:
+        """Return a calibration with the record of what this dataset's teacher learns from."""
+        source = self.terms.reading.vectors
+        return replace(calibration, terms=self.terms.columns.n_offered, vectors=None if source is None else source.name)
+
     def _fit_teacher(self) -> Teacher:
         data = self.training_set()
         known = self.calibrations.get(self.target_label)
-        if known is not None and len(known.shifts) == len(self.labels):
+        if known is not None and known == self.stamped(known) and len(known.shifts) == len(self.labels):
             return calibrated_teacher(data, splits=()).calibrated(known)
         # The folds only measure the teacher, which no seed should change.
         splits = validation_splits(data, self.validation_folds(seed=0), VALIDATION_DOCUMENTS)

@@ -91,21 +91,22 @@ def make_distillation_set(
     random: np.random.Generator,
     given: FixedRules | None = None,
 ) -> DistillationSet:
-    """Make the set on the selected `terms`, which hold the `given` rules'. Without samples, labels stay hard."""
+    """Make the set on the selected `terms`, with the `given` rules' scores. Without samples, labels stay hard."""
     weights = effective_weights(data.weights)
+    columns = terms if given is None else np.union1d(terms, given.columns())
     documents, targets, weights = distil(
-        data.matrix, data.y, weights, teacher, terms, max_synthetic, random, soft_labels=max_synthetic > 0
+        data.matrix, data.y, weights, teacher, columns, max_synthetic, random, soft_labels=max_synthetic > 0
     )
     n_classes = len(targets)
-    empty_document = sparse.csr_matrix((1, len(terms)), dtype=np.float32)
+    empty_document = sparse.csr_matrix((1, len(columns)), dtype=np.float32)
     documents = sparse.vstack([documents, empty_document], format="csr")
     return DistillationSet(
-        inverted_index=InvertedIndex.from_matrix(documents),
+        inverted_index=InvertedIndex.from_matrix(documents if given is None else documents[:, np.isin(columns, terms)]),
         terms=terms,
         targets=np.hstack([targets, np.full((n_classes, 1), 1 / n_classes)]),
         weights=np.r_[weights, 0.0],
         y=data.y,
-        offsets=None if given is None else given.scores(documents, terms),
+        offsets=None if given is None else given.scores(documents, columns),
     )
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import ClassVar, NamedTuple
 
 from gpboolean.model.base import Model
-from gpboolean.model.records import Training
+from gpboolean.model.records import Calibration, Training
 from gpboolean.rules.rule import Rule
 from gpboolean.search.dataset import Dataset
 from gpboolean.search.rule_set import RuleSet
@@ -42,12 +42,15 @@ class Finding(NamedTuple):
         What it found on those of its own validation splits that there was time for.
     n_folds : int
         How many it set out to fit.
+    teacher_calibration : Calibration or None
+        What the teachers of its folds show, if it fitted its own.
     """
 
     rules: RuleSet
     training: Training
     folds: Sequence[OutOfFold] = ()
     n_folds: int = 0
+    teacher_calibration: Calibration | None = None
 
 
 @dataclass(frozen=True, kw_only=True)

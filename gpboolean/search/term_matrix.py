@@ -85,6 +85,11 @@ class Columns(NamedTuple):
     costs: Floats
     matrix: sparse.csr_matrix
 
+    @property
+    def n_offered(self) -> int:
+        """How many of the terms a search may use. The others may be rare, or banned."""
+        return len(self.vectorizer.terms_)
+
 
 class TermMatrix:
     """Finds terms in some texts. Datasets that label the same texts in other ways share one.

@@ -97,6 +97,39 @@ def test_a_new_ban_adds_to_the_old_one_and_another_limit_replaces_it():
     assert (new.model_.options["banned"], new.model_.options["max_terms"]) == (("parcel", "courier"), 12)
 
 
+@pytest.mark.parametrize("parameter", ["banned", "stop_words"])
+@pytest.mark.parametrize("command", COMMANDS)
+def test_a_search_does_not_take_a_forbidden_word_from_a_given_rule(command, parameter):
+    classifier = classifier_of(command, rules=["refund AND waa"], extend=True, target="billing", max_phrase=1)
+    added = words_of(classifier.set_params(**{parameter: ["refund"]}).fit(TEXTS, LABELS).model_.rules[1:])
+    assert "invoice" in added
+    assert "refund" not in added
+
+
+def test_a_given_option_wins_over_inherited_search_params():
+    old = RuleClassifier(search_params={"max_terms": 1, "passes": 1}, n_rules=1, random_state=0).fit(TEXTS, LABELS)
+    new = RuleClassifier(rules=old, extend=True, max_terms=5, random_state=0).fit(TEXTS, LABELS).model_
+    assert max(entry.rule.size for entry in new.rules) > 1
+    assert new.options["search_params"] == {"passes": 1}
+
+
+def test_thresholds_are_chosen_anew_with_the_weights_unless_they_were_typed(tmp_path):
+    old = RuleClassifier(multi_label=True, random_state=0).fit(*tagged_tickets()).model_
+    texts, tags = tagged_tickets(seed=1)
+    tags = [own * (row % 5 < 2) for row, own in enumerate(tags)]
+    path = edited(old, tmp_path / "book.csv", lambda rows: rows[0].update(threshold="0.9"))
+    new = RuleClassifier(rules=path, random_state=0).fit(texts, tags).model_
+    assert new.thresholds[0] == 0.9
+    assert new.predict(["parcel password"]).tolist() == [["delivery", "login"]]
+
+
+def test_other_vectors_get_a_notice_and_a_calibration_of_their_own(tmp_path):
+    path = edited(concepts(), tmp_path / "book.csv", strike_a_word)
+    with pytest.warns(Notice, match="made with the vectors 'Synonyms', and this fit used 'corpus'"):
+        new = ConceptClassifier(rules=path, vectors="corpus").fit(*reviews()).model_
+    assert new.training.calibrations[None].scale != concepts().training.calibrations[None].scale
+
+
 def test_another_search_inherits_the_terms_but_not_the_limits():
     old = RuleClassifier(banned=["parcel"], max_terms=1, random_state=0).fit(TEXTS, LABELS)
     options = classifier_of("concepts", rules=old).fit(TEXTS, LABELS).model_.options
@@ -165,3 +198,15 @@ def test_a_class_weight_may_name_a_label_that_is_too_rare_to_learn(command):
     assert classifier.classes_.tolist() == ["billing", "delivery", "login"]
     with pytest.raises(InputError, match="Unknown label 'rear'"):
         classifier.set_params(class_weight={"rear": 5}).fit(texts, tags)
+    with pytest.raises(InputError, match="'login' weigh nothing"):
+        classifier.set_params(class_weight={"login": 0}).fit(texts, tags)
+
+
+def test_a_tags_class_weight_is_not_that_of_another_tags_rest():
+    texts, tags = tagged_tickets()
+    tags = [[tag.replace("login", "not billing") for tag in own] for own in tags]
+    plain, weighted = (
+        RuleClassifier(multi_label=True, class_weight=weight, rules=["refund", "password"]).fit(texts, tags).model_
+        for weight in (None, {"not billing": 50})
+    )
+    assert plain.intercepts[0] == weighted.intercepts[0]

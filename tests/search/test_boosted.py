@@ -4,7 +4,7 @@ from gplearn.genetic import SymbolicTransformer
 from sklearn.utils.estimator_checks import check_estimator
 
 from gpboolean import BoostedTransformer, InputError, TermVectorizer
-from gpboolean.search.boosted import boosting
+from gpboolean.search.boosted import boosting, evolution
 from tests.samples import CUES, planted, tickets
 
 
@@ -135,3 +135,20 @@ def test_classes_that_tie_are_not_all_worked_out_for_every_rule(monkeypatch):
     assert len(search) >= classes
     # Two fits make eleven passes each, and a pass tries each class about twice.
     assert len(starts) < 3 * 22 * classes
+
+
+def test_the_rules_do_not_depend_on_what_fresh_buffers_hold(monkeypatch):
+    """The planted rule has the term of column 1, whose tree alone is easily hashed to 0."""
+    matrix, y = planted()
+    make_buffers = evolution._buffers_with
+
+    def rules(leftover):
+        def filled(*arguments):
+            buffers = make_buffers(*arguments)
+            buffers.cached_fitness[:] = leftover
+            return buffers
+
+        monkeypatch.setattr(evolution, "_buffers_with", filled)
+        return BoostedTransformer(random_state=0).fit(matrix, y | matrix[:, 1]).get_rules()
+
+    assert rules(1e9) == rules(-1e9)

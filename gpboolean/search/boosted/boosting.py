@@ -60,7 +60,7 @@ class Booster:
         self._penalties.word_penalty = penalty
         if problem.given is not None:
             for label in problem.rule_classes:
-                used = np.searchsorted(data.terms, problem.given.columns(label)).astype(np.int32)
+                used = np.flatnonzero(np.isin(data.terms, problem.given.columns(label))).astype(np.int32)
                 self._penalties.count_uses(label, used, 1)
         self._passes: list[GenerationDetails] = []
         self._mutations = mutation_table(problem.opcodes)

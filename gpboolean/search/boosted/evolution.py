@@ -154,7 +154,8 @@ def _fitness(
 
 @inlined
 def _tree_hash(tree: Tree) -> np.uint64:
-    key = np.uint64(len(tree))
+    # Above the nodes' bits, so that none cancels it. A hash of 0 would find an empty slot of the cache.
+    key = np.uint64(len(tree)) << np.uint64(32)
     for index in range(len(tree)):
         key = (key ^ (key >> np.uint64(29)) ^ np.uint32(tree[index])) * np.uint64(0x9E3779B97F4A7C15)
     return key

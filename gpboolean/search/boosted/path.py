@@ -30,9 +30,11 @@ def fit_candidates(
     random = np.random.default_rng(seed)
     data = problem.data.take(rows)
     teacher = fit_teacher(data, random)
-    terms = np.sort(teacher.rank_terms(data.matrix.getnnz(axis=0) / len(rows))[: _selected_term_count(problem)])
+    ranking = teacher.rank_terms(data.matrix.getnnz(axis=0) / len(rows))
+    terms = np.sort(ranking[ranking < problem.n_offered][: _selected_term_count(problem)])
     if problem.given is not None:
-        terms = np.union1d(terms, problem.given.columns())
+        given = problem.given.columns()
+        terms = np.union1d(terms, given[given < problem.n_offered])
 
     significant = None
     if alternatives:

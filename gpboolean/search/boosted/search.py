@@ -43,7 +43,9 @@ class BoostedSearch(Search):
         columns = data.terms.columns
         given = data.terms.bind(fixed, labels)
         splits = data.validation_folds(self.seed)
-        result = transformer.boost(columns.matrix, data.y, data.weights, columns.costs, splits, given)
+        result = transformer.boost(
+            columns.matrix, data.y, data.weights, columns.costs, splits, given, columns.n_offered
+        )
         if not (len(transformer) or fixed):
             raise nothing_found("rule", data)
 
@@ -54,12 +56,10 @@ class BoostedSearch(Search):
 
         own_labels = (data.labels[label] for label in transformer.feature_classes_)
         found = RuleSet.of(self.kind, transformer.rules_over(columns.terms), own_labels)
-        training = Training(self.name, len(data.y), seed=self.seed, cut_short=result.cut_short)
-        if calibration := result.teacher_calibration:
-            calibration = replace(calibration, shifts=calibration.shifts[order])
-            training = replace(training, calibrations={data.target_label: calibration})
+        calibration = result.teacher_calibration
         return Finding(
             rules=found.with_weights(labels, transformer.weights_, transformer.intercepts_),
-            training=training,
+            training=Training(self.name, len(data.y), seed=self.seed, cut_short=result.cut_short),
             folds=[OutOfFold(split, to_rule_set(model)) for split, model in result.folds],
+            teacher_calibration=calibration and replace(calibration, shifts=calibration.shifts[order]),
         )

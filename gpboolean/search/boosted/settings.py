@@ -53,9 +53,13 @@ SETTINGS = BoostedSettings()
 
 
 class Problem(NamedTuple):
-    """The data and parameters that the final and the validation fits share. The rules are to add to any `given`."""
+    """The data and parameters that the final and the validation fits share.
+
+    The rules use only the first `n_offered` terms, and are to add to any that are `given`.
+    """
 
     data: TrainingSet
+    n_offered: int
     rule_classes: list[int]
     n_rules: int
     max_terms: int

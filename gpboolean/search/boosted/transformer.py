@@ -137,7 +137,7 @@ class BoostedTransformer(RuleTransformer):
         splits : list of (train, test) indices, optional
             The validation splits to draw on. By default, stratified folds that keep equal rows together.
         """
-        result = self.boost(X, y, sample_weight, term_costs, splits, given=None)
+        result = self.boost(X, y, sample_weight, term_costs, splits)
         matrix = validate_data(self, X, accept_sparse="csr", reset=False)
         self.rehearsals_ = []
         for split, model in result.folds:
@@ -152,11 +152,15 @@ class BoostedTransformer(RuleTransformer):
         sample_weight: ArrayLike | None,
         term_costs: ArrayLike | None,
         splits: Iterable[Split] | None,
-        given: FixedRules | None,
+        given: FixedRules | None = None,
+        n_offered: int | None = None,
     ) -> Result:
-        """Do as `fit`, for features that add to any `given` rules, and return what the validation fits found too."""
+        """Do as `fit`, and return what the validation fits found too.
+
+        The features add to any `given` rules, and use only the first `n_offered` columns.
+        """
         data = self._validate(X, y, sample_weight)
-        problem = self._make_problem(data, term_costs)._replace(given=given)
+        problem = self._make_problem(data, term_costs, n_offered or self.n_features_in_)._replace(given=given)
         seed = int(self._make_generator().integers(2**31))
         if splits is None:
             row_hashes = data.matrix @ np.random.default_rng(0).random(self.n_features_in_)
@@ -187,7 +191,7 @@ class BoostedTransformer(RuleTransformer):
         if OR not in functions:
             raise InputError("`function_set` must have 'or', since rules start as OR-lists.")
 
-    def _make_problem(self, data: TrainingSet, term_costs: ArrayLike | None) -> Problem:
+    def _make_problem(self, data: TrainingSet, term_costs: ArrayLike | None, n_offered: int) -> Problem:
         costs = data.term_costs if term_costs is None else np.asarray(term_costs, dtype=float)
         if costs.shape != (self.n_features_in_,) or not (np.isfinite(costs) & (costs > 0)).all():
             raise InputError(f"`term_costs` must be {self.n_features_in_} positive numbers, one for each column.")
@@ -200,6 +204,7 @@ class BoostedTransformer(RuleTransformer):
         penalty_scale = min(1.0, effective_weights(weights).sum() / SETTINGS.documents_for_full_penalty) ** 2
         return Problem(
             data=data._replace(weights=weights / weights.max(), term_costs=costs),
+            n_offered=n_offered,
             rule_classes=rule_classes,
             n_rules=int(self.n_components or default_rule_count(len(rule_classes))),
             max_terms=int(self.max_terms),

@@ -49,6 +49,7 @@ def select_candidates(problem: Problem, teacher: Teacher, families: Ids) -> dict
     # A phrase must add something to its words, so it is not credited with their weight.
     effects = np.where(phrases[:, None], weights, family_weights(problem.matrix, families, weights))
     effects[_are_fragments(problem.terms)] = 0
+    effects[problem.n_offered or len(effects) :] = 0
     hessians = _hessians(problem, teacher)
     count = max(SETTINGS.candidates, SETTINGS.candidates_per_concept * problem.n_concepts) // len(problem.rule_classes)
     evidence = Evidence(problem)

@@ -90,6 +90,7 @@ class ConceptSearch(Search):
             generations=int(self.generations),
             coherence=float(self.coherence),
             given=data.terms.bind(fixed, data.labels),
+            n_offered=columns.n_offered,
         )
 
 

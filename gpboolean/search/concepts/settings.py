@@ -82,7 +82,7 @@ class Problem(NamedTuple):
 
     Rows of `matrix` beyond the length of `y` are unlabelled, and its columns are the `terms`. Only the
     `rule_classes` get concepts. `coherence` multiplies the incoherence penalty. The concepts are to add to any that are
-    `given`.
+    `given`, and use only the first `n_offered` terms.
     """
 
     matrix: sparse.csr_matrix
@@ -98,3 +98,4 @@ class Problem(NamedTuple):
     generations: int
     coherence: float = 1.0
     given: FixedRules | None = None
+    n_offered: int | None = None
