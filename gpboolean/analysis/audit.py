@@ -24,7 +24,6 @@ from gpboolean.model.base import Model, RuleValues
 from gpboolean.model.records import ModelRule
 from gpboolean.rules.term import Term
 from gpboolean.text.offsets import Span
-from gpboolean.text.presence import Presence
 from gpboolean.text.spans import Locator
 from gpboolean.text.token_table import BATCH_DOCUMENTS
 from gpboolean.utils.arrays import Flags, Floats
@@ -138,15 +137,50 @@ class Audit:
 
     @cached_property
     def curve(self) -> list[CurvePoint]:
-        """Accuracy against the number of rules."""
-        return _accuracy_curve(self.saved, self.outcomes)
+        """The accuracy as rules are added, the strongest first.
+
+        Nothing is fitted again, and the order comes from the training statistics alone. Unless rules stand alone, one
+        that is left out adds its mean contribution, so that the balance between the labels stays as it was.
+        """
+        model = self.saved
+        outcomes = self.outcomes
+        order = np.argsort([-_strength(entry) for entry in model.rules], kind="stable")
+        sizes = np.unique(np.linspace(0, len(order), _MAX_CURVE_POINTS).round().astype(int)).tolist()
+        imputed = np.zeros(len(order)) if model.rules_stand_alone else _mean_values(model, outcomes.fired)
+        hits = dict.fromkeys(sizes, 0)
+        for start in range(0, len(outcomes.texts), BATCH_DOCUMENTS):
+            batch = slice(start, start + BATCH_DOCUMENTS)
+            values = outcomes.fired[batch]
+            truth = _truth_table(model, outcomes.sets[batch])
+            scores = model.word_scores(outcomes.texts[batch]) + model.intercepts
+            for previous_size, size in pairwise([0, *sizes]):
+                for rule in order[previous_size:size]:
+                    rows = np.flatnonzero(values[:, rule])
+                    scores[rows] = model.combine(scores[rows], np.outer(values[rows, rule], model.weights[rule]))
+                left_out = order[size:]
+                hits[size] += _count_right(model, scores + imputed[left_out] @ model.weights[left_out], truth)
+        return [CurvePoint(size, hits[size] / len(outcomes.texts)) for size in sizes]
 
     @cached_property
     def group_terms(self) -> list[GroupTerm]:
         """The terms that come almost wholly from one group, the commonest first."""
         if self.groups is None:
             return []
-        return _find_group_terms(self.saved, self.outcomes.presence, self.groups)
+        presence = self.outcomes.presence
+        code_of = {name: code for code, name in enumerate(dict.fromkeys(self.groups))}
+        names = list(code_of)
+        codes = np.array([code_of[group] for group in self.groups])
+        group_shares = (np.bincount(codes) / len(codes)).tolist()
+        flagged = []
+        for term, bits in presence.bits.items():
+            counts = np.bincount(codes[presence.flags(bits)], minlength=1)
+            top = int(counts.argmax())
+            in_group = int(counts[top])
+            documents = int(counts.sum())
+            if _is_concentrated(in_group, documents, group_shares[top]):
+                rules = tuple(index for index, entry in enumerate(self.saved.rules) if term in entry.rule.terms)
+                flagged.append(GroupTerm(term, names[top], documents, in_group / documents, group_shares[top], rules))
+        return sorted(flagged, key=lambda found: -found.documents)
 
     def term_precisions(self, index: int) -> dict[Term, float | None]:
         """Return a rule's precision on the documents that have each of its terms."""
@@ -196,6 +230,8 @@ class Audit:
 
 def audit(model: Model, texts: Iterable[str], labels: Sequence[Any], groups: Sequence[Hashable] | None = None) -> Audit:
     """Apply a model to labelled texts, and keep what is needed to look into it."""
+    if groups is not None and len(groups) != len(labels):
+        raise InputError(f"There are {len(labels):,} texts but {len(groups):,} groups. Give one for each text.")
     return Audit(model, predict_outcomes(model, texts, labels), groups)
 
 
@@ -205,30 +241,6 @@ def are_training_texts(model: Model, texts: Sequence[str]) -> bool | None:
     if len(texts) != training.documents:
         return False
     return None if training.fingerprint is None else training.fingerprint.has_texts(texts)
-
-
-def _accuracy_curve(model: Model, outcomes: Outcomes) -> list[CurvePoint]:
-    """Measure the accuracy as rules are added, the strongest first.
-
-    Nothing is fitted again, and the order comes from the training statistics alone. Unless rules stand alone, one that
-    is left out adds its mean contribution, so that the balance between the labels stays as it was.
-    """
-    order = np.argsort([-_strength(entry) for entry in model.rules], kind="stable")
-    sizes = np.unique(np.linspace(0, len(order), _MAX_CURVE_POINTS).round().astype(int)).tolist()
-    imputed = np.zeros(len(order)) if model.rules_stand_alone else _mean_values(model, outcomes.fired)
-    hits = dict.fromkeys(sizes, 0)
-    for start in range(0, len(outcomes.texts), BATCH_DOCUMENTS):
-        batch = slice(start, start + BATCH_DOCUMENTS)
-        values = outcomes.fired[batch]
-        truth = _truth_table(model, outcomes.sets[batch])
-        scores = model.word_scores(outcomes.texts[batch]) + model.intercepts
-        for previous_size, size in pairwise([0, *sizes]):
-            for rule in order[previous_size:size]:
-                rows = np.flatnonzero(values[:, rule])
-                scores[rows] = model.combine(scores[rows], np.outer(values[rows, rule], model.weights[rule]))
-            left_out = order[size:]
-            hits[size] += _count_right(model, scores + imputed[left_out] @ model.weights[left_out], truth)
-    return [CurvePoint(size, hits[size] / len(outcomes.texts)) for size in sizes]
 
 
 def _count_right(model: Model, scores: Floats, truth: Flags) -> int:
@@ -261,25 +273,6 @@ def _truth_table(model: Model, sets: list[tuple[Label, ...]]) -> Flags:
     options = [*model.labels, model.unmatched_label]
     rows = {labels: [option in labels for option in options] for labels in set(sets)}
     return np.array([rows[labels] for labels in sets])
-
-
-def _find_group_terms(model: Model, presence: Presence, groups: Sequence[Hashable]) -> list[GroupTerm]:
-    if len(groups) != presence.documents:
-        raise InputError(f"There are {presence.documents:,} texts but {len(groups):,} groups. Give one for each text.")
-    names = list(dict.fromkeys(groups))
-    code_of = {name: code for code, name in enumerate(names)}
-    codes = np.array([code_of[group] for group in groups])
-    group_shares = (np.bincount(codes) / len(codes)).tolist()
-    flagged = []
-    for term, bits in presence.bits.items():
-        counts = np.bincount(codes[presence.flags(bits)], minlength=1)
-        top = int(counts.argmax())
-        in_group = int(counts[top])
-        documents = int(counts.sum())
-        if _is_concentrated(in_group, documents, group_shares[top]):
-            rules = tuple(index for index, entry in enumerate(model.rules) if term in entry.rule.terms)
-            flagged.append(GroupTerm(term, names[top], documents, in_group / documents, group_shares[top], rules))
-    return sorted(flagged, key=lambda found: -found.documents)
 
 
 def _is_concentrated(in_group: int, documents: int, group_share: float) -> bool:

@@ -1,7 +1,7 @@
 """What changed between two models: their rules, their weights, and the labels that they give."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
@@ -17,6 +17,8 @@ from gpboolean.validation.metrics import Scores, label_order
 
 # Two rules of a label are one that changed if they share this much of the shorter's terms.
 _MIN_SHARED_TERMS = 0.5
+
+_Speller = Callable[[Label], Label]
 
 
 @dataclass(frozen=True)
@@ -128,43 +130,33 @@ def diff_models(
     """
     old = as_model(old)
     new = as_model(new)
-    spell = _Speller(new.labels)
+    # Labels are spelled as in the new model, so that 1 from a workbook is the "1" of a CSV file.
+    spell = speller(new.labels)
     old_labels = list(map(spell, old.labels))
     changes = [_rule_change(old, new, *pair, spell) for pair in _pair_rules(old.rules, new.rules)]
     old_terms = _all_terms(old)
     new_terms = _all_terms(new)
+    settings = _moved(_settings(old), _settings(new))
+    if old.words != new.words:
+        settings["weighted_single_words"] = Change(*(len(one.words.words) if one.words else 0 for one in (old, new)))
     labels, _ = from_indicators(labels)
     on_documents = {} if texts is None else _compare_documents(old, new, as_texts(texts), labels, spell)
     return ModelDiff(
         labels_added=[label for label in new.labels if label not in old_labels],
         labels_removed=[label for label in old_labels if label not in new.labels],
-        settings=_moved(_settings(old), _settings(new)) | _word_weights(old, new),
+        settings=settings,
         rules=[change for change in changes if change is not None],
         unchanged=changes.count(None),
         terms_added=[term for term in new_terms if term not in old_terms],
         terms_removed=[term for term in old_terms if term not in new_terms],
-        intercepts=_moved(spell.keys(old.label_intercepts), new.label_intercepts),
-        thresholds=_moved(spell.keys(old.label_thresholds), new.label_thresholds),
+        intercepts=_moved(old.label_intercepts, new.label_intercepts, spell),
+        thresholds=_moved(old.label_thresholds, new.label_thresholds, spell),
         **on_documents,
     )
 
 
-class _Speller:
-    """Spells labels as the new model does, so that 1 from a workbook is the "1" of a CSV file."""
-
-    def __init__(self, labels: Iterable[Label]) -> None:
-        self._spell = speller(labels)
-
-    def __call__(self, label: Any) -> Any:
-        if isinstance(label, list):
-            return sorted(map(self, label), key=label_order)
-        return None if label is None else self._spell(label)
-
-    def keys(self, values: dict[Label, float]) -> dict[Label, float]:
-        return {self(label): value for label, value in values.items()}
-
-
-def _moved(old: dict[Any, Any], new: dict[Any, Any]) -> dict[Any, Change]:
+def _moved(old: dict[Any, Any], new: dict[Any, Any], spell: _Speller = str) -> dict[Any, Change]:
+    old = {spell(key): value for key, value in old.items()}
     return {key: Change(old.get(key), new.get(key)) for key in old | new if old.get(key) != new.get(key)}
 
 
@@ -180,11 +172,6 @@ def _settings(model: Model) -> dict[str, Any]:
         "min_confidence": model.min_confidence,
         "training_documents": model.training.documents,
     }
-
-
-def _word_weights(old: Model, new: Model) -> dict[str, Change]:
-    counts = (len(model.words.words) if model.words else 0 for model in (old, new))
-    return {} if old.words == new.words else {"weighted_single_words": Change(*counts)}
 
 
 def _all_terms(model: Model) -> dict[Term, None]:
@@ -237,7 +224,7 @@ def _rule_change(old: Model, new: Model, earlier: int | None, later: int | None,
         rule=Change(before and before.rule, after and after.rule),
         terms_added=tuple(term for term in new_terms if term not in old_terms),
         terms_removed=tuple(term for term in old_terms if term not in new_terms),
-        weights=_moved(spell.keys(before.weights) if before else {}, after.weights if after else {}),
+        weights=_moved(before.weights if before else {}, after.weights if after else {}, spell),
     )
     is_same = all(part.old == part.new for part in (change.label, change.name, change.rule)) and not change.weights
     return None if is_same else change
@@ -253,7 +240,7 @@ def _compare_documents(
     before, after = (_Predictions(model, texts, labels, tags, spell) for model in (old, new))
     changed = []
     for row, (first, second) in enumerate(zip(before.predicted, after.predicted, strict=True)):
-        if _as_set(spell(first)) == _as_set(second):
+        if set(map(spell, _as_set(first))) == _as_set(second):
             continue
         if labels is None:
             changed.append(DocumentChange(row, first, second, None, None))
@@ -277,7 +264,7 @@ class _Predictions:
     ) -> None:
         self.predicted, self._confidences = model.answers(texts, model.transform(texts), model.min_confidence)
         if model.multi_label:
-            self.predicted = [spell(own) for own in self.predicted]
+            self.predicted = [own and sorted(map(spell, own), key=label_order) for own in self.predicted]
             model = replace(model, labels=tags)
         self._model = model
         self.sets = [] if labels is None else label_sets(model, labels)

@@ -143,9 +143,12 @@ def score_predictions(
     tags: Sequence[Label] | None,
 ) -> Scores:
     """Score single labels, or else lists of these `tags`."""
-    if tags is None:
-        return score(single_truth(sets, predicted), predicted, confidences)
-    return score_sets(sets, predicted, tags, confidences)
+    if tags is not None:
+        return score_sets(sets, predicted, tags, confidences)
+    # A document counts under the predicted label if it has that, and otherwise under its first.
+    pairs = zip(sets, predicted, strict=True)
+    truth = [label if label in labels else next(iter(labels), UNLABELLED) for labels, label in pairs]
+    return score(truth, predicted, confidences)
 
 
 def label_sets(model: Model, labels: Sequence[Any]) -> list[tuple[Label, ...]]:
@@ -173,14 +176,3 @@ def label_sets(model: Model, labels: Sequence[Any]) -> list[tuple[Label, ...]]:
         return [tuple(label for label in respelled[entry] if label in known) for entry in entries]
     notify_all(label_warnings(model.labels, model.target, found))
     return [respelled[entry] for entry in entries]
-
-
-def single_truth(sets: Sequence[tuple[Label, ...]], predicted: Sequence[Label | None]) -> list[Label]:
-    """Choose one true label a document: the predicted one if it is among its labels, and otherwise the first."""
-    truth = []
-    for labels, label in zip(sets, predicted, strict=True):
-        if label is not None and label in labels:
-            truth.append(label)
-        else:
-            truth.append(labels[0] if labels else UNLABELLED)
-    return truth

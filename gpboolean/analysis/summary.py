@@ -50,8 +50,8 @@ class Summary:
 
     Attributes
     ----------
-    findings, caveats : list of str
-        What is wrong with the model, its data or its metrics; and the limits of what was asked for.
+    warnings : list of str
+        Every warning about the model and its saved metrics.
     source : str
         What the model was learned from.
     given : str or None
@@ -75,8 +75,7 @@ class Summary:
         The intercept of each label that can be predicted although it has no rule of its own.
     """
 
-    findings: list[str]
-    caveats: list[str]
+    warnings: list[str]
     source: str
     given: str | None
     words: str | None
@@ -96,11 +95,6 @@ class Summary:
     #: What goes before `starts_without_rule`.
     without_rule_title: ClassVar = "Labels with no rule of their own, and their intercepts"
 
-    @property
-    def warnings(self) -> list[str]:
-        """Every warning about the model and its saved metrics."""
-        return self.findings + self.caveats
-
 
 def summarise(model: Model) -> Summary:
     """Write a model's `Summary`."""
@@ -111,8 +105,7 @@ def summarise(model: Model) -> Summary:
     with_rule = {entry.label for entry in rules}
     stability = "Stability is how often its terms kept their evidence when the same documents were resampled."
     return Summary(
-        findings=list(findings(model)),
-        caveats=list(caveats(model)),
+        warnings=[*findings(model), *caveats(model)],
         source=_source_phrase(training),
         given=_given_sentence(training, len(rules)),
         words=f"{counted(len(words.words), words.noun)} vote as well, and are not shown." if words else None,

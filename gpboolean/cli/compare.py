@@ -6,7 +6,7 @@ from dataclasses import asdict, replace
 from gpboolean.cli.concepts import add_vectors_argument
 from gpboolean.cli.data import add_data_arguments, read_data
 from gpboolean.cli.messages import with_flags
-from gpboolean.cli.scheduler import add_scheduler_argument, on_scheduler
+from gpboolean.cli.scheduler import add_scheduler_argument
 from gpboolean.utils.checks import check_integer
 from gpboolean.utils.progress import announce_compiling
 
@@ -38,7 +38,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_data_arguments(parser)
 
 
-@on_scheduler
 def run(arguments: argparse.Namespace) -> None:
     """Compare the methods on DATA, and print the table or its JSON."""
     check_integer("seed", arguments.seed, 0, _MAX_SEED)

@@ -14,7 +14,6 @@ from gpboolean.cli.learning import (
     read_corpora,
 )
 from gpboolean.cli.report import add_display_arguments
-from gpboolean.cli.scheduler import on_scheduler
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -40,7 +39,6 @@ def add_vectors_argument(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--vectors", metavar="NAME|FOLDER|corpus", help=summary)
 
 
-@on_scheduler
 def run(arguments: argparse.Namespace) -> None:
     """Run the command."""
     params = learning_params(arguments, *arguments.unlabelled or ())
@@ -49,16 +47,4 @@ def run(arguments: argparse.Namespace) -> None:
 
     from gpboolean.estimators.concept_classifier import ConceptClassifier
 
-    classifier = ConceptClassifier(
-        n_rules=arguments.rules,
-        vectors=arguments.vectors,
-        coherence=arguments.coherence,
-        class_weight=arguments.class_weight,
-        min_confidence=arguments.min_confidence,
-        **params,
-    )
-    learn_and_report(
-        lambda: classifier.fit(corpus.texts, corpus.labels, None, corpus.groups, test, unlabelled).model_,
-        corpus,
-        arguments,
-    )
+    learn_and_report(ConceptClassifier(), params, corpus, arguments, test=test, unlabelled=unlabelled)

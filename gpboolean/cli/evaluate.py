@@ -29,6 +29,6 @@ def run(arguments: argparse.Namespace) -> None:
     audit = audit_data(model, arguments)
     warnings = warnings_with_flags(model, audit)
     if arguments.json:
-        show_json(evaluation_as_json(model, audit.outcomes, arguments.min_confidence, warnings))
+        show_json(evaluation_as_json(audit, arguments.min_confidence, warnings))
     else:
-        show(evaluation_report(model, audit.outcomes, arguments.min_confidence, warnings))
+        show(evaluation_report(audit, arguments.min_confidence, warnings))

@@ -1,7 +1,6 @@
 """Learn rules from labelled texts and print the report."""
 
 import argparse
-from typing import Any
 
 from gpboolean.cli.learning import (
     add_learning_arguments,
@@ -11,7 +10,6 @@ from gpboolean.cli.learning import (
     read_corpora,
 )
 from gpboolean.cli.report import add_display_arguments
-from gpboolean.cli.scheduler import on_scheduler
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -31,27 +29,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_learning_arguments(parser)
 
 
-@on_scheduler
 def run(arguments: argparse.Namespace) -> None:
     """Run the command."""
-    params = learning_params(arguments) | _search_params(arguments)
+    params = learning_params(arguments)
     corpus, test = read_corpora(arguments)
 
     from gpboolean.estimators.rule_classifier import RuleClassifier
 
-    classifier = RuleClassifier(**params)
-    learn_and_report(
-        lambda: classifier.fit(corpus.texts, corpus.labels, groups=corpus.groups, test=test).model_, corpus, arguments
-    )
-
-
-def _search_params(arguments: argparse.Namespace) -> dict[str, Any]:
-    return {
-        "search": arguments.search,
-        "n_rules": arguments.rules,
-        "with_words": arguments.with_words,
-        "class_weight": arguments.class_weight,
-        "min_confidence": arguments.min_confidence,
-        "fitness": arguments.fitness,
-        "engine": arguments.engine,
-    }
+    learn_and_report(RuleClassifier(), params, corpus, arguments, test=test)

@@ -1,17 +1,20 @@
-"""What the commands that learn a model share: options, reading and saving."""
+"""What the commands that learn a model share: options, reading and saving.
+
+A flag reaches the classifier's parameter of the same name, or of the name in `gpboolean.cli.messages.RENAMED`.
+"""
 
 import argparse
-from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from gpboolean.cli.data import add_data_arguments, read_data
 from gpboolean.cli.interrupts import Interrupts
-from gpboolean.cli.messages import tell
-from gpboolean.cli.option_types import read_text, share
+from gpboolean.cli.messages import flag_of, tell
+from gpboolean.cli.option_types import share
 from gpboolean.cli.report import print_report, skip_repeated_notices
 from gpboolean.cli.scheduler import add_scheduler_argument
+from gpboolean.corpus.files import decode
 from gpboolean.export.targets import WITH_TOKENIZER
 from gpboolean.utils.checks import check_integer, check_number
 from gpboolean.utils.errors import InputError, notify
@@ -64,7 +67,7 @@ def add_vote_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def learning_params(arguments: argparse.Namespace, *inputs: str | None) -> dict[str, Any]:
-    """Check the shared options, and return those that were given as a classifier's parameters.
+    """Check the shared options, and return the classifier's parameters that are not simply their flag's value.
 
     `inputs` are further files that the model must not overwrite.
     """
@@ -82,28 +85,15 @@ def learning_params(arguments: argparse.Namespace, *inputs: str | None) -> dict[
 
         given = read_rules(arguments.from_rules)
     is_multi_label = arguments.multi_label or bool(given and given.origin and given.origin.multi_label)
-    params = {
+    return {
         "target": _target(arguments.target, is_multi_label),
-        "multi_label": arguments.multi_label,
         "rules": given,
-        "extend": arguments.extend,
-        "cv": arguments.folds,
         "holdout": not arguments.no_holdout,
-        "max_terms": arguments.max_terms,
-        "population_size": getattr(arguments, "population", None),
-        "generations": arguments.generations,
         "tokenizer": arguments.for_engine or arguments.tokenizer,
         "stem": arguments.stem and arguments.stem.lower(),
-        "negation": arguments.negation,
-        "max_phrase": arguments.max_phrase,
-        "prefixes": arguments.prefixes,
-        "min_df": arguments.min_df,
         "stop_words": _stop_words(arguments.stop_words),
-        "banned": arguments.ban,
-        "n_jobs": arguments.jobs,
-        "random_state": arguments.seed,
+        "time_limit": None,  # `Interrupts` keeps the time.
     }
-    return {name: value for name, value in params.items() if value is not None}
 
 
 def read_corpora(arguments: argparse.Namespace, *, keep_unlabelled: bool = False) -> tuple["Corpus", "Corpus | None"]:
@@ -115,15 +105,23 @@ def read_corpora(arguments: argparse.Namespace, *, keep_unlabelled: bool = False
     return corpus, test
 
 
-def learn_and_report(learn: Callable[[], "Model"], corpus: "Corpus", arguments: argparse.Namespace) -> None:
-    """Learn a model, with progress and within the time limit; then save it and print its report."""
+def learn_and_report(
+    classifier: Any, params: dict[str, Any], corpus: "Corpus", arguments: argparse.Namespace, **fit_params: Any
+) -> None:
+    """Fit a classifier, with progress and within the time limit; then save its model and print the report.
+
+    It gets the `params` from `learning_params`, and each of its other parameters from the flag for it.
+    """
     from gpboolean.report.progress import progress_bars
 
+    by_flag = {"--" + name.replace("_", "-"): value for name, value in vars(arguments).items()}
+    params = {name: by_flag.get(flag_of(name)) for name in classifier.get_params()} | params
+    classifier.set_params(**{name: value for name, value in params.items() if value is not None})
     skip_repeated_notices(arguments)
     interrupts = Interrupts(arguments.time_limit, arguments.output)
     with interrupts.deferred():
         with progress_bars(), interrupts.learning():
-            model = learn()
+            model = classifier.fit(corpus.texts, corpus.labels, groups=corpus.groups, **fit_params).model_
         _save(model, corpus, arguments.output)
         print_report(model, None, arguments)
 
@@ -141,7 +139,7 @@ def _stop_words(name: str | None) -> str | list[str] | None:
     if name is None or name == "english":
         return name
     if Path(name).exists() and not Path(name).is_dir():
-        return read_text(name).split()
+        return decode(Path(name).read_bytes(), name).split()
     if name.lower() == "english":
         return "english"
     raise InputError(f"There is no file {name}. Give --stop-words a file with a word on each line, or english.")

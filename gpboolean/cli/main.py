@@ -6,10 +6,12 @@ import os
 import sys
 import warnings
 from collections.abc import Callable, Sequence
+from contextlib import nullcontext
 from importlib import import_module
 from typing import Any, NoReturn
 
 from gpboolean.cli.messages import tell, with_flags
+from gpboolean.cli.scheduler import on_scheduler
 from gpboolean.utils.errors import InputError, Notice, notify
 
 # Each is a module here with `add_arguments` and `run`. They import the library inside `run`, to keep --help quick.
@@ -65,7 +67,7 @@ class _Version(argparse.Action):
         parser.exit()
 
 
-def build_parser(names: Sequence[str] = COMMANDS) -> argparse.ArgumentParser:
+def _build_parser(names: Sequence[str]) -> argparse.ArgumentParser:
     """Return the parser of a command line that has these commands."""
     parser = _Parser(
         prog="gpboolean",
@@ -103,7 +105,8 @@ def run_as_command(work: Callable[[], None]) -> int:
     except KeyboardInterrupt:
         return INTERRUPTED
     except BrokenPipeError:
-        _discard_output()
+        # Python flushes standard output once more as it exits, and would complain of the closed pipe.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return CLOSED_PIPE
     except OSError as error:
         _tell("error", f"{error.filename or 'Input or output failed'}: {error.strerror or error}.")
@@ -121,20 +124,17 @@ def _set_encodings() -> None:
 
 def _run(argv: Sequence[str]) -> None:
     named = [name for name in argv[:1] if name in COMMANDS]
-    parser = build_parser(named or COMMANDS)  # A command does not wait for the other commands' imports.
+    parser = _build_parser(named or COMMANDS)  # A command does not wait for the other commands' imports.
     arguments, unrecognized = parser.parse_known_args(argv)
     if unrecognized:  # argparse would point to the top help, which lists no command's options.
         command = " ".join([parser.prog, *named])
         raise InputError(f"Unrecognized arguments: {' '.join(unrecognized)}. See '{command} --help'.")
     if "run" in arguments:
-        arguments.run(arguments)
+        scheduler = getattr(arguments, "scheduler", None)
+        with nullcontext() if scheduler is None else on_scheduler(scheduler):
+            arguments.run(arguments)
     else:
         parser.print_help()
-
-
-def _discard_output() -> None:
-    """Python flushes standard output once more as it exits, and would complain of the closed pipe."""
-    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
 def _show_warning(message: object, category: type, *_: object, **__: object) -> None:

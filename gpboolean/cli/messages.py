@@ -46,11 +46,16 @@ def with_flags(message: str) -> str:
     return _MENTION.sub(_as_flag, message)
 
 
+def flag_of(parameter: str) -> str:
+    """Return the flag that sets one of the library's parameters."""
+    return RENAMED.get(parameter, "--" + parameter.replace("_", "-"))
+
+
 def _as_flag(mention: re.Match[str]) -> str:
     name = mention["name"]
     if name is None:
         return mention[0]
-    flag = RENAMED.get(name, "--" + name.replace("_", "-"))
+    flag = flag_of(name)
     if mention["value"] is None:
         return flag
     try:

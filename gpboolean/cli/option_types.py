@@ -1,10 +1,7 @@
-"""Reading what a user types or writes, outside DATA."""
+"""The types of options that argparse lacks."""
 
 import argparse
 from math import nan
-from pathlib import Path
-
-from gpboolean.corpus.files import decode
 
 
 def share(text: str) -> float:
@@ -16,8 +13,3 @@ def share(text: str) -> float:
     if not 0 <= value <= 1:
         raise argparse.ArgumentTypeError(f"write a share from 0 to 1, such as 0.95 or 95%, not {text!r}")
     return value
-
-
-def read_text(path: str) -> str:
-    """Read a small file that the user wrote."""
-    return decode(Path(path).read_bytes(), path)

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 from gpboolean.cli.data import add_data_arguments, open_batches
 from gpboolean.cli.messages import tell
 from gpboolean.cli.option_types import share
-from gpboolean.cli.scheduler import add_scheduler_argument, on_scheduler
+from gpboolean.cli.scheduler import add_scheduler_argument
 from gpboolean.corpus.batches import BatchAnswers, RowBatch, predict_batches
 from gpboolean.corpus.writers import Predictions, check_destination, output_format, write_predictions
 from gpboolean.utils.errors import counted, notify
@@ -37,7 +37,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_scheduler_argument(add)
 
 
-@on_scheduler
 def run(arguments: argparse.Namespace) -> None:
     """Stream the rows through the model."""
     from gpboolean.model.file import load

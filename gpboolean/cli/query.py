@@ -10,7 +10,6 @@ import argparse
 from gpboolean.cli.learning import add_learning_arguments, learn_and_report, learning_params, read_corpora
 from gpboolean.cli.option_types import share
 from gpboolean.cli.report import add_display_arguments
-from gpboolean.cli.scheduler import on_scheduler
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -29,7 +28,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_learning_arguments(parser)
 
 
-@on_scheduler
 def run(arguments: argparse.Namespace) -> None:
     """Run the command."""
     params = learning_params(arguments)
@@ -37,15 +35,4 @@ def run(arguments: argparse.Namespace) -> None:
 
     from gpboolean.estimators.query_classifier import QueryClassifier
 
-    classifier = QueryClassifier(
-        default_label=arguments.default_label,
-        beta=arguments.beta,
-        min_recall=arguments.min_recall,
-        min_precision=arguments.min_precision,
-        **params,
-    )
-    learn_and_report(
-        lambda: classifier.fit(corpus.texts, corpus.labels, corpus.groups, corpus.incomplete, test).model_,
-        corpus,
-        arguments,
-    )
+    learn_and_report(QueryClassifier(), params, corpus, arguments, test=test, incomplete=corpus.incomplete)

@@ -74,7 +74,6 @@ def run(arguments: argparse.Namespace) -> None:
 
 def print_report(model: "Model", audit: "Audit | None", arguments: argparse.Namespace) -> None:
     """Print the report in the form that --json, --tree and --all-terms ask for."""
-    from gpboolean.model.serialization import to_plain
     from gpboolean.report.features import feature_report, group_terms_report, report_as_json
     from gpboolean.report.terminal import show, show_json
 
@@ -86,8 +85,7 @@ def print_report(model: "Model", audit: "Audit | None", arguments: argparse.Name
         scores = audit.outcomes.scores
         group_terms = None if audit.groups is None else audit.group_terms
     if arguments.json:
-        groups = {} if group_terms is None else {"group_terms": to_plain(group_terms)}
-        show_json(report_as_json(model, scores, shown_warnings) | groups)
+        show_json(report_as_json(model, scores, shown_warnings, group_terms))
         return
     # After a search this is only a notice: nobody could know beforehand how many rules it would find.
     if missing := _missing_trees(model, arguments):

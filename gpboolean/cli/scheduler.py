@@ -1,15 +1,12 @@
 """The --scheduler option, which moves a command's parallel work to a Dask cluster."""
 
-import argparse
 import re
-from collections.abc import Callable
-from functools import wraps
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Any
 
 from gpboolean.utils.checks import require
 from gpboolean.utils.errors import InputError
-
-Run = Callable[[argparse.Namespace], None]
 
 _SECONDS_TO_ANSWER = 4
 _ADDRESS = re.compile(r"(?:(?:tcp|tls|ws|wss)://)?(?:\[[\w:.%]+\]|[\w.-]+):(\d{1,5})", re.ASCII)
@@ -20,19 +17,13 @@ def add_scheduler_argument(add: Callable[..., Any]) -> None:
     add("--scheduler", metavar="ADDRESS", help="use this Dask cluster in place of --jobs, such as tcp://10.0.0.5:8786")
 
 
-def on_scheduler(run: Run) -> Run:
-    """Make a command connect to its --scheduler, if it has one, before it reads any data."""
+@contextmanager
+def on_scheduler(address: str) -> Iterator[None]:
+    """Run the block's parallel work on the Dask cluster at `address`."""
+    from joblib import parallel_config
 
-    @wraps(run)
-    def connected(arguments: argparse.Namespace) -> None:
-        if arguments.scheduler is None:
-            return run(arguments)
-        from joblib import parallel_config
-
-        with _connect(arguments.scheduler) as client, parallel_config(backend="dask", client=client):
-            return run(arguments)
-
-    return connected
+    with _connect(address) as client, parallel_config(backend="dask", client=client):
+        yield
 
 
 def _connect(address: str) -> Any:

@@ -171,7 +171,7 @@ def compare(
         n_rules = default_rule_count(len(task.labels))
     if max_terms is None:
         max_terms = ConceptSearch.max_terms if search == CONCEPTS else BoostedTransformer().max_terms
-    metric = metric or _default_metric(task)
+    metric = metric or ("macro_f1" if np.bincount(task.y).max() > _IMBALANCED_SHARE * len(task.y) else "accuracy")
     check_integer("n_rules", n_rules, 1, MAX_COMPONENTS)
     check_integer("max_terms", max_terms, 1, MAX_TERMS)
     check_choice("metric", metric, METRICS)
@@ -195,7 +195,8 @@ def compare(
     method = partial(_all_models, n_rules=n_rules, max_terms=max_terms, with_gplearn=with_gplearn, **classifier)
     results = cross_validate(task, rounds, method, n_jobs)
 
-    vocabulary_cut = _vocabulary_cut(results) if with_gplearn else None
+    vocabularies = results.facts(GPLEARN, "vocabulary") if with_gplearn else []
+    vocabulary_cut = min(((kept, total) for kept, total in vocabularies if kept < total), default=None)
     comparison = Comparison(
         documents=len(task.y),
         labels=task.labels,
@@ -267,11 +268,6 @@ def _warnings(comparison: Comparison, task: Dataset, vocabulary_cut: tuple[int, 
     if vocabulary_cut is not None:
         kept, total = vocabulary_cut
         yield f"Stock gplearn needs a dense matrix, so its {total:,} words were cut to the {kept:,} best by χ²."
-
-
-def _default_metric(task: Dataset) -> str:
-    imbalanced = np.bincount(task.y).max() > _IMBALANCED_SHARE * len(task.y)
-    return "macro_f1" if imbalanced else "accuracy"
 
 
 def _all_models(fold: Fold, n_rules: int, max_terms: int, with_gplearn: bool, **classifier: Any) -> dict[str, Outcome]:
@@ -362,8 +358,3 @@ def _summarise(results: Results, key: str, metric: str) -> Entry:
         seconds=fmean(results.facts(key, "seconds")),
         folds=scores.tolist(),
     )
-
-
-def _vocabulary_cut(results: Results) -> tuple[int, int] | None:
-    """Return how many words stock gplearn kept, and of how many, on the fold that cut them to the fewest."""
-    return min(((kept, total) for kept, total in results.facts(GPLEARN, "vocabulary") if kept < total), default=None)

@@ -34,9 +34,8 @@ def model_graph(model: Model) -> str:
     # Side by side, the trees of a whole model would make a strip too wide to read.
     lines = ["rankdir=LR;"]
     for number, entry in enumerate(model.rules, start=1):
-        weight = entry.weights.get(entry.label, 0.0)
         name = "" if entry.name is None else f"{entry.name}, for "
-        title = f"{number}. {name}{entry.label} ({model.weight_name} {weight:.2f})"
+        title = f"{number}. {name}{entry.label} ({model.weight_name} {entry.weight:.2f})"
         lines += _block(f"subgraph cluster_{number}", [f"label={_quote(title)};", *_tree(entry.rule, node_ids)])
     return "\n".join(_block("digraph rules", lines))
 

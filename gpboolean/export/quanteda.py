@@ -83,11 +83,7 @@ def _describe_weights(entry: ModelRule, model: Model) -> str:
 def _quote(text: str) -> str:
     """Quote text for YAML, which reads JSON's strings but allows fewer characters in them."""
     quoted = json.dumps(text, ensure_ascii=False)
-    return "".join(character if character.isprintable() else _escape(character) for character in quoted)
-
-
-def _escape(character: str) -> str:
-    return f"\\U{ord(character):08x}"
+    return "".join(character if character.isprintable() else f"\\U{ord(character):08x}" for character in quoted)
 
 
 def _refuse(refusals: list[str], skip_refused: bool) -> None:

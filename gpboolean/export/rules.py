@@ -248,20 +248,15 @@ def _notify_about_tokens(translator: Translator) -> None:
     engine = translator.engine
     remedy = f"For the same documents there as here, learn the model with {parameter('tokenizer', engine.name)}."
     if not translator.same_tokenizer:
+        changes = [f"{word!r} as {tokens!r}" for word, tokens in translator.respelled.items()]
+        more = f" and {len(changes) - _MAX_LISTED} more" if len(changes) > _MAX_LISTED else ""
+        examples = f" It reads {', '.join(changes[:_MAX_LISTED])}{more}." if changes else ""
         notify(
             f"The rules read text with the {translator.analyzer.tokenizer!r} tokenizer, which differs from "
-            f"{engine.title}'s, so it may select other documents.{_describe_respelled(translator.respelled)} {remedy}"
+            f"{engine.title}'s, so it may select other documents.{examples} {remedy}"
         )
     if translator.analyzer.stem:
         notify(
             "Each stem is written as the forms of it that the training texts had; "
             f"{engine.title} will miss any other form. {remedy}"
         )
-
-
-def _describe_respelled(respelled: dict[str, str]) -> str:
-    if not respelled:
-        return ""
-    changes = [f"{word!r} as {tokens!r}" for word, tokens in respelled.items()]
-    more = f" and {len(changes) - _MAX_LISTED} more" if len(changes) > _MAX_LISTED else ""
-    return f" It reads {', '.join(changes[:_MAX_LISTED])}{more}."

@@ -222,8 +222,10 @@ class _VoteWriter(_Writer):
 
     def steps(self) -> Iterator[_Step]:
         model = self.model
-        counted_parts = [entry.rule.branches if model.counts_branches else [entry.rule] for entry in model.rules]
-        values = dict(zip(self.rule_columns, map(self._value, counted_parts), strict=True))
+        values = {}
+        for column, entry in zip(self.rule_columns, model.rules, strict=True):
+            parts = entry.rule.branches if model.counts_branches else [entry.rule]
+            values[column] = enclosed(self.count(parts)) if len(parts) > 1 else self.count(parts)
         meaning = "How many of each concept's terms the text has." if model.counts_branches else "1 if a rule matches."
         yield _Step("rule_values", meaning, values)
 
@@ -231,9 +233,6 @@ class _VoteWriter(_Writer):
         sums = {name: self._score(index) for index, name in enumerate(scores)}
         yield _Step("label_scores", "Each label's intercept, plus each rule's value times its weight.", sums)
         yield from self._each_label(scores) if model.multi_label else self._best_label(scores)
-
-    def _value(self, parts: Sequence[Rule]) -> str:
-        return enclosed(self.count(parts)) if len(parts) > 1 else self.count(parts)
 
     def _score(self, label: int) -> str:
         double = self.dialect.double

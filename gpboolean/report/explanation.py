@@ -14,7 +14,7 @@ from gpboolean.report.passages import Part, by_margin, explanation_marks, margin
 from gpboolean.report.terminal import plain, rule_text, table
 from gpboolean.rules.rule import Rule
 from gpboolean.utils.errors import counted
-from gpboolean.utils.labels import Label
+from gpboolean.utils.labels import Label, labels_of
 from gpboolean.utils.printable import printable
 from gpboolean.utils.templates import percent, signed
 
@@ -45,35 +45,29 @@ def explanation_report(model: Model, explanation: Record) -> RenderableType:
 
 
 def _prediction(model: Model, explanation: Record) -> Text:
-    if model.multi_label:
-        return _several_labels(model, explanation)
-    if explanation["likeliest"] is None and model.default_label is not None:
-        return Text.assemble(plain(model.default_label, "bold"), ", the default: no rule matches.")
-    if explanation["likeliest"] is None:
-        return Text.assemble(("No label", "bold"), ": no rule matches.")
-    label = plain(explanation["likeliest"], "bold")
+    predicted = explanation["predicted"]
     confidence = percent(explanation["confidence"])
-    if explanation["predicted"] is None:
-        below = f" at {confidence}, below the threshold of {explanation['min_confidence']:g}."
-        return Text.assemble(("The model abstains", "bold yellow"), ": the likeliest is ", label, below)
+    if predicted is None and explanation["likeliest"] is not None:
+        below = f"below the threshold of {explanation['min_confidence']:g}."
+        abstains = Text.assemble(("The model abstains", "bold yellow"))
+        if model.multi_label:
+            return Text.assemble(abstains, f": its confidence of {confidence} is {below}")
+        likeliest = plain(explanation["likeliest"], "bold")
+        return Text.assemble(abstains, ": the likeliest is ", likeliest, f" at {confidence}, {below}")
+    if predicted in (None, []):
+        cause = "no rule matches" if model.rules_stand_alone else "none reaches its threshold"
+        return Text.assemble(("No label", "bold"), f": {cause}.")
+    label = Text(", ").join(plain(label, "bold") for label in labels_of(predicted))
+    if model.multi_label:
+        return Text.assemble(label, f", with confidence {confidence}")
+    if explanation["likeliest"] is None:
+        return Text.assemble(label, ", the default: no rule matches.")
     if model.rules_stand_alone and model.training.edited:
         return Text.assemble(label, f", by a rule of weight {confidence} in a model that was edited after training")
     if model.rules_stand_alone:
         return Text.assemble(label, f", by a rule that was {confidence} precise in training")
     remark = "" if explanation["rules"] else f"; no {model.rule_noun} fired"
     return Text.assemble(label, f", with confidence {confidence}", remark)
-
-
-def _several_labels(model: Model, explanation: Record) -> Text:
-    confidence = percent(explanation["confidence"])
-    if explanation["predicted"] is None:
-        below = f": its confidence of {confidence} is below the threshold of {explanation['min_confidence']:g}."
-        return Text.assemble(("The model abstains", "bold yellow"), below)
-    if not explanation["predicted"]:
-        cause = "no rule matches" if model.rules_stand_alone else "none reaches its threshold"
-        return Text.assemble(("No label", "bold"), f": {cause}.")
-    labels = Text(", ").join(plain(label, "bold") for label in explanation["predicted"])
-    return Text.assemble(labels, f", with confidence {confidence}")
 
 
 def _marked_text(model: Model, explanation: Record) -> Iterator[Text]:
@@ -115,15 +109,10 @@ def _legend(model: Model, parts: list[Part], likeliest: Label | None, runner_up:
 def _vote_tables(model: Model, explanation: Record) -> Iterator[RenderableType]:
     """Yield the sums behind the two highest scores, and then the rules that fired only for other labels."""
     top_two = explanation["labels"][:2]
-    relevant = []
-    others = []
-    for rule in explanation["rules"]:
-        if any(row["label"] in rule["contributions"] for row in top_two):
-            relevant.append(rule)
-        else:
-            others.append(rule)
+    rules = explanation["rules"]
+    relevant = [rule for rule in rules if any(row["label"] in rule["contributions"] for row in top_two)]
     yield _score_table(model, top_two, relevant, explanation["words"])
-    if others:
+    if others := [rule for rule in rules if rule not in relevant]:
         yield _others_table(model, others)
 
 
@@ -140,9 +129,7 @@ def _threshold_table(model: Model, explanation: Record) -> Table:
         grid.add_row("", name, "", percent(row["probability"]), percent(row["threshold"]))
         grid.add_row("", "intercept", signed(row["intercept"]))
         for rule in rules:
-            remark = f"fired by {_cause(rule)}"
-            cell = _concept_cell(model, rule) if model.counts_branches else _rule_cell(rule, remark)
-            grid.add_row(_number(rule), cell, signed(rule["contributions"][label]))
+            grid.add_row(_number(rule), _fired_cell(model, rule), signed(rule["contributions"][label]))
         if model.words and row["words_total"]:
             grid.add_row("", f"{model.words.noun}s", signed(row["words_total"]))
         grid.add_section()
@@ -169,19 +156,13 @@ def _score_table(model: Model, columns: list[Record], rules: list[Record], words
     grid = table("#", "what adds to the score", *headings, left=2)
     grid.add_row("", "intercept", *(signed(column["intercept"]) for column in columns))
     for rule in by_margin(rules, best, runner_up):
-        remark = f"fired by {_cause(rule)}"
-        if rule["label"] not in labels:
-            remark += f"; gives {_own_vote(rule)}"
+        remark = "" if rule["label"] in labels else f"; gives {_own_vote(rule)}"
         votes = rule["contributions"]
         cells = [signed(votes[label]) if label in votes else "" for label in labels]
-        cell = _concept_cell(model, rule) if model.counts_branches else _rule_cell(rule, remark)
-        grid.add_row(_number(rule), cell, *cells)
+        grid.add_row(_number(rule), _fired_cell(model, rule, remark), *cells)
     if model.words and words:
-        grid.add_row(
-            "",
-            _words_cell(words, model.words.noun, best, runner_up),
-            *(signed(column["words_total"]) for column in columns),
-        )
+        totals = (signed(column["words_total"]) for column in columns)
+        grid.add_row("", _words_cell(words, model.words.noun, best, runner_up), *totals)
     grid.add_row("", "score", *(signed(column["score"]) for column in columns), style="bold")
     grid.add_row("", "probability", *(percent(column["probability"]) for column in columns))
     return Group(*legend, grid)
@@ -193,8 +174,7 @@ def _query_tables(model: Model, explanation: Record) -> Iterator[RenderableType]
     title = "rules that match" if model.multi_label else "rules that match; the most precise wins"
     grid = table("#", title, "label", "precision", left=3)
     for rule in sorted(explanation["rules"], key=_weight, reverse=True):
-        cell = _rule_cell(rule, f"fired by {_cause(rule)}")
-        grid.add_row(_number(rule), cell, plain(rule["label"]), percent(_weight(rule)))
+        grid.add_row(_number(rule), _fired_cell(model, rule), plain(rule["label"]), percent(_weight(rule)))
     yield grid
 
 
@@ -203,8 +183,8 @@ def _blocked_table(model: Model, rules: list[Record]) -> Table:
     for rule in rules:
         lost = rule["label"] if model.rules_stand_alone else _own_vote(rule)
         remark = f"blocked by {_term_names(rule['blocked_by'])}; would have given {lost}"
-        cell = _with_remark(_concept_cell(model, rule), remark) if model.counts_branches else _rule_cell(rule, remark)
-        grid.add_row(_number(rule), cell)
+        line = _concept_cell(model, rule) if model.counts_branches else rule_text(model.rules[rule["index"]].rule)
+        grid.add_row(_number(rule), _with_remark(line, remark))
     return grid
 
 
@@ -225,8 +205,10 @@ def _shows_unlabelled_term(model: Model, explanation: Record) -> bool:
     )
 
 
-def _rule_cell(rule: Record, remark: str) -> Group:
-    return _with_remark(rule_text(Rule.parse(rule["rule"])), remark)
+def _fired_cell(model: Model, rule: Record, remark: str = "") -> RenderableType:
+    if model.counts_branches:
+        return _concept_cell(model, rule)
+    return _with_remark(rule_text(model.rules[rule["index"]].rule), f"fired by {_cause(rule)}{remark}")
 
 
 def _words_cell(words: list[Record], noun: str, best: Label, runner_up: Label) -> Group:

@@ -98,13 +98,13 @@ def feature_report(
 
 
 def report_as_json(
-    model: Model, measured: Scores | None = None, warnings: Sequence[str] | None = None
+    model: Model, measured: Scores | None, warnings: Sequence[str], group_terms: Sequence[GroupTerm] | None
 ) -> dict[str, Any]:
-    """Return `feature_report` as data."""
+    """Return `feature_report` as data, and `group_terms_report` if the documents have groups."""
     training = model.training
     scores = measured or training.scores
     return {
-        "warnings": summarise(model).warnings if warnings is None else list(warnings),
+        "warnings": list(warnings),
         **to_plain(training),
         "options": model.options,
         "class_weight": to_plain(model.options.get("class_weight")),
@@ -120,6 +120,7 @@ def report_as_json(
         "figures_from": "training" if measured is None else "data",
         "scores": scores_as_json(scores) if scores else None,
         "held_out": scores_as_json(training.held_out) if training.held_out else None,
+        **({} if group_terms is None else {"group_terms": to_plain(group_terms)}),
     }
 
 
@@ -155,14 +156,7 @@ def _header(model: Model, summary: Summary) -> Iterator[Text]:
     elif summary.held_out_queries:
         metrics = ", ".join(f"{row.name} {row.value}" for row in summary.held_out_queries.rows)
         yield Text(f"{training.held_out_name} {metrics}")
-    if summary.given:
-        yield Text(summary.given)
-    if summary.default:
-        yield plain(summary.default)
-    if summary.constraint:
-        yield Text(summary.constraint)
-    if summary.words:
-        yield Text(summary.words)
+    yield from map(plain, filter(None, (summary.given, summary.default, summary.constraint, summary.words)))
 
 
 def _settings(model: Model, summary: Summary) -> Iterator[str]:
@@ -299,22 +293,17 @@ def _metrics(model: Model, summary: Summary, measured: Scores | None) -> Iterato
     if training.queries:
         yield from _held_out_queries(summary)
     elif measured is None:
-        yield from _saved_metrics(model)
+        if training.scores:
+            metric, value = training.scores.headline
+            yield Text(f"Training {metric} {percent(value)}, which is optimistic for new texts.", "dim")
+        if training.held_out:
+            yield from _scores_section(held_out_title(training, training.held_out.documents), training.held_out)
     if measured is not None:
         yield from _scores_section(f"On the {counted(measured.documents, 'document')} given", measured)
     elif training.edited:
         yield Text("'gpboolean evaluate MODEL DATA' gives new metrics.")
     elif not (training.held_out or training.held_out_queries):
         yield Text(_NOT_HELD_OUT)
-
-
-def _saved_metrics(model: Model) -> Iterator[RenderableType]:
-    training = model.training
-    if training.scores:
-        metric, value = training.scores.headline
-        yield Text(f"Training {metric} {percent(value)}, which is optimistic for new texts.", "dim")
-    if training.held_out:
-        yield from _scores_section(held_out_title(training, training.held_out.documents), training.held_out)
 
 
 def _held_out_queries(summary: Summary) -> Iterator[RenderableType]:

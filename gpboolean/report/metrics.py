@@ -28,21 +28,16 @@ _MAX_CONFUSIONS = 15
 _NO_LABEL = "(none)"
 
 
-def evaluation_report(
-    model: Model, outcomes: Outcomes, min_confidence: float | None = None, warnings: Sequence[str] | None = None
-) -> RenderableType:
-    """Lay out what ``evaluate`` prints.
-
-    `min_confidence` is a threshold in place of the model's, and `warnings` are in place of `Audit.warnings`.
-    """
-    audit = Audit(model, outcomes)
-    scores = outcomes.scores
+def evaluation_report(audit: Audit, min_confidence: float | None, warnings: Sequence[str]) -> RenderableType:
+    """Lay out what ``evaluate`` prints. `min_confidence` is a threshold in place of the model's."""
+    model = audit.saved
+    scores = audit.outcomes.scores
     threshold = model.threshold(min_confidence)
     accuracy: list[RenderableType] = [accuracy_line(scores), *detail_lines(scores)]
     if threshold:
         note = f"These metrics count every document; the threshold of {threshold:g} is applied at the end."
         accuracy.append(Text(note))
-    shown_warnings = warning_lines(audit.warnings if warnings is None else warnings)
+    shown_warnings = warning_lines(warnings)
     parts: list[RenderableType]
     # Accuracy flatters the query for a rare label.
     if audit.queries and not model.multi_label:
@@ -52,18 +47,17 @@ def evaluation_report(
     parts += [Text(), label_table(scores), Text()]
     if not scores.multi_label:
         parts += [_confusion_section(scores), Text()]
-    parts += _coverage_section(model, outcomes, min_confidence)
+    parts += _coverage_section(model, audit.outcomes, min_confidence)
     return Group(*parts)
 
 
-def evaluation_as_json(
-    model: Model, outcomes: Outcomes, min_confidence: float | None = None, warnings: Sequence[str] | None = None
-) -> dict[str, Any]:
+def evaluation_as_json(audit: Audit, min_confidence: float | None, warnings: Sequence[str]) -> dict[str, Any]:
     """Return `evaluation_report` as data."""
-    audit = Audit(model, outcomes)
+    model = audit.saved
+    outcomes = audit.outcomes
     threshold = model.threshold(min_confidence)
     return {
-        "warnings": audit.warnings if warnings is None else list(warnings),
+        "warnings": list(warnings),
         **scores_as_json(outcomes.scores),
         "queries": [{"label": label, **to_plain(metrics)} for label, metrics in audit.queries.items()],
         "saved_min_confidence": model.min_confidence,

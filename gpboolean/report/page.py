@@ -3,7 +3,6 @@
 import re
 from base64 import b64encode
 from collections.abc import Sequence
-from dataclasses import dataclass
 from hashlib import sha256
 from math import ceil, floor, sqrt
 from typing import NamedTuple
@@ -63,37 +62,31 @@ def render_page(
     -------
     str
     """
-    scores: Scores | None
-    if isinstance(subject, Audit):
-        audit = subject
-        model = subject.model
-        scores = subject.outcomes.scores
-        queries = subject.queries
-        own_warnings = subject.warnings
-    else:
-        audit = None
-        model = subject
-        scores = model.training.held_out or model.training.scores
-        queries = model.training.held_out_queries or model.training.trained_queries
-        own_warnings = summarise(model).warnings
+    audit = subject if isinstance(subject, Audit) else None
+    model = subject.model if isinstance(subject, Audit) else subject
+    training = model.training
+    summary = summarise(model)
+    scores = audit.outcomes.scores if audit else training.held_out or training.scores
+    queries = audit.queries if audit else training.held_out_queries or training.trained_queries
     return render(
         "report/page.html",
         name=name,
         data_name=data_name,
         model=model,
-        summary=summarise(model),
+        summary=summary,
         audit=audit,
         scores=scores,
         n_queries=len(queries),
         retrieval=_pooled(queries),
-        held_out_retrieval=_pooled(model.training.held_out_queries),
-        warnings=own_warnings if warnings is None else warnings,
+        held_out_retrieval=_pooled(training.held_out_queries),
+        warnings=(audit or summary).warnings if warnings is None else warnings,
         matrix=_ConfusionMatrix(scores) if scores else None,
-        chart=_Chart.fitting(audit.curve) if audit else None,
+        chart=_Chart(audit.curve) if audit else None,
         errors=_confident_errors(audit) if audit else [],
-        style=_Asset.read("report/page.css"),
-        script=_Asset.read("report/page.js"),
+        style=read_template("report/page.css"),
+        script=read_template("report/page.js"),
         # What the templates call or quote.
+        digest=_digest,
         rule_examples=_rule_examples,
         other_weights=_other_weights,
         coverage_phrase=coverage_phrase,
@@ -107,16 +100,9 @@ def _pooled(queries: dict[Label, Retrieval]) -> Retrieval | None:
     return pooled(list(queries.values())) if queries else None
 
 
-class _Asset(NamedTuple):
-    """A style sheet or a script, with the hash by which the content security policy allows it."""
-
-    source: str
-    digest: str
-
-    @classmethod
-    def read(cls, name: str) -> "_Asset":
-        source = read_template(name)
-        return cls(source, "sha256-" + b64encode(sha256(source.encode()).digest()).decode())
+def _digest(source: str) -> str:
+    """Return the hash by which the content security policy allows a style sheet or a script."""
+    return "sha256-" + b64encode(sha256(source.encode()).digest()).decode()
 
 
 class _Quote(NamedTuple):
@@ -199,12 +185,9 @@ class _ConfusionMatrix:
         return widest > _COUNT_WIDTH and widest + sum(width + 1 for width in widths) > _PHONE_WIDTH
 
 
-@dataclass(frozen=True)
 class _Chart:
     """The scales of the chart of accuracy against the number of rules, in the units of its SVG."""
 
-    max_rules: int
-    min_percent: int
     width = 460
     height = 270
     left = 44
@@ -212,10 +195,11 @@ class _Chart:
     top = 12
     bottom = 230
 
-    @classmethod
-    def fitting(cls, points: list[CurvePoint]) -> "_Chart":
-        lowest = min(point.accuracy for point in points)
-        return cls(max_rules=max(points[-1].rules, 1), min_percent=min(10 * floor(10 * lowest), 90))
+    def __init__(self, points: list[CurvePoint]) -> None:
+        self.max_rules = max(points[-1].rules, 1)
+        self.min_percent = min(10 * floor(10 * min(point.accuracy for point in points)), 90)
+        self.rule_ticks = range(0, self.max_rules + 1, _tick_step(self.max_rules))
+        self.percent_ticks = range(100, self.min_percent - 1, -_tick_step(100 - self.min_percent))
 
     def x(self, rules: int) -> float:
         return round(self.left + (self.right - self.left) * rules / self.max_rules, 1)
@@ -223,14 +207,6 @@ class _Chart:
     def y(self, accuracy: float) -> float:
         height = (self.bottom - self.top) * (100 * accuracy - self.min_percent) / (100 - self.min_percent)
         return round(self.bottom - height, 1)
-
-    @property
-    def rule_ticks(self) -> range:
-        return range(0, self.max_rules + 1, _tick_step(self.max_rules))
-
-    @property
-    def percent_ticks(self) -> range:
-        return range(100, self.min_percent - 1, -_tick_step(100 - self.min_percent))
 
 
 def _tick_step(span: int) -> int:

@@ -13,7 +13,7 @@ def test_thresholds_that_change_nothing_are_left_out():
 
 def test_a_table_of_one_row_is_a_sentence(capsys):
     found = audit(model_of({"good": {"pos": 1.0}}, ["neg", "pos"], "query", target="pos"), *reviews()[1:])
-    show(evaluation_report(found.saved, found.outcomes, 0.5))
+    show(evaluation_report(found, 0.5, found.warnings))
     shown = capsys.readouterr().out
     assert NO_TRADE_OFF in shown and "\nThe threshold given" in shown and "errors" not in shown
     assert NO_TRADE_OFF in render_page(found)
