@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
-from gpboolean.analysis.outcomes import is_right, label_sets, score_predictions
+from gpboolean.analysis.outcomes import label_sets, score_predictions
 from gpboolean.model.base import Model, as_model
 from gpboolean.model.records import ModelRule
 from gpboolean.rules.term import Term
@@ -266,21 +266,15 @@ class _Predictions:
         if model.multi_label:
             self.predicted = [own and sorted(map(spell, own), key=label_order) for own in self.predicted]
             model = replace(model, labels=tags)
-        self._model = model
+        self._tags = tags if model.multi_label else None
         self.sets = [] if labels is None else label_sets(model, labels)
+        no_answer: Any = [] if model.multi_label else model.unmatched_label
+        self._scored = [no_answer if own is None else own for own in self.predicted]
 
     def errors(self, row: int) -> int:
-        predicted = self._scored(row)
-        if self._model.multi_label:
-            return len(set(predicted) ^ set(self.sets[row]))
-        return not is_right(predicted, self.sets[row])
+        if self._tags is None:
+            return self._scored[row] not in self.sets[row]
+        return len(set(self._scored[row]) ^ set(self.sets[row]))
 
     def scores(self) -> Scores:
-        predicted = [self._scored(row) for row in range(len(self.sets))]
-        tags = self._model.labels if self._model.multi_label else None
-        return score_predictions(self.sets, predicted, self._confidences, tags)
-
-    def _scored(self, row: int) -> Any:
-        if self.predicted[row] is not None:
-            return self.predicted[row]
-        return [] if self._model.multi_label else self._model.unmatched_label
+        return score_predictions(self.sets, self._scored, self._confidences, self._tags)

@@ -144,8 +144,8 @@ def _write_page(model: "Model", audit: "Audit | None", arguments: argparse.Names
     from gpboolean.report.page import render_page
 
     notify_all(findings(model))
-    name = Path(arguments.model).stem
-    page = render_page(audit or model, name, _data_name(arguments.data), warnings_with_flags(model, audit))
+    data_name = _data_name(arguments.data) if audit else ""
+    page = render_page(audit or model, Path(arguments.model).stem, data_name, warnings_with_flags(model, audit))
     if arguments.html == "-":
         sys.stdout.buffer.write(page.encode())
         return
@@ -157,8 +157,6 @@ def _write_page(model: "Model", audit: "Audit | None", arguments: argparse.Names
 
 def _data_name(paths: list[str]) -> str:
     """Name the data without its folders, since the page is for handing on."""
-    if not paths:
-        return ""
     first, *others = paths
     name = "standard input" if first == "-" else Path(first).absolute().name
     return f"{name} and {counted(len(others), 'other file')}" if others else name

@@ -28,12 +28,18 @@ _STYLES = {"for": "bold green", "against": "bold red", "other": "bold", "blocks"
 
 def explanation_report(model: Model, explanation: Record) -> RenderableType:
     """Lay out the prediction, the text with its deciding words marked, and the rules behind the likeliest labels."""
+    rules = explanation["rules"]
+    tables: list[RenderableType]
     if model.rules_stand_alone:
-        tables = list(_query_tables(model, explanation))
+        tables = [_query_table(model, rules)] if rules else []
     elif model.multi_label:
         tables = [_threshold_table(model, explanation)]
     else:
-        tables = list(_vote_tables(model, explanation))
+        top_two = explanation["labels"][:2]
+        relevant = [rule for rule in rules if any(row["label"] in rule["contributions"] for row in top_two)]
+        tables = [_score_table(model, top_two, relevant, explanation["words"])]
+        if others := [rule for rule in rules if rule not in relevant]:
+            tables.append(_others_table(model, others))
     if explanation["blocked"]:
         tables.append(_blocked_table(model, explanation["blocked"]))
     parts: list[RenderableType] = [_prediction(model, explanation), Text(), *_marked_text(model, explanation)]
@@ -106,16 +112,6 @@ def _legend(model: Model, parts: list[Part], likeliest: Label | None, runner_up:
     return plain("  ".join(entries), "dim")
 
 
-def _vote_tables(model: Model, explanation: Record) -> Iterator[RenderableType]:
-    """Yield the sums behind the two highest scores, and then the rules that fired only for other labels."""
-    top_two = explanation["labels"][:2]
-    rules = explanation["rules"]
-    relevant = [rule for rule in rules if any(row["label"] in rule["contributions"] for row in top_two)]
-    yield _score_table(model, top_two, relevant, explanation["words"])
-    if others := [rule for rule in rules if rule not in relevant]:
-        yield _others_table(model, others)
-
-
 def _threshold_table(model: Model, explanation: Record) -> Table:
     """Tabulate the sum of each label that is given, has a rule that fired, or else is the likeliest."""
     grid = table("#", "label, and what adds to its log odds", "adds", "probability", "threshold", left=2)
@@ -168,14 +164,12 @@ def _score_table(model: Model, columns: list[Record], rules: list[Record], words
     return Group(*legend, grid)
 
 
-def _query_tables(model: Model, explanation: Record) -> Iterator[RenderableType]:
-    if not explanation["rules"]:
-        return
+def _query_table(model: Model, rules: list[Record]) -> Table:
     title = "rules that match" if model.multi_label else "rules that match; the most precise wins"
     grid = table("#", title, "label", "precision", left=3)
-    for rule in sorted(explanation["rules"], key=_weight, reverse=True):
+    for rule in sorted(rules, key=_weight, reverse=True):
         grid.add_row(_number(rule), _fired_cell(model, rule), plain(rule["label"]), percent(_weight(rule)))
-    yield grid
+    return grid
 
 
 def _blocked_table(model: Model, rules: list[Record]) -> Table:
