@@ -57,7 +57,8 @@ def test_abstaining_changes_no_share():
 @pytest.mark.parametrize("command", COMMANDS)
 def test_a_shifted_mix_is_found_by_a_model_and_by_its_correction(command, tmp_path):
     data = noisy_tickets(900, noise=0.3)
-    model = classifier_of(command, cv=3).fit(*data).model_
+    size = {"n_rules": 6} if command == "fit" else {}
+    model = classifier_of(command, cv=3, **size).fit(*data).model_
     write_codebook(model, tmp_path / "book.csv")
     corrected = classifier_of(command, rules=tmp_path / "book.csv").fit(*data).model_
     pairs = zip(*noisy_tickets(3000, seed=1, noise=0.3), strict=True)
@@ -106,8 +107,8 @@ def test_mistakes_are_refused(arguments, message):
 
 
 def test_a_model_that_was_extended_by_a_label_has_shares():
-    old = RuleClassifier(holdout=True, random_state=0).fit(*noisy_tickets(400, labels=("billing", "login")))
-    new = RuleClassifier(rules=old, extend=True, random_state=0).fit(*noisy_tickets(600))
+    old = RuleClassifier(n_rules=4, holdout=True, random_state=0).fit(*noisy_tickets(400, labels=("billing", "login")))
+    new = RuleClassifier(n_rules=8, rules=old, extend=True, random_state=0).fit(*noisy_tickets(600))
     shares = estimate_shares(new, noisy_tickets(900, seed=1)[0]).shares
     assert [share.share for share in shares.values()] == pytest.approx([1 / 3] * 3, abs=0.05)
 

@@ -102,12 +102,13 @@ def test_the_seed_decides_the_scores(scores):
 
 def test_repeated_texts_cannot_be_memorised(scores):
     rows = [(f"{text} own{row}x", row % 2) for row, text in enumerate(noise(60))] * 5
-    assert scores(rows)["methods"]["svm"]["accuracy"] < 0.7
+    assert scores(rows, "--folds=3")["methods"]["svm"]["accuracy"] < 0.7
 
 
 def test_near_copies_cannot_be_memorised(scores):
     originals = [(f"{text} own{row}x", row % 2) for row, text in enumerate(noise(60))]
-    found = scores([(f"RT @user{copy}: {text} #tag{copy}", label) for copy in range(5) for text, label in originals])
+    rows = [(f"RT @user{copy}: {text} #tag{copy}", label) for copy in range(5) for text, label in originals]
+    found = scores(rows, "--folds=3")
     assert found["methods"]["svm"]["accuracy"] < 0.7
     assert found["near_duplicates"] == 240
 

@@ -22,6 +22,10 @@ def run(capsys, tmp_path, monkeypatch):
         arguments = line.split()
         if arguments[0] == "concepts":
             arguments += ["--vectors", "corpus"]
+        if arguments[0] == "fit" and "--from-rules" not in arguments:
+            arguments += ["--rules", "6"]
+        if arguments[0] in COMMANDS:
+            arguments += ["--jobs", "1"]
         assert main(arguments) == status
         return capsys.readouterr()
 

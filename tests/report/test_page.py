@@ -187,11 +187,12 @@ def test_each_passage_runs_in_its_own_direction(visit):
 
 
 @pytest.mark.parametrize("case", [awkward, many_labels, constrained])
-@pytest.mark.parametrize("width", [340, 800])
-def test_nothing_sticks_out_of_a_narrow_screen(visit, case, width):
-    page = visit(render_page(audit(*case()), "x" * 80), width, "#rule-1")
+def test_nothing_sticks_out_of_a_narrow_screen(visit, case):
+    page = visit(render_page(audit(*case()), "x" * 80), 340, "#rule-1")
     page.locator("summary").first.click()
-    assert page.evaluate("document.documentElement.scrollWidth") == width
+    for width in (340, 800):
+        page.set_viewport_size({"width": width, "height": 800})
+        assert page.evaluate("document.documentElement.scrollWidth") == width
 
 
 def test_without_scripts_everything_is_there_to_read(visit):
@@ -280,12 +281,14 @@ BROKEN_WORDS = """names => names.flatMap(name => [...name.childNodes]).filter(no
 }).map(node => node.data)"""
 
 
-@pytest.mark.parametrize("width", [360, 761, 800, 901, 1200])
 @pytest.mark.parametrize("count", [2, 4, 8])
-def test_the_matrix_fits_with_its_words_whole(visit, count, width):
+def test_the_matrix_fits_with_its_words_whole(visit, count):
     labels = ["exchange_rate", "transaction_charged_twice", "card_arrival", "change_pin", "lost_or_stolen_card"]
     labels = [*labels, "pending_transfer", "request_refund", "top_up_failed"][:count]
     model = model_of({f"cue{at}": {label: 1.0} for at, label in enumerate(labels)})
-    page = visit(render_page(audit(model, [f"cue{at}" for at in range(count)] * 40, labels * 40)), width)
-    assert page.locator(".matrix bdi").evaluate_all(BROKEN_WORDS) == []
-    assert page.locator(".scroll:has(.matrix)").evaluate("frame => frame.scrollWidth - frame.clientWidth") == 0
+    page = visit(render_page(audit(model, [f"cue{at}" for at in range(count)] * 40, labels * 40)))
+    for width in (360, 761, 800, 901, 1200):
+        page.set_viewport_size({"width": width, "height": 800})
+        assert page.locator(".matrix bdi").evaluate_all(BROKEN_WORDS) == [], width
+        overflow = page.locator(".scroll:has(.matrix)").evaluate("frame => frame.scrollWidth - frame.clientWidth")
+        assert overflow == 0, width
