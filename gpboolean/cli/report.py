@@ -74,7 +74,6 @@ def run(arguments: argparse.Namespace) -> None:
 
 def print_report(model: "Model", audit: "Audit | None", arguments: argparse.Namespace) -> None:
     """Print the report in the form that --json, --tree and --all-terms ask for."""
-    from gpboolean.model.serialization import to_plain
     from gpboolean.report.features import feature_report, group_terms_report, report_as_json
     from gpboolean.report.terminal import show, show_json
 
@@ -86,8 +85,7 @@ def print_report(model: "Model", audit: "Audit | None", arguments: argparse.Name
         scores = audit.outcomes.scores
         group_terms = None if audit.groups is None else audit.group_terms
     if arguments.json:
-        groups = {} if group_terms is None else {"group_terms": to_plain(group_terms)}
-        show_json(report_as_json(model, scores, shown_warnings) | groups)
+        show_json(report_as_json(model, scores, shown_warnings, group_terms))
         return
     # After a search this is only a notice: nobody could know beforehand how many rules it would find.
     if missing := _missing_trees(model, arguments):
@@ -146,8 +144,8 @@ def _write_page(model: "Model", audit: "Audit | None", arguments: argparse.Names
     from gpboolean.report.page import render_page
 
     notify_all(findings(model))
-    name = Path(arguments.model).stem
-    page = render_page(audit or model, name, _data_name(arguments.data), warnings_with_flags(model, audit))
+    data_name = _data_name(arguments.data) if audit else ""
+    page = render_page(audit or model, Path(arguments.model).stem, data_name, warnings_with_flags(model, audit))
     if arguments.html == "-":
         sys.stdout.buffer.write(page.encode())
         return
@@ -159,8 +157,6 @@ def _write_page(model: "Model", audit: "Audit | None", arguments: argparse.Names
 
 def _data_name(paths: list[str]) -> str:
     """Name the data without its folders, since the page is for handing on."""
-    if not paths:
-        return ""
     first, *others = paths
     name = "standard input" if first == "-" else Path(first).absolute().name
     return f"{name} and {counted(len(others), 'other file')}" if others else name
