@@ -8,6 +8,7 @@ import subprocess
 import sys
 import warnings
 from contextlib import contextmanager
+from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -90,12 +91,15 @@ def fitted(search):
     return SEARCHES[search].fit(*noisy_tickets()).model_.rules_
 
 
+fitted_locally = cache(fitted)
+
+
 @pytest.mark.parametrize("search", SEARCHES)
 def test_the_rules_are_those_of_a_local_run(client, search):
     with on(client), distributed.get_task_stream(client) as stream:
         there = fitted(search)
     assert stream.data
-    assert there == fitted(search)
+    assert there == fitted_locally(search)
 
 
 @pytest.mark.parametrize("command", ["fit", "query", "compare"])
@@ -128,7 +132,7 @@ def test_fits_inside_the_users_own_tasks_do_not_deadlock(client):
     fit = lambda model, data: model.fit(*data).model_.rules_  # noqa: E731
     with on(client):
         there = Parallel(timeout=tasks.PATIENCE)(delayed(fit)(SEARCHES["query"], noisy_tickets()) for _ in range(3))
-    assert there == [fitted("query")] * 3
+    assert there == [fitted_locally("query")] * 3
 
 
 def test_arrays_arrive_as_the_kernels_like_them(client):
@@ -226,7 +230,7 @@ def test_the_rules_are_the_same_when_a_worker_is_killed(client, search):
     with on(client):
         there = fitted(search)
     assert len(set(before) - set(pids(client))) == 1
-    assert there == fitted(search)
+    assert there == fitted_locally(search)
 
 
 def test_shared_data_goes_once_to_each_worker_and_to_a_replacement(client, tmp_path):
@@ -257,21 +261,24 @@ def test_a_failing_cluster_ends_the_work_with_its_cause():
             pass
 
 
-def test_a_worker_without_gpboolean_names_the_fix():
-    with local_cluster(1) as (_, client), on(client):
-        client.run(exec, "import sys; sys.modules['gpboolean.utils.cluster'] = None", {})
-        with pytest.raises(InputError, match="Install it on the scheduler"), Workers((), None):
+def test_a_worker_without_gpboolean_names_the_fix(client):
+    client.run(exec, "import sys, gpboolean.utils.cluster as kept; sys.modules[kept.__name__] = None", {})
+    try:
+        with on(client), pytest.raises(InputError, match="Install it on the scheduler"), Workers((), None):
             pass
+    finally:
+        client.run(exec, "import sys; from gpboolean.utils import cluster; sys.modules[cluster.__name__] = cluster", {})
 
 
 def test_a_scheduler_that_dies_ends_the_work_with_its_cause():
-    impatient = dask.config.set({"distributed.comm.timeouts.connect": "3s"})
-    with impatient, local_cluster(1) as (cluster, client), on(client):
+    connect = "distributed.comm.timeouts.connect"
+    with dask.config.set({connect: "3s"}), local_cluster(1) as (cluster, client), on(client):
         end_scheduler = lambda *_: cluster.sync(cluster.scheduler.close)  # noqa: E731
         with pytest.raises(InputError, match="dropped the work"), watch(end_scheduler), Workers((), None) as workers:
             list(workers.map(tasks.wait_for_deadline, [()] * 2))
         with pytest.raises(InputError, match="dropped the work"), Workers((), None):
             pass
+        dask.config.set({connect: "0.1s"})  # Closing the cluster calls the dead scheduler again.
 
 
 @pytest.mark.parametrize("listening", [False, True])
