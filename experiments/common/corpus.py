@@ -9,7 +9,7 @@ from rich.console import Group
 from common.datasets import read_reviews
 from common.script import Options, ScriptParser
 from gpboolean import Model
-from gpboolean.analysis.statistics import measure
+from gpboolean.analysis.audit import audit
 from gpboolean.cli.data import add_data_arguments, read_data
 from gpboolean.estimators.task import make_task
 from gpboolean.evaluation.harness import Results, Round, plan
@@ -110,5 +110,8 @@ def first_fold_report(task: Dataset, results: Results, name: str) -> Group:
     if model is None:
         return Group(f"{name}: no rule was found on the first fold.")
     test = task.take(results.rounds[0].split.test)
-    measured, scores = measure(model, test.texts, test.document_labels())
-    return titled(f"{name}: the first fold's rules, on its test documents", feature_report(measured, scores))
+    measured = audit(model, test.texts, test.document_labels())
+    return titled(
+        f"{name}: the first fold's rules, on its test documents",
+        feature_report(measured.model, measured.outcomes.scores),
+    )

@@ -1,46 +1,24 @@
 """Measuring a model and each of its rules on labelled texts."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from math import sqrt
-from typing import Any
 
 import numpy as np
 
-from gpboolean.analysis.outcomes import Outcomes, predict_outcomes
+from gpboolean.analysis.outcomes import Outcomes
 from gpboolean.model.base import Model, RuleValues
 from gpboolean.model.records import Giveaway, RuleStatistics, TermStatistics
 from gpboolean.rules.rule import Rule
 from gpboolean.text.presence import Presence, to_bits
 from gpboolean.utils.arrays import Flags
-from gpboolean.validation.metrics import Scores, f_beta, share
+from gpboolean.validation.metrics import f_beta, share
 from gpboolean.validation.retrieval import Retrieval
 
 # A word that names its topic stays below this precision: in Reuters, "coffee" has 87% and "wheat" 84%.
 _MIN_GIVEAWAY_SHARE = 0.9
 # A few documents share some rare word by chance.
 _MIN_GIVEAWAY_DOCUMENTS = 10
-
-
-def measure(model: Model, texts: Iterable[str], labels: Sequence[Any]) -> tuple[Model, Scores]:
-    """Measure a model on labelled texts.
-
-    Parameters
-    ----------
-    model : Model
-    texts : iterable of str
-    labels : sequence
-        Each text's label, or its labels.
-
-    Returns
-    -------
-    model : Model
-        A copy whose rules' statistics are from these texts.
-    scores : Scores
-        Its metrics on them, with no confidence threshold.
-    """
-    outcomes = predict_outcomes(model, texts, labels)
-    return with_statistics(model, outcomes), outcomes.scores
 
 
 def with_training_metrics(model: Model, outcomes: Outcomes) -> Model:

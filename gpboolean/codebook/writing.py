@@ -65,7 +65,7 @@ def write_codebook(model: Any, path: PathLike, statistics: Model | None = None) 
     path : str or path
         ``.xlsx``, ``.csv`` or ``.tsv``, which a classifier's `rules` takes back, or ``.md`` for a paper.
     statistics : Model, optional
-        The model as `gpboolean.analysis.statistics.measure` returns it, to show its statistics on other documents.
+        A copy of the model whose statistics, from other documents, are to be shown.
     """
     model = as_model(model)
     path = os.fspath(path)

@@ -4,7 +4,6 @@ import numpy as np
 import pytest
 
 from gpboolean.analysis.audit import audit
-from gpboolean.analysis.statistics import measure
 from gpboolean.rules.term import Term
 from tests.model.made_up import many_labels, model_of, reviews, trained_on
 
@@ -24,9 +23,8 @@ CASES = [reviews, many_labels, queries, lambda: queries("pos"), several_labels]
 
 
 @pytest.mark.parametrize("case", CASES)
-def test_the_statistics_are_those_of_the_feature_report(case):
+def test_the_curve_and_the_thresholds_agree_with_the_scores(case):
     found = audit(*case())
-    assert (found.model, found.outcomes.scores) == measure(*case())
     assert found.outcomes.at(0).answered == found.outcomes.scores.answered
     assert found.curve[-1] == (len(found.model.rules), found.outcomes.scores.accuracy)
 

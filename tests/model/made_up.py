@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from gpboolean.analysis.statistics import measure
+from gpboolean.analysis.audit import audit
 from gpboolean.model.base import KINDS
 from gpboolean.model.records import ModelRule, QueryStatistics, SizeStatistics, Training
 from gpboolean.rules.rule import Rule
@@ -27,6 +27,11 @@ def model_of(rules, labels=None, kind="vote", intercepts=None, **parts):
     labels = tuple(labels or dict.fromkeys(label for weights in rules.values() for label in weights))
     intercepts = intercepts or (0.0,) * len(labels)
     return KINDS[kind](Analyzer(), labels, entries, intercepts, Training("given", 0), **parts)
+
+
+def measure(model, texts, labels):
+    found = audit(model, texts, labels)
+    return found.model, found.outcomes.scores
 
 
 def trained_on(model, texts, labels):

@@ -7,10 +7,9 @@ import pytest
 
 from gpboolean import load
 from gpboolean.analysis.audit import audit
-from gpboolean.analysis.statistics import measure
 from gpboolean.model.base import QueryModel, VoteModel
 from gpboolean.report.page import render_page
-from tests.model.made_up import model_of, reviews
+from tests.model.made_up import measure, model_of, reviews
 
 KINDS = [("vote", VoteModel), ("query", QueryModel)]
 

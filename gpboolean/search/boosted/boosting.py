@@ -83,15 +83,12 @@ class Booster:
     def boost(self) -> None:
         """Take boosting steps while a new rule gains more than its penalty."""
         n_rules = self._problem.n_rules
-        refit_every = max(1, n_rules // SETTINGS.refits_while_boosting)
         gains = dict.fromkeys(self._problem.rule_classes, np.inf)
-        for attempt in range(1, 2 * n_rules + 1):
+        for _ in range(2 * n_rules):
             if not gains or len(self._rules) == n_rules or (self._rules and self._out_of_time()):
                 return
             if not self._boosting_step(gains):
                 return
-            if attempt % refit_every == 0:
-                self._ensemble.refit(SETTINGS.boosting_sweeps)
             self._on_rule()
 
     def _boosting_step(self, gains: dict[int, float]) -> bool:
@@ -119,7 +116,7 @@ class Booster:
     def backfit(self) -> None:
         """Evolve each rule once more, with the others fixed."""
         if not self._out_of_time():
-            self._ensemble.refit(SETTINGS.backfitting_sweeps, try_zeros=True)
+            self._ensemble.refit(SETTINGS.sweeps, try_zeros=True)
         for member in list(self._rules):
             if self._out_of_time():
                 return

@@ -76,14 +76,14 @@ def _regularisation_path(
         progress.start_round(_STEPS_TO_EVOLVE)
         booster.run_pass()
     booster.simplify()
-    booster.refit(SETTINGS.pruning_sweeps if booster.cut_short else SETTINGS.final_sweeps)
+    booster.refit(SETTINGS.sweeps if booster.cut_short else SETTINGS.final_sweeps)
     candidates = [booster.candidate()]
     for penalty in penalties:
         progress.start_round(1)
         booster.prune(penalty)
         if booster.cut_short:
             break
-        booster.refit(SETTINGS.pruning_sweeps)
+        booster.refit(SETTINGS.sweeps)
         candidates.append(booster.candidate())
     return candidates
 

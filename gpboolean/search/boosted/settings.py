@@ -40,13 +40,9 @@ class BoostedSettings:
     path_steps: int = 7
     path_ratio: float = 3.0
 
-    #: How often all the weights are refitted while the rules are first added.
-    refits_while_boosting: int = 6
-    #: Sweeps over the weights: in such a refit, before a backfitting pass, for the full model, and after pruning.
-    boosting_sweeps: int = 2
-    backfitting_sweeps: int = 3
+    #: Sweeps over the weights: between the steps of a search, and for a finished model.
+    sweeps: int = 3
     final_sweeps: int = 12
-    pruning_sweeps: int = 4
 
 
 SETTINGS = BoostedSettings()
