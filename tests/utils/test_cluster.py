@@ -48,6 +48,8 @@ def local_cluster(workers, **scheduler_options):
     with (
         # By default a cluster gives up on a worker that is absent 15 s after a kill, even for a later kill.
         dask.config.set({"distributed.deploy.lost-worker-timeout": "1h"}),
+        # It would drop a worker's copy of the shared data whenever that worker happens to be idle.
+        dask.config.set({"distributed.scheduler.active-memory-manager.start": False}),
         distributed.LocalCluster(**options, scheduler_kwargs={"dashboard": False, **scheduler_options}) as cluster,
         distributed.Client(cluster.scheduler_address, set_as_default=False, timeout=5) as client,
     ):
