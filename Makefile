@@ -7,7 +7,7 @@ LOWEST := $(VENV)/lowest
 SLOW_TESTS := cli/test_compare cli/test_concepts_command cli/test_concept_models cli/test_living cli/test_warnings \
 	cli/test_auditing cli/test_query cli/test_slips cli/test_outputs cli/test_export estimators/test_extend \
 	estimators/test_sampling estimators/test_holdout estimators/test_multi_label estimators/test_model_selection \
-	estimators/test_query_classifier evaluation/test_harness search/test_boosted
+	estimators/test_query_classifier estimators/test_accuracy evaluation/test_harness search/test_boosted
 CORE_TESTS ?= -n 2 --dist loadfile --ignore tests/experiments --ignore-glob "tests/export/test_real_*" \
 	--ignore tests/report/test_page.py --ignore tests/utils/test_cluster.py $(SLOW_TESTS:%=--ignore tests/%.py)
 

@@ -13,7 +13,6 @@ from gpboolean.analysis.outcomes import Outcomes, predict_outcomes
 from gpboolean.analysis.statistics import with_statistics
 from gpboolean.analysis.summary import summarise
 from gpboolean.analysis.warnings import (
-    MAYBE_TRAINING_DATA,
     TRAINING_DATA,
     baseline_warnings,
     counting_warnings,
@@ -96,8 +95,8 @@ class Audit:
         return with_statistics(self.saved, self.outcomes)
 
     @cached_property
-    def on_training_data(self) -> bool | None:
-        """What `are_training_texts` says of these documents."""
+    def on_training_data(self) -> bool:
+        """Whether the model was fitted on just these documents."""
         return are_training_texts(self.saved, self.outcomes.texts)
 
     @cached_property
@@ -120,8 +119,6 @@ class Audit:
         found = []
         if self.on_training_data:
             found.append(TRAINING_DATA)
-        elif self.on_training_data is None:
-            found.append(MAYBE_TRAINING_DATA)
         else:
             found += overlap_warnings(scores, self.saved.training.held_out)
         positives = {label: bits.bit_count() for label, bits in self.outcomes.positives.items()}
@@ -235,12 +232,15 @@ def audit(model: Model, texts: Iterable[str], labels: Sequence[Any], groups: Seq
     return Audit(model, predict_outcomes(model, texts, labels), groups)
 
 
-def are_training_texts(model: Model, texts: Sequence[str]) -> bool | None:
-    """Return whether the model was fitted on just these texts; None if it has no fingerprint to tell by."""
+def are_training_texts(model: Model, texts: Sequence[str]) -> bool:
+    """Return whether the model was fitted on just these texts. Without a fingerprint, go by what its rules matched."""
     training = model.training
     if len(texts) != training.documents:
         return False
-    return None if training.fingerprint is None else training.fingerprint.has_texts(texts)
+    if training.fingerprint is not None:
+        return training.fingerprint.has_texts(texts)
+    matches = [entry.figures and entry.figures.matches for entry in model.rules]
+    return matches == (model.transform(texts) != 0).sum(axis=0).tolist()
 
 
 def _count_right(model: Model, scores: Floats, truth: Flags) -> int:

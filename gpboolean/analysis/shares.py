@@ -9,7 +9,7 @@ import numpy as np
 from gpboolean.analysis.audit import are_training_texts
 from gpboolean.analysis.error_rates import ErrorTables, confusion_matrix, expected_errors, two_by_two
 from gpboolean.analysis.outcomes import predict_outcomes
-from gpboolean.analysis.warnings import MAYBE_TRAINING_DATA, notify_all, overlap_warnings
+from gpboolean.analysis.warnings import notify_all, overlap_warnings
 from gpboolean.corpus.corpus import Corpus
 from gpboolean.model.base import Model, as_model
 from gpboolean.text.token_table import BATCH_DOCUMENTS
@@ -206,13 +206,10 @@ def _measured_errors(model: Model, test: Corpus) -> _Errors:
     if not isinstance(test, Corpus):
         raise InputError(f"`test` must be a Corpus, such as Corpus(texts, labels), not a {type(test).__name__}.")
     outcomes = predict_outcomes(model, test.texts, test.labels)
-    on_training_data = are_training_texts(model, outcomes.texts)
-    if on_training_data:
+    if are_training_texts(model, outcomes.texts):
         raise InputError("`test` holds the training documents, where the model errs less than elsewhere. Give others.")
     source = f"{counted(len(test), 'test document')}, which it must not have learned from"
     warnings = tuple(overlap_warnings(outcomes.scores, model.training.held_out))
-    if on_training_data is None:
-        warnings += (MAYBE_TRAINING_DATA,)
     if not model.multi_label and all(len(labels) == 1 for labels in outcomes.sets):
         return _Errors({None: confusion_matrix(model.labels, outcomes.scores.confusion)}, source, warnings=warnings)
     given = _given_labels(model, outcomes.texts, each_alone=True)

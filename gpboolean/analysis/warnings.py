@@ -22,7 +22,6 @@ NO_CONCEPT = (
 )
 NO_ROOM_FOR_UNLABELLED = "The unlabelled texts were not used: the labelled ones are as many as the search reads."
 TRAINING_DATA = "These are the training documents, so the metrics are optimistic."
-MAYBE_TRAINING_DATA = "These are as many documents as the model learned from. If they are the same, expect less."
 
 _EDITED = (
     "The model was edited after it was fitted. Its saved metrics and statistics no longer hold and are left out, "
@@ -279,7 +278,7 @@ def _shortfalls(training: Training, constraint: Constraint) -> Iterator[str]:
     if not held_out:
         yield (
             f"No documents could be held out, so the constraint of {constraint} rests on the training documents "
-            "alone and may not hold. Allow more time, or add documents or groups."
+            "alone and may not hold. Give others as `test`, or else more time, documents or groups."
         )
     unmet = [label for label, own in held_out.items() if constraint.support(own) and not constraint.is_met(own)]
     if unmet:

@@ -9,7 +9,7 @@ from gpboolean.cli.data import add_data_arguments, read_data
 from gpboolean.utils.checks import check_integer
 
 _SEEN = (
-    "These are the training documents of {}, which does better on them than it will on others. "
+    "These are the training documents of {}, and a model does better on those than on others. "
     "To learn which model is better, give documents that neither has seen."
 )
 
@@ -45,7 +45,7 @@ def run(arguments: argparse.Namespace) -> None:
     if texts and labels:
         models = {arguments.old: old, arguments.new: new}
         if seen := [path for path, model in models.items() if are_training_texts(model, texts)]:
-            warnings.append(_SEEN.format(" and of ".join(seen)))
+            warnings.append(_SEEN.format(" and ".join(seen)))
     diff = diff_models(old, new, texts, labels)
     if arguments.json:
         show_json(diff_as_json(diff, warnings))

@@ -34,8 +34,9 @@ _ENCODINGS = (
     *("cp1250", "cp1251", "cp1252", "cp1253", "cp1254", "cp1255", "cp1256", "cp1257"),
     *("cp874", "gb18030", "big5", "cp932", "cp949"),
 )
-# chardet examines 200,000 bytes, and one more tells it that the last character may be cut in two.
-_HEAD_BYTES = 200_001
+_HEAD_BYTES = 200_000
+# An English export can go a long way before its first accent.
+_ASCII_HEAD_BYTES = 5_000_000
 _BLOCK_BYTES = 2**16
 #: How the files of Office before 2007 start.
 OLE_MAGIC = b"\xd0\xcf\x11\xe0"
@@ -72,11 +73,13 @@ def decode(data: bytes, name: str) -> str:
     return data.decode(encoding, errors="replace").removeprefix("\ufeff")
 
 
-def detect_encoding(data: bytes) -> str | None:
+def detect_encoding(data: bytes, max_bytes: int = _HEAD_BYTES) -> str | None:
     """Return chardet's choice of encoding, or None if the bytes are not text."""
     import chardet
 
-    found = chardet.detect(data, prefer_superset=False, compat_names=False, include_encodings=_ENCODINGS)
+    found = chardet.detect(
+        data, max_bytes=max_bytes, prefer_superset=False, compat_names=False, include_encodings=_ENCODINGS
+    )
     return "utf-8" if found["encoding"] in ("ascii", "utf-8-sig") else found["encoding"]
 
 
@@ -101,13 +104,17 @@ class File:
 
     @cached_property
     def head(self) -> bytes:
-        """The first bytes."""
-        return _peek(self.stream, _HEAD_BYTES)
+        """The first bytes. One more than chardet examines tells it that the last character may be cut in two."""
+        return _peek(self.stream, self._n_head_bytes + 1)
+
+    @cached_property
+    def _n_head_bytes(self) -> int:
+        return _ASCII_HEAD_BYTES if _peek(self.stream, _HEAD_BYTES).isascii() else _HEAD_BYTES
 
     @cached_property
     def encoding(self) -> str:
         """The encoding. Asking for it refuses a file that is not text."""
-        encoding = self.options.encoding or detect_encoding(self.head)
+        encoding = self.options.encoding or detect_encoding(self.head, self._n_head_bytes)
         if encoding is None:
             raise InputError(
                 f"{self.name} is a binary file, not text. Save the data as CSV, JSON Lines or xlsx, "

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
+from scipy.special import expit, logit
 
 from gpboolean.model.base import Model
 from gpboolean.search.dataset import Dataset
@@ -26,10 +27,15 @@ class Thresholds:
     def choose(self, used: Flags | slice = slice(None)) -> dict[Label, float]:
         """Return each label's threshold, going by all the test documents or by the `used` ones."""
         rows = self._rows[used]
-        return {
-            label: round(f1_threshold(probabilities, self._data.has_label(label)[rows]), 4)
-            for label, probabilities in zip(self._data.labels, self._probabilities[used].T, strict=True)
-        }
+        thresholds = {}
+        for label, probabilities in zip(self._data.labels, self._probabilities[used].T, strict=True):
+            positive = self._data.has_label(label)
+            cut = f1_threshold(probabilities, positive[rows])
+            if self._data.class_weight == "balanced":
+                # Such probabilities start from even odds. Without this, a label's rarity would be made up for twice.
+                cut = expit(logit(cut) - logit(np.average(positive, weights=self._data.weights)))
+            thresholds[label] = round(float(cut), 4)
+        return thresholds
 
     def cross_fitted(self) -> Iterator[tuple[Split, Model]]:
         """Halve the folds' test documents, and give each half's models the thresholds that the other half chooses.

@@ -75,7 +75,8 @@ def test_training_data_is_told_from_other_data():
     assert audit(model, texts[1:], labels[1:]).on_training_data is False
     assert audit(model, ["bad", *texts[1:]], labels).on_training_data is False
     bare = replace(model, training=replace(model.training, fingerprint=None))
-    assert audit(bare, texts, labels).on_training_data is None
+    assert audit(bare, texts, labels).on_training_data is True
+    assert audit(bare, ["bad", *texts[1:]], labels).on_training_data is False
 
 
 def test_a_term_is_flagged_only_where_one_group_owns_it_beyond_chance():

@@ -1,6 +1,7 @@
 import pytest
 
 from gpboolean import InputError, Notice
+from gpboolean.corpus import files
 from gpboolean.corpus.files import decode
 from tests.corpus.samples import BODY, CSV, HEADER, ROWS, delimited
 
@@ -37,10 +38,12 @@ def test_the_first_accent_may_come_late(read, write):
     [("data.csv", BODY, "Un café,pos\n"), ("data.jsonl", '["Cold soup", "neg"]\n' * 15, '["Un café", "pos"]\n')],
     ids=["csv", "jsonl"],
 )
-def test_a_first_accent_past_what_is_examined_is_utf8_or_refused(read, write, name, plain, last):
+def test_a_first_accent_past_what_is_examined_is_utf8_or_refused(read, write, monkeypatch, name, plain, last):
     content = plain * 1000 + last
     assert read(write(content, name), 1, 2)[0].texts[-1] == "Un café"
     path = write(content.encode("cp1252"), name)
+    assert read(path, 1, 2)[0].texts[-1] == "Un café"
+    monkeypatch.setattr(files, "_ASCII_HEAD_BYTES", 250_000)
     with pytest.raises(InputError, match="is not utf-8 throughout.*`encoding`"):
         read(path, 1, 2)
     assert read(path, 1, 2, encoding="cp1252")[0].texts[-1] == "Un café"

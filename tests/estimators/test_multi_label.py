@@ -106,6 +106,16 @@ def test_the_threshold_is_near_the_best_cut_of_calibrated_probabilities():
     assert f1_score(positive, probabilities >= 0.5) < best - 0.1
 
 
+def test_balanced_weights_do_not_give_a_rare_label_to_every_text():
+    random = np.random.default_rng(0)
+    is_rare = random.random(600) < 0.04
+    has_cue = random.random(600) < np.where(is_rare, 0.6, 0.03)
+    texts = [f"{'grain' if cue else 'oil'} {('up', 'down')[row % 2]} w{row}" for row, cue in enumerate(has_cue)]
+    tags = [[("up", "down")[row % 2], *["rare"] * int(rare)] for row, rare in enumerate(is_rare)]
+    fitted = RuleClassifier(multi_label=True, class_weight="balanced", random_state=0).fit(texts, tags)
+    assert ["rare" in labels for labels in fitted.predict(["grain up", "oil up"])] == [True, False]
+
+
 @pytest.mark.parametrize("command", COMMANDS)
 def test_listed_rules_need_not_cover_every_label(command):
     classifier = classifier_of(command, multi_label=True, rules=["refund", "parcel"]).fit(TEXTS, TAGS)
