@@ -5,6 +5,7 @@ It imports the rest of the package only by name and on demand, since every impor
 
 import re
 import sys
+from collections import Counter
 from dataclasses import fields, replace
 from importlib import import_module
 from types import ModuleType
@@ -97,7 +98,15 @@ def upgrade_model(model: Any, version: int) -> Any:
     if training.search == "given" and training.second_fit:
         notice = import_module("gpboolean.analysis.warnings").GIVEN_RULES
         training = replace(training, held_out=None, held_out_on=None, second_fit=False, notices=(notice,))
-    return replace(model, training=training)
+    return replace(model, training=training, words=model.words and _share_weights(model.words, model.analyzer))
+
+
+def _share_weights(words: Any, analyzer: Any) -> Any:
+    """Let words that have come to read alike, such as strasse and straße, vote with their mean and not their sum."""
+    readings = [(word.kind, *map(analyzer.stem_of, analyzer.term_tokens(word))) for word in words.words]
+    counts = Counter(readings)
+    rows = (tuple(weight / counts[own] for weight, own in zip(row, readings, strict=True)) for row in words.weights)
+    return replace(words, weights=tuple(rows))
 
 
 def restore_model(model: Any, state: dict[str, Any]) -> None:

@@ -75,10 +75,11 @@ def _rule_statistics(
     hits = (matched & positives).bit_count()
     term_bits = {term: presence.bits[term] for term in rule.terms}
     term_scores = {term: f_score(bits) for term, bits in term_bits.items()}
+    addends = model.addends(rule, model.analyzer)
     terms = []
     for term, bits in term_bits.items():
         without_term = Presence(presence.documents, term_bits | {term: 0})
-        changed = model.rule_values([rule], without_term)[:, 0] != values
+        changed = model.rule_values([addends], without_term)[:, 0] != values
         share_of_matches = (bits & matched).bit_count() / max(matches, 1)
         terms.append(TermStatistics(term, share=share_of_matches, decides=int(np.count_nonzero(changed))))
     return RuleStatistics(

@@ -17,6 +17,9 @@ from gpboolean.utils.errors import InputError, notify
 from gpboolean.utils.files import PathLike
 
 _HEADER = re.compile(r'(?i)(?:sep=.\s+)?(?!#)(?:[^\r\n]*?([,;\t]) *"?rule"? *(?:[,;\t\r\n]|\Z)|"?rule"? *([,;\t]))')
+# Those of Lexicoder, LIWC, WordStat, Yoshikoder and quanteda. Read line by line, each word would be a rule of its own.
+_DICTIONARY_SUFFIXES = (".lc3", ".lcd", ".dic", ".cat", ".ykd", ".yml", ".yaml")
+_LEXICODER_CATEGORY = re.compile(r"\s*\+[^\W\d]")
 
 
 def read_rules(path: PathLike) -> GivenRules:
@@ -47,6 +50,11 @@ def read_rules(path: PathLike) -> GivenRules:
         return GivenRules.from_model(load(path), path)
     if text.startswith("| label | name | rule |"):
         raise InputError(f"{path} is a codebook for a paper. To edit one and take it back, write it as .xlsx or .csv.")
+    if Path(path).suffix.lower() in _DICTIONARY_SUFFIXES or _LEXICODER_CATEGORY.match(text):
+        raise InputError(
+            f"{path} looks like another tool's dictionary. Write each of its categories as one line, such as: "
+            "awful* OR rude"
+        )
     if header := _HEADER.match(text):
         return _from_codebook(path, delimiter=header[1] or header[2])
     if Path(path).suffix.lower() in (".csv", ".tsv") and text.partition("\n")[0].strip().casefold() == "rule":

@@ -98,14 +98,14 @@ class Table:
         return replace(self, source=source, rows=((line, extended(cells)) for line, cells in self.rows))
 
     def documents(self, positions: Sequence[int]) -> Iterator[tuple[int, list[Any], str]]:
-        """Yield each row's line, its cells and its document: the columns at `positions`, joined by a line break."""
+        """Yield each row's line, its cells and its document: the columns at `positions`, joined as paragraphs."""
         undecoded = RowTally(self.source.name, self.unit)
         for line, cells in self.rows:
             if len(positions) == 1:
                 text = document(cells[positions[0]])
             else:
                 parts = (document(cells[position]) for position in positions)
-                text = "\n".join(filter(None, parts))
+                text = "\n\n".join(filter(None, parts))
             if "\ufffd" in text and self.source.encoding:
                 undecoded.add(line)
             yield line, cells, text

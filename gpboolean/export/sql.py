@@ -224,7 +224,7 @@ class _VoteWriter(_Writer):
         model = self.model
         values = {}
         for column, entry in zip(self.rule_columns, model.rules, strict=True):
-            parts = entry.rule.branches if model.counts_branches else [entry.rule]
+            parts = model.addends(entry.rule, model.analyzer)
             values[column] = enclosed(self.count(parts)) if len(parts) > 1 else self.count(parts)
         meaning = "How many of each concept's terms the text has." if model.counts_branches else "1 if a rule matches."
         yield _Step("rule_values", meaning, values)

@@ -15,6 +15,7 @@ from gpboolean.model.serialization import StoredDict, to_document, to_plain, wri
 from gpboolean.rules.rule import Rule
 from gpboolean.rules.term import Term
 from gpboolean.text.analyzer import Analyzer
+from gpboolean.text.mentions import counted_branches
 from gpboolean.text.offsets import Span
 from gpboolean.text.presence import Presence, Scanner
 from gpboolean.text.spans import Locator
@@ -262,12 +263,17 @@ class Model:
 
     def fired(self, presence: Presence) -> RuleValues:
         """Return `transform` of texts that were scanned already."""
-        return self.rule_values([entry.rule for entry in self.rules], presence)
+        return self.rule_values(self._addends, presence)
 
     @classmethod
-    def rule_values(cls, rules: Sequence[Rule], presence: Presence) -> RuleValues:
-        """Evaluate rules on scanned texts. Fits, scores and statistics all take their values from here."""
-        return presence.counts(rules) if cls.counts_branches else presence.fired(rules)
+    def addends(cls, rule: Rule, analyzer: Analyzer) -> tuple[Rule, ...]:
+        """Return the parts of a rule that each add 1 to its value."""
+        return counted_branches(rule, analyzer) if cls.counts_branches else (rule,)
+
+    @classmethod
+    def rule_values(cls, addends: Sequence[Sequence[Rule]], presence: Presence) -> RuleValues:
+        """Evaluate rules, given their `addends`. Fits, scores and statistics all take their values from here."""
+        return presence.counts(addends) if cls.counts_branches else presence.fired([rule for (rule,) in addends])
 
     def word_scores(self, texts: list[str]) -> Floats:
         """Return what the unigrams add to the scores, as documents by labels."""
@@ -343,6 +349,10 @@ class Model:
         return np.array([*self.labels, self.default_label], dtype=object)[self.best_labels(scores)]
 
     @cached_property
+    def _addends(self) -> list[tuple[Rule, ...]]:
+        return [self.addends(entry.rule, self.analyzer) for entry in self.rules]
+
+    @cached_property
     def _rule_scanner(self) -> Scanner:
         return Scanner(self.analyzer, (term for entry in self.rules for term in entry.rule.terms))
 
@@ -405,7 +415,7 @@ class VoteModel(Model):
 class ConceptModel(VoteModel):
     """A vote of named concepts, in which a rule's value is the number of its `Rule.branches` that a text matches.
 
-    A branch counts once, however often the text repeats it.
+    A branch counts once, however often the text repeats it, and together with any branch that covers it.
     """
 
     kind = "concepts"

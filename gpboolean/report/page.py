@@ -23,6 +23,7 @@ from gpboolean.report.passages import (
     passage,
     span_marks,
 )
+from gpboolean.text.identifiers import mask_identifiers
 from gpboolean.utils.labels import Label
 from gpboolean.utils.templates import read_template, render
 from gpboolean.validation.metrics import Scores
@@ -127,7 +128,9 @@ def _true_labels(audit: Audit, row: int) -> tuple[Label, ...]:
 
 
 def _quote(audit: Audit, row: int, marks: list[Mark], length: int) -> _Quote:
-    return _Quote(row + 1, _true_labels(audit, row), passage(audit.outcomes.texts[row], marks, length))
+    # The mask is as long as what it hides, so the marks stay in place.
+    text = mask_identifiers(audit.outcomes.texts[row], lambda identifier: "•" * len(identifier))
+    return _Quote(row + 1, _true_labels(audit, row), passage(text, marks, length))
 
 
 def _rule_examples(audit: Audit, index: int, right: bool) -> list[tuple[_Quote, int]]:

@@ -229,7 +229,7 @@ class Dataset:
 
     def values(self, rules: RuleSet) -> RuleValues:
         """Return each rule's value, as documents by rules."""
-        return rules.kind.rule_values(rules.rules, self.terms.presence(rules.rules))
+        return rules.kind.rule_values(rules.addends(self.terms.reading.analyzer), self.terms.presence(rules.rules))
 
     def training_set(self) -> TrainingSet:
         """Return the labelled documents as numbers."""

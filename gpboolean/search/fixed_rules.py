@@ -23,7 +23,7 @@ class FixedRules(NamedTuple):
     weights : ndarray of shape (rules, classes)
     column_of : dict
         The column of each of their terms.
-    kind : type
+    kind, addends
         As in `RuleSet`.
     """
 
@@ -32,6 +32,7 @@ class FixedRules(NamedTuple):
     weights: Floats
     column_of: dict[Term, int]
     kind: type[Model]
+    addends: list[tuple[Rule, ...]]
 
     def columns(self, label: int | None = None) -> Indices:
         """Return the sorted columns that the rules use, or only those of one class's rules."""
@@ -43,7 +44,7 @@ class FixedRules(NamedTuple):
         column_of = self.column_of
         if selected is not None:
             column_of = dict(zip(column_of, np.searchsorted(selected, list(column_of.values())).tolist(), strict=True))
-        return self.kind.rule_values(self.rules, Presence.from_matrix(matrix, column_of))
+        return self.kind.rule_values(self.addends, Presence.from_matrix(matrix, column_of))
 
     def scores(self, matrix: sparse.csr_matrix, selected: Indices | None = None) -> Floats:
         """Return what the rules add to the scores, as documents by classes."""

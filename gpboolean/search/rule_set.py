@@ -10,6 +10,7 @@ from gpboolean.model.base import Model
 from gpboolean.model.records import ModelRule, WordWeights
 from gpboolean.rules.rule import Rule
 from gpboolean.rules.term import Term
+from gpboolean.text.analyzer import Analyzer
 from gpboolean.utils.arrays import Flags, Floats
 from gpboolean.utils.labels import Label
 
@@ -57,6 +58,10 @@ class RuleSet:
     def is_free(self) -> Flags:
         """Which rules' weights are still to be fitted."""
         return np.array([not entry.weights for entry in self.entries], bool)
+
+    def addends(self, analyzer: Analyzer) -> list[tuple[Rule, ...]]:
+        """Return each rule's `Model.addends`."""
+        return [self.kind.addends(rule, analyzer) for rule in self.rules]
 
     def classes(self, labels: Sequence[Label]) -> list[int]:
         """Return the index of each rule's own label."""

@@ -139,7 +139,8 @@ class TermMatrix:
         if not rules:
             return None
         column_of = self._column_of(term for rule in rules.rules for term in rule.terms)
-        return FixedRules(rules.rules, rules.classes(labels), rules.weights(labels)[0], column_of, rules.kind)
+        addends = rules.addends(self.reading.analyzer)
+        return FixedRules(rules.rules, rules.classes(labels), rules.weights(labels)[0], column_of, rules.kind, addends)
 
     def word_forms(self, rules: Iterable[Rule]) -> dict[str, tuple[str, ...]]:
         """Return the words of the texts behind each stem of the rules, if there is a stemmer."""

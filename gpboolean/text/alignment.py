@@ -4,7 +4,6 @@ The tokenisers keep no offsets, which would slow down learning. So the few texts
 with an offset mapping, and the real tokens are aligned with the result from left to right.
 """
 
-import html
 import re
 import unicodedata
 
@@ -13,11 +12,11 @@ import regex
 from gpboolean.text.analyzer import NEGATION_MARK, Analyzer, get_tokenizer
 from gpboolean.text.offsets import MappedText, Span
 from gpboolean.text.tokenizers import cleaning, postgres
-from gpboolean.text.tokenizers.base import TokenizerLike
+from gpboolean.text.tokenizers.base import CleaningTokenizer, TokenizerLike
+from gpboolean.text.tokenizers.markup import visible_pieces
 
-_TOKENIZERS_THAT_CLEAN = ("default", "tweet", "treebank")
-_MARKS_AND_INVISIBLES = regex.compile(r"[\p{M}\p{Default_Ignorable_Code_Point}]+")
-_TRAILING_MARKS = regex.compile(r"\p{M}*")
+_MARKS_AND_INVISIBLES = regex.compile(r"[\p{M}\p{Default_Ignorable_Code_Point}\p{Emoji_Modifier}\N{ARABIC TATWEEL}]+")
+_TRAILING_MARKS = regex.compile(r"[\p{M}\p{Emoji_Modifier}]*")
 _SPACE = re.compile(r"\s+")
 _TREEBANK_QUOTES = ("``", "''")
 _DROPPED_BY_POSTGRES = regex.compile(rf"{postgres.ENTITY}|[a-z]++://", regex.V1)
@@ -40,10 +39,11 @@ def without_markup(text: str, tokenizer: TokenizerLike) -> MappedText:
     mapped = MappedText.unchanged(text)
     if tokenizer == "postgres":
         return mapped.sub(postgres.MARKUP, lambda tag: " ")
-    if tokenizer in _TOKENIZERS_THAT_CLEAN:
-        mapped = mapped.sub(cleaning.MARKUP, _blank_tag)
-        for _ in range(cleaning.UNESCAPE_PASSES):
-            mapped = mapped.sub(cleaning.ENTITY, lambda entity: html.unescape(entity[0]))
+    if isinstance(get_tokenizer(tokenizer), CleaningTokenizer):
+        if "<" in text:
+            mapped = MappedText.joined(visible_pieces(text))
+        for _, pattern, replace in cleaning.REPLACEMENTS:
+            mapped = mapped.sub(pattern, replace)
     return mapped
 
 
@@ -73,7 +73,7 @@ def _normalised(mapped: MappedText, tokenizer: TokenizerLike) -> MappedText:
     """Repeat the rest of the cleaning that the tokeniser does before it splits the text."""
     if tokenizer == "sql":
         return mapped.map_characters(lambda text: text.replace("’", "'"))
-    if tokenizer in _TOKENIZERS_THAT_CLEAN:
+    if isinstance(get_tokenizer(tokenizer), CleaningTokenizer):
         mapped = mapped.map_characters(cleaning.normalise)
     if tokenizer == "tweet":
         from nltk.tokenize import casual
@@ -83,15 +83,6 @@ def _normalised(mapped: MappedText, tokenizer: TokenizerLike) -> MappedText:
         mapped = mapped.sub(casual.HANG_RE, lambda repeat: repeat[0][:3].ljust(len(repeat[0])))
         mapped = mapped.sub(_SPACE, lambda space: "")
     return mapped
-
-
-def _blank_tag(tag: re.Match[str]) -> str:
-    """Replace a tag by white space, leaving a link's address at its own offsets."""
-    link = cleaning.LINK.search(tag[0])
-    if link is None:
-        return " "
-    padded = " " * link.start(1) + link[1]
-    return padded.ljust(len(tag[0]))
 
 
 def _fold(text: str) -> str:

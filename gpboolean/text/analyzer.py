@@ -9,15 +9,19 @@ from functools import cache, lru_cache
 from importlib import import_module
 from itertools import pairwise
 
+import regex
+
 from gpboolean.rules.term import Term, TermKind
 from gpboolean.text.shapes import is_unspaced, shape_of
 from gpboolean.text.tokenizers.base import TOKENIZERS, Tokenizer, TokenizerLike
+from gpboolean.text.tokenizers.cleaning import PARAGRAPH
 from gpboolean.text.tokenizers.custom import CustomTokenizer
 from gpboolean.utils.errors import InputError, unknown
 
 NEGATION_MARK = "_NEG"
 
 _MAX_CACHED_STEMS = 1 << 17
+_CLAUSE_END = regex.compile(rf"[\p{{Terminal_Punctuation}}\p{{Pd}}\p{{Ps}}\p{{Pe}}{PARAGRAPH}]+")
 
 
 @dataclass(frozen=True)
@@ -25,7 +29,7 @@ class Analyzer:
     """The settings that decide when a document has a term.
 
     A *token* is a word as the document has it, cleaned and in lower case. Its *stem* is what terms are compared by;
-    without a stemmer the two are the same.
+    without a stemmer it is the token with its case folded, so that a term keeps its ß and still matches SS.
 
     Parameters
     ----------
@@ -74,8 +78,16 @@ class Analyzer:
             return (chunk,)
         return get_tokenizer(self.tokenizer).tokenize_prepared(chunk)
 
+    def fold(self, token: str) -> str:
+        """Return the spelling by which a token is compared, with its negation mark if it has one."""
+        if token.isascii():
+            return token
+        word, mark = _split_mark(token)
+        return get_tokenizer(self.tokenizer).fold(word) + mark
+
     def stem_of(self, token: str) -> str:
         """Return the token's stem, with its negation mark if it has one."""
+        token = self.fold(token)
         if self.stem is None:
             return token
         word, mark = _split_mark(token)
@@ -145,11 +157,19 @@ def _mark_negation(tokens: list[str]) -> list[str]:
     """Mark the words in a negation's scope. NLTK would mark symbols, numbers and addresses too."""
     from nltk.sentiment.util import mark_negation
 
-    marked_tokens = mark_negation(list(tokens), shallow=True)
+    stand_ins = list(map(_stand_in, tokens))
+    marked_tokens = mark_negation(list(stand_ins), shallow=True)
     return [
-        marked if token[:1].isalpha() and shape_of(token) is None else token
-        for token, marked in zip(tokens, marked_tokens, strict=True)
+        token + NEGATION_MARK if marked != stand_in and token[:1].isalpha() and shape_of(token) is None else token
+        for token, stand_in, marked in zip(tokens, stand_ins, marked_tokens, strict=True)
     ]
+
+
+def _stand_in(token: str) -> str:
+    """Return a token that NLTK treats as we would this one: it knows no "cannot", and few ends of a clause."""
+    if token.isalpha():
+        return "not" if token == "cannot" else token
+    return "." if _CLAUSE_END.fullmatch(token) else token
 
 
 def _split_mark(token: str) -> tuple[str, str]:

@@ -60,7 +60,7 @@ class TermMatcher:
             tokens = term_tokens[column] if column < len(term_tokens) else analyzer.term_tokens(term)
             words_column = column
             if term.kind is TermKind.PREFIX:
-                prefix = tokens[-1]
+                prefix = analyzer.fold(tokens[-1])
                 tokens = tokens[:-1]
                 if not tokens:
                     self._prefix_columns[prefix].append(column)
@@ -68,7 +68,7 @@ class TermMatcher:
                 words_column = self.n_terms + 2 * len(prefix_phrases)
                 self._prefix_columns[prefix].append(words_column + 1)
                 prefix_phrases[column] = len(tokens)
-            stems = tuple(map(analyzer.stem_of, tokens)) if analyzer.stem else tokens
+            stems = tokens if term.text.isascii() and not analyzer.stem else tuple(map(analyzer.stem_of, tokens))
             if len(stems) == 1:
                 self._word_columns[stems[0]].append(words_column)
             else:
@@ -139,7 +139,7 @@ class TermMatcher:
         n_matched = len(self._token_word_ids)
         for token in self._reader.tokens[n_matched:]:
             stem = self.analyzer.stem_of(token)
-            self._token_columns.append(self._columns_of(token, stem))
+            self._token_columns.append(self._columns_of(self.analyzer.fold(token), stem))
             self._token_word_ids.append(self._phrases.word_ids.get(stem, NO_WORD))
 
     def _columns_of(self, token: str, stem: str) -> list[int]:

@@ -1,7 +1,7 @@
 """A text that was made from another, and knows where in that one each of its characters came from."""
 
 from array import array
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from itertools import chain, repeat
 from typing import Any, Self
@@ -22,6 +22,19 @@ class MappedText:
     def unchanged(cls, text: str) -> Self:
         """Return a text as made from itself."""
         return cls(text, range(len(text)), range(1, len(text) + 1))
+
+    @classmethod
+    def joined(cls, pieces: Iterable[tuple[str, int, int]]) -> Self:
+        """Join texts that each stand for a slice of the original. One as long as its slice keeps its offsets."""
+        texts = []
+        starts = array("i")
+        ends = array("i")
+        for text, start, end in pieces:
+            is_copy = len(text) == end - start
+            texts.append(text)
+            starts.extend(range(start, end) if is_copy else repeat(start, len(text)))
+            ends.extend(range(start + 1, end + 1) if is_copy else repeat(end, len(text)))
+        return cls("".join(texts), starts, ends)
 
     def original_span(self, start: int, end: int) -> Span:
         """Return the span of the original that a span stands for."""

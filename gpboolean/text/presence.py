@@ -69,12 +69,12 @@ class Presence:
             table[index] = self.flags(self.matches(rule))
         return table.T
 
-    def counts(self, rules: Sequence[Rule]) -> NDArray[np.int32]:
-        """Return how many of each rule's `Rule.branches` are true, with shape (n_documents, n_rules)."""
+    def counts(self, rules: Sequence[Sequence[Rule]]) -> NDArray[np.int32]:
+        """Return how many of each rule's branches are true, with shape (n_documents, n_rules)."""
         table = np.zeros((len(rules), self.documents), dtype=np.int32)
-        for row, rule in zip(table, rules, strict=True):
+        for row, branches in zip(table, rules, strict=True):
             # Only the binary digits of the sum are unpacked, and they are far fewer than the branches.
-            for place, digits in enumerate(_bit_sliced_sum(map(self.matches, rule.branches))):
+            for place, digits in enumerate(_bit_sliced_sum(map(self.matches, branches))):
                 row += self.flags(digits) * np.int32(1 << place)
         return table.T
 

@@ -8,16 +8,23 @@ UNSPACED = r"[[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar
 LETTER = rf"[[\p{{L}}\p{{N}}_]--{UNSPACED}]"
 
 # Repeats are bounded so that a long run of dots and letters costs linear time.
-_HOST = r"(?:[a-z0-9-]{1,63}+\.){1,5}"
+_HOST = rf"(?:[{LETTER}\p{{M}}\-]{{1,63}}+\.){{1,5}}"
 _PATH = rf"""(?:[.,;:!?']{{0,3}}+[{LETTER}/#=&%+~@$\-])"""
 URL = rf"(?:(?:https?|ftp)://|www\.){_PATH}+|{_HOST}(?:com|org|net|edu|gov|io|ly|co\.uk)(?!{LETTER})(?:/{_PATH}*)?"
-EMAIL = rf"[a-z0-9][a-z0-9._%+-]{{0,63}}+@{_HOST}[a-z]{{2,24}}+(?!{LETTER})"
+EMAIL = rf"{LETTER}[{LETTER}\p{{M}}.'%+\-]{{0,63}}+@{_HOST}[[{LETTER}\p{{M}}]--[\d_]]{{2,24}}+(?!{LETTER})"
+#: Rules out most words quickly.
+ADDRESS_AHEAD = r"(?=[^\s@.:]{1,64}+[@.:]\S)"
 NUMBER = r"\d++(?:[.,:/-]\d++){0,8}"
 
 LONG_NUMBER_DIGITS = 5
+_MAX_CODE_LENGTH = 128
 
 _SHAPE = regex.compile(rf"(?<email>{EMAIL})|(?<url>{URL})|(?<number>{NUMBER})", regex.V1)
 _UNSPACED = regex.compile(UNSPACED, regex.V1)
+# An order number such as "#1042" or "INV-1042", and a hash or a booking code: letters and digits that take turns.
+_SHORT_CODE = regex.compile(
+    r"(?:#|[A-Z]{2}-)\d{4}|(?i:(?:[a-z]++\d++){3}|(?:\d++[a-z]++){3}|^(?=.*\d[a-f]++\d)[\da-f]{7,}$)"
+)
 
 
 def shape_of(token: str) -> str | None:
@@ -25,11 +32,13 @@ def shape_of(token: str) -> str | None:
     if token.isalpha():
         return None
     match = _SHAPE.fullmatch(token)
-    if match is None:
-        return None
-    if match.lastgroup == "number" and sum(map(str.isdigit, token)) >= LONG_NUMBER_DIGITS:
-        return "longnumber"
-    return match.lastgroup
+    shape = match.lastgroup if match else None
+    return "longnumber" if shape in (None, "number") and is_code(token) else shape
+
+
+def is_code(text: str) -> bool:
+    """Tell whether letters and digits are a long number, a reference or a hash, and not a word like ``b12``."""
+    return sum(map(str.isdigit, text)) >= LONG_NUMBER_DIGITS or _SHORT_CODE.search(text[:_MAX_CODE_LENGTH]) is not None
 
 
 def is_unspaced(token: str) -> bool:

@@ -60,7 +60,7 @@ class Locator:
             for position, column in zip(positions.data, columns.data, strict=True):
                 spans = list(map(span_of, range(position, position + lengths[column])))
                 found[column].append(spans[0] if len(spans) == 1 else _covering(spans))
-        return {self._terms[column]: spans for column, spans in found.items()}
+        return {self._terms[column]: sorted(spans) for column, spans in found.items()}
 
     def _token_locator(self, text: str) -> Callable[[int], Span] | None:
         """Return a function from a token's position to its span, or None if a user's tokeniser made up tokens."""

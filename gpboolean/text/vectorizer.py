@@ -1,6 +1,7 @@
 """`TermVectorizer`, the scikit-learn transformer from texts to a binary document-term matrix."""
 
 from collections.abc import Iterable, Iterator
+from functools import partial
 from itertools import compress
 from typing import Any, Self
 
@@ -14,9 +15,11 @@ from sklearn.utils.validation import check_is_fitted
 from gpboolean.rules.term import Term
 from gpboolean.text.analyzer import Analyzer
 from gpboolean.text.frames import get_axes, set_axes, to_pandas
+from gpboolean.text.identifiers import mask_identifiers
 from gpboolean.text.matcher import TermMatcher
 from gpboolean.text.token_table import Batch, TokenReader, in_batches
 from gpboolean.text.tokenizers.base import TokenizerLike
+from gpboolean.text.tokenizers.cleaning import PARAGRAPH
 from gpboolean.text.vocabulary import TermFilter, Vocabulary
 from gpboolean.utils.checks import as_texts, check_choice, check_integer
 from gpboolean.utils.errors import NothingFoundError
@@ -141,7 +144,7 @@ class TermVectorizer(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None
 
         reader = TokenReader(analyzer)
         batches = list(_with_progress("Reading words", map(reader.read, in_batches(texts)), len(texts)))
-        vocabulary = Vocabulary(reader, batches)
+        vocabulary = Vocabulary(reader, list(map(partial(_without_identifiers, reader), in_batches(texts), batches)))
         ngrams = vocabulary.ngrams(self.max_phrase, self.min_df)
 
         advance("Finding terms", 0, len(texts))
@@ -178,6 +181,17 @@ def to_matrix(matcher: TermMatcher, batches: Iterable[Batch]) -> sparse.csr_matr
     # Not a smaller type: sums of 8-bit cells overflow silently in SciPy.
     data = np.ones(indptr[-1], dtype=np.float32)
     return sparse.csr_matrix((data, np.concatenate(indices), indptr), shape=(len(indptr) - 1, matcher.n_terms))
+
+
+def _without_identifiers(reader: TokenReader, texts: list[str], batch: Batch) -> Batch:
+    """Return a batch in which the texts that hold identifiers are read again without them, and come last."""
+    masked = [mask_identifiers(text, lambda identifier: f" {PARAGRAPH} ") for text in texts]
+    is_same = np.array([own == text for own, text in zip(masked, texts, strict=True)])
+    if is_same.all():
+        return batch
+    changed = reader.read(list(compress(masked, ~is_same)))
+    token_ids = np.concatenate([batch.token_ids[is_same.repeat(batch.lengths)], changed.token_ids])
+    return Batch(token_ids, np.concatenate([batch.lengths[is_same], changed.lengths]))
 
 
 def _with_progress(stage: str, batches: Iterable[Batch], n_documents: int) -> Iterator[Batch]:

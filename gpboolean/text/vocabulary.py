@@ -1,6 +1,7 @@
 """The candidate terms of a corpus: its frequent n-grams, its prefixes and shapes, less stop words and banned terms."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import compress
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,6 +12,7 @@ from gpboolean.rules.term import SHAPES, Term, TermKind
 from gpboolean.text.analyzer import NEGATION_MARK, Analyzer, get_tokenizer
 from gpboolean.text.prefixes import word_stems
 from gpboolean.text.token_table import BATCH_DOCUMENTS, Batch, Ids, TokenReader, sorted_unique
+from gpboolean.text.tokenizers.cleaning import PARAGRAPH
 from gpboolean.text.trie import NO_WORD, NgramTrie
 from gpboolean.utils.arrays import Indices
 from gpboolean.utils.errors import InputError
@@ -92,7 +94,7 @@ class Vocabulary:
     def prefixes(self, min_df: int) -> list[Term]:
         """Return the prefix terms that read as word stems."""
         counted = zip(self._tokens, self._token_counts.tolist(), strict=True)
-        stems = word_stems({token: count for token, count in counted if token.isalpha()}, min_count=min_df)
+        stems = word_stems({token: count for token, count in counted if count and token.isalpha()}, min_count=min_df)
         usable = [stem for stem in stems if len(stem) <= MAX_TOKEN_LENGTH and self._round_trips(stem)]
         return [Term(stem, TermKind.PREFIX) for stem in usable]
 
@@ -105,7 +107,7 @@ class Vocabulary:
     def forms(self) -> dict[str, list[str]]:
         """Return the tokens of each stem."""
         forms: dict[str, list[str]] = {}
-        for token in sorted(filter(None, self._tokens)):
+        for token in sorted(filter(None, compress(self._tokens, self._token_counts))):
             forms.setdefault(self._analyzer.stem_of(token), []).append(token)
         return forms
 
@@ -122,7 +124,7 @@ class Vocabulary:
 
     def _may_be_term(self, token: str) -> bool:
         # Addresses and long numbers count only by their shape, which also keeps them out of saved models.
-        is_word_or_number = self._tokenizer.shape_of(token) in (None, "number")
+        is_word_or_number = token != PARAGRAPH and self._tokenizer.shape_of(token) in (None, "number")
         return 0 < len(token) <= MAX_TOKEN_LENGTH and is_word_or_number and self._round_trips(token)
 
     def _round_trips(self, token: str) -> bool:
@@ -190,7 +192,7 @@ class TermFilter:
             if term.kind is TermKind.SHAPE:
                 self._banned_shapes.add(term.text)
                 continue
-            tokens = analyzer.term_tokens(term)
+            tokens = tuple(map(analyzer.fold, analyzer.term_tokens(term)))
             if term.kind is TermKind.PREFIX:
                 self._banned_prefixes.append((tuple(map(self._stem, tokens[:-1])), tokens[-1]))
             else:
@@ -204,7 +206,7 @@ class TermFilter:
             return True
         if term.kind is TermKind.SHAPE:
             return term.text not in self._banned_shapes
-        tokens = self._analyzer.term_tokens(term)
+        tokens = tuple(map(self._analyzer.fold, self._analyzer.term_tokens(term)))
         stems = tuple(map(self._stem, tokens))
         if self._stop_stems.issuperset(stems):
             return False

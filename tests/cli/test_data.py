@@ -94,7 +94,7 @@ def test_several_text_columns_are_joined():
     rows = [["title", "abstract", "label"], *(["A title", *row] for row in ROWS)]
     data = ("data.csv", delimited(rows), ["--text", "title", "--text", "abstract"])
     assert unlabelled(data, write("more.csv", "abstract,title\nThe rest of it,A start\n")) == [
-        "A start\nThe rest of it"
+        "A start\n\nThe rest of it"
     ]
 
 

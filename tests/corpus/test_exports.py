@@ -252,7 +252,7 @@ REFERENCES = {
 @pytest.mark.parametrize("tool", REFERENCES)
 def test_a_reference_is_a_document(read, tool, line_end):
     corpus, _ = read("saved.txt", REFERENCES[tool].replace("\n", line_end), need_labels=False)
-    assert corpus.texts == ["Moss\nIt grows on walls. Slowly.", "Ferns"]
+    assert corpus.texts == ["Moss\n\nIt grows on walls. Slowly.", "Ferns"]
     assert (corpus.labels, corpus.incomplete, corpus.sources[0].tool) == ([None, None], [False, True], tool)
 
 
@@ -278,7 +278,7 @@ def test_screening_decisions_are_labels(read, tool):
     table = as_csv([["title", "abstract", "notes"], *(["Title", *pair] for pair in pairs)])
     for corpus, _ in (read("a.ris", ris), read("a.csv", table)):
         assert (corpus.labels, corpus.sources[0].tool) == (labels, tool)
-        assert corpus.texts == [f"Title\n{text}" for text in TEXTS[:2]]
+        assert corpus.texts == [f"Title\n\n{text}" for text in TEXTS[:2]]
 
 
 def test_minus_one_is_no_label_only_for_asreview(read):

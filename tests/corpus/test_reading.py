@@ -78,7 +78,7 @@ def test_a_column_is_a_name_before_it_is_a_number(read, write):
 
 def test_text_columns_are_joined_and_gaps_are_marked(read, write):
     corpus, _ = read(write("title,abstract,label\nA,B,1\nC,,0\n,,1\n"), ["title", "abstract"])
-    assert (corpus.texts, corpus.incomplete, corpus.skipped) == (["A\nB", "C"], [False, True], {"no text": 1})
+    assert (corpus.texts, corpus.incomplete, corpus.skipped) == (["A\n\nB", "C"], [False, True], {"no text": 1})
 
 
 def test_text_that_runs_into_an_unnamed_column_is_reported(read, write):

@@ -17,8 +17,8 @@ KINDS = [("vote", VoteModel), ("query", QueryModel)]
 class CountingModel(VoteModel):
     """A vote in which a rule's value is the number of its branches that a text has."""
 
-    def rule_values(self, rules, presence):
-        return np.column_stack([presence.fired(rule.operands or [rule]).sum(axis=1) for rule in rules])
+    def rule_values(self, addends, presence):
+        return np.column_stack([presence.fired(rule.branches).sum(axis=1) for (rule,) in addends])
 
 
 def parts_of(model):

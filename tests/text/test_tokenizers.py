@@ -13,12 +13,12 @@ from gpboolean.text.shapes import shape_of
         ("यह फ़िल्म अच्छी", ["यह", "फ़िल्म", "अच्छी"]),
         ("很好吃ok", ["很", "好", "吃", "ok"]),
         ("ดีมาก", ["ดี", "ม", "า", "ก"]),
-        ("wow👍🏽👨‍👩‍👧🇫🇷❤️", ["wow", "👍🏽", "👨‍👩‍👧", "🇫🇷", "❤"]),
+        ("wow👍🏽👨‍👩‍👧🇫🇷❤️", ["wow", "👍", "👨‍👩‍👧", "🇫🇷", "❤"]),
         ("\ufefffr\u200bee ＦＲＥＥ soft\u00adware", ["free", "free", "software"]),
         ("cafe\u0301 CAFÉ İyi", ["café", "café", "iyi"]),
         ("a<br />b &amp;lt; <!-- c --><style>p{}</style>d&nbsp;e", ["a", "b", "<", "d", "e"]),
         ("x <b and c> y", ["x", "<", "b", "and", "c", ">", "y"]),
-        ('<a href="http://example.com/a">go</a>', ["http://example.com/a", "go"]),
+        ('<a href="http://example.com/a">go</a>', ["go", "¶", "http://example.com/a"]),
         ("(see www.example.com/a?b=1).", ["(", "see", "www.example.com/a?b=1", ")", "."]),
         ("10/10, 3.5 80's 2nd", ["10/10", ",", "3.5", "80's", "2nd"]),
     ],
@@ -35,7 +35,12 @@ def test_default_tokens(text, tokens):
         ("a.b@example.com", "email"),
         ("1999", "number"),
         ("0800-123456", "longnumber"),
+        ("josé.garcía@correo.es", "email"),
+        ("иван@почта.рф", "email"),
+        ("gb17nwbk21944697403859", "longnumber"),
+        ("a3f9c2e", "longnumber"),
         ("2nd", None),
+        ("cyp2d6", None),
     ],
 )
 def test_shapes(token, shape):
@@ -44,7 +49,7 @@ def test_shapes(token, shape):
 
 
 @settings(max_examples=600)
-@given(st.text() | st.text("ab1.,'-@:/ é好ดี\u0301\u200d👍"))
+@given(st.text() | st.text("ab1.,'-_@:/ é好ดี\u0301\u200d👍🏽²ßبًـ"))
 def test_each_default_token_reads_back_as_itself(text):
     analyzer = Analyzer()
     for token in analyzer.tokens(text):

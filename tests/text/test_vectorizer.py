@@ -62,7 +62,7 @@ def test_a_stem_is_named_by_its_commonest_word():
 
 
 def test_addresses_and_long_numbers_count_only_by_shape():
-    assert names(["a@example.com 5 0800123456"]) == ["5", "<email>", "<number>", "<longnumber>"]
+    assert names(["5 a@example.com 0800123456"]) == ["5", "<email>", "<number>", "<longnumber>"]
 
 
 def test_unspaced_phrases_are_written_without_spaces():

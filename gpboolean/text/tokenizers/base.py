@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Sequence
 
 from gpboolean.text.shapes import shape_of
+from gpboolean.text.tokenizers.cleaning import fold_case, visible_text
 
 #: Each tokeniser's module in this package, and its class. `gpboolean.text.analyzer.get_tokenizer` imports them on
 #: demand: NLTK alone takes seconds to import.
@@ -58,6 +59,10 @@ class Tokenizer:
         """Return the tokens that a term's text stands for."""
         return self(text)
 
+    def fold(self, token: str) -> str:
+        """Return the spelling by which a token is compared."""
+        return token
+
     def shape_of(self, token: str) -> str | None:
         """Return the name of the token's shape, or None if it has none."""
         return shape_of(token)
@@ -65,3 +70,13 @@ class Tokenizer:
     def count_parts(self, tokens: Sequence[str], index: int) -> int:
         """Count the tokens after the one at `index` that only repeat it in parts. Most tokenisers give none."""
         return 0
+
+
+class CleaningTokenizer(Tokenizer):
+    """A tokeniser of what a reader sees: it drops markup, and letter case makes no difference to it."""
+
+    def prepare(self, text: str) -> str:
+        return visible_text(text)
+
+    def fold(self, token: str) -> str:
+        return fold_case(token)

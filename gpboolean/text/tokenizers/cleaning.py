@@ -1,53 +1,69 @@
-"""Cleaning that the tokenisers share: HTML stripping, Unicode normalisation and lower case."""
+"""Cleaning that the tokenisers share: markup, paragraphs, Unicode normalisation and lower case."""
 
 import html
 import re
 import unicodedata
+from collections.abc import Callable
 
 import regex
 
-# Only real HTML names count as tags, so that "<ACME Corp>" and "x <y and z> 0" keep their words.
-_TAG_NAMES = (
-    "a|abbr|article|aside|b|big|blockquote|body|br|button|caption|center|cite|code|col|dd|del|div|dl|dt|em|"
-    "figcaption|figure|font|footer|form|h[1-6]|head|header|hr|html|i|iframe|img|input|ins|label|li|link|main|mark|"
-    "meta|nav|o:p|ol|option|p|pre|q|s|script|section|select|small|span|strike|strong|style|sub|sup|table|tbody|td|"
-    "tfoot|th|thead|title|tr|tt|u|ul|wbr"
+from gpboolean.text.tokenizers.markup import visible_pieces
+
+#: The token between two paragraphs. It is punctuation, so no phrase or negation runs across it.
+PARAGRAPH = "¶"
+
+_ENTITY = re.compile(r"&(?:#\d{1,7}|#x[0-9a-f]{1,6}|[a-z][a-z0-9]{1,30});", re.IGNORECASE)
+_HYPHENATION = re.compile(r"\xad[^\S\n]*+\n[^\S\n]*+(?=\S)")
+_BLANK_LINES = re.compile(r"\n[^\S\n]*+\n\s*+")
+
+#: What is replaced once the tags are gone, in order: a character without which a pattern cannot match, the pattern, and
+#: its replacement. Scraped text is often escaped twice.
+REPLACEMENTS: tuple[tuple[str, re.Pattern[str], Callable[[re.Match[str]], str]], ...] = (
+    ("&", _ENTITY, lambda entity: html.unescape(entity[0])),
+    ("&", _ENTITY, lambda entity: html.unescape(entity[0])),
+    ("\xad", _HYPHENATION, lambda hyphenation: ""),
+    ("\n", _BLANK_LINES, lambda lines: f" {PARAGRAPH} "),
 )
-MARKUP = re.compile(
-    r"<(script|style)\b[^<>]*+>(?:[^<]++|<(?!/?\1))*+</\1\s*>"
-    r"|<!--(?:[^<-]++|<(?!!--)|-(?!->))*+-->|<!doctype[^<>]*+>"
-    rf"|</?(?:{_TAG_NAMES})(?:\s*+/?|\s[^<>=]*+=[^<>]*+)>",
-    re.IGNORECASE,
-)
-LINK = re.compile(r"""href\s*=\s*["']?(https?://[^\s"'<>]+)""", re.IGNORECASE)
-ENTITY = re.compile(r"&(?:#\d{1,7}|#x[0-9a-f]{1,6}|[a-z][a-z0-9]{1,30});", re.IGNORECASE)
-# Scraped text is often escaped twice.
-UNESCAPE_PASSES = 2
+
 # A joiner between two pictographs is part of one emoji, and stays.
-_INVISIBLE = regex.compile(r"(?!\u200d\p{Extended_Pictographic})\p{Default_Ignorable_Code_Point}")
-# NFKC leaves curly quotes alone, and would join the letters of ™ to the word before it.
+_IGNORED = regex.compile(
+    r"(?!\u200d\p{Extended_Pictographic})\p{Default_Ignorable_Code_Point}"
+    r"|\p{Emoji_Modifier}(?<=\p{Emoji_Modifier_Base}\ufe0f?.)"
+)
+# Footnote marks, list numbers and emoji such as the keycaps, which NFKC would join to the word beside them.
+_SET_APART = regex.compile(r"\p{dt=Super}+|\p{dt=Circle}+|[\p{dt=Fraction}\p{Me}[\p{Emoji}&&\p{L}]]", regex.V1)
+# In these scripts, vowel marks and the stroke that stretches a word are the writer's choice.
+_ABJAD = r"[[\p{Arabic}\p{Hebrew}\p{Syriac}]&&\p{L}]"
+_TATWEEL = r"[\p{Extender}&&\p{scx=Arabic}]"
+_OPTIONAL = regex.compile(rf"(?<={_ABJAD})[\p{{Mn}}{_TATWEEL}]++|(?<!{_TATWEEL}){_TATWEEL}++(?={_ABJAD})", regex.V1)
+# NFKC leaves curly quotes alone, and would make a word of ™.
 _PUNCTUATION = str.maketrans({"’": "'", "‘": "'", "ʼ": "'", "´": "'", "“": '"', "”": '"', "™": " ", "‐": "-"})
 
 
-def strip_markup(text: str) -> str:
-    """Remove HTML tags, keeping the addresses of links, and decode entities."""
-    if "<" in text:
-        text = MARKUP.sub(_link_address, text)
-    for _ in range(UNESCAPE_PASSES):
-        if "&" in text:
-            text = ENTITY.sub(lambda entity: html.unescape(entity[0]), text)
+def visible_text(text: str) -> str:
+    """Remove tags, keeping the addresses of links; decode entities; and put a token between paragraphs."""
+    if "<" in text and ">" in text:
+        text = "".join(piece.text for piece in visible_pieces(text))
+    for character, pattern, replace in REPLACEMENTS:
+        if character in text:
+            text = pattern.sub(replace, text)
     return text
 
 
 def normalise(text: str) -> str:
-    """Return the text in lower case and form NFKC, with straight quotes and no invisible characters."""
+    """Return the text in lower case and form NFKC, with straight quotes and no invisible or optional characters."""
     if text.isascii():
         return text.lower()
-    text = _INVISIBLE.sub("", text).translate(_PUNCTUATION)
-    text = unicodedata.normalize("NFKC", text)
+    text = _IGNORED.sub("", text).translate(_PUNCTUATION)
+    text = unicodedata.normalize("NFKC", _SET_APART.sub(r" \g<0> ", text))
     text = text.lower().replace("i\u0307", "i")  # İ lowers to i and a combining dot.
     # Each step can undo another, so two are repeated: normalising a token again must change nothing.
-    return unicodedata.normalize("NFKC", text).translate(_PUNCTUATION)
+    return _OPTIONAL.sub("", unicodedata.normalize("NFKC", text)).translate(_PUNCTUATION)
+
+
+def fold_case(token: str) -> str:
+    """Finish what lower case leaves undone: ß is ss, and a final sigma is a sigma."""
+    return unicodedata.normalize("NFKC", token.casefold())
 
 
 def simple_lower(text: str) -> str:
@@ -56,8 +72,3 @@ def simple_lower(text: str) -> str:
     `str.lower` looks at a sigma's neighbours, and makes two characters of İ.
     """
     return text.replace("İ", "i").replace("Σ", "σ").lower()
-
-
-def _link_address(tag: re.Match[str]) -> str:
-    link = LINK.search(tag[0])
-    return f" {link[1]} " if link else " "

@@ -4,14 +4,14 @@ import re
 
 from nltk import tokenize
 
-from gpboolean.text.tokenizers.base import Tokenizer
-from gpboolean.text.tokenizers.cleaning import normalise, strip_markup
+from gpboolean.text.tokenizers.base import CleaningTokenizer
+from gpboolean.text.tokenizers.cleaning import normalise, visible_text
 
 # The treebank rules split off a full stop only at the end of a sentence, and NLTK's sentence splitter is a download.
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s+")
 
 
-class TweetTokenizer(Tokenizer):
+class TweetTokenizer(CleaningTokenizer):
     """Keeps emoticons, hashtags and handles whole."""
 
     keeps_chunks = False
@@ -20,12 +20,12 @@ class TweetTokenizer(Tokenizer):
         self._nltk = tokenize.TweetTokenizer(match_phone_numbers=False)
 
     def prepare(self, text: str) -> str:
-        tokens = self._nltk.tokenize(normalise(strip_markup(text)))
+        tokens = self._nltk.tokenize(normalise(visible_text(text)))
         # Some of NLTK's tokens hold white space, such as ". . .", and ours may not.
         return " ".join("".join(token.split()) for token in tokens)
 
 
-class TreebankTokenizer(Tokenizer):
+class TreebankTokenizer(CleaningTokenizer):
     """Splits contractions, as the Penn Treebank does."""
 
     keeps_chunks = False
@@ -34,5 +34,5 @@ class TreebankTokenizer(Tokenizer):
         self._nltk = tokenize.NLTKWordTokenizer()
 
     def prepare(self, text: str) -> str:
-        sentences = _SENTENCE_END.split(normalise(strip_markup(text)))
+        sentences = _SENTENCE_END.split(normalise(visible_text(text)))
         return " ".join(token for sentence in sentences for token in self._nltk.tokenize(sentence))

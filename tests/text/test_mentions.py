@@ -1,0 +1,87 @@
+"""One mention counts once, in learning, prediction, explanation and SQL alike."""
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from gpboolean import ConceptClassifier, Rule
+from gpboolean.text.analyzer import Analyzer
+from gpboolean.text.mentions import counted_branches
+from gpboolean.text.presence import Scanner
+
+TRAIN = [f"{word} filler{row}" for word in ("anchor", "other") for row in range(4)]
+
+
+def fit(rule, **options):
+    classifier = ConceptClassifier(rules=[f"{rule} OR anchor"], vectors="corpus", random_state=0, **options)
+    return classifier.fit(TRAIN, list("aaaabbbb"))
+
+
+def count(rule, text, **options):
+    analyzer = Analyzer(**options)
+    presence = Scanner(analyzer, rule.terms).scan([text])
+    return presence.counts([counted_branches(rule, analyzer)]).item()
+
+
+@pytest.mark.parametrize(
+    ("rule", "text", "options", "expected"),
+    [
+        ("tax OR tax* OR taxe*", "the taxes and the tax", {}, 1),
+        ('"new york" OR "new york city" OR york*', "New York City", {}, 1),
+        ('"bank char*" OR "bank charge" OR "hidden bank charges"', "hidden bank charges", {}, 1),
+        ('well-made OR "Well made" OR Straße OR STRASSE', "a well made Straße", {}, 2),
+        ("bored OR boring", "bored", {"stem": "english"}, 1),
+        ("bored OR boring", "bored by a boring film", {}, 2),
+        ('(fun AND NOT "no fun") OR fun*', "fun", {}, 1),
+        ('(fun* AND NOT "no fun") OR funny', "no fun, but funny", {}, 1),
+        ("refund OR (refund AND late) OR (late AND cold)", "late, cold, refund", {}, 2),
+        ('<number> OR "5 stars"', "5 stars", {}, 1),
+        ('good OR food OR "good food"', "good food", {}, 2),
+        ('"good food" OR "good staff"', "good food and good staff", {}, 2),
+        ("good OR good_NEG", "good, but not good", {"negation": True}, 2),
+    ],
+)
+def test_counts(rule, text, options, expected):
+    assert count(Rule.parse(rule), text, **options) == expected
+
+
+TERMS = ["a", "ab", "Ab", "a*", "ab*", "b", '"a b"', '"a b*"', '"b ab"', '"b a*"', '"a b ab"']
+
+
+@given(
+    st.lists(st.sampled_from(TERMS), min_size=1, max_size=5), st.lists(st.sampled_from(["a", "ab", "abc", "b", "bc"]))
+)
+def test_a_count_is_that_of_the_terms_that_no_other_covers(terms, words):
+    def matches(term, text):
+        return bool(count(Rule.parse(term), text))
+
+    def covers(wide, narrow):
+        return matches(wide, narrow.strip('"').replace("*", "z"))
+
+    distinct = {term.lower() for term in terms}
+    widest = [term for term in distinct if not any(covers(other, term) for other in distinct - {term})]
+    text = " ".join(words)
+    assert count(Rule.parse(" OR ".join(terms)), text) == sum(matches(term, text) for term in widest)
+
+
+def test_a_covered_term_changes_no_weight_prediction_or_explanation():
+    plain, doubled = fit("anch*"), fit('Anchor OR "anchor filler1" OR anch*')
+    assert doubled.model_.rules[0].weights == pytest.approx(plain.model_.rules[0].weights, rel=0.02)
+    assert doubled.transform(TRAIN)[:, 0].tolist() == [1] * 4 + [0] * 4
+    assert doubled.model_.explain("anchor filler1")["rules"][0]["count"] == 1
+
+
+def test_sql_counts_as_the_model_does():
+    duckdb = pytest.importorskip("duckdb")
+    from gpboolean import export_model
+
+    model = fit('scrap OR scrap* OR "scrap metal" OR levy', tokenizer="sql").model_
+    texts = ["scrap metal", "scrap the levy", "nothing"]
+    database = duckdb.connect()
+    database.execute("CREATE TABLE texts AS SELECT unnest(?) AS text", [texts])
+    statement = export_model(model, "sql", dialect="duckdb", table="texts")
+    confidences = [
+        row[0] for row in database.execute(f"SELECT confidence FROM ({statement.rstrip().rstrip(';')})").fetchall()
+    ]
+    assert model.transform(texts)[:, 0].tolist() == [1, 2, 0]
+    assert confidences == pytest.approx(model.predict_proba(texts).max(axis=1))
