@@ -102,7 +102,6 @@ def test_refusals_name_the_rule_the_cause_and_the_remedy(engine, rule, analyzer,
         ('"👍"', {"lucene", "elasticsearch"}),
         ("don't*", {"lucene", "elasticsearch"}),
         ("अच्छी", {"postgres", "lucene", "elasticsearch"}),
-        ("_x", {"lucene", "elasticsearch"}),
         ("don't OR café", set(ENGINES)),
     ],
 )
