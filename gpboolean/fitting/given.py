@@ -56,9 +56,6 @@ def check_given(recipe: Recipe, analyzer: Analyzer) -> None:
         if kind.counts_branches:
             if entry.name is not None and named.setdefault(entry.name, entry) is not entry:
                 raise entry.error(f"The name {entry.name!r:.40} is also in {named[entry.name].place}. Rename one.")
-            spellings = Counter(str(branch).casefold() for branch in entry.rule.branches)
-            if entry.counts is None and (twice := [text for text, count in spellings.items() if count > 1]):
-                notify(f"{entry.place}: {listing(twice)} is there more than once, so a text that has it counts each.")
         elif entry.is_seed:
             raise entry.error("Only a concept can be grown from a seed. Use 'gpboolean concepts', or empty the mark.")
         try:

@@ -74,7 +74,7 @@ def _normalised(mapped: MappedText, tokenizer: TokenizerLike) -> MappedText:
     if tokenizer == "sql":
         return mapped.map_characters(lambda text: text.replace("’", "'"))
     if isinstance(get_tokenizer(tokenizer), CleaningTokenizer):
-        mapped = mapped.map_characters(cleaning.normalise)
+        mapped = mapped.map_characters(_normalise_character)
     if tokenizer == "tweet":
         from nltk.tokenize import casual
 
@@ -83,6 +83,11 @@ def _normalised(mapped: MappedText, tokenizer: TokenizerLike) -> MappedText:
         mapped = mapped.sub(casual.HANG_RE, lambda repeat: repeat[0][:3].ljust(len(repeat[0])))
         mapped = mapped.sub(_SPACE, lambda space: "")
     return mapped
+
+
+def _normalise_character(text: str) -> str:
+    """Leave out the spaces that set a character apart, since its neighbour may be of the same token."""
+    return text.lower() if text.isascii() else cleaning.normalise(text).replace(" ", "")
 
 
 def _fold(text: str) -> str:

@@ -168,7 +168,7 @@ def _mark_negation(tokens: list[str]) -> list[str]:
 def _stand_in(token: str) -> str:
     """Return a token that NLTK treats as we would this one: it knows no "cannot", and few ends of a clause."""
     if token.isalpha():
-        return "not" if token == "cannot" else token
+        return "not" if token in ("cannot", "wasnt", "werent") else token
     return "." if _CLAUSE_END.fullmatch(token) else token
 
 

@@ -8,10 +8,10 @@ UNSPACED = r"[[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar
 LETTER = rf"[[\p{{L}}\p{{N}}_]--{UNSPACED}]"
 
 # Repeats are bounded so that a long run of dots and letters costs linear time.
-_HOST = rf"(?:[{LETTER}\p{{M}}\-]{{1,63}}+\.){{1,5}}"
+HOST = rf"(?:[{LETTER}\p{{M}}\-]{{1,63}}+\.){{1,5}}"
 _PATH = rf"""(?:[.,;:!?']{{0,3}}+[{LETTER}/#=&%+~@$\-])"""
-URL = rf"(?:(?:https?|ftp)://|www\.){_PATH}+|{_HOST}(?:com|org|net|edu|gov|io|ly|co\.uk)(?!{LETTER})(?:/{_PATH}*)?"
-EMAIL = rf"{LETTER}[{LETTER}\p{{M}}.'%+\-]{{0,63}}+@{_HOST}[[{LETTER}\p{{M}}]--[\d_]]{{2,24}}+(?!{LETTER})"
+URL = rf"(?:(?:https?|ftp)://|www\.){_PATH}+|{HOST}(?:com|org|net|edu|gov|io|ly|co\.uk)(?!{LETTER})(?:/{_PATH}*)?"
+EMAIL = rf"{LETTER}[{LETTER}\p{{M}}.'%+\-]{{0,63}}+@{HOST}[[{LETTER}\p{{M}}]--[\d_]]{{2,24}}+(?!{LETTER})"
 #: Rules out most words quickly.
 ADDRESS_AHEAD = r"(?=[^\s@.:]{1,64}+[@.:]\S)"
 NUMBER = r"\d++(?:[.,:/-]\d++){0,8}"
@@ -21,10 +21,10 @@ _MAX_CODE_LENGTH = 128
 
 _SHAPE = regex.compile(rf"(?<email>{EMAIL})|(?<url>{URL})|(?<number>{NUMBER})", regex.V1)
 _UNSPACED = regex.compile(UNSPACED, regex.V1)
-# An order number such as "#1042" or "INV-1042", and a hash or a booking code: letters and digits that take turns.
-_SHORT_CODE = regex.compile(
-    r"(?:#|[A-Z]{2}-)\d{4}|(?i:(?:[a-z]++\d++){3}|(?:\d++[a-z]++){3}|^(?=.*\d[a-f]++\d)[\da-f]{7,}$)"
-)
+# An order number has four digits that are no year, as in "INV-1042". In a hash, letters and digits take turns.
+_ORDER_NUMBER = r"#\d{4}|[a-z]{2}-?(?!19|20)\d{4}"
+_HASH = r"(?:[a-z]++\d++){3}|(?:\d++[a-z]++){3}|^(?=.*\d[a-f]++\d)[\da-f]{7,}$"
+_SHORT_CODE = regex.compile(f"{_ORDER_NUMBER}|{_HASH}", regex.IGNORECASE)
 
 
 def shape_of(token: str) -> str | None:

@@ -36,7 +36,11 @@ def count(rule, text, **options):
         ('(fun* AND NOT "no fun") OR funny', "no fun, but funny", {}, 1),
         ("refund OR (refund AND late) OR (late AND cold)", "late, cold, refund", {}, 2),
         ('<number> OR "5 stars"', "5 stars", {}, 1),
-        ('good OR food OR "good food"', "good food", {}, 2),
+        ('good OR food OR "good food"', "good food", {}, 1),
+        ('"tax cut*" OR cut', "a tax cut", {}, 1),
+        ('"climate chang*" OR change*', "climate change", {}, 1),
+        ('"climate chang*" OR "regime change"', "climate change, regime change", {}, 2),
+        ("studi* OR study", "studies", {"stem": "english"}, 1),
         ('"good food" OR "good staff"', "good food and good staff", {}, 2),
         ("good OR good_NEG", "good, but not good", {"negation": True}, 2),
     ],
@@ -51,17 +55,13 @@ TERMS = ["a", "ab", "Ab", "a*", "ab*", "b", '"a b"', '"a b*"', '"b ab"', '"b a*"
 @given(
     st.lists(st.sampled_from(TERMS), min_size=1, max_size=5), st.lists(st.sampled_from(["a", "ab", "abc", "b", "bc"]))
 )
-def test_a_count_is_that_of_the_terms_that_no_other_covers(terms, words):
-    def matches(term, text):
-        return bool(count(Rule.parse(term), text))
-
-    def covers(wide, narrow):
-        return matches(wide, narrow.strip('"').replace("*", "z"))
-
-    distinct = {term.lower() for term in terms}
-    widest = [term for term in distinct if not any(covers(other, term) for other in distinct - {term})]
+def test_one_mention_counts_once_and_the_same_texts_match(terms, words):
+    rule = Rule.parse(" OR ".join(terms))
+    for term in terms:
+        assert count(rule, term.strip('"').replace("*", "")) == 1
     text = " ".join(words)
-    assert count(Rule.parse(" OR ".join(terms)), text) == sum(matches(term, text) for term in widest)
+    n_matched = sum(count(Rule.parse(term), text) for term in terms)
+    assert min(n_matched, 1) <= count(rule, text) <= n_matched
 
 
 def test_a_covered_term_changes_no_weight_prediction_or_explanation():

@@ -12,6 +12,8 @@ from gpboolean.text.tokenizers.markup import visible_pieces
 #: The token between two paragraphs. It is punctuation, so no phrase or negation runs across it.
 PARAGRAPH = "¶"
 
+# The brackets of XML's CDATA and of Word's conditions, whose content is seen.
+_SECTION_MARK = re.compile(r"<!\[(?:CDATA\[|(?:end)?if[^<>]*+>)|\]\]>")
 _ENTITY = re.compile(r"&(?:#\d{1,7}|#x[0-9a-f]{1,6}|[a-z][a-z0-9]{1,30});", re.IGNORECASE)
 _HYPHENATION = re.compile(r"\xad[^\S\n]*+\n[^\S\n]*+(?=\S)")
 _BLANK_LINES = re.compile(r"\n[^\S\n]*+\n\s*+")
@@ -19,6 +21,7 @@ _BLANK_LINES = re.compile(r"\n[^\S\n]*+\n\s*+")
 #: What is replaced once the tags are gone, in order: a character without which a pattern cannot match, the pattern, and
 #: its replacement. Scraped text is often escaped twice.
 REPLACEMENTS: tuple[tuple[str, re.Pattern[str], Callable[[re.Match[str]], str]], ...] = (
+    ("]", _SECTION_MARK, lambda mark: ""),
     ("&", _ENTITY, lambda entity: html.unescape(entity[0])),
     ("&", _ENTITY, lambda entity: html.unescape(entity[0])),
     ("\xad", _HYPHENATION, lambda hyphenation: ""),
@@ -30,14 +33,16 @@ _IGNORED = regex.compile(
     r"(?!\u200d\p{Extended_Pictographic})\p{Default_Ignorable_Code_Point}"
     r"|\p{Emoji_Modifier}(?<=\p{Emoji_Modifier_Base}\ufe0f?.)"
 )
+# Raised letters after a digit are the ending of an ordinal.
+_FOOTNOTE = r"(?<![\d\p{dt=Super}])\p{dt=Super}+|[\p{dt=Super}--\p{L}]+"
 # Footnote marks, list numbers and emoji such as the keycaps, which NFKC would join to the word beside them.
-_SET_APART = regex.compile(r"\p{dt=Super}+|\p{dt=Circle}+|[\p{dt=Fraction}\p{Me}[\p{Emoji}&&\p{L}]]", regex.V1)
+_SET_APART = regex.compile(rf"{_FOOTNOTE}|\p{{dt=Circle}}+|[\p{{dt=Fraction}}\p{{Me}}[\p{{Emoji}}&&\p{{L}}]]", regex.V1)
 # In these scripts, vowel marks and the stroke that stretches a word are the writer's choice.
 _ABJAD = r"[[\p{Arabic}\p{Hebrew}\p{Syriac}]&&\p{L}]"
 _TATWEEL = r"[\p{Extender}&&\p{scx=Arabic}]"
 _OPTIONAL = regex.compile(rf"(?<={_ABJAD})[\p{{Mn}}{_TATWEEL}]++|(?<!{_TATWEEL}){_TATWEEL}++(?={_ABJAD})", regex.V1)
 # NFKC leaves curly quotes alone, and would make a word of ™.
-_PUNCTUATION = str.maketrans({"’": "'", "‘": "'", "ʼ": "'", "´": "'", "“": '"', "”": '"', "™": " ", "‐": "-"})
+_PUNCTUATION = str.maketrans("’‘ʼ´“”‐–™", "''''\"\"-- ")
 
 
 def visible_text(text: str) -> str:

@@ -9,7 +9,7 @@ from html.parser import HTMLParser
 from typing import NamedTuple
 
 _INLINE_NAMES = """a abbr b bdi bdo big bold cite code data del dfn em ext-link font i inf ins italic kbd mark monospace
-    named-content nobr q roman s samp sc small span strike strong styled-content sub time tt u underline var wbr"""
+    named-content nobr q roman s samp sc scp small span strike strong styled-content sub time tt u underline var wbr"""
 _BLOCK_NAMES = """abstract abstracttext address article aside blockquote body caption center dd details div dl dt
     fieldset figcaption figure footer form h1 h2 h3 h4 h5 h6 head header hr html legend li list list-item main nav ol
     option p para pre sec section summary table tbody td tfoot th thead title tr ul"""
@@ -28,9 +28,11 @@ _UNSEEN_NAMES = ("script", "style")
 _NAME = r"[a-z][a-z0-9_:.-]*+"
 # The bound keeps the time linear where quotes hide one tag's start from another.
 _ATTRIBUTES = rf"""(?:\s*+{_NAME}(?:\s*+=\s*+(?:"[^"]*+"|'[^']*+'|[^\s<>"'=][^\s<>]*+))?+){{0,64}}+"""
-_STRAY = re.compile(
-    rf"<(?!{_NAME}{_ATTRIBUTES}\s*+/?>|/{_NAME}\s*+>|!--(?!-?>)|(?:!doctype|\?xml)[^<>]*+>)", re.ASCII | re.IGNORECASE
-)
+_WELL_FORMED = rf"{_NAME}{_ATTRIBUTES}\s*+/?>|/{_NAME}\s*+>|!--(?!-?>)|(?:!doctype|\?xml)[^<>]*+>"
+# Mail programs and spreadsheets garble quotes. Such a tag is known by its first quoted value.
+_GARBLED = rf"""(?P<name>{_NAME})\s[^<>"=]*+=[^<>"]*+(?:(?<==)|(?<==3D))"[^<>]*+>"""
+_STRAY = re.compile(rf"<(?!{_WELL_FORMED})(?:{_GARBLED})?", re.ASCII | re.IGNORECASE)
+_LINE_ENDS = re.compile(r"\xad?\r?\n\s*+")
 _END_TAG = re.compile(rf"</({_NAME})", re.ASCII | re.IGNORECASE)
 _ADDRESS = re.compile(r"https?://[^\s<>]+", re.IGNORECASE)
 
@@ -46,6 +48,7 @@ class Piece(NamedTuple):
 def visible_pieces(text: str) -> list[Piece]:
     """Cut a text into its prose and the gaps that its tags leave. Links' addresses come last, out of the way."""
     parser = _Parser(text)
+    text = _LINE_ENDS.sub(_unwrap, text)
     pieces = []
     position = 0
     for gap in parser.gaps:
@@ -58,8 +61,18 @@ def _as_parsed(text: str) -> str:
     """Blank what the parser should pass over. The length stays, and on one line a column is an offset."""
     # A comment that is never closed would cost a search to the end of the text.
     head, close, tail = text.rpartition("-->")
-    blanked = _STRAY.sub("_", head + close + tail.replace("<!--", "_!--"))
+    blanked = _STRAY.sub(_blank, head + close + tail.replace("<!--", "_!--"))
     return blanked.replace("\n", " ").replace("&", "_")
+
+
+def _blank(stray: re.Match[str]) -> str:
+    return f"<{stray['name']}".ljust(len(stray[0]) - 1) + ">" if stray["name"] else "_"
+
+
+def _unwrap(line_ends: re.Match[str]) -> str:
+    """Make spaces of one line end. It only wraps the markup, and beside another tag's would read as a blank line."""
+    is_kept = line_ends[0].count("\n") > 1 or line_ends[0].startswith("\xad")
+    return line_ends[0] if is_kept else " " * len(line_ends[0])
 
 
 class _Parser(HTMLParser):
