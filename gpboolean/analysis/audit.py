@@ -138,6 +138,7 @@ class Audit:
 
         Nothing is fitted again, and the order comes from the training statistics alone. Unless rules stand alone, one
         that is left out adds its mean contribution, so that the balance between the labels stays as it was.
+        Other terms vote throughout.
         """
         model = self.saved
         outcomes = self.outcomes
@@ -150,6 +151,7 @@ class Audit:
             values = outcomes.fired[batch]
             truth = _truth_table(model, outcomes.sets[batch])
             scores = model.word_scores(outcomes.texts[batch]) + model.intercepts
+            scores += values[:, len(order) :] @ model.weights[len(order) :]
             for previous_size, size in pairwise([0, *sizes]):
                 for rule in order[previous_size:size]:
                     rows = np.flatnonzero(values[:, rule])
@@ -260,7 +262,7 @@ def _strength(entry: ModelRule) -> float:
 def _mean_values(model: Model, values: RuleValues) -> Floats:
     """Estimate each rule's mean value: its coverage in training, if known, times its mean value where it fires."""
     means = []
-    for entry, column in zip(model.rules, values.T, strict=True):
+    for entry, column in zip(model.rules, values.T, strict=False):
         matches = np.count_nonzero(column)
         coverage = entry.figures.coverage if entry.figures else matches / len(column)
         mean_where_fired = column.sum() / matches if matches else 1.0

@@ -72,7 +72,7 @@ class ModelDiff:
     ----------
     settings, intercepts, thresholds : dict
         Those that changed, by name or by label.
-    rules : list of RuleChange
+    rules, other_terms : list of RuleChange
     unchanged : int
         The rules that are the same in all but their number.
     terms_added, terms_removed : list of Term
@@ -89,6 +89,7 @@ class ModelDiff:
     settings: dict[str, Change]
     rules: list[RuleChange]
     unchanged: int
+    other_terms: list[RuleChange]
     terms_added: list[Term]
     terms_removed: list[Term]
     intercepts: dict[Label, Change]
@@ -133,7 +134,7 @@ def diff_models(
     # Labels are spelled as in the new model, so that 1 from a workbook is the "1" of a CSV file.
     spell = speller(new.labels)
     old_labels = list(map(spell, old.labels))
-    changes = [_rule_change(old, new, *pair, spell) for pair in _pair_rules(old.rules, new.rules)]
+    changes = _rule_changes(old.rules, new.rules, spell)
     old_terms = _all_terms(old)
     new_terms = _all_terms(new)
     settings = _moved(_settings(old), _settings(new))
@@ -147,6 +148,7 @@ def diff_models(
         settings=settings,
         rules=[change for change in changes if change is not None],
         unchanged=changes.count(None),
+        other_terms=list(filter(None, _rule_changes(old.other_terms, new.other_terms, spell))),
         terms_added=[term for term in new_terms if term not in old_terms],
         terms_removed=[term for term in old_terms if term not in new_terms],
         intercepts=_moved(old.label_intercepts, new.label_intercepts, spell),
@@ -175,7 +177,7 @@ def _settings(model: Model) -> dict[str, Any]:
 
 
 def _all_terms(model: Model) -> dict[Term, None]:
-    return dict.fromkeys(term for entry in model.rules for term in entry.rule.terms)
+    return dict.fromkeys(term for entry in model.voters for term in entry.rule.terms)
 
 
 def _pair_rules(old: Sequence[ModelRule], new: Sequence[ModelRule]) -> Iterator[tuple[int | None, int | None]]:
@@ -211,9 +213,15 @@ def _likeness(old: ModelRule, new: ModelRule) -> tuple[float, ...] | None:
     return same_label, same_rule, same_name, shared / max(sum(sizes) - shared, 1)
 
 
-def _rule_change(old: Model, new: Model, earlier: int | None, later: int | None, spell: _Speller) -> RuleChange | None:
-    before = None if earlier is None else old.rules[earlier]
-    after = None if later is None else new.rules[later]
+def _rule_changes(old: Sequence[ModelRule], new: Sequence[ModelRule], spell: _Speller) -> list[RuleChange | None]:
+    return [_rule_change(old, new, *pair, spell) for pair in _pair_rules(old, new)]
+
+
+def _rule_change(
+    old: Sequence[ModelRule], new: Sequence[ModelRule], earlier: int | None, later: int | None, spell: _Speller
+) -> RuleChange | None:
+    before = None if earlier is None else old[earlier]
+    after = None if later is None else new[later]
     old_terms = before.rule.terms if before else ()
     new_terms = after.rule.terms if after else ()
     change = RuleChange(
@@ -262,7 +270,7 @@ class _Predictions:
     def __init__(
         self, model: Model, texts: list[str], labels: Sequence[Any] | None, tags: tuple[Label, ...], spell: _Speller
     ) -> None:
-        self.predicted, self._confidences = model.answers(texts, model.transform(texts), model.min_confidence)
+        self.predicted, self._confidences = model.answers(texts, model.values(texts), model.min_confidence)
         if model.multi_label:
             self.predicted = [own and sorted(map(spell, own), key=label_order) for own in self.predicted]
             model = replace(model, labels=tags)

@@ -20,7 +20,7 @@ def explain(model: Model, text: str, min_confidence: float | None = None) -> Rec
     if not isinstance(text, str):
         raise InputError(f"explain takes one text, not {text!r:.40}. For several, call it on each.")
     threshold = model.threshold(min_confidence)
-    values = model.transform([text])
+    values = model.values([text])
     [predicted], [confidence] = model.answers([text], values, threshold)
     labels = _score_records(model, text, values)
     best = labels[0]
@@ -39,7 +39,7 @@ def explain(model: Model, text: str, min_confidence: float | None = None) -> Rec
         "words_total": best["words_total"],
         "rules": [
             evidence.fired_rule(index, int(values[0, index]), zip(model.labels, votes[index], strict=True))
-            for index in np.flatnonzero(values[0]).tolist()
+            for index in np.flatnonzero(values[0, : len(model.rules)]).tolist()
         ],
         "blocked": evidence.blocked_rules(by_branch=model.counts_branches),
         "words": evidence.words(),
@@ -51,8 +51,8 @@ def _score_records(model: Model, text: str, values: RuleValues) -> list[Record]:
     """Split each label's score of one text into its parts, the highest score first."""
     scores = model.scores([text], values)
     probabilities = None if model.rules_stand_alone else model.probabilities(scores)
-    votes = model.contributions(values[0])
-    word_scores = model.word_scores([text])
+    votes, other_votes = np.split(model.contributions(values[0]), [len(model.rules)])
+    word_scores = model.word_scores([text]) + other_votes.sum(axis=0)
     records = [
         {
             "label": label,
@@ -73,6 +73,7 @@ class _Evidence:
 
     def __init__(self, model: Model, text: str, likeliest: Label | None) -> None:
         self._rules = model.rules
+        self._other_terms = model.other_terms
         self._words = model.words or WordWeights(words=(), labels=(), weights=())
         self._likeliest = likeliest
         # The lists are converted one at a time, since in a long text they are large.
@@ -96,8 +97,13 @@ class _Evidence:
         return records
 
     def words(self) -> list[Record]:
-        """Describe the unigrams that voted."""
-        records = []
+        """Describe the unigrams, or the other terms, that voted."""
+        records = [
+            self._term(term) | self._contributions(entry.weights.items())
+            for entry in self._other_terms
+            for term in entry.rule.terms
+            if term in self._spans
+        ]
         for column, word in enumerate(self._words.words):
             if word in self._spans:
                 weights = [row[column] for row in self._words.weights]

@@ -54,7 +54,7 @@ class Outcomes:
     sets : list of tuple
         Each document's true labels, as the model spells them.
     presence, fired
-        The texts' `Model.scan` and `Model.transform`.
+        The texts' `Model.scan` and `Model.values`.
     tags : tuple or None
         The labels of a multi-label model, whose predictions are lists.
     """

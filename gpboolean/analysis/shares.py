@@ -170,7 +170,7 @@ def _given_labels(model: Model, texts: list[str], *, each_alone: bool) -> Flags:
     blocks = []
     for start in range(0, len(texts), BATCH_DOCUMENTS):
         batch = texts[start : start + BATCH_DOCUMENTS]
-        scores = model.scores(batch, model.transform(batch))
+        scores = model.scores(batch, model.values(batch))
         if each_alone and (model.multi_label or model.rules_stand_alone):
             blocks.append(model.label_flags(scores))
         else:

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from math import sqrt
+from typing import Any
 
 import numpy as np
 
@@ -29,12 +30,12 @@ def with_training_metrics(model: Model, outcomes: Outcomes) -> Model:
 
 def with_statistics(model: Model, outcomes: Outcomes) -> Model:
     """Return a copy of the model whose rules' statistics are from these outcomes."""
-    rules = []
-    for entry, values in zip(model.rules, outcomes.fired.T, strict=True):
+    rules: list[Any] = []
+    for entry, values in zip(model.voters, outcomes.fired.T, strict=True):
         positives = outcomes.positives.get(entry.label, 0)
         statistics = _rule_statistics(model, entry.rule, values, outcomes.presence, positives)
         rules.append(replace(entry, figures=statistics))
-    return replace(model, rules=tuple(rules))
+    return replace(model, rules=tuple(rules[: len(model.rules)]), other_terms=tuple(rules[len(model.rules) :]))
 
 
 def _giveaways(outcomes: Outcomes) -> Iterator[Giveaway]:

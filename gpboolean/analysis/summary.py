@@ -7,7 +7,7 @@ from typing import ClassVar, NamedTuple
 
 from gpboolean.analysis.warnings import caveats, findings
 from gpboolean.model.base import Model
-from gpboolean.model.records import QueryStatistics, SizeStatistics, Training
+from gpboolean.model.records import Evidence, QueryStatistics, SizeStatistics, Training
 from gpboolean.utils.errors import counted
 from gpboolean.utils.labels import Label
 from gpboolean.utils.templates import interval, percent
@@ -18,6 +18,11 @@ from gpboolean.validation.retrieval import Retrieval, pooled
 #: What follows a term that no labelled training text has.
 UNLABELLED_MARK = "†"
 UNLABELLED_NOTE = f"{UNLABELLED_MARK} No labelled text has this term, only unlabelled ones."
+
+_EVIDENCE = (
+    "Out of fold is the precision, with its 95% interval, on documents whose labels did not choose the terms. "
+    "By chance it would be the label's base rate."
+)
 
 
 class Remark(NamedTuple):
@@ -57,7 +62,7 @@ class Summary:
     given : str or None
         Which of the rules were given, and what became of their weights.
     words : str or None
-        That unigrams vote beside the rules.
+        That unigrams or other terms vote beside the rules.
     default : str or None
         Which label a text gets that no query matches.
     constraint : str or None
@@ -69,8 +74,10 @@ class Summary:
         The cells under `size_columns`, pooled over the labels.
     vectors : str or None
         A phrase that names the word vectors.
-    stability, unlabelled : str or None
-        What the rules' stability means, and what the `unlabelled_mark` does.
+    evidence, unlabelled : str or None
+        What the concepts' out-of-fold precision means, and what the `unlabelled_mark` does.
+    base_rates : dict
+        The share of the documents that have each label, where a concept has evidence for it.
     starts_without_rule : dict
         The intercept of each label that can be predicted although it has no rule of its own.
     """
@@ -85,8 +92,9 @@ class Summary:
     query_remarks: dict[Label, list[str]]
     size_rows: list[list[str]]
     vectors: str | None
-    stability: str | None
+    evidence: str | None
     unlabelled: str | None
+    base_rates: dict[Label, float]
     starts_without_rule: dict[Label, float]
 
     unlabelled_mark: ClassVar = UNLABELLED_MARK
@@ -100,25 +108,32 @@ def summarise(model: Model) -> Summary:
     """Write a model's `Summary`."""
     training = model.training
     rules = model.rules
-    words = model.words
     default_label = model.default_label
     with_rule = {entry.label for entry in rules}
-    stability = "Stability is how often its terms kept their evidence when the same documents were resampled."
     return Summary(
         warnings=[*findings(model), *caveats(model)],
         source=_source_phrase(training),
         given=_given_sentence(training, len(rules)),
-        words=f"{counted(len(words.words), words.noun)} vote as well, and are not shown." if words else None,
+        words=_words_sentence(model),
         default=None if default_label is None else f"A text that no query matches gets the default, {default_label!r}.",
         constraint=_constraint_sentence(training.promise) if training.promise else None,
         held_out_queries=_held_out_queries(training, model.target),
         query_remarks={query.label: _query_remarks(query, training) for query in training.queries},
         size_rows=_size_rows(training.queries),
         vectors=_vectors_phrase(model.vectors) if model.vectors else None,
-        stability=stability if any(entry.stability is not None for entry in rules) else None,
+        evidence=_EVIDENCE if any(entry.evidence for entry in rules) else None,
         unlabelled=UNLABELLED_NOTE if any(entry.unlabelled_terms for entry in rules) else None,
+        base_rates={entry.label: entry.evidence.base_rate for entry in rules if entry.evidence},
         starts_without_rule={label: start for label, start in model.label_intercepts.items() if label not in with_rule},
     )
+
+
+def out_of_fold(evidence: Evidence | None) -> str:
+    """Format a concept's out-of-fold precision with its interval."""
+    if evidence is None:
+        return "-"
+    low, high = (round(100 * end) for end in evidence.interval)
+    return f"{percent(evidence.precision, digits=0)} ({low}-{high})"
 
 
 def coverage_phrase(coverage: float, accuracy: float | None) -> str:
@@ -165,6 +180,18 @@ def _source_phrase(training: Training) -> str:
     if training.unlabelled:
         phrase += f" and {counted(training.unlabelled, 'unlabelled text')}"
     return phrase
+
+
+def _words_sentence(model: Model) -> str | None:
+    if model.words:
+        return f"{counted(len(model.words.words), model.words.noun)} vote as well, and are not shown."
+    if not model.other_terms:
+        return None
+    sentence = f"{counted(len(model.other_terms), 'other term')} {'vote' if model.other_terms[1:] else 'votes'} too"
+    if alone := model.training.held_out_without_other_terms:
+        metric, value = alone.headline
+        sentence += f"; without them the {model.training.held_out_name} {metric} is {percent(value)}"
+    return f"{sentence}."
 
 
 def _given_sentence(training: Training, n_rules: int) -> str | None:

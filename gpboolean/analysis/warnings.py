@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 
 from gpboolean.model.base import Model
-from gpboolean.model.records import UNLABELLED, Giveaway, Training, WordWeights
+from gpboolean.model.records import UNLABELLED, Giveaway, Training
 from gpboolean.utils.errors import ReportedNotice, counted, listing, notify
 from gpboolean.utils.labels import Label
 from gpboolean.utils.templates import interval, percent
@@ -15,10 +15,6 @@ NO_METRICS = "No held-out metrics were taken"
 GIVEN_RULES = (
     f"{NO_METRICS}, because the given rules may have been learned from the training documents. "
     "To get them, give documents that the rules have not seen as `test`."
-)
-NO_CONCEPT = (
-    "No concept did better than chance, so the model gives every text the same label. "
-    "Check that `X` gives the texts and `y` the labels, or add documents."
 )
 NO_ROOM_FOR_UNLABELLED = "The unlabelled texts were not used: the labelled ones are as many as the search reads."
 TRAINING_DATA = "These are the training documents, so the metrics are optimistic."
@@ -173,10 +169,22 @@ def counting_warnings(scores: Scores, positives: Mapping[Label, int]) -> Iterato
         yield _SEVERAL_LABELS
 
 
-def unexported_words(words: WordWeights | None) -> Iterator[str]:
+def unexported_words(model: Model) -> Iterator[str]:
     """Yield a warning if words vote beside the rules that are being exported."""
-    if words is not None:
-        yield f"The {counted(len(words.words), words.noun)} that vote beside the rules are not exported."
+    if model.words is not None:
+        yield f"The {counted(len(model.words.words), model.words.noun)} that vote beside the rules are not exported."
+    if model.other_terms:
+        yield f"The concepts are exported without the {counted(len(model.other_terms), 'other term')} beside them."
+
+
+def no_concept(n_other_terms: int) -> str:
+    """Return the warning for a model without concepts."""
+    if n_other_terms:
+        return "No concept did better than chance on unseen documents, so only other terms vote. Add documents."
+    return (
+        "No concept did better than chance, so the model gives every text the same label. "
+        "Check that `X` gives the texts and `y` the labels, or add documents."
+    )
 
 
 def catch_all_warning(labels: Sequence[Label]) -> str:

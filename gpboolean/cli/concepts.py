@@ -19,12 +19,13 @@ from gpboolean.cli.report import add_display_arguments
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     """Add the command's options."""
     add = parser.add_argument
-    add("--rules", type=int, metavar="N", help="the most concepts (default: 30, or 3 a class)")
+    add("--rules", type=int, metavar="N", help="the most concepts (default: 60, or 5 a class)")
+    add("--other-terms", type=int, metavar="N", help="the most single terms that vote beside them (default: 300)")
     add("--max-terms", type=int, metavar="N", help="the most terms in a concept (default: 40)")
     add_vectors_argument(parser)
     add("--unlabelled", metavar="FILE", action="append", help="more texts, without labels; repeatable")
-    add("--coherence", type=float, metavar="X", help="more gives purer, less accurate lists (default: 1)")
-    add("--generations", type=int, metavar="N", help="generations of evolution (default: 6)")
+    add("--coherence", type=float, metavar="X", help="more gives purer, shorter lists (default: 1)")
+    add("--generations", type=int, metavar="N", help="generations of evolution (default: 2)")
     add_vote_arguments(parser)
     add_display_arguments(parser)
     add_learning_arguments(parser)

@@ -55,7 +55,7 @@ def run(arguments: argparse.Namespace) -> None:
     decide = partial(_decide, model, arguments.min_confidence, arguments.probabilities)
     labels = model.labels if arguments.probabilities else ()
     n_jobs = arguments.jobs if arguments.scheduler is None else None
-    counts = _Counts()
+    counts = _Counts(bare_confidence=model.decide([""]).confidences[0])
     with closing(predict_batches(decide, batches, n_jobs)) as predictions:
         write_predictions(output, format, batches.source.columns, counts.tally(predictions), labels)
     _report_unlabelled(counts, model, model.threshold(arguments.min_confidence))
@@ -65,7 +65,7 @@ def run(arguments: argparse.Namespace) -> None:
 
 
 def _decide(model: "Model", min_confidence: float | None, with_probabilities: bool, texts: list[str]) -> BatchAnswers:
-    fired = model.transform(texts)
+    fired = model.values(texts)
     probabilities = model.probabilities(model.scores(texts, fired)).tolist() if with_probabilities else None
     return BatchAnswers(*model.decisions(texts, fired, min_confidence), probabilities)
 
@@ -74,6 +74,7 @@ def _decide(model: "Model", min_confidence: float | None, with_probabilities: bo
 class _Counts:
     """The rows so far, and those that got no label or that no rule decided. The reader counts those with no text."""
 
+    bare_confidence: float | None
     rows: int = 0
     unmatched: int = 0
     abstained: int = 0
@@ -88,7 +89,7 @@ class _Counts:
             for label, confidence, rules in zip(labels, confidences, fired, strict=True):
                 if confidence is not None:
                     self.abstained += label is None
-                    self.intercept_only += label is not None and not rules
+                    self.intercept_only += label is not None and not rules and confidence == self.bare_confidence
             yield batch, decisions
 
 
@@ -103,7 +104,7 @@ def _report_unlabelled(counts: _Counts, model: "Model", threshold: float | None)
 
 def _report_intercept_only(counts: _Counts, model: "Model") -> None:
     """Count the rows that a vote labelled with no rule, unless that is the model's way to say "the rest"."""
-    if not counts.intercept_only or model.words or model.multi_label:
+    if not counts.intercept_only or model.multi_label:
         return
     import numpy as np
 

@@ -7,11 +7,14 @@ from typing import Self
 from zlib import crc32
 
 from gpboolean.codebook.given import Origin
-from gpboolean.model.records import Calibration, Optimism
+from gpboolean.model.records import Calibration, Evidence, Optimism
 from gpboolean.model.serialization import StoredDict, from_plain, to_plain
 from gpboolean.rules.rule import Rule
 from gpboolean.utils.errors import InputError
 from gpboolean.utils.labels import Label, label_key
+
+#: What stands in place of a name in the row of an other term.
+OTHER_TERM = "(other term)"
 
 _OTHER_WEIGHT = re.compile(r'\s*("(?:[^"\\]|\\.)*"|[^;"]+):([^:;]+)(?:;\s*|\Z)')
 _MARKS = ",;，；、"
@@ -29,7 +32,7 @@ class Saved:
         The `rule_digest`, the `weights_digest` and the `name_digest`.
     weight, intercept, threshold : float or None
         Those of its own label.
-    counts, typed
+    counts, typed, evidence
         As in `GivenRule`.
     row, rows : int
         Its number, and how many rows its label had.
@@ -63,6 +66,7 @@ class Saved:
     optimism: tuple[Optimism, ...] = ()
     had_words: bool = False
     calibrations: StoredDict[Label | None, Calibration] = field(default_factory=dict)
+    evidence: Evidence | None = None
 
     def __str__(self) -> str:
         return json.dumps(to_plain(self), separators=(",", ":"))

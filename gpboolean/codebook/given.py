@@ -7,7 +7,7 @@ from typing import Any, Self
 
 from gpboolean.analysis.error_rates import optimism_of
 from gpboolean.model.base import Model
-from gpboolean.model.records import Calibration, ClassWeight, ModelRule, Optimism, Options
+from gpboolean.model.records import Calibration, ClassWeight, Evidence, ModelRule, Optimism, Options, OtherTerm
 from gpboolean.rules.rule import Rule
 from gpboolean.rules.term import Term
 from gpboolean.text.analyzer import Analyzer
@@ -33,7 +33,9 @@ class GivenRule:
         Its matches and hits in the documents of the fit that it came from, if it is still as it was there.
     is_seed : bool
         Whether it is to be grown into a full concept.
-    name, stability, unlabelled_terms, typed
+    is_other_term : bool
+        Whether it votes beside the concepts, and is none itself.
+    name, evidence, unlabelled_terms, typed
         As in `ModelRule`.
     """
 
@@ -44,7 +46,8 @@ class GivenRule:
     weights: dict[Label, float] = field(default_factory=dict)
     counts: tuple[int, int] | None = None
     is_seed: bool = False
-    stability: float | None = None
+    is_other_term: bool = False
+    evidence: Evidence | None = None
     unlabelled_terms: tuple[Term, ...] = ()
     typed: bool = False
 
@@ -156,9 +159,9 @@ class GivenRules:
     def from_model(cls, model: Model, source: str = "the given model") -> Self:
         """Take a model's rules, with all that is needed to make the same model again."""
         training = model.training
-        places = (f"{source}, rule {number}" for number in range(1, len(model.rules) + 1))
+        places = (f"{source}, rule {number}" for number in range(1, len(model.voters) + 1))
         given = cls(
-            rules=tuple(map(_from_entry, model.rules, places, repeat(training.edited))),
+            rules=tuple(map(_from_entry, model.voters, places, repeat(training.edited))),
             origin=Origin.of(model),
             intercepts={} if training.edited else model.label_intercepts,
             thresholds=model.label_thresholds,
@@ -167,6 +170,16 @@ class GivenRules:
             calibrations=training.calibrations,
         )
         return given.without_weights() if given.had_words else given
+
+    def with_other_terms(self, limit: int) -> Self:
+        """Return the rules with only that many other terms, those with the most hits. Then untyped weights are free."""
+        others = [entry for entry in self.rules if entry.is_other_term]
+        dropped = {entry.place for entry in sorted(others, key=lambda entry: -(entry.counts or (0, 0))[1])[limit:]}
+        if not dropped:
+            return self
+        kept = (entry for entry in self.rules if entry.place not in dropped)
+        rules = tuple(entry if entry.typed else replace(entry, weights={}) for entry in kept)
+        return replace(self, rules=rules, intercepts={}, thresholds=self.typed_thresholds)
 
     def without_weights(self) -> Self:
         """Return the rules with all their weights left to be fitted."""
@@ -191,7 +204,8 @@ def _from_entry(entry: ModelRule, place: str, is_edited: bool) -> GivenRule:
         name=entry.name,
         weights=dict(entry.weights),
         counts=None if entry.figures is None else (entry.figures.matches, entry.figures.hits),
-        stability=entry.stability,
+        is_other_term=isinstance(entry, OtherTerm),
+        evidence=entry.evidence,
         unlabelled_terms=entry.unlabelled_terms,
         typed=entry.typed or is_edited,
     )

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from gpboolean.codebook.cells import (
+    OTHER_TERM,
     Saved,
     name_digest,
     parse_number,
@@ -187,6 +188,11 @@ def _parse_row(place: str, cells: dict[str, str]) -> _Row:
     if not cells["rule"]:
         raise InputError("The rule is empty. Write one, such as refund OR chargeback, or delete the whole row.")
     entry = GivenRule(parse_rule(cells["rule"]), place, cells.get("label") or None, cells.get("name") or None)
+    if (entry.name or "").casefold() == OTHER_TERM:
+        # One that has been given more terms, or is to grow, has become a concept.
+        entry = replace(
+            entry, name=None, is_other_term=entry.rule.term is not None and not _is_marked(cells.get("seed", ""))
+        )
     saved = Saved.parse(cells["saved"]) if cells.get("saved") else None
     weight = number("weight")
     if weight is not None and entry.label is not None:
@@ -198,7 +204,8 @@ def _parse_row(place: str, cells: dict[str, str]) -> _Row:
     if saved is not None:
         is_same_rule = saved.rule == rule_digest(entry.label, entry.rule)
         is_intact = is_same_rule and saved.weights == weights_digest(entry.weights)
-        entry = replace(entry, counts=saved.counts if is_same_rule else None)
+        if is_same_rule:
+            entry = replace(entry, counts=saved.counts, evidence=saved.evidence)
         if is_intact:
             entry = replace(entry, typed=saved.typed)
         elif weight == saved.weight and not (is_same_rule and "other weights" in cells):
@@ -209,9 +216,7 @@ def _parse_row(place: str, cells: dict[str, str]) -> _Row:
     threshold = number("threshold")
     if not 0 <= (threshold or 0) <= 1:
         raise InputError(f"The threshold of {threshold:g} is not a probability. Write one from 0 to 1.")
-    stability = number("stability") if entry.counts else None
-    stability = stability if 0 <= (stability or 0) <= 1 else None
-    entry = replace(entry, is_seed=_is_marked(cells.get("seed", "")), stability=stability)
+    entry = replace(entry, is_seed=_is_marked(cells.get("seed", "")))
     return _Row(entry, saved, is_intact, number("intercept"), threshold)
 
 

@@ -10,13 +10,13 @@ from pathlib import Path
 from typing import Any
 from zlib import crc32
 
-from gpboolean.analysis.summary import summarise
-from gpboolean.codebook.cells import Saved, format_weights, name_digest, rule_digest, weights_digest
+from gpboolean.analysis.summary import out_of_fold, summarise
+from gpboolean.codebook.cells import OTHER_TERM, Saved, format_weights, name_digest, rule_digest, weights_digest
 from gpboolean.codebook.given import GivenRules, Origin
 from gpboolean.codebook.table import read_codebook
 from gpboolean.corpus.writers import escape_formulas, write_table, write_workbook
 from gpboolean.model.base import Model, as_model
-from gpboolean.model.records import ModelRule
+from gpboolean.model.records import ModelRule, OtherTerm
 from gpboolean.model.serialization import checksum, to_document
 from gpboolean.utils.errors import InputError, listing, notify, parameter
 from gpboolean.utils.file_kinds import FileKind, kind_of
@@ -27,19 +27,20 @@ from gpboolean.utils.templates import percent
 
 SUFFIXES = (".xlsx", ".csv", ".tsv", ".md")
 
-_SHARES = ("coverage", "precision", "recall", "stability")
+_SHARES = ("coverage", "precision", "recall", "base rate")
 _ALWAYS_SHOWN = ("label", "name", "rule", "weight", "seed")
 # Every column, with the note that it has in a workbook.
 _COLUMNS = {
     "label": "The label that the rule is for. Change it, or delete the row.",
-    "name": "Any name that you like.",
-    "rule": "Strike or add words. A comma means OR, and refund* is any word that starts so. A new row needs only this.",
+    "name": f"Any name that you like. A row named {OTHER_TERM} votes, but is no concept.",
+    "rule": "Strike or add words. A comma means OR, go|goes is one word, and refund* is any that starts so.",
     "weight": "It is fitted anew if you change the rule or empty this cell. One that you type is kept.",
     "seed": "Write yes to have the list grown with similar words.",
     "coverage": "The share of the texts that the rule matches.",
     "precision": "The share of its matches that have its label.",
     "recall": "The share of its label's texts that it matches.",
-    "stability": "How often its terms kept their evidence when the texts were resampled.",
+    "out of fold": "Its precision, with a 95% interval, on texts whose labels did not choose its terms.",
+    "base rate": "The share of all the texts that have its label.",
     "matches": "The texts that the rule matches.",
     "hits": "The matches that have its label.",
     "other weights": "Its weights for other labels.",
@@ -49,7 +50,7 @@ _COLUMNS = {
 }
 _NOT_FOR_A_PAPER = ("seed", "saved")
 # In characters. The record of how a row was saved is hidden.
-_WIDTHS = {"label": 18, "name": 24, "rule": 90, "other weights": 30, "saved": 0}
+_WIDTHS = {"label": 18, "name": 24, "rule": 90, "out of fold": 14, "other weights": 30, "saved": 0}
 _NUMBER_WIDTH = 11
 # In characters. A spreadsheet cuts a cell at 32,767, and the record of a row must stay whole.
 _MAX_OPTION_LENGTH = 10_000
@@ -73,7 +74,7 @@ def write_codebook(model: Any, path: PathLike, statistics: Model | None = None) 
     if model.analyzer.is_custom:
         # A file holds no code, so the fit that reads it must be given the tokeniser again.
         model = replace(model, analyzer=replace(model.analyzer, tokenizer="default"))
-    shown = (statistics or model).rules
+    shown = (statistics or model).voters
     suffix = Path(path).suffix.lower()
     pairs = zip(shown, _saved(model), strict=True)
     records = [_record(model, entry, 2 if suffix == ".md" else None) | {"saved": str(saved)} for entry, saved in pairs]
@@ -94,7 +95,7 @@ def check_codebook_path(path: str, model: Model, inputs: Sequence[str] = ()) -> 
     suffix = Path(path).suffix.lower()
     if suffix not in SUFFIXES:
         raise InputError(f"Cannot write a codebook to {path}. Name a .xlsx or .csv file to edit, or .md for a paper.")
-    if not model.rules:
+    if not model.voters:
         raise InputError("The model has no rules, so there is no codebook to write.")
     check_output(path, FileKind.CODEBOOK, inputs)
     if suffix == ".md" or not Path(path).is_file() or kind_of(Path(path)) is not FileKind.CODEBOOK:
@@ -104,7 +105,7 @@ def check_codebook_path(path: str, model: Model, inputs: Sequence[str] = ()) -> 
         book = read_codebook(path)
     except InputError as error:
         raise InputError(f"Cannot write {path}: it has been edited, and that would be lost. {advice}") from error
-    if extra := [name for name in book.columns if name not in _COLUMNS]:
+    if extra := [name for name in book.columns if name not in (*_COLUMNS, "stability")]:
         raise InputError(f"Cannot write {path}: its column {listing(extra)} would be lost. Choose another name.")
     if not book.is_as_written and (book.model == _digest(model) or not _has_taken_in(model, book.given)):
         raise InputError(f"Cannot write {path}: it holds corrections that this model lacks. {advice}")
@@ -113,9 +114,11 @@ def check_codebook_path(path: str, model: Model, inputs: Sequence[str] = ()) -> 
 def _has_taken_in(model: Model, given: GivenRules) -> bool:
     """Return whether the model starts with these rules, with all that a person may have set."""
     spell = speller(model.labels)
-    if len(model.rules) < len(given.rules):
+    concepts = [source for source in given.rules if not source.is_other_term]
+    others = [source for source in given.rules if source.is_other_term]
+    if len(model.rules) < len(concepts) or len(model.other_terms) < len(others):
         return False
-    for source, entry in zip(given.rules, model.rules, strict=False):
+    for source, entry in (*zip(concepts, model.rules, strict=False), *zip(others, model.other_terms, strict=False)):
         own = set(source.rule.branches)
         if not (own <= set(entry.rule.branches) if source.is_seed else source.rule == entry.rule):
             return False
@@ -137,13 +140,14 @@ def _record(model: Model, entry: ModelRule, decimals: int | None) -> dict[str, A
     others = {label: round(weight, decimals) if decimals else weight for label, weight in entry.other_weights.items()}
     return {
         "label": str(entry.label),
-        "name": entry.name,
+        "name": OTHER_TERM if isinstance(entry, OtherTerm) else entry.name,
         "rule": str(entry.rule),
         "weight": float(entry.weight),
         "matches": getattr(statistics, "matches", None),
         "hits": getattr(statistics, "hits", None),
         **{name: None if share is None else round(share, 4) for name, share in shares.items()},
-        "stability": entry.stability,
+        "out of fold": entry.evidence and out_of_fold(entry.evidence),
+        "base rate": entry.evidence and entry.evidence.base_rate,
         "other weights": format_weights(others) or None,
         "intercept": model.label_intercepts.get(entry.label),
         "threshold": model.label_thresholds.get(entry.label),
@@ -155,7 +159,7 @@ def _saved(model: Model) -> list[Saved]:
     given = GivenRules.from_model(model)
     origin = _without_long_options(Origin.of(model))
     digest = _digest(model)
-    with_row = Counter(entry.label for entry in model.rules)
+    with_row = Counter(entry.label for entry in model.voters)
     return [
         Saved(
             rule=rule_digest(entry.label, entry.rule),
@@ -166,6 +170,7 @@ def _saved(model: Model) -> list[Saved]:
             threshold=model.label_thresholds.get(entry.label),
             counts=own.counts,
             typed=own.typed,
+            evidence=own.evidence,
             row=number,
             rows=with_row[entry.label],
             labels=len(with_row),
@@ -179,7 +184,7 @@ def _saved(model: Model) -> list[Saved]:
                 key: own for key, own in given.calibrations.items() if key == entry.label or key not in with_row
             },
         )
-        for number, (entry, own) in enumerate(zip(model.rules, given.rules, strict=True), 1)
+        for number, (entry, own) in enumerate(zip(model.voters, given.rules, strict=True), 1)
     ]
 
 
@@ -206,8 +211,11 @@ def _markdown(model: Model, columns: list[str], records: list[dict[str, Any]]) -
     notes = [
         model.decision_sentence,
         "A star matches any ending." if any("*" in record["rule"] for record in records) else None,
+        "A bar joins the forms of one word."
+        if any(term.inflections for row in model.voters for term in row.rule.terms)
+        else None,
         "Coverage is the share of the texts that a row matches, and precision the share of those that have its label.",
-        summary.stability,
+        summary.evidence,
         summary.default,
         summary.words,
     ]

@@ -143,7 +143,7 @@ class TextClassifier(ClassifierMixin, BaseEstimator):
         if indicator_labels is not None and isinstance(test, Corpus):
             test = replace(test, labels=from_indicators(test.labels, indicator_labels)[0])
         search = self._search()
-        given = None if self.rules is None else as_given(self.rules)
+        given = None if self.rules is None else self._given_rules()
         params = self._parameters(given, multi_label=indicator_labels is not None)
         recipe = make_recipe(params, search, given)
         target = params.get("target")
@@ -161,6 +161,13 @@ class TextClassifier(ClassifierMixin, BaseEstimator):
         self._merges_labels = data.merges_labels
         self._columns = indicator_labels
         return self
+
+    def _given_rules(self) -> GivenRules:
+        """Read the `rules`. Only concepts have other terms beside them."""
+        given = as_given(self.rules)
+        if any(entry.is_other_term for entry in given.rules):
+            notify("The given model's other terms are not kept: they only vote beside concepts.")
+        return given.with_other_terms(0)
 
     def _parameters(self, given: GivenRules | None, multi_label: bool) -> Parameters:
         """Return the parameters of a fit: those that were given, and those that come with the given rules."""

@@ -7,12 +7,14 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from sklearn.base import TransformerMixin
 
+from gpboolean.codebook.given import GivenRules
+from gpboolean.codebook.reading import as_given
 from gpboolean.corpus.corpus import Corpus
 from gpboolean.estimators.base import TextClassifier
 from gpboolean.search.concepts.search import ConceptSearch
 from gpboolean.search.search import Search
 from gpboolean.text.tokenizers.base import TokenizerLike
-from gpboolean.utils.checks import as_texts
+from gpboolean.utils.checks import as_texts, check_integer
 from gpboolean.utils.errors import InputError
 from gpboolean.utils.labels import Label
 
@@ -25,17 +27,21 @@ class ConceptClassifier(TransformerMixin, TextClassifier):
     Parameters
     ----------
     n_rules : int, optional
-        The most concepts. By default 30, or 3 for each class if that is more; with `multi_label`, 10 for each.
+        The most concepts. By default 60, or 5 for each class if that is more; with `multi_label`, 10 for each.
+        Only those that hold on unseen documents are kept.
     max_terms : int, optional
         The most terms in a concept; by default 40.
+    other_terms : int, optional
+        The most single terms that vote beside the concepts: by default 300, and 0 for a pure dictionary. As few are
+        used as validation allows.
     vectors : str, path or object, optional
         The word vectors that say which terms are similar: a model's name on the Hugging Face hub, its folder,
         ``"corpus"`` to learn them from the texts, or any object whose ``encode`` turns a list of strings into a
         matrix. By default all-MiniLM-L6-v2, which is downloaded once. If the hub cannot be reached or the texts are
         not in English, the default gives a `Notice` and uses ``"corpus"``.
     coherence : float, optional
-        Multiplies the penalty for a term that is unlike the rest of its concept. More gives purer and shorter concepts,
-        and costs accuracy. By default 1.
+        Multiplies the similarity that a term must have to the rest of its concept. More gives purer and shorter
+        concepts. By default 1.
     target : label, optional
         Learn concepts for this label alone, against all the rest.
     class_weight : "balanced" or dict, optional
@@ -56,7 +62,7 @@ class ConceptClassifier(TransformerMixin, TextClassifier):
     cv : int, optional
         Take the held-out metrics from that many folds, each with a fit of its own, in place of `holdout`'s one split.
     generations : int, optional
-        By default 6. With 0, the concepts stay as the word vectors grouped them.
+        By default 2. With 0, the concepts stay as they first grew.
     tokenizer, stem, negation, stop_words, banned
         As in `TermVectorizer`.
     max_phrase, prefixes, min_df : optional
@@ -66,7 +72,7 @@ class ConceptClassifier(TransformerMixin, TextClassifier):
     n_jobs : int, optional
         Threads that encode words, as in joblib. The result does not depend on it.
     random_state : int, optional
-        The seed.
+        The seed, which draws the held-out documents and the sample of a large corpus. The search itself has none.
 
     Attributes
     ----------
@@ -79,6 +85,7 @@ class ConceptClassifier(TransformerMixin, TextClassifier):
         *,
         n_rules: int | None = None,
         max_terms: int | None = None,
+        other_terms: int | None = None,
         vectors: Any = None,
         coherence: float | None = None,
         target: Label | list[Label] | None = None,
@@ -104,6 +111,7 @@ class ConceptClassifier(TransformerMixin, TextClassifier):
     ) -> None:
         self.n_rules = n_rules
         self.max_terms = max_terms
+        self.other_terms = other_terms
         self.vectors = vectors
         self.coherence = coherence
         self.target = target
@@ -159,6 +167,11 @@ class ConceptClassifier(TransformerMixin, TextClassifier):
             raise InputError(f"In `unlabelled`: {error}") from error
         return self._fit(X, y, test, unlabelled, sample_weight=sample_weight, groups=groups)
 
+    @property
+    def other_terms_(self) -> list[dict[str, Any]]:
+        """One record for each other term, as in `rules_`."""
+        return self._model().other_terms_
+
     def transform(self, X: Iterable[str]) -> NDArray[np.int32]:
         """Return how many of each concept's branches each text matches, as texts by concepts."""
         return self._model().transform(X)
@@ -166,6 +179,13 @@ class ConceptClassifier(TransformerMixin, TextClassifier):
     def get_feature_names_out(self, input_features: Any = None) -> NDArray[np.object_]:
         """Return the concepts' names, which head the columns of `transform`."""
         return np.array([entry.name for entry in self._model().rules], dtype=object)
+
+    def _given_rules(self) -> GivenRules:
+        given = as_given(self.rules)
+        if self.other_terms is None:
+            return given
+        check_integer("other_terms", self.other_terms, 0)
+        return given.with_other_terms(self.other_terms)
 
     def _search(self) -> type[Search]:
         return ConceptSearch

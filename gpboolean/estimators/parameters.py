@@ -72,7 +72,7 @@ def with_inherited(given: Parameters, origin: Origin, search: type[Search]) -> P
 
 def check_no_search(parameters: Parameters, search: type[Search]) -> None:
     """Refuse the parameters that only a search has a use for."""
-    shared = {field.name for field in fields(Recipe)}
+    shared = {"other_terms", *(field.name for field in fields(Recipe))}
     names = ["n_rules", *(name for name in _option_names(search) if name not in shared), "banned"]
     if unused := ", ".join(parameter(name) for name in names if name in parameters):
         raise InputError(

@@ -50,6 +50,8 @@ def _patterns(branch: Rule, model: Model) -> list[str]:
     term = branch.term
     if term is None:
         raise Inexpressible("a pattern cannot combine terms")
+    if term.inflections:
+        return [pattern for form in term.forms for pattern in _patterns(Rule(form), model)]
     if term.kind is TermKind.SHAPE:
         raise Inexpressible("a pattern cannot match a shape")
     tokens = model.analyzer.term_tokens(term)
@@ -105,4 +107,4 @@ def _notify_about_model(model: Model) -> None:
             "In a script without spaces, such as Chinese, each character of a pattern is a token. "
             "Put spaces around those characters in the texts, as the manual's page on quanteda does."
         )
-    notify_all(unexported_words(model.words))
+    notify_all(unexported_words(model))

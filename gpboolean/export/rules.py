@@ -240,7 +240,7 @@ def _notify_about_model(model: Model, target: Target) -> None:
         notify("A document may match several of these queries; the model gives it the label of the most precise.")
     if model.default_label is not None:
         notify(f"The label {model.default_label!r} has no query: it is for the documents that none matches.")
-    notify_all(unexported_words(model.words))
+    notify_all(unexported_words(model))
 
 
 def _notify_about_tokens(translator: Translator) -> None:

@@ -102,6 +102,13 @@ def _check_model(model: Model) -> None:
         )
 
 
+def _sum(addends: list[str]) -> str:
+    while len(addends) > _MAX_ADDENDS:
+        groups = (addends[start : start + _MAX_ADDENDS] for start in range(0, len(addends), _MAX_ADDENDS))
+        addends = [enclosed(joined("+", group)) for group in groups]
+    return joined("+", addends) or "0"
+
+
 class _Writer(ABC):
     """Writes what all kinds of model share: the frame of the statement, the tokens and the rules."""
 
@@ -109,6 +116,7 @@ class _Writer(ABC):
         self.model = model
         self.dialect = dialect
         self.rule_columns = self.column_names("rule", [entry.name or entry.label for entry in model.rules])
+        self.rule_columns += self.column_names("other term", [str(entry.rule) for entry in model.other_terms])
 
     @abstractmethod
     def steps(self) -> Iterator[_Step]:
@@ -182,11 +190,7 @@ class _Writer(ABC):
 
     def count(self, rules: Sequence[Rule]) -> str:
         """Write how many of the rules a text matches."""
-        addends = [self.dialect.integer.format(padded(self.condition(rule))) for rule in rules]
-        while len(addends) > _MAX_ADDENDS:
-            groups = (addends[start : start + _MAX_ADDENDS] for start in range(0, len(addends), _MAX_ADDENDS))
-            addends = [enclosed(joined("+", group)) for group in groups]
-        return joined("+", addends) or "0"
+        return _sum([self.dialect.integer.format(padded(self.condition(rule))) for rule in rules])
 
     def operand(self, rule: Rule) -> str:
         """Write a `condition`, in parentheses if it has several parts."""
@@ -195,6 +199,8 @@ class _Writer(ABC):
 
     def _has_term(self, term: Term) -> str:
         dialect = self.dialect
+        if term.inflections:
+            return f"({' OR '.join(map(self._has_term, term.forms))})"
         if term.kind is TermKind.SHAPE:
             return dialect.matches.format(text="words", pattern=dialect.pattern(f" {tokenizer.SHAPES[term.text]} "))
         part = " " + " ".join(self.model.analyzer.term_tokens(term))
@@ -223,7 +229,7 @@ class _VoteWriter(_Writer):
     def steps(self) -> Iterator[_Step]:
         model = self.model
         values = {}
-        for column, entry in zip(self.rule_columns, model.rules, strict=True):
+        for column, entry in zip(self.rule_columns, model.voters, strict=True):
             parts = model.addends(entry.rule, model.analyzer)
             values[column] = enclosed(self.count(parts)) if len(parts) > 1 else self.count(parts)
         meaning = "How many of each concept's terms the text has." if model.counts_branches else "1 if a rule matches."
@@ -240,7 +246,9 @@ class _VoteWriter(_Writer):
         for weight, column in zip(self.model.weights[:, label], self.rule_columns, strict=True):
             if weight:
                 lines.append(f"{'-' if weight < 0 else '+'} {double(abs(weight))} * {column}")
-        return enclosed("\n".join(lines))
+        if len(lines) <= _MAX_ADDENDS:
+            return enclosed("\n".join(lines))
+        return enclosed(_sum([line.removeprefix("+ ") for line in lines]))
 
     def _best_label(self, scores: list[str]) -> Iterator[_Step]:
         best = f"greatest(\n{listed(scores)}\n)"

@@ -84,6 +84,8 @@ class Translator:
             raise Inexpressible(cause, _SIZE_REMEDY)
 
     def _term_clause(self, term: Term) -> Clause:
+        if term.inflections:
+            return any_of(map(self._term_clause, term.forms))
         words = self._model_tokens(term)
         is_prefix = term.kind is TermKind.PREFIX
         # The engine does not stem, so a phrase becomes every combination of its words' forms.

@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from gpboolean.model.base import Model
-from gpboolean.model.records import ModelRule, Training
+from gpboolean.model.records import ModelRule, OtherTerm, Training
 from gpboolean.search.concepts.naming import distinct_name
 from gpboolean.search.dataset import Dataset
 from gpboolean.search.rule_set import DECIMALS, RuleSet
@@ -14,7 +14,8 @@ from gpboolean.search.rule_set import DECIMALS, RuleSet
 def build_model(rules: RuleSet, data: Dataset, training: Training, **records: Any) -> Model:
     """Return the rules as a model, with any of its other `records`. A label without an intercept is left out."""
     labels = tuple(label for label in data.labels if label in rules.intercepts)
-    entries = tuple(map(_rounded, rules.entries))
+    rounded = list(map(_rounded, rules.entries))
+    entries = tuple(entry for entry in rounded if not isinstance(entry, OtherTerm))
     thresholds = None
     if data.multi_label:
         # Any match of a query counts.
@@ -28,6 +29,7 @@ def build_model(rules: RuleSet, data: Dataset, training: Training, **records: An
         intercepts=tuple(round(rules.intercepts[label], DECIMALS) for label in labels),
         training=training,
         words=rules.words,
+        other_terms=tuple(entry for entry in rounded if isinstance(entry, OtherTerm)),
         target=data.target_label,
         default_label=rules.default_label,
         thresholds=thresholds,

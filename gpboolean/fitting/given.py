@@ -13,7 +13,7 @@ from gpboolean.export.targets import ENGINES
 from gpboolean.export.translator import expressible
 from gpboolean.fitting.recipe import Recipe
 from gpboolean.model.base import Model
-from gpboolean.model.records import ModelRule
+from gpboolean.model.records import ModelRule, OtherTerm
 from gpboolean.rules.term import Term
 from gpboolean.search.dataset import Dataset
 from gpboolean.search.rule_set import RuleSet
@@ -44,9 +44,10 @@ class Start(NamedTuple):
 def check_given(recipe: Recipe, analyzer: Analyzer) -> None:
     """Refuse, by its place, a given rule that the model could not hold, and a limit that leaves nothing to add."""
     given = recipe.given or GivenRules(())
-    if recipe.n_rules is not None and recipe.n_rules <= len(given.rules):
+    n_given = sum(not entry.is_other_term for entry in given.rules)
+    if recipe.n_rules is not None and recipe.n_rules <= n_given:
         raise InputError(
-            f"`n_rules` counts all the rules, and the {counted(len(given.rules), 'given one')} leave no room. "
+            f"`n_rules` counts all the rules, and the {counted(n_given, 'given one')} leave no room. "
             "Raise it, or leave it out."
         )
     kind = recipe.search.kind
@@ -149,7 +150,9 @@ def given_notices(start: Start, fitted: RuleSet, data: Dataset) -> Iterator[str]
     if earlier and used and earlier != used:
         yield f"The given concepts were made with the vectors {earlier!r}, and this fit used {used!r}. Set `vectors`."
     weighed = zip(start.given.rules, start.rules.is_free, fitted.entries, strict=False)
-    if places := [given.place for given, is_free, entry in weighed if is_free and entry.weight < 0]:
+    if places := [
+        given.place for given, is_free, entry in weighed if is_free and entry.weight < 0 and not given.is_other_term
+    ]:
         yield f"Beside the other rules, these count against their own label: {listing(places)}. Check their labels."
 
 
@@ -237,10 +240,10 @@ def _to_entry(given: GivenRule, is_as_fitted: bool, data: Dataset, recipe: Recip
     kind = recipe.search.kind
     label = given.label
     assert label is not None
-    entry = ModelRule(given.rule, label, {}, name=given.name, typed=given.typed)
+    entry = (OtherTerm if given.is_other_term else ModelRule)(given.rule, label, {}, name=given.name, typed=given.typed)
     if kind.counts_branches:
-        stability = given.stability if is_as_fitted else None
-        entry = replace(entry, stability=stability, unlabelled_terms=given.unlabelled_terms)
+        evidence = given.evidence if is_as_fitted else None
+        entry = replace(entry, evidence=evidence, unlabelled_terms=given.unlabelled_terms)
     if not kind.rules_stand_alone:
         return replace(entry, weights=given.weights) if given.typed or is_as_fitted or recipe.extend else entry
     if label not in data.rule_labels:

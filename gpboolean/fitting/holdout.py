@@ -34,12 +34,15 @@ class Folds(NamedTuple):
         How many fits were finished, and how many were wanted.
     failure : str or None
         The message of the error that stopped one, if any.
+    without_other_terms : list
+        As `models`, with the concepts alone, if the fits weighed those.
     """
 
     models: Sequence[tuple[Split, Model]] = ()
     finished: int = 0
     planned: int = 0
     failure: str | None = None
+    without_other_terms: Sequence[tuple[Split, Model]] = ()
 
     @classmethod
     def of(cls, fitted: Sequence[OutOfFold], planned: int, data: Dataset) -> Self:
@@ -66,6 +69,7 @@ def fit_folds(data: Dataset, cv: int | None, seed: int, fit: Callable[[Dataset],
     """Fit the training documents of `cv` folds, or of one split, while there is time to finish."""
     splits = [split for split in [data.holdout(seed)] if split] if cv is None else data.folds(cv, seed)
     fitted = []
+    alone = []
     for split in splits:
         try:
             finding = None if out_of_time() else fit(data.take(split.train).without_absent_labels())
@@ -74,7 +78,9 @@ def fit_folds(data: Dataset, cv: int | None, seed: int, fit: Callable[[Dataset],
         if finding is None or finding.training.cut_short:
             break
         fitted.append(OutOfFold(split, finding.rules))
-    return Folds.of(fitted, len(splits), data)
+        if finding.without_other_terms is not None:
+            alone.append(OutOfFold(split, finding.without_other_terms))
+    return Folds.of(fitted, len(splits), data)._replace(without_other_terms=Folds.of(alone, 0, data).models)
 
 
 def check_test_set(test: Corpus, data: Dataset) -> int:
@@ -98,11 +104,12 @@ def check_test_set(test: Corpus, data: Dataset) -> int:
     return int(np.isin(test_ids, training_ids).sum())
 
 
-def measure_on_test(model: Model, test: Corpus) -> Training:
-    """Return the model's record with its metrics on documents that it has not seen."""
+def measure_on_test(model: Model, test: Corpus, without_other_terms: Model | None) -> Training:
+    """Return the model's record with its metrics, and those of its concepts alone, on unseen documents."""
     part = _Part(model, as_texts(test.texts), label_sets(model, list(test.labels)), test.incomplete)
     name = Path(test.sources[0].name).name if test.sources else "the test documents"
-    return replace(_measure(model, [part]), held_out_on=name)
+    alone = [part._replace(model=without_other_terms)] if without_other_terms else []
+    return replace(_measure(model, [part], alone), held_out_on=name)
 
 
 def measure_on_folds(model: Model, data: Dataset, folds: Folds) -> Training:
@@ -117,13 +124,16 @@ def measure_on_folds(model: Model, data: Dataset, folds: Folds) -> Training:
     in_time = f"time for {folds.finished} of the {folds.planned} folds" if folds.planned > 1 else "no time left"
     if not folds.finished:
         return training.with_notices(f"{NO_METRICS}: there was {in_time}.")
-    parts = []
-    for split, fitted in folds.models:
-        tested = data.take(split.test)
-        parts.append(_Part(fitted, tested.texts, tested.label_sets, tested.incomplete.tolist()))
+    parts = _parts(folds.models, data)
     with annotate_stages("for the hold-out"):
-        training = replace(_measure(model, parts), held_out_on=_describe(folds, data), second_fit=True)
+        training = _measure(model, parts, _parts(folds.without_other_terms, data))
+    training = replace(training, held_out_on=_describe(folds, data), second_fit=True)
     return training.with_notices(f"There was {in_time} of the held-out metrics.") if folds.ran_out_of_time else training
+
+
+def _parts(models: Sequence[tuple[Split, Model]], data: Dataset) -> list[_Part]:
+    tested = ((model, data.take(split.test)) for split, model in models)
+    return [_Part(model, part.texts, part.label_sets, part.incomplete.tolist()) for model, part in tested]
 
 
 def _describe(folds: Folds, data: Dataset) -> str:
@@ -133,7 +143,7 @@ def _describe(folds: Folds, data: Dataset) -> str:
     return f"in {counted(folds.finished, 'fold')}{groups}, each scored by a fit on the rest"
 
 
-def _measure(model: Model, parts: list[_Part]) -> Training:
+def _measure(model: Model, parts: Sequence[_Part], without_other_terms: Sequence[_Part] = ()) -> Training:
     truth = [labels for part in parts for labels in part.label_sets]
     incomplete = np.concatenate([part.incomplete for part in parts]).astype(bool)
     predicted: list[Any] = []
@@ -155,7 +165,8 @@ def _measure(model: Model, parts: list[_Part]) -> Training:
         on_incomplete = Retrieval.of(found[incomplete], positive[incomplete]) if incomplete.any() else None
         queries.append(replace(query, held_out=Retrieval.of(found, positive), incomplete=on_incomplete))
     scores = score_predictions(truth, predicted, confidences, model.labels if model.multi_label else None)
-    return replace(model.training, held_out=scores, queries=tuple(queries))
+    alone = _measure(model, without_other_terms).held_out if model.other_terms and without_other_terms else None
+    return replace(model.training, held_out=scores, held_out_without_other_terms=alone, queries=tuple(queries))
 
 
 def _distinct_labels(entries: Iterable[Any]) -> list[Label]:

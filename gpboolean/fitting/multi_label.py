@@ -11,7 +11,7 @@ from gpboolean.fitting.rules import fit_rules
 from gpboolean.model.records import Training, WordWeights
 from gpboolean.search.dataset import Dataset
 from gpboolean.search.rule_set import RuleSet
-from gpboolean.search.search import RULES, Finding
+from gpboolean.search.search import Finding
 from gpboolean.utils.deadline import out_of_time
 from gpboolean.utils.errors import InputError, NothingFoundError, listing
 from gpboolean.utils.labels import Label
@@ -42,15 +42,17 @@ def fit_each_label(data: Dataset, start: RuleSet, recipe: Recipe) -> Finding:
             "The search found no rule for any label. Check that `X` gives the texts and `y` the labels."
         )
     rules = _joined_rules(data, start, {label: finding.rules for label, finding in found.items()})
-    return Finding(rules, _joined_training(data, found))
+    alone = {label: own.without_other_terms for label, own in found.items() if own.without_other_terms is not None}
+    joined = _joined_rules(data, start.without_other_terms(), alone) if alone.keys() == found.keys() else None
+    return Finding(rules, _joined_training(data, found), without_other_terms=joined)
 
 
 def _limits(labels: list[Label], start: RuleSet, recipe: Recipe) -> list[int]:
     """Share out the limit on the rules. What is left over goes to the first labels."""
-    counts = Counter(entry.label for entry in start.entries)
+    counts = Counter(entry.label for entry in start.without_other_terms().entries)
     n_given = [counts[label] for label in labels]
     if recipe.n_rules is None:
-        each = max(recipe.search.rules_per_label, RULES // len(labels))
+        each = max(recipe.search.rules_per_label, recipe.search.default_budget(1) // len(labels))
         return [max(each, count + 1) for count in n_given]
     limits = np.maximum(n_given, 1)
     if recipe.n_rules < limits.sum():
@@ -72,9 +74,10 @@ def _fit_label(
     has_both_classes = np.bincount(question.y, question.weights, minlength=2).all()
     if not has_both_classes or (out_of_time() and not (is_required or own)):
         return None
+    search = recipe.search.for_one_label(len(data.labels), start, own)
     try:
         with hide_counts():
-            return fit_rules(question, own, replace(recipe, n_rules=n_rules))._replace(folds=())
+            return fit_rules(question, own, replace(recipe, search=search, n_rules=n_rules))._replace(folds=())
     except NothingFoundError:
         return None
 

@@ -10,7 +10,7 @@ import numpy as np
 
 from gpboolean.analysis.outcomes import outcomes_for_sets
 from gpboolean.analysis.statistics import with_training_metrics
-from gpboolean.analysis.warnings import GIVEN_RULES, NO_CONCEPT, NO_ROOM_FOR_UNLABELLED, findings, notify_all
+from gpboolean.analysis.warnings import GIVEN_RULES, NO_ROOM_FOR_UNLABELLED, findings, no_concept, notify_all
 from gpboolean.codebook.given import GivenRules
 from gpboolean.corpus.corpus import Corpus
 from gpboolean.export.targets import ENGINES
@@ -37,6 +37,7 @@ from gpboolean.search.rule_set import RuleSet
 from gpboolean.search.sampling import sample_unlabelled
 from gpboolean.search.search import Finding
 from gpboolean.search.term_matrix import Reading, VectorSource
+from gpboolean.text.languages import detect_language
 from gpboolean.text.presence import Presence
 from gpboolean.utils.deadline import Deadline, stop_at
 from gpboolean.utils.errors import InputError
@@ -55,6 +56,7 @@ class _Fit(NamedTuple):
 
     start: Start
     rules: RuleSet
+    without_other_terms: RuleSet | None
     training: Training
     search_folds: Folds
     word_forms: dict[str, tuple[str, ...]]
@@ -83,7 +85,7 @@ def fit_model(data: Dataset, recipe: Recipe, test: Corpus | None = None, unlabel
     # The model itself comes first, so that a deadline costs the held-out metrics first.
     with stop_at(Deadline.after(recipe.time_limit)):
         # On a copy, whose matrix is freed before the folds read theirs.
-        fit = _fit_to_all(data.read_as(reading), recipe)
+        fit = _fit_to_all(data.read_as(reading), replace(recipe, weighs_concepts_alone=test is not None))
         # Given rules may have been learned from any of the documents, so for them no fold is unseen.
         measures_folds = recipe.wants_metrics and test is None and recipe.given is None and len(fit.rules) > 0
         folds = Folds()
@@ -97,7 +99,10 @@ def fit_model(data: Dataset, recipe: Recipe, test: Corpus | None = None, unlabel
     model = _to_model(fit, data, recipe)
     training = model.training
     if test is not None:
-        training = replace(measure_on_test(model, test), test_overlap=test_overlap)
+        alone = None
+        if model.other_terms and fit.without_other_terms is not None:
+            alone = build_model(replace(fit.without_other_terms, thresholds=fit.rules.thresholds), data, training)
+        training = replace(measure_on_test(model, test, alone), test_overlap=test_overlap)
     elif measures_folds:
         training = measure_on_folds(model, data, folds)
     elif recipe.wants_metrics and recipe.given is not None:
@@ -115,15 +120,19 @@ def _reading(data: Dataset, recipe: Recipe, unlabelled: list[str]) -> Reading:
     # Only votes need given terms in the matrix, to distil their weights.
     given = () if recipe.given is None or search.kind.rules_stand_alone else recipe.given.rules
     n_classes = 2 if data.multi_label else len(data.labels)
+    language = detect_language(data.texts) if search.uses_vectors else None
+    # A stem or a prefix does what inflections would.
+    has_whole_words = not (recipe.term_params.get("stem") or recipe.term_params.get("prefixes"))
     return Reading(
         params=recipe.term_params,
-        # A stem does what a prefix would.
         defaults={
             "max_phrase": search.default_max_phrase,
             "prefixes": search.default_prefixes and "stem" not in recipe.term_params,
+            "inflections": language if has_whole_words else None,
         },
         unlabelled=sample_unlabelled(unlabelled, data.texts, n_classes, search.seed),
         required=tuple(term for entry in given for term in entry.rule.terms),
+        language=language,
         vectors=VectorSource(recipe.vectors, data.texts, search.n_jobs) if search.uses_vectors else None,
     )
 
@@ -144,19 +153,19 @@ def _fit_to_all(data: Dataset, recipe: Recipe) -> _Fit:
         start = make_start(recipe.given, data, recipe)
         data = replace(data, calibrations=start.given.calibrations if start.is_same_fit else {})
         start = with_unlabelled_terms(with_grown_seeds(start, data, recipe.search), data)
-    rules, training, folds, n_folds, _ = _learn(data, start.rules, recipe)
+    rules, training, folds, n_folds, _, without_other_terms = _learn(data, start.rules, recipe)
     _check_expressible(rules, data)
 
-    n_refitted = len(start.rules) if recipe.with_words else int(start.rules.is_free.sum())
+    refitted = [entry for entry in start.rules.entries if recipe.with_words or not entry.weights]
     training = replace(
-        training.with_notices(*given_notices(start, rules, data)) if rules else training.with_notices(NO_CONCEPT),
+        training.with_notices(*(given_notices(start, rules, data) if rules.n_rules else [no_concept(len(rules))])),
         documents=len(data.y),
         fingerprint=data.fingerprint,
         several_labels=data.several_labels,
         unlabelled=len(data.terms.reading.unlabelled),
         duplicates=count_duplicates(data.duplicates),
-        given=len(start.rules),
-        refitted=0 if rules.kind.rules_stand_alone else n_refitted,
+        given=start.rules.n_rules,
+        refitted=0 if rules.kind.rules_stand_alone else replace(rules, entries=tuple(refitted)).n_rules,
         calibrations=data.calibrations | training.calibrations,
     )
     # Nobody waits after stopping a search, and finding all the words again takes as long as learning their weights.
@@ -164,6 +173,7 @@ def _fit_to_all(data: Dataset, recipe: Recipe) -> _Fit:
     return _Fit(
         start=start,
         rules=rules,
+        without_other_terms=without_other_terms,
         training=training,
         search_folds=Folds.of(folds if recipe.search.has_unseen_folds else (), n_folds, data),
         word_forms=measured.terms.word_forms(rules.rules),
@@ -184,6 +194,7 @@ def _thinned(data: Dataset) -> Dataset:
 def _fit_folds(data: Dataset, recipe: Recipe, fit: _Fit) -> Folds:
     if recipe.search.has_unseen_folds:
         return fit.search_folds
+    recipe = replace(recipe, weighs_concepts_alone=recipe.wants_metrics and fit.rules.n_rules < len(fit.rules))
     return fit_folds(data, recipe.cv, recipe.search.seed, partial(_learn, start=fit.start.rules, recipe=recipe))
 
 
@@ -192,7 +203,9 @@ def _with_thresholds(fit: _Fit, folds: Folds, data: Dataset) -> tuple[_Fit, Fold
     thresholds = Thresholds(data, folds.models)
     rules = replace(fit.rules, thresholds=thresholds.choose() | fit.rules.thresholds)
     training = replace(fit.training, cut_short=fit.training.cut_short or folds.ran_out_of_time)
-    return fit._replace(rules=rules, training=training), folds._replace(models=list(thresholds.cross_fitted()))
+    alone = list(Thresholds(data, folds.without_other_terms).cross_fitted())
+    folds = folds._replace(models=list(thresholds.cross_fitted()), without_other_terms=alone)
+    return fit._replace(rules=rules, training=training), folds
 
 
 def _to_model(fit: _Fit, data: Dataset, recipe: Recipe) -> Model:

@@ -26,6 +26,8 @@ class Recipe:
         What the model is to record as its `Model.options`.
     max_pair_weights : int
         The most weights that `with_words` gives to pairs of words. It bounds the model's file and its time to load.
+    weighs_concepts_alone : bool
+        Whether a finding is also to have its rules without the other terms, for held-out metrics.
     """
 
     search: Search
@@ -33,6 +35,7 @@ class Recipe:
     term_params: dict[str, Any] = field(default_factory=dict)
     options: Options = field(default_factory=dict)
     max_pair_weights: int = 300_000
+    weighs_concepts_alone: bool = False
 
     extend: bool = False
     n_rules: int | None = None

@@ -39,7 +39,10 @@ def fit_rules(data: Dataset, start: RuleSet, recipe: Recipe) -> Finding:
         folds = out_of_fold_weights(rules, sample, search.seed) if start else finding.folds
         rules, cut_short = stack_with_words(rules, sample, folds, recipe.max_pair_weights)
         training = replace(training, cut_short=training.cut_short or cut_short)
-    return finding._replace(rules=rules, training=training)
+    alone = None
+    if recipe.weighs_concepts_alone and not training.cut_short:
+        alone = rules if len(rules) == rules.n_rules else weigh(rules.without_other_terms(), sample)
+    return finding._replace(rules=rules, training=training, without_other_terms=alone)
 
 
 def _budget(data: Dataset, start: RuleSet, recipe: Recipe) -> int:
@@ -47,9 +50,9 @@ def _budget(data: Dataset, start: RuleSet, recipe: Recipe) -> int:
     if not recipe.searches:
         return 0
     if recipe.n_rules is not None:
-        return max(recipe.n_rules - len(start), 0)
+        return max(recipe.n_rules - start.n_rules, 0)
     usual = recipe.search.default_budget(len(data.rule_labels))
     if not start:
         return usual
     n_new_labels = len(set(data.rule_labels) - {entry.label for entry in start.entries})
-    return max(usual - len(start), RULES_PER_CLASS * (1 + n_new_labels))
+    return max(usual - start.n_rules, RULES_PER_CLASS * (1 + n_new_labels))

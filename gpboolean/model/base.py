@@ -10,8 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gpboolean._migrations import restore_model
-from gpboolean.model.records import ModelRule, Options, Training, WordWeights
-from gpboolean.model.serialization import StoredDict, to_document, to_plain, write_document
+from gpboolean.model.records import ModelRule, Options, OtherTerm, Training, WordWeights
+from gpboolean.model.serialization import StoredDict, to_document, write_document
 from gpboolean.rules.rule import Rule
 from gpboolean.rules.term import Term
 from gpboolean.text.analyzer import Analyzer
@@ -80,6 +80,8 @@ class Model:
         In a multi-label model, the probability from which each label is given. For queries it is 0: any match counts.
     options : dict
         The parameters that its classifier was given, as far as they are plain data and no other attribute holds them.
+    other_terms : tuple of OtherTerm
+        The terms that vote beside a model's concepts.
     """
 
     analyzer: Analyzer
@@ -97,6 +99,7 @@ class Model:
     default_label: Label | None = None
     thresholds: tuple[float, ...] | None = None
     options: Options = field(default_factory=dict)
+    other_terms: tuple[OtherTerm, ...] = ()
 
     kind: ClassVar[str]
     #: What the reports call the rules, and how they say that one label is chosen, or several.
@@ -147,26 +150,23 @@ class Model:
     @property
     def rules_(self) -> list[dict[str, Any]]:
         """One record for each rule, with its statistics; ``pandas.DataFrame(model.rules_)`` is the report."""
-        return [
-            {
-                "rule": str(entry.rule),
-                "label": entry.label,
-                "size": entry.rule.size,
-                "weight": entry.weight,
-                "weights": dict(entry.weights),
-                **(to_plain(entry.figures) or {}),
-                "name": entry.name,
-                "stability": entry.stability,
-                "unlabelled_terms": to_plain(entry.unlabelled_terms),
-            }
-            for entry in self.rules
-        ]
+        return [entry.as_record() for entry in self.rules]
+
+    @property
+    def other_terms_(self) -> list[dict[str, Any]]:
+        """One record for each of the `other_terms`, as in `rules_`."""
+        return [entry.as_record() for entry in self.other_terms]
+
+    @property
+    def voters(self) -> tuple[ModelRule, ...]:
+        """The `rules`, and then the `other_terms`."""
+        return self.rules + self.other_terms
 
     @cached_property
     def weights(self) -> Floats:
-        """Rules by labels: each rule's weight for each label."""
-        table = [[entry.weights.get(label, 0.0) for label in self.labels] for entry in self.rules]
-        return np.array(table, dtype=float).reshape(len(self.rules), len(self.labels))
+        """The `voters` by labels: each one's weight for each label."""
+        table = [[entry.weights.get(label, 0.0) for label in self.labels] for entry in self.voters]
+        return np.array(table, dtype=float).reshape(-1, len(self.labels))
 
     @property
     def label_intercepts(self) -> dict[Label, float]:
@@ -189,7 +189,7 @@ class Model:
         A multi-label model gives a list for each text.
         """
         texts = as_texts(texts)
-        labels, _ = self.answers(texts, self.transform(texts), self.min_confidence)
+        labels, _ = self.answers(texts, self.values(texts), self.min_confidence)
         if self.multi_label:
             return np.fromiter(labels, object, len(labels))
         return np.array(labels, dtype=object if None in labels else self.classes_.dtype)
@@ -197,7 +197,7 @@ class Model:
     def predict_proba(self, texts: Iterable[str]) -> Floats:
         """Return the probability of each label, as documents by labels. Rows add up to 1, unless `multi_label`."""
         texts = as_texts(texts)
-        return self.probabilities(self.scores(texts, self.transform(texts)))
+        return self.probabilities(self.scores(texts, self.values(texts)))
 
     def decide(self, texts: Iterable[str], min_confidence: float | None = None) -> Decisions:
         """Predict each text's label, with the confidence and the rules that fired.
@@ -213,11 +213,12 @@ class Model:
         Decisions
         """
         texts = as_texts(texts)
-        return self.decisions(texts, self.transform(texts), min_confidence)
+        return self.decisions(texts, self.values(texts), min_confidence)
 
     def transform(self, texts: Iterable[str]) -> RuleValues:
         """Return each rule's value, as documents by rules."""
-        return self.fired(self.scan(texts))
+        values = self.rule_values(self._addends[: len(self.rules)], self.scan(texts))
+        return values.astype(np.int32) if self.counts_branches else values
 
     def explain(self, text: str, min_confidence: float | None = None) -> dict[str, Any]:
         """Explain why one text gets its label, as plain data.
@@ -234,9 +235,9 @@ class Model:
             ``predicted`` and ``confidence`` are as in `decide`; ``likeliest`` is the label before any threshold.
             Its ``score`` is the sum of ``intercept``, ``words_total`` and the ``contribution`` of each of the
             ``rules`` that fired, which is its weight times its ``count``. ``blocked`` has the rules, or the branches of
-            concepts, that a word kept from firing, ``words`` the unigrams that voted, and ``labels`` every label's sum,
-            the highest first, with its ``threshold`` in a multi-label model. Each term comes with its ``spans`` in the
-            text.
+            concepts, that a word kept from firing, ``words`` the unigrams or other terms that voted, and ``labels``
+            every label's sum, the highest first, with its ``threshold`` in a multi-label model. Each term comes with
+            its ``spans`` in the text.
         """
         from gpboolean.analysis.explanation import explain
 
@@ -261,8 +262,12 @@ class Model:
         """Find where a text has each term of the rules, and each of the `words`."""
         return self._locator.locate(text)
 
+    def values(self, texts: Iterable[str]) -> RuleValues:
+        """Return the value of each of the `voters`, as documents by those."""
+        return self.fired(self.scan(texts))
+
     def fired(self, presence: Presence) -> RuleValues:
-        """Return `transform` of texts that were scanned already."""
+        """Return the `values` of texts that were scanned already."""
         return self.rule_values(self._addends, presence)
 
     @classmethod
@@ -285,7 +290,7 @@ class Model:
         return scores
 
     def scores(self, texts: list[str], fired: RuleValues) -> Floats:
-        """Return the scores as documents by labels, given the texts' `transform`."""
+        """Return the scores as documents by labels, given the texts' `values`."""
         scores = self.word_scores(texts) + self.intercepts
         # Adding rule by rule, unlike a matrix product, gives a text the same score whatever batch it comes in.
         for rule, label in zip(*np.nonzero(self.weights), strict=True):
@@ -294,7 +299,7 @@ class Model:
         return scores
 
     def contributions(self, values: RuleValues) -> Floats:
-        """Split one text's scores into rules by labels, given its row of `transform`."""
+        """Split one text's scores into rules by labels, given its row of `values`."""
         return values[:, None] * self.weights
 
     def probabilities(self, scores: Floats) -> Floats:
@@ -318,8 +323,9 @@ class Model:
         return self.min_confidence if override is None else override
 
     def decisions(self, texts: list[str], fired: RuleValues, min_confidence: float | None = None) -> Decisions:
-        """Do as `decide`, given the texts' `transform`."""
+        """Do as `decide`, given the texts' `values`."""
         labels, confidences = self.answers(texts, fired, self.threshold(min_confidence))
+        fired = fired[:, : len(self.rules)]
         indices = np.nonzero(fired)[1].tolist()
         ends = np.cumsum(np.count_nonzero(fired, axis=1)).tolist()
         return Decisions(labels, confidences, [indices[start:end] for start, end in pairwise([0, *ends])])
@@ -327,7 +333,7 @@ class Model:
     def answers(
         self, texts: list[str], fired: RuleValues, min_confidence: float | None
     ) -> tuple[list[Any], list[float | None]]:
-        """Return the predicted labels and their confidences, given the texts' `transform`."""
+        """Return the predicted labels and their confidences, given the texts' `values`."""
         threshold = min_confidence or 0
         check_number("min_confidence", threshold, 0, 1)
         labels: list[Any] = []
@@ -350,11 +356,11 @@ class Model:
 
     @cached_property
     def _addends(self) -> list[tuple[Rule, ...]]:
-        return [self.addends(entry.rule, self.analyzer) for entry in self.rules]
+        return [self.addends(entry.rule, self.analyzer) for entry in self.voters]
 
     @cached_property
     def _rule_scanner(self) -> Scanner:
-        return Scanner(self.analyzer, (term for entry in self.rules for term in entry.rule.terms))
+        return Scanner(self.analyzer, (term for entry in self.voters for term in entry.rule.terms))
 
     @cached_property
     def _locator(self) -> Locator:

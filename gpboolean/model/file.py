@@ -87,6 +87,7 @@ def _without_metrics(model: Model) -> Model:
         model.training,
         scores=None,
         held_out=None,
+        held_out_without_other_terms=None,
         held_out_on=None,
         second_fit=False,
         promise=None,
@@ -97,12 +98,13 @@ def _without_metrics(model: Model) -> Model:
         optimism=(),
         edited=True,
     )
-    rules = tuple(replace(entry, figures=None, stability=None) for entry in model.rules)
-    return replace(model, rules=rules, training=training)
+    rules = tuple(replace(entry, figures=None, stability=None, evidence=None) for entry in model.rules)
+    other_terms = tuple(replace(entry, figures=None) for entry in model.other_terms)
+    return replace(model, rules=rules, other_terms=other_terms, training=training)
 
 
 def _uses(model: Model, term: Term) -> bool:
-    return any(term in entry.rule.terms for entry in model.rules)
+    return any(term in entry.rule.terms for entry in model.voters)
 
 
 def _read_json(path: PathLike) -> dict[str, Any]:
@@ -146,7 +148,7 @@ def _check_labels(model: Model) -> None:
     labels = set(model.labels)
     if not labels or not len(labels) == len(model.labels) == len(model.intercepts):
         raise InputError("It needs distinct labels with one intercept each.")
-    weighted = {label for entry in model.rules for label in (entry.label, *entry.weights)}
+    weighted = {label for entry in model.voters for label in (entry.label, *entry.weights)}
     if model.words:
         weighted.update(model.words.labels)
     if not weighted <= labels:
@@ -183,6 +185,9 @@ def _check_rules(model: Model) -> None:
         if entry.label not in entry.weights:
             raise InputError(f"'{place}.weights' has no weight for the concept's own label.")
         names.add(entry.name)
+    for index, other in enumerate(model.other_terms):
+        if other.rule.term is None or not model.counts_branches:
+            raise InputError(f"'model.other_terms[{index}]' is not a single term beside concepts.")
 
 
 def _check_word_weights(words: WordWeights | None) -> None:

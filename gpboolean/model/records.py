@@ -1,13 +1,13 @@
 """The records that a model is made of. Their fields are the model file's."""
 
 from dataclasses import dataclass, field, replace
-from typing import Literal, Self
+from typing import Any, Literal, Self
 
-from gpboolean.model.serialization import StoredDict, StoredRule, StoredTerm
+from gpboolean.model.serialization import StoredDict, StoredRule, StoredTerm, to_plain
 from gpboolean.text.shapes import is_phrase
 from gpboolean.utils.labels import Label
 from gpboolean.validation.fingerprint import Fingerprint
-from gpboolean.validation.metrics import Scores
+from gpboolean.validation.metrics import Scores, wilson_interval
 from gpboolean.validation.operating_point import Constraint
 from gpboolean.validation.retrieval import Retrieval
 
@@ -65,6 +65,32 @@ class RuleStatistics:
 
 
 @dataclass(frozen=True)
+class Evidence:
+    """How a concept did on training documents whose labels had not chosen its terms.
+
+    Attributes
+    ----------
+    matches : int
+        The documents that it matched.
+    precision, base_rate : float
+        The share of those that have its label, and the share of all documents that do.
+    """
+
+    matches: int
+    precision: float
+    base_rate: float
+
+    def __post_init__(self) -> None:
+        if self.matches < 1 or not (0 <= self.precision <= 1 and 0 <= self.base_rate <= 1):
+            raise ValueError("it needs a count of matches, and two shares from 0 to 1")
+
+    @property
+    def interval(self) -> tuple[float, float]:
+        """The precision's 95% interval."""
+        return wilson_interval(round(self.precision * self.matches), self.matches)
+
+
+@dataclass(frozen=True)
 class ModelRule:
     """A rule, the label that it was learned for, its weight for each label, and its statistics in `figures`.
 
@@ -75,8 +101,10 @@ class ModelRule:
     ----------
     name : str or None
         A concept's short name, which no other concept of the model has.
+    evidence : Evidence or None
+        That of a concept that a search found.
     stability : float or None
-        The share of resamples of the training documents in which a term kept its evidence, averaged over the terms.
+        What concepts had in place of `evidence` before version 3: the share of resamples that kept their terms.
     unlabelled_terms : tuple of Term
         The terms that no labelled training text has, but unlabelled ones do.
     typed : bool
@@ -91,6 +119,7 @@ class ModelRule:
     stability: float | None = None
     unlabelled_terms: tuple[StoredTerm, ...] = ()
     typed: bool = False
+    evidence: Evidence | None = None
 
     @property
     def weight(self) -> float:
@@ -101,6 +130,29 @@ class ModelRule:
     def other_weights(self) -> dict[Label, float]:
         """Its weights for other labels."""
         return {label: weight for label, weight in self.weights.items() if label != self.label}
+
+    def as_record(self) -> dict[str, Any]:
+        """Return it as a row of a table."""
+        return {
+            "rule": str(self.rule),
+            "label": self.label,
+            "size": self.rule.size,
+            "weight": self.weight,
+            "weights": dict(self.weights),
+            **(to_plain(self.figures) or {}),
+            "name": self.name,
+            "out_of_fold_precision": self.evidence and self.evidence.precision,
+            "out_of_fold_interval": self.evidence and list(self.evidence.interval),
+            "out_of_fold_matches": self.evidence and self.evidence.matches,
+            "base_rate": self.evidence and self.evidence.base_rate,
+            "stability": self.stability,
+            "unlabelled_terms": to_plain(self.unlabelled_terms),
+        }
+
+
+@dataclass(frozen=True)
+class OtherTerm(ModelRule):
+    """A term that fits no concept, and votes beside the concepts with weights of its own. It has no name."""
 
 
 @dataclass(frozen=True)
@@ -244,12 +296,14 @@ class Training:
     edited : bool
         Whether the model's file was edited after the fit. It then has no metrics.
     given, refitted : int
-        How many of the rules were given and not found by this fit, and how many of those got new weights.
+        How many of the rules, other terms apart, were given to this fit, and how many of those got new weights.
     calibrations : dict
         The teacher's, under the label that it told from the rest, or else None. They spare a correction of the rules
         the teacher's validation fits.
     optimism : tuple of Optimism
         That of the model that given rules came from. Without held-out metrics, shares are corrected with it.
+    held_out_without_other_terms : Scores or None
+        The held-out metrics of the concepts alone, with weights fitted for that.
     """
 
     search: str
@@ -276,6 +330,7 @@ class Training:
     refitted: int = 0
     calibrations: StoredDict[Label | None, Calibration] = field(default_factory=dict)
     optimism: tuple[Optimism, ...] = ()
+    held_out_without_other_terms: Scores | None = None
 
     def with_notices(self, *notices: str) -> Self:
         """Return the record with more warnings stored in it."""

@@ -71,7 +71,9 @@ def to_plain(value: Any) -> Any:
 
 def checksum(content: dict[str, Any]) -> str:
     """Return a digest of the entries of a model's `to_document` that its metrics depend on."""
-    rules = [[rule["rule"], rule["label"], rule["weights"]] for rule in content["rules"]]
+    rules = [
+        [rule["rule"], rule["label"], rule["weights"]] for rule in content["rules"] + content.get("other_terms", [])
+    ]
     others = [content.get(name) for name in ("kind", "analyzer", "labels", "intercepts", "words", "target")]
     others += [content[name] for name in ("default_label", "thresholds") if content.get(name) is not None]
     # A tool that lays the file out anew may sort its keys, and write 2.0 as 2 or -0.0 as 0.
@@ -88,7 +90,8 @@ def write_document(content: dict[str, Any], path: PathLike) -> None:
     """Write a model's `to_document`, one entry or rule to a line so that files can be compared."""
     entries = content | {"checksum": checksum(content)}
     lines = {name: _dump(value) for name, value in entries.items()}
-    lines["rules"] = "[" + ",".join(f"\n  {_dump(rule)}" for rule in content["rules"]) + "\n ]"
+    for name in filter(content.get, ("rules", "other_terms")):
+        lines[name] = "[" + ",".join(f"\n  {_dump(rule)}" for rule in content[name]) + "\n ]"
     with atomic_writer(path) as file:
         file.write("{" + ",".join(f'\n "{name}": {line}' for name, line in lines.items()) + "\n}\n")
 

@@ -8,11 +8,12 @@ from rich.padding import Padding
 from rich.table import Table
 from rich.text import Text
 
-from gpboolean.analysis.summary import Summary
+from gpboolean.analysis.summary import Summary, out_of_fold
 from gpboolean.model.base import Model
 from gpboolean.model.records import ModelRule
 from gpboolean.report.terminal import plain, rule_text, rule_tree, score_remark
-from gpboolean.utils.labels import Label
+from gpboolean.rules.rule import Rule
+from gpboolean.utils.labels import Label, rows_by_label
 from gpboolean.utils.templates import percent, signed
 
 # On a wider terminal the statistics would be too far from their names.
@@ -43,14 +44,13 @@ class Codebook:
 
     def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
         width = min(options.max_width, _MAX_WIDTH)
-        by_label: dict[Label, list[int]] = {}
-        for number, entry in enumerate(self.model.rules, 1):
-            by_label.setdefault(entry.label, []).append(number)
-        for label, numbers in by_label.items():
+        for label, indices in rows_by_label([entry.label] for entry in self.model.rules).items():
             yield from self._heading(label, width)
-            for number in numbers:
-                yield from self._concept(number, width)
+            for index in indices:
+                yield from self._concept(index + 1, width)
             yield Text()
+        if self.model.other_terms:
+            yield from self._other_terms(width)
 
     def legend(self, source: str | None) -> Iterator[Text]:
         """Explain the score, the columns and the mark, given the `source` of the statistics, if there are any."""
@@ -58,17 +58,19 @@ class Codebook:
             self.model.decision_sentence,
             _OTHER_WEIGHTS if any(entry.other_weights for entry in self.model.rules) else None,
             f"{_STATISTICS}, in {source}." if source else None,
-            self.summary.stability,
-            None if self.all_terms else "--all-terms shows every term.",
+            self.summary.evidence,
+            None if self.all_terms else "--all-terms shows every term, with its forms.",
         ]
         yield Text(" ".join(filter(None, sentences)), "dim")
         if self.summary.unlabelled:
             yield Text(self.summary.unlabelled, "dim")
 
     def _heading(self, label: Label, width: int) -> Iterator[RenderableType]:
-        intercept = f" ({score_remark(self.model, label)})"
-        title = Text.assemble(plain(label, "bold underline"), (intercept, "dim"))
-        columns = Text(self._columns("weight", "coverage", "precision", "stability"), "dim")
+        remark = score_remark(self.model, label)
+        if label in self.summary.base_rates:
+            remark = f"base rate {percent(self.summary.base_rates[label], digits=0)}, {remark}"
+        title = Text.assemble(plain(label, "bold underline"), (f" ({remark})", "dim"))
+        columns = Text(self._columns("weight", "coverage", "precision", "out of fold"), "dim")
         if title.cell_len + columns.cell_len > width:
             yield title
             title = Text()
@@ -77,10 +79,10 @@ class Codebook:
     def _concept(self, number: int, width: int) -> Iterator[RenderableType]:
         entry = self.model.rules[number - 1]
         shares = (entry.figures.coverage, entry.figures.precision) if entry.figures else (None, None)
-        cells = [percent(share, digits=0) for share in (*shares, entry.stability)]
+        cells = [*(percent(share, digits=0) for share in shares), out_of_fold(entry.evidence)]
         title = Text.assemble(f"{number:>{_INDENT - 2}}  ", plain(entry.name or "", "bold"))
         yield _row(title, Text(self._columns(signed(entry.weight), *cells)), width)
-        branches = [rule_text(branch, entry.unlabelled_terms, style="") for branch in entry.rule.branches]
+        branches = [self._branch(entry, branch) for branch in entry.rule.branches]
         lines: list[RenderableType]
         if number in self.trees:
             lines = [rule_tree(entry.rule, entry.unlabelled_terms)]
@@ -95,6 +97,21 @@ class Codebook:
         for line in lines:
             yield Padding.indent(line, _INDENT)
 
+    def _branch(self, entry: ModelRule, branch: Rule) -> Text:
+        return rule_text(branch, entry.unlabelled_terms, style="", with_forms=self.all_terms)
+
+    def _other_terms(self, width: int) -> Iterator[RenderableType]:
+        yield Text.assemble(
+            ("Other terms", "bold underline"), (" (each fits no concept, and has its own weight)", "dim")
+        )
+        for label, indices in rows_by_label([entry.label] for entry in self.model.other_terms).items():
+            entries = [self.model.other_terms[index] for index in indices]
+            items = [self._branch(entry, entry.rule) + Text(f" {signed(entry.weight)}", "dim") for entry in entries]
+            items[0] = plain(f"{label}: ", "bold") + items[0]
+            for line in _wrapped(items, width - _INDENT) if self.all_terms else [_leading(items, width - _INDENT)]:
+                yield Padding.indent(line, _INDENT)
+        yield Text()
+
     def _other_weights(self, entry: ModelRule, width: int) -> list[Text]:
         """List what the concept adds to other labels' scores, the largest in size first."""
         by_size = sorted(entry.other_weights.items(), key=lambda pair: -abs(pair[1]))
@@ -102,9 +119,9 @@ class Codebook:
         items[0] = Text("also ", "dim") + items[0]
         return list(_wrapped(items, width)) if self.all_terms else [_leading(items, width)]
 
-    def _columns(self, weight: str, coverage: str, precision: str, stability: str) -> str:
+    def _columns(self, weight: str, coverage: str, precision: str, evidence: str) -> str:
         columns = f"{weight:>7} {coverage:>8} {precision:>9}"
-        return f"{columns} {stability:>9}" if self.summary.stability else columns
+        return f"{columns} {evidence:>13}" if self.summary.evidence else columns
 
 
 def _row(title: Text, columns: Text, width: int) -> Table:

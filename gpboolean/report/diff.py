@@ -1,7 +1,7 @@
 """The result of `diff_models`, on the terminal and as JSON."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from rich.console import Group, RenderableType
@@ -14,7 +14,6 @@ from gpboolean.report.metrics import scores_as_json, warning_lines
 from gpboolean.report.passages import passage
 from gpboolean.report.terminal import plain, rule_text, table
 from gpboolean.utils.errors import counted
-from gpboolean.utils.labels import Label
 from gpboolean.utils.templates import percent, signed
 
 _SIGNS = {"added": ("+", "green"), "removed": ("-", "red"), "changed": ("~", "yellow")}
@@ -38,7 +37,7 @@ def diff_as_json(diff: ModelDiff, warnings: Sequence[str]) -> dict[str, Any]:
     content = {"warnings": list(warnings), **to_plain(diff)}
     for name in ("settings", "intercepts", "thresholds"):
         content[name] = dict(content[name])
-    for rule in content["rules"]:
+    for rule in content["rules"] + content["other_terms"]:
         rule["weights"] = dict(rule["weights"])
     if diff.scores is not None:
         content["scores"] = {"old": scores_as_json(diff.scores.old), "new": scores_as_json(diff.scores.new)}
@@ -48,9 +47,8 @@ def diff_as_json(diff: ModelDiff, warnings: Sequence[str]) -> dict[str, Any]:
 
 
 def _model_section(diff: ModelDiff) -> Iterator[RenderableType]:
-    if not (
-        diff.rules or diff.settings or diff.intercepts or diff.thresholds or diff.labels_added or diff.labels_removed
-    ):
+    labels_changed = diff.labels_added or diff.labels_removed
+    if not (diff.rules or diff.other_terms or diff.settings or diff.intercepts or diff.thresholds or labels_changed):
         yield Text(f"The models are the same: {counted(diff.unchanged, 'rule')}, with the same weights.", "bold")
         return
     counts: Counter[str] = Counter(change.status for change in diff.rules)
@@ -66,10 +64,28 @@ def _model_section(diff: ModelDiff) -> Iterator[RenderableType]:
         yield Text()
         yield _rule_heading(rule)
         yield from (Padding.indent(line, _INDENT) for line in _rule_details(rule))
+    if diff.other_terms:
+        yield from _other_terms(diff.other_terms)
     for title, changes in (("Intercepts", diff.intercepts), ("Thresholds", diff.thresholds)):
         if changes:
             yield Text()
             yield plain(f"{title}: {_moves(changes)}")
+
+
+def _other_terms(changes: Sequence[RuleChange]) -> Iterator[RenderableType]:
+    yield Text()
+    yield Text("Other terms", "bold")
+    for status, (sign, style) in _SIGNS.items():
+        moves = {
+            f"{change.rule.new or change.rule.old} for {label}": move
+            for change in changes
+            for label, move in change.weights.items()
+            if change.status == status and (status == "changed" or label in (change.label.old, change.label.new))
+        }
+        if moves:
+            count = sum(change.status == status for change in changes)
+            line = Text.assemble((f"{sign} {count:,} {status}: ", style), plain(_moves(moves)))
+            yield Padding.indent(line, _INDENT)
 
 
 def _setting(value: Any) -> str:
@@ -109,7 +125,7 @@ def _rule_details(change: RuleChange) -> Iterator[Text]:
         yield plain(f"weight {_moves(change.weights)}")
 
 
-def _moves(changes: dict[Label, Change]) -> str:
+def _moves(changes: Mapping[Any, Change]) -> str:
     """List the numbers that moved most."""
     by_size = sorted(changes.items(), key=lambda pair: -abs((pair[1].new or 0) - (pair[1].old or 0)))
     listed = ", ".join(f"{label} {_move(change)}" for label, change in by_size[:_MAX_LISTED])

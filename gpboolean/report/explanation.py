@@ -126,8 +126,9 @@ def _threshold_table(model: Model, explanation: Record) -> Table:
         grid.add_row("", "intercept", signed(row["intercept"]))
         for rule in rules:
             grid.add_row(_number(rule), _fired_cell(model, rule), signed(rule["contributions"][label]))
-        if model.words and row["words_total"]:
-            grid.add_row("", f"{model.words.noun}s", signed(row["words_total"]))
+        if row["words_total"]:
+            words = [word for word in explanation["words"] if label in word["contributions"]]
+            grid.add_row("", _words_cell(model, words, label, None), signed(row["words_total"]))
         grid.add_section()
     return grid
 
@@ -156,9 +157,9 @@ def _score_table(model: Model, columns: list[Record], rules: list[Record], words
         votes = rule["contributions"]
         cells = [signed(votes[label]) if label in votes else "" for label in labels]
         grid.add_row(_number(rule), _fired_cell(model, rule, remark), *cells)
-    if model.words and words:
+    if words:
         totals = (signed(column["words_total"]) for column in columns)
-        grid.add_row("", _words_cell(words, model.words.noun, best, runner_up), *totals)
+        grid.add_row("", _words_cell(model, words, best, runner_up), *totals)
     grid.add_row("", "score", *(signed(column["score"]) for column in columns), style="bold")
     grid.add_row("", "probability", *(percent(column["probability"]) for column in columns))
     return Group(*legend, grid)
@@ -185,7 +186,7 @@ def _blocked_table(model: Model, rules: list[Record]) -> Table:
 def _concept_cell(model: Model, rule: Record) -> Text:
     """Format a concept as its name, its count unless it was blocked, and the branches in question."""
     unlabelled = model.rules[rule["index"]].unlabelled_terms
-    branches = [rule_text(Rule.parse(branch), unlabelled, style="") for branch in rule["branches"]]
+    branches = [rule_text(Rule.parse(branch), unlabelled, style="", with_forms=False) for branch in rule["branches"]]
     count = f" ×{rule['count']}" if "count" in rule else ""
     return Text.assemble(plain(rule["name"] or "", "bold"), count, ": ", Text(", ").join(branches))
 
@@ -205,10 +206,15 @@ def _fired_cell(model: Model, rule: Record, remark: str = "") -> RenderableType:
     return _with_remark(rule_text(model.rules[rule["index"]].rule), f"fired by {_cause(rule)}{remark}")
 
 
-def _words_cell(words: list[Record], noun: str, best: Label, runner_up: Label) -> Group:
-    strongest = by_margin(words, best, runner_up)[:_MAX_WORDS]
-    listed = ", ".join(f"{word['term']} {signed(margin(word, best, runner_up))}" for word in strongest)
-    return _with_remark(Text(counted(len(words), noun)), f"strongest, for {best} over {runner_up}: {listed}")
+def _words_cell(model: Model, words: list[Record], label: Label, rival: Label | None) -> Group:
+    strongest = by_margin(words, label, rival)[:_MAX_WORDS]
+    listed = ", ".join(f"{_short(word['term'])} {signed(margin(word, label, rival))}" for word in strongest)
+    title = Text(counted(len(words), model.words.noun if model.words else "other term"))
+    return _with_remark(title, f"strongest{'' if rival is None else f', for {label} over {rival}'}: {listed}")
+
+
+def _short(term: str) -> str:
+    return rule_text(Rule.parse(term), with_forms=False).plain
 
 
 def _with_remark(line: Text, remark: str) -> Group:

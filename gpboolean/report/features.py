@@ -103,6 +103,7 @@ def report_as_json(
     """Return `feature_report` as data, and `group_terms_report` if the documents have groups."""
     training = model.training
     scores = measured or training.scores
+    alone = training.held_out_without_other_terms
     return {
         "warnings": list(warnings),
         **to_plain(training),
@@ -111,6 +112,7 @@ def report_as_json(
         "kind": model.kind,
         "vectors": model.vectors,
         "rules": model.rules_,
+        "other_terms": model.other_terms_,
         "labels": list(model.labels),
         "intercepts": dict(zip(model.labels, model.intercepts, strict=True)),
         "default_label": model.default_label,
@@ -120,6 +122,7 @@ def report_as_json(
         "figures_from": "training" if measured is None else "data",
         "scores": scores_as_json(scores) if scores else None,
         "held_out": scores_as_json(training.held_out) if training.held_out else None,
+        "held_out_without_other_terms": scores_as_json(alone) if alone else None,
         **({} if group_terms is None else {"group_terms": to_plain(group_terms)}),
     }
 
@@ -133,7 +136,7 @@ def group_terms_report(flagged: Sequence[GroupTerm]) -> RenderableType:
         grid.add_row(
             plain(found.term),
             plain(found.group),
-            " ".join(f"#{index + 1}" for index in found.rules),
+            " ".join(f"#{index + 1}" for index in found.rules) or "other term",
             f"{found.documents:,}",
             percent(found.share, digits=0),
             percent(found.group_share, digits=0),

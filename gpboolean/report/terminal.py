@@ -84,13 +84,14 @@ def score_remark(model: Model, label: Label) -> str:
     return f"intercept {signed(model.label_intercepts[label])}{threshold}"
 
 
-def rule_text(rule: Rule, unlabelled: Container[Term] = (), style: str = "bold") -> Text:
+def rule_text(rule: Rule, unlabelled: Container[Term] = (), style: str = "bold", with_forms: bool = True) -> Text:
     """Return ``str(rule)`` with the terms in `style`, the operators in colour, and the `unlabelled` terms marked."""
     if not rule.operands:
-        return plain(f"{rule}{UNLABELLED_MARK}" if rule.term in unlabelled else rule, style)
+        shown = rule.term.forms[0] if rule.term and not with_forms else rule
+        return plain(f"{shown}{UNLABELLED_MARK}" if rule.term in unlabelled else shown, style)
     parts = []
     for operand in rule.operands:
-        part = rule_text(operand, unlabelled, style)
+        part = rule_text(operand, unlabelled, style, with_forms)
         parts.append(Text.assemble("(", part, ")") if len(operand.operands) > 1 else part)
     if rule.operator is Operator.NOT:
         return Text.assemble(("NOT ", _OPERATOR_STYLE), parts[0])

@@ -11,7 +11,7 @@ from functools import reduce
 from operator import and_, or_, xor
 from typing import Any
 
-from gpboolean.rules.term import KEYWORDS, SHAPES, Term, TermKind, has_word
+from gpboolean.rules.term import KEYWORDS, SHAPES, Term, TermKind, has_word, needs_quotes
 from gpboolean.utils.errors import InputError, notify, unknown
 
 MAX_SIZE = 10_000
@@ -291,6 +291,11 @@ class _Parser:
         text = token.removesuffix("*")
         if text[:1] + text[-1:] in ('""', "“”"):
             return self._quoted_term(text[1:-1].replace('""', '"'), kind)
+        if "|" in token:
+            first, *inflections = forms = token.split("|")
+            if any(map(needs_quotes, forms)):
+                raise self._error("a bar joins the forms of a word, as in waste|wasted; join other terms by OR")
+            return Term(first, inflections=tuple(inflections))
         if "*" in text or not text or text[0] + text[-1] == "<>":
             raise self._error('a star can only end a word, as in refund*; write a literal star as "*"')
         return Term(text, kind)

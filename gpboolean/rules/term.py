@@ -18,7 +18,7 @@ class TermKind(Enum):
 
 @dataclass(frozen=True)
 class Term:
-    """A word or phrase, which may end in a prefix, or a shape.
+    """A word with any of its inflections, a phrase, a prefix, or a shape.
 
     Parameters
     ----------
@@ -26,16 +26,26 @@ class Term:
         The term without its quotes, star or angle brackets.
     kind : TermKind
         How it is matched.
+    inflections : tuple of str
+        Other forms of a word, which match as it does. They are written after it, as in ``waste|wasted``.
     """
 
     text: str
     kind: TermKind = TermKind.WORDS
+    inflections: tuple[str, ...] = ()
+
+    @property
+    def forms(self) -> tuple["Term", ...]:
+        """The terms without inflections of which it matches any. The first is what a report shows."""
+        return tuple(map(Term, (self.text, *self.inflections))) if self.inflections else (self,)
 
     def __str__(self) -> str:
+        if self.inflections:
+            return "|".join((self.text, *self.inflections))
         if self.kind is TermKind.SHAPE:
             return f"<{self.text}>"
         star = "*" if self.kind is TermKind.PREFIX else ""
-        if not _needs_quotes(self.text):
+        if not needs_quotes(self.text):
             return self.text + star
         written = self.text.replace('"', '""')
         if has_word(written) or "\\" in written:
@@ -50,7 +60,8 @@ def has_word(text: str) -> bool:
     return any(map(str.isalnum, text))
 
 
-def _needs_quotes(text: str) -> bool:
+def needs_quotes(text: str) -> bool:
+    """Tell whether a text is anything but one plain word."""
     if text in KEYWORDS or not text[:1].isalnum():
         return True
     return not (text.isalnum() or all(map(_is_word_character, text)))

@@ -15,7 +15,14 @@ from gpboolean.search.model_selection import VALIDATION_DOCUMENTS, validation_sp
 from gpboolean.search.online import OnlineRegression, online_variances
 from gpboolean.search.rule_set import RuleSet
 from gpboolean.search.sampling import sample_rows
-from gpboolean.search.teacher import Teacher, calibrate, calibrated_teacher, effective_weights
+from gpboolean.search.teacher import (
+    Teacher,
+    calibrate,
+    calibrated_teacher,
+    cross_fitted_teachers,
+    effective_weights,
+    fit_teacher,
+)
 from gpboolean.search.term_matrix import Reading, TermMatrix
 from gpboolean.search.training_set import TrainingSet
 from gpboolean.text.matcher import TermMatcher
@@ -127,6 +134,11 @@ class Dataset:
         """Whether some documents have several labels, or none."""
         return set(map(len, self.label_sets)) != {1}
 
+    @property
+    def inflation(self) -> Floats:
+        """How many documents of the whole corpus each one stands for."""
+        return np.ones(len(self.y)) if self.whole is None else self.weights / self.whole.weights[self.rows]
+
     def document_labels(self) -> list[Label]:
         """Return each document's one label."""
         return [self.labels[label] for label in self.y.tolist()]
@@ -204,9 +216,9 @@ class Dataset:
         """Hold out about 20% with every label left to train on. Return None if that cannot be done."""
         return holdout_fold(self.y.tolist(), seed, self.duplicates, self.groups)
 
-    def validation_folds(self, seed: int) -> list[Split]:
-        """Return five folds to choose and calibrate a model on. Only the `repeated_answers` may cross them."""
-        return folds(self.y.tolist(), 5, seed, self._validation_units(), self.groups)
+    def validation_folds(self, seed: int, count: int = 5) -> list[Split]:
+        """Return folds to choose and calibrate a model on. Only the `repeated_answers` may cross them."""
+        return folds(self.y.tolist(), count, seed, self._validation_units(), self.groups)
 
     def related_to(self, rows: Indices) -> Flags:
         """Flag those documents, and the ones that `validation_folds` would keep with them."""
@@ -243,6 +255,15 @@ class Dataset:
         if self.fitted_teacher is None:
             self.fitted_teacher = self._fit_teacher()
         return self.fitted_teacher
+
+    def fold_teachers(self, count: int) -> list[tuple[Split, Teacher]]:
+        """Return folds that test every document, each with a teacher of the rest. They calibrate the `teacher` too."""
+        data = self.training_set()
+        splits = validation_splits(data, self.validation_folds(seed=0, count=count), len(self.y))
+        teachers, calibration = cross_fitted_teachers(data, splits)
+        if calibration and self.fitted_teacher is None and self.whole is None:
+            self.fitted_teacher = fit_teacher(data).calibrated(calibration)
+        return list(zip(splits, teachers, strict=True))
 
     def stamped(self, calibration: Calibration) -> Calibration:
         """Return a calibration with the record of what this dataset's teacher learns from."""

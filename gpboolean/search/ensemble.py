@@ -35,6 +35,11 @@ class Member:
     rows: Ids
     weights: Floats
 
+    @property
+    def own_weight(self) -> float:
+        """Its weight for its own class."""
+        return self.weights[self.label]
+
 
 class RuleEnsemble:
     """A softmax regression on rules. With two classes, each rule has a weight for its own class alone.
@@ -107,6 +112,13 @@ class RuleEnsemble:
                 member.weights = row
         self.state.normalise()
 
+    def finish(self, try_zeros: bool = True) -> None:
+        """Fit the weights to the end, without the small ones for other classes."""
+        for _ in range(4):
+            self.refit(sweeps=3, try_zeros=try_zeros)
+        self.drop_small_weights()
+        self.refit(sweeps=15)
+
     def drop_small_weights(self) -> None:
         """Set each rule's small weights for other classes to zero."""
         weights = self.weights()
@@ -134,10 +146,7 @@ def fit_weights(
     for index, (counts, label) in enumerate(zip(values, labels, strict=True)):
         rows = np.repeat(np.arange(len(counts), dtype=np.int32), counts)
         ensemble.add(label, rows, None if initial_weights is None else initial_weights[index])
-    for _ in range(4):
-        ensemble.refit(sweeps=3, try_zeros=initial_weights is None)
-    ensemble.drop_small_weights()
-    ensemble.refit(sweeps=15)
+    ensemble.finish(try_zeros=initial_weights is None)
     return ensemble.weights(), ensemble.intercepts - ensemble.intercepts.mean()
 
 

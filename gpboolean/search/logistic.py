@@ -112,7 +112,7 @@ def update_weight(state: SoftmaxState, rows: Ids, label: int, weight: float, l1:
     return updated
 
 
-@subroutine
+@kernel
 def feature_derivatives(state: SoftmaxState, rows: Ids, label: int) -> tuple[float, float]:
     """Return the gradient and the Hessian of a feature's weight for one class."""
     gradient = hessian = 0.0

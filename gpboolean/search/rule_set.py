@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 
 from gpboolean.model.base import Model
-from gpboolean.model.records import ModelRule, WordWeights
+from gpboolean.model.records import ModelRule, OtherTerm, WordWeights
 from gpboolean.rules.rule import Rule
 from gpboolean.rules.term import Term
 from gpboolean.text.analyzer import Analyzer
@@ -48,6 +48,11 @@ class RuleSet:
 
     def __len__(self) -> int:
         return len(self.entries)
+
+    @property
+    def n_rules(self) -> int:
+        """How many entries count against a limit on the rules, which other terms do not."""
+        return sum(not isinstance(entry, OtherTerm) for entry in self.entries)
 
     @property
     def rules(self) -> list[Rule]:
@@ -98,6 +103,12 @@ class RuleSet:
         if self.intercepts and not found.entries:
             return self
         return replace(found, entries=self.entries + found.entries, thresholds=self.thresholds)
+
+    def without_other_terms(self) -> Self:
+        """Return the concepts alone, with the weights free that nobody typed."""
+        concepts = (entry for entry in self.entries if not isinstance(entry, OtherTerm))
+        entries = tuple(entry if entry.typed else replace(entry, weights={}) for entry in concepts)
+        return replace(self, entries=entries, intercepts={})
 
     def for_label(self, label: Label, rest: Label) -> Self:
         """Return a multi-label model's part for one label, as a model of that label against the `rest`."""

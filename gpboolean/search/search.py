@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import ClassVar, NamedTuple
+from typing import ClassVar, NamedTuple, Self
 
 from gpboolean.model.base import Model
 from gpboolean.model.records import Calibration, Training
@@ -44,6 +44,8 @@ class Finding(NamedTuple):
         How many it set out to fit.
     teacher_calibration : Calibration or None
         What the teachers of its folds show, if it fitted its own.
+    without_other_terms : RuleSet or None
+        The concepts with the weights that they would have alone, if that was asked for.
     """
 
     rules: RuleSet
@@ -51,6 +53,7 @@ class Finding(NamedTuple):
     folds: Sequence[OutOfFold] = ()
     n_folds: int = 0
     teacher_calibration: Calibration | None = None
+    without_other_terms: RuleSet | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -86,6 +89,10 @@ class Search:
     def default_budget(self, n_labels: int) -> int:
         """Return the most rules by default, for that many labels that get rules."""
         return default_rule_count(n_labels)
+
+    def for_one_label(self, n_labels: int, start: RuleSet, own: RuleSet) -> Self:
+        """Return the search for one of several labels, whose part of the starting rules is its `own`."""
+        return self
 
     def find(self, data: Dataset, fixed: RuleSet, budget: int) -> Finding:
         """Find up to `budget` rules that add most to the weighted `fixed` ones, which may be none."""

@@ -9,7 +9,6 @@ weight to every word, even one that no labelled document has.
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -118,12 +117,19 @@ def fit_teacher(data: TrainingSet, random: np.random.Generator | None = None) ->
 
 def calibrated_teacher(data: TrainingSet, splits: Sequence[Split]) -> Teacher:
     """Fit the teacher, and scale it to be as sure as validation fits were right. So chance patterns get no weight."""
-    parts = chain([data], (data.take(split.train) for split in splits))
-    teacher, *others = map(fit_teacher, tracked("Weighing terms", parts, 1 + len(splits)))
+    calibration = cross_fitted_teachers(data, splits)[1]
+    teacher = fit_teacher(data)
+    return teacher if calibration is None else teacher.calibrated(calibration)
+
+
+def cross_fitted_teachers(data: TrainingSet, splits: Sequence[Split]) -> tuple[list[Teacher], Calibration | None]:
+    """Return a calibrated teacher of each split's training documents, and the calibration that their tests give."""
     if not splits:
-        return teacher
-    scores = np.vstack([other.scores(data.matrix[split.test]) for other, split in zip(others, splits, strict=True)])
-    return teacher.calibrated(calibrate(data, np.concatenate([split.test for split in splits]), scores))
+        return [], None
+    teachers = [fit_teacher(data.take(split.train)) for split in tracked("Weighing terms", splits, len(splits))]
+    scores = np.vstack([own.scores(data.matrix[split.test]) for own, split in zip(teachers, splits, strict=True)])
+    calibration = calibrate(data, np.concatenate([split.test for split in splits]), scores)
+    return [teacher.calibrated(calibration) for teacher in teachers], calibration
 
 
 def calibrate(data: TrainingSet, rows: Indices, scores: Floats) -> Calibration:

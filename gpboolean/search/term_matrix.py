@@ -56,6 +56,8 @@ class Reading:
         More texts, which follow the labelled ones in the matrix.
     required : tuple of Term
         The terms of given rules, which get a column however rare they are.
+    language : str or None
+        That of the texts, if the search needs it.
     vectors : VectorSource or None
         None if the fit uses no word vectors.
     """
@@ -64,6 +66,7 @@ class Reading:
     defaults: dict[str, Any] = field(default_factory=dict)
     unlabelled: list[str] = field(default_factory=list)
     required: tuple[Term, ...] = ()
+    language: str | None = None
     vectors: VectorSource | None = None
 
     @cached_property
@@ -151,7 +154,9 @@ class TermMatrix:
             forms = self.reading.make_vectorizer().set_params(min_df=1, max_phrase=1).fit(self.texts).forms_
         else:
             forms = self._columns.vectorizer.forms_
-        terms = (term for rule in rules for term in rule.terms if term.kind is not TermKind.SHAPE)
+        terms = (
+            form for rule in rules for term in rule.terms for form in term.forms if form.kind is not TermKind.SHAPE
+        )
         stems = (analyzer.stem_of(token) for term in terms for token in analyzer.term_tokens(term))
         return {stem: tuple(forms[stem]) for stem in stems if stem in forms}
 
@@ -181,4 +186,5 @@ class TermMatrix:
     def _spelled(self, term: Term) -> Term:
         """Write a person's term as the vectoriser would."""
         analyzer = self.reading.analyzer
-        return analyzer.write_term(analyzer.term_tokens(term)) if term.kind is TermKind.WORDS else term
+        is_plain = term.kind is TermKind.WORDS and not term.inflections
+        return analyzer.write_term(analyzer.term_tokens(term)) if is_plain else term

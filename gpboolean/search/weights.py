@@ -55,7 +55,7 @@ def weigh_on_whole(rules: RuleSet, sample: Dataset) -> RuleSet:
     values = whole.values(rules)
     so_far = Teacher(*rules.weights(labels))
     targets = one_hot(whole.y, len(labels))
-    inflation = sample.weights / whole.weights[sample.rows]
+    inflation = sample.inflation
     sampled_values = sparse.csr_matrix(values[sample.rows])
     targets[:, sample.rows] = so_far.soft_labels(sampled_values, targets[:, sample.rows], inflation / inflation.max())
     sample_weight = whole.weights / whole.weights.mean()

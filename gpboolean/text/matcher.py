@@ -34,7 +34,7 @@ class TermMatcher:
     reader : TokenReader, optional
         The reader that made the batches, if they were tokenised already.
     term_tokens : sequence of tuple of str, optional
-        The tokens of the leading terms, if the caller has them. This saves tokenising a whole vocabulary again.
+        The tokens of the leading terms, which have no inflections. This saves tokenising a whole vocabulary again.
     """
 
     def __init__(
@@ -53,7 +53,8 @@ class TermMatcher:
         self._shape_columns: dict[str | None, list[int]] = defaultdict(list)
         phrase_columns: dict[tuple[str, ...], list[int]] = defaultdict(list)
         prefix_phrases: dict[int, int] = {}
-        for column, term in enumerate(terms):
+        forms = ((column, form) for column, whole in enumerate(terms) for form in whole.forms)
+        for column, term in forms:
             if term.kind is TermKind.SHAPE:
                 self._shape_columns[term.text].append(column)
                 continue

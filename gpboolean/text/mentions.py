@@ -30,8 +30,8 @@ def counted_branches(rule: Rule, analyzer: Analyzer) -> tuple[Rule, ...]:
     needed = list(map(_needed_terms, branches))
     owners: dict[_Pattern, list[int]] = defaultdict(list)
     for index, terms in enumerate(needed):
-        if len(terms) == 1:
-            owners[_pattern(terms[0], analyzer)].append(index)
+        for form in terms[0].forms if len(terms) == 1 else ():
+            owners[_pattern(form, analyzer)].append(index)
     lengths = {pattern.length for pattern in owners}
     # The prefix that ends a phrase covers single words too: "climate chang*" and change* meet in one mention.
     endings: dict[_Pattern, list[int]] = defaultdict(list)
@@ -40,7 +40,7 @@ def counted_branches(rule: Rule, analyzer: Analyzer) -> tuple[Rule, ...]:
 
     groups = [{index} for index in range(len(branches))]
     for index, terms in enumerate(needed):
-        for term in terms:
+        for term in (form for whole in terms for form in whole.forms):
             is_word = _pattern(term, analyzer).length == 1
             for cover in _covers(term, analyzer, lengths):
                 for other in owners.get(cover, []) + (endings.get(cover, []) if is_word else []):

@@ -69,13 +69,13 @@ class Presence:
             table[index] = self.flags(self.matches(rule))
         return table.T
 
-    def counts(self, rules: Sequence[Sequence[Rule]]) -> NDArray[np.int32]:
-        """Return how many of each rule's branches are true, with shape (n_documents, n_rules)."""
-        table = np.zeros((len(rules), self.documents), dtype=np.int32)
+    def counts(self, rules: Sequence[Sequence[Rule]]) -> NDArray[np.unsignedinteger[Any]]:
+        """Return how many of each rule's branches are true, with shape (n_documents, n_rules), in the fewest bytes."""
+        table = np.zeros((len(rules), self.documents), np.min_scalar_type(max(map(len, rules), default=0)))
         for row, branches in zip(table, rules, strict=True):
             # Only the binary digits of the sum are unpacked, and they are far fewer than the branches.
             for place, digits in enumerate(_bit_sliced_sum(map(self.matches, branches))):
-                row += self.flags(digits) * np.int32(1 << place)
+                row += self.flags(digits) * table.dtype.type(1 << place)
         return table.T
 
 

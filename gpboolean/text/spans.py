@@ -25,7 +25,11 @@ class Locator:
 
     def __init__(self, analyzer: Analyzer, terms: Iterable[Term]) -> None:
         self._analyzer = analyzer
-        self._terms = tuple(dict.fromkeys(terms))
+        self._terms_of: dict[Term, list[Term]] = {}
+        for term in dict.fromkeys(terms):
+            for form in term.forms:
+                self._terms_of.setdefault(form, []).append(term)
+        self._forms = tuple(self._terms_of)
         self._lock = Lock()
         self._clear_caches()
 
@@ -43,7 +47,7 @@ class Locator:
         # Negation changes neither the number of tokens nor their places, but it does change the chunks.
         unmarked = replace(self._analyzer, negation=False)
         self._reader = TokenReader(unmarked)
-        self._matcher = TermMatcher(self._analyzer, self._terms, None if self._analyzer.negation else self._reader)
+        self._matcher = TermMatcher(self._analyzer, self._forms, None if self._analyzer.negation else self._reader)
         self._chunk_spans = lru_cache(_MAX_CACHED_TOKENS)(partial(chunk_spans, unmarked))
 
     def _locate(self, text: str) -> dict[Term, list[Span]]:
@@ -56,11 +60,15 @@ class Locator:
         found: dict[int, list[Span]] = {column: [] for column in columns.data}
         span_of = self._token_locator(text)
         if span_of is not None:
-            lengths = {column: self._count_tokens(self._terms[column]) for column in found}
+            lengths = {column: self._count_tokens(self._forms[column]) for column in found}
             for position, column in zip(positions.data, columns.data, strict=True):
                 spans = list(map(span_of, range(position, position + lengths[column])))
                 found[column].append(spans[0] if len(spans) == 1 else _covering(spans))
-        return {self._terms[column]: sorted(spans) for column, spans in found.items()}
+        by_term: dict[Term, set[Span]] = {}
+        for column, spans in found.items():
+            for term in self._terms_of[self._forms[column]]:
+                by_term.setdefault(term, set()).update(spans)
+        return {term: sorted(spans) for term, spans in by_term.items()}
 
     def _token_locator(self, text: str) -> Callable[[int], Span] | None:
         """Return a function from a token's position to its span, or None if a user's tokeniser made up tokens."""

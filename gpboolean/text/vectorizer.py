@@ -16,6 +16,7 @@ from gpboolean.rules.term import Term
 from gpboolean.text.analyzer import Analyzer
 from gpboolean.text.frames import get_axes, set_axes, to_pandas
 from gpboolean.text.identifiers import mask_identifiers
+from gpboolean.text.languages import LANGUAGES
 from gpboolean.text.matcher import TermMatcher
 from gpboolean.text.token_table import Batch, TokenReader, in_batches
 from gpboolean.text.tokenizers.base import TokenizerLike
@@ -45,6 +46,8 @@ class TermVectorizer(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None
         The most words in a phrase; 1 gives single words. Phrases do not span punctuation.
     prefixes : bool, default=False
         Add terms such as ``disappoint*``.
+    inflections : str, optional
+        A language's ISO code, such as "en". A word's forms are then one term, such as ``waste|wasted``.
     min_df : int, default=5
         Drop terms that fewer documents have.
     stop_words : "english" or list of str, optional
@@ -62,6 +65,8 @@ class TermVectorizer(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None
         With a stemmer, the training words behind each stem.
     """
 
+    inflections: str | None = None  # Older pickles lack it.
+
     def __init__(
         self,
         *,
@@ -70,6 +75,7 @@ class TermVectorizer(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None
         negation: bool = False,
         max_phrase: int = 1,
         prefixes: bool = False,
+        inflections: str | None = None,
         min_df: int = 5,
         stop_words: str | Iterable[str] | None = None,
         banned: Iterable[str] | None = None,
@@ -79,6 +85,7 @@ class TermVectorizer(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None
         self.negation = negation
         self.max_phrase = max_phrase
         self.prefixes = prefixes
+        self.inflections = inflections
         self.min_df = min_df
         self.stop_words = stop_words
         self.banned = banned
@@ -138,6 +145,8 @@ class TermVectorizer(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None
     def _fit(self, X: Iterable[str]) -> sparse.csr_matrix:
         check_integer("max_phrase", self.max_phrase, 1, MAX_PHRASE)
         check_integer("min_df", self.min_df, 1)
+        if self.inflections is not None:
+            check_choice("inflections", self.inflections, LANGUAGES)
         analyzer = Analyzer(self.tokenizer, self.stem, bool(self.negation))
         term_filter = TermFilter(analyzer, self.stop_words, self.banned)
         texts = as_texts(X)
@@ -148,7 +157,10 @@ class TermVectorizer(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None
         ngrams = vocabulary.ngrams(self.max_phrase, self.min_df)
 
         advance("Finding terms", 0, len(texts))
-        candidates = [analyzer.write_term(ngram) for ngram in ngrams] + vocabulary.shapes()
+        inflected = vocabulary.inflected_words(self.inflections) if self.inflections else []
+        forms = {(form.text,) for term in inflected for form in term.forms}
+        ngrams = [ngram for ngram in ngrams if ngram not in forms]
+        candidates = [analyzer.write_term(ngram) for ngram in ngrams] + inflected + vocabulary.shapes()
         if self.prefixes:
             candidates += vocabulary.prefixes(self.min_df)
         is_allowed = [term_filter.allows(term) for term in candidates]

@@ -5,11 +5,11 @@ from itertools import compress
 
 import numpy as np
 from numpy.typing import NDArray
-from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
 
 from gpboolean.rules.rule import Rule
 from gpboolean.rules.term import SHAPES, Term, TermKind
 from gpboolean.text.analyzer import NEGATION_MARK, Analyzer, get_tokenizer
+from gpboolean.text.languages import ENGLISH, function_words, inflections
 from gpboolean.text.prefixes import word_stems
 from gpboolean.text.token_table import BATCH_DOCUMENTS, Batch, Ids, TokenReader, sorted_unique
 from gpboolean.text.tokenizers.cleaning import PARAGRAPH
@@ -22,12 +22,6 @@ from gpboolean.utils.progress import tracked
 MAX_TOKEN_LENGTH = 60
 
 _MAX_PENDING_BATCHES = 32
-
-# scikit-learn's list has nouns, verbs and adjectives too, and any of them can be what a class is about.
-_CONTENT_WORDS = """amount back bill bottom call cry describe detail due empty fill find fire first found front full get
-    give go interest keep last made mill move name next part put see serious show side sincere system take thick thin
-    top well whole"""
-_ENGLISH_FUNCTION_WORDS = ENGLISH_STOP_WORDS.difference(_CONTENT_WORDS.split())
 
 Ngram = tuple[str, ...]
 
@@ -97,6 +91,13 @@ class Vocabulary:
         stems = word_stems({token: count for token, count in counted if count and token.isalpha()}, min_count=min_df)
         usable = [stem for stem in stems if len(stem) <= MAX_TOKEN_LENGTH and self._round_trips(stem)]
         return [Term(stem, TermKind.PREFIX) for stem in usable]
+
+    def inflected_words(self, language: str) -> list[Term]:
+        """Return the words that have several forms here, each under its commonest."""
+        counts = np.bincount(self._token_word_ids, self._token_counts)
+        words = (word for word, count in zip(self._words, counts.tolist(), strict=True) if count and word.isalpha())
+        groups = inflections(filter(self._round_trips, words), language)
+        return [Term(first, inflections=tuple(sorted(others))) for first, *others in sorted(groups)]
 
     def shapes(self) -> list[Term]:
         """Return the shape terms, if the tokeniser offers them."""
@@ -188,7 +189,7 @@ class TermFilter:
         self._banned_words: list[str] = []
         # Each prefix, after the stems of any words that come before it in its phrase.
         self._banned_prefixes: list[tuple[Ngram, str]] = []
-        for term in banned_terms:
+        for term in (form for whole in banned_terms for form in whole.forms):
             if term.kind is TermKind.SHAPE:
                 self._banned_shapes.add(term.text)
                 continue
@@ -204,6 +205,8 @@ class TermFilter:
         """Tell whether the search may use the term."""
         if self._allows_all:
             return True
+        if term.inflections:
+            return all(map(self.allows, term.forms))
         if term.kind is TermKind.SHAPE:
             return term.text not in self._banned_shapes
         tokens = tuple(map(self._analyzer.fold, self._analyzer.term_tokens(term)))
@@ -232,7 +235,7 @@ def _stop_list(stop_words: str | Iterable[str] | None) -> Iterable[str]:
         return stop_words
     if stop_words.lower() != "english":
         raise InputError(f"`stop_words` must be 'english' or a list of words, not {stop_words!r}.")
-    return _ENGLISH_FUNCTION_WORDS
+    return function_words(ENGLISH)
 
 
 def _parse_banned(banned: Iterable[str] | None) -> list[Term]:

@@ -112,7 +112,7 @@ def test_balanced_weights_do_not_give_a_rare_label_to_every_text():
     has_cue = random.random(600) < np.where(is_rare, 0.6, 0.03)
     texts = [f"{'grain' if cue else 'oil'} {('up', 'down')[row % 2]} w{row}" for row, cue in enumerate(has_cue)]
     tags = [[("up", "down")[row % 2], *["rare"] * int(rare)] for row, rare in enumerate(is_rare)]
-    fitted = RuleClassifier(multi_label=True, class_weight="balanced", random_state=0).fit(texts, tags)
+    fitted = RuleClassifier(multi_label=True, class_weight="balanced", max_phrase=1, random_state=0).fit(texts, tags)
     assert ["rare" in labels for labels in fitted.predict(["grain up", "oil up"])] == [True, False]
 
 

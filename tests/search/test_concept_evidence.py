@@ -4,15 +4,15 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from gpboolean.search.concepts.families import family_weights, find_families, overlaps
+from gpboolean.search.concepts.stability import Evidence
 from scipy import sparse
 from scipy.optimize import minimize
 from scipy.special import log_softmax, softmax
 
 from gpboolean.search import teacher as teacher_module
-from gpboolean.search.concepts.families import family_weights, find_families, overlaps
 from gpboolean.search.concepts.naming import distinct_name
 from gpboolean.search.concepts.settings import SETTINGS
-from gpboolean.search.concepts.stability import Evidence
 from gpboolean.search.distillation import Mixing, distil, synthetic_samples
 from gpboolean.search.logistic import one_hot
 from gpboolean.search.teacher import Teacher, fit_teacher, prior_variances

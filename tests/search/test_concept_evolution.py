@@ -2,13 +2,6 @@
 
 import numpy as np
 import pytest
-from scipy import sparse
-from scipy.optimize import minimize
-from scipy.special import log_softmax, softmax
-from sklearn.linear_model import LogisticRegression
-
-from gpboolean.gp.inverted_index import Csr
-from gpboolean.search.concepts.evolution import Population, evolve
 from gpboolean.search.concepts.fitness import (
     Coherence,
     Pool,
@@ -19,6 +12,13 @@ from gpboolean.search.concepts.fitness import (
     newton_gain,
 )
 from gpboolean.search.concepts.mutation import _joining_penalties
+from scipy import sparse
+from scipy.optimize import minimize
+from scipy.special import log_softmax, softmax
+from sklearn.linear_model import LogisticRegression
+
+from gpboolean.gp.inverted_index import Csr
+from gpboolean.search.concepts.evolution import Population, evolve
 from gpboolean.search.ensemble import L2, RuleEnsemble
 from gpboolean.search.logistic import one_hot
 

@@ -1,256 +1,171 @@
-"""The evolution of a set of concepts.
+"""A population of concepts that share out the terms, and the operators that improve it."""
 
-The concepts are themselves the population, as in a Michigan classifier system: each is judged by what it adds to the
-others. It starts larger than is wanted. Each generation mutates the branches, splits and founds concepts, and then
-merges and drops those that earn least.
-"""
-
-from collections.abc import Iterator
 from itertools import combinations
+from math import ceil
 from typing import NamedTuple
 
 import numpy as np
 
-from gpboolean.gp.inverted_index import Ids
-from gpboolean.search.concepts.fitness import (
-    Coherence,
-    Pool,
-    Slack,
-    concept_penalty,
-    loss_reduction,
-    measure_slack,
-    newton_gain,
-)
-from gpboolean.search.concepts.mutation import UNUSED, Membership, mutate_branches
+from gpboolean.model.records import Evidence
+from gpboolean.search.concepts.lexicon import Kind
+from gpboolean.search.concepts.problem import Problem
 from gpboolean.search.concepts.settings import SETTINGS
-from gpboolean.search.ensemble import Member, RuleEnsemble
-from gpboolean.utils.arrays import Floats, Indices
+from gpboolean.search.concepts.student import Student
+from gpboolean.search.ensemble import Member
+from gpboolean.utils.arrays import Flags, Indices
 from gpboolean.utils.deadline import out_of_time
 from gpboolean.utils.progress import SearchStage, advance
 
 _STAGE = SearchStage("Evolving concepts")
 
 
-class Change(NamedTuple):
-    """Some concepts of a class, the branches and weights of those that would replace them, and the gain in fitness.
+class Concept(NamedTuple):
+    """Some places in a label's pool, and the evidence for them."""
 
-    A split has one `old` and two `new`, a merge two and one, a founding none and one, and a drop one and none.
-    """
-
-    gain: float
-    label: int
-    old: tuple[Member, ...]
-    new: tuple[Indices, ...] = ()
-    weights: Floats | None = None
+    terms: Indices
+    evidence: Evidence
 
 
 class Population:
-    """Concepts with their weights.
+    """Concepts with fitted weights. Every one is pure and has evidence, and no two of a label count one mention."""
 
-    Attributes
-    ----------
-    dilution : float
-        The ensemble's documents for each labelled one. Unlabelled texts are no evidence that a concept should exist,
-        so to be founded or kept it must earn its penalty that many times.
-    branches : dict
-        For each member of the ensemble, its branches in the pool of its class.
-    """
+    def __init__(self, student: Student, problem: Problem) -> None:
+        self.ensemble = student.ensemble
+        self.concepts: dict[Member, Concept] = {}
+        self._pools = student.pools
+        self._purity = problem.purity
+        self._examine = problem.examine
+        self._failed = {label: np.zeros(len(pool.columns), bool) for label, pool in self._pools.items()}
 
-    def __init__(
-        self,
-        ensemble: RuleEnsemble,
-        pools: dict[int, Pool],
-        coherence: Coherence,
-        max_terms: int,
-        dilution: float = 1.0,
-    ) -> None:
-        self.ensemble = ensemble
-        self.pools = pools
-        self.coherence = coherence
-        self.max_terms = max_terms
-        self.dilution = dilution
-        self.branches: dict[Member, Indices] = {}
+    def found(self, size: int, step: int) -> None:
+        """Add the concepts that gain most, `step` at a time, until there are `size` or none is worth its penalty."""
+        while count := min(step, size - len(self.concepts)):
+            proposals = sorted(self._proposals(count), key=lambda proposal: -proposal[0])
+            if not proposals:
+                return
+            goal = len(self.concepts) + count
+            for gain, label, terms in proposals:
+                if len(self.concepts) < goal and self._is_free(label)[terms].all():
+                    self._try_founding(label, terms, gain)
+            self.ensemble.refit(sweeps=2)
 
-    def add(self, label: int, branches: Indices, weights: Floats | None = None) -> None:
-        """Add a concept, by default with no weight yet."""
-        if weights is None:
-            weights = np.zeros(len(self.ensemble.intercepts))
-        self.branches[self.ensemble.insert(label, self._rows(label, branches), weights)] = branches
+    def regrow(self, member: Member) -> None:
+        """Grow a concept further, or again from its strongest term, which splits off the rest for others to take."""
+        label = member.label
+        purity = self._purity[label]
+        concept = self.concepts.pop(member)
+        self.ensemble.detach(member)
+        offered = np.flatnonzero(purity.neighbours(concept.terms) & self._is_free(label))
+        derivatives = self._pools[label].derivatives(self.ensemble.state, offered)
+        own = np.searchsorted(offered, concept.terms)
+        strongest = own[[derivatives.take(own).gains().argmax()]]
+        options = [purity.grow(start, offered, derivatives) for start in (own, strongest)]
+        terms = offered[max(options, key=lambda places: derivatives.take(places).gain())]
+        if set(terms) != set(concept.terms) and (evidence := self._examine(label, terms)):
+            concept = Concept(terms, evidence)
+        self.concepts[member] = concept
+        self.ensemble.attach(member, self._pools[label].rows(concept.terms))
 
-    def mutate(self) -> list[Change]:
-        """Mutate each branch once. Return the new concepts that strong branches without a home could found."""
-        state = self.ensemble.state
-        intercepts = self.ensemble.intercepts
-        foundings = []
-        for label, pool in self.pools.items():
-            members = self._members(label)
-            concepts = self._to_arrays(label, members)
-            gains = mutate_branches(state, measure_slack(state), intercepts, pool, self.coherence, concepts)
-            for index, member in enumerate(members):
-                # The scores have followed the mutations already.
-                self.branches[member] = np.flatnonzero(concepts.concept_of == index)
-                member.rows = self._rows(label, self.branches[member])
-                if not concepts.sizes[index]:
-                    self._remove(member)
-            gains -= pool.size_penalties + self.dilution * SETTINGS.concept_penalty
-            gains[pool.lengths > self.max_terms] = 0
-            foundings += [Change(gains[row], label, (), (np.array([row]),)) for row in np.flatnonzero(gains > 0)]
-        return foundings
+    def merge(self, first: Member, second: Member, worth: float) -> None:
+        """Join two concepts if the result is pure, and loses less than the `worth` of the place that it frees."""
+        label = first.label
+        parts = [self.concepts[member].terms for member in (first, second)]
+        terms = np.concatenate(parts)
+        if not self._purity[label].allows(terms) or not (evidence := self._examine(label, terms)):
+            return
+        self.ensemble.detach(first)
+        self.ensemble.detach(second)
+        gains = [self._pools[label].derivatives(self.ensemble.state, own).gain() for own in (terms, *parts)]
+        if gains[0] + worth > gains[1] + gains[2]:
+            self._remove(second)
+            self.concepts[first] = Concept(terms, evidence)
+        else:
+            self.ensemble.attach(second, second.rows)
+        self.ensemble.attach(first, self._pools[label].rows(self.concepts[first].terms))
 
-    def splits(self) -> Iterator[Change]:
-        """Propose to cut each concept in two, across the direction in which its branches' vectors differ most."""
-        for member, branches in self.branches.items():
-            similarities = self.pools[member.label].similarities[np.ix_(branches, branches)]
-            similarities -= similarities.mean(axis=0)
-            similarities -= similarities.mean(axis=1, keepdims=True)
-            side = np.linalg.eigh(similarities).eigenvectors[:, -1] > 0
-            if side.any() and not side.all():
-                halves = (branches[side], branches[~side])
-                gain = self._penalty(member.label, branches)
-                for half in halves:
-                    gain += newton_gain(self.ensemble.state, self._rows(member.label, half), member.weights)
-                    gain -= self._penalty(member.label, half)
-                yield Change(gain, member.label, (member,), halves, member.weights)
+    def select(self, size: int) -> float:
+        """Drop the weakest concepts until `size` are left, all worth their penalty. Return what a place is worth."""
+        gains = {member: self._gain(member) for member in self.concepts}
+        while gains:
+            weakest = min(gains, key=gains.__getitem__)
+            # It may have become needed since others were dropped.
+            gains[weakest] = self._gain(weakest)
+            if gains[weakest] > min(gains.values()):
+                continue
+            if len(gains) <= size and gains[weakest] > SETTINGS.concept_penalty:
+                return gains[weakest] if len(gains) == size else SETTINGS.concept_penalty
+            self.ensemble.detach(weakest)
+            self._remove(weakest)
+            del gains[weakest]
+        return SETTINGS.concept_penalty
 
-    def drops_and_merges(self) -> Iterator[Change]:
-        """Propose to drop each concept, and to merge each pair of similar ones. One that opposes its class must go."""
-        state = self.ensemble.state
-        slack = measure_slack(state)
-        penalties = {member: self._penalty(member.label, branches) for member, branches in self.branches.items()}
+    def _proposals(self, count: int) -> list[tuple[float, int, Indices]]:
+        """Grow a concept from each of the most promising free terms. Return their gains, labels and terms."""
+        derivatives = {label: pool.derivatives(self.ensemble.state) for label, pool in self._pools.items()}
+        is_free = {label: self._is_free(label) for label in self._pools}
+        anchors = []
+        for label, purity in self._purity.items():
+            gains = np.maximum(derivatives[label].gains(), 0) * is_free[label]
+            promise = gains + purity.companions @ gains
+            promise[~is_free[label] | self._failed[label] | (gains == 0)] = 0
+            anchors += [(promise[term], label, term) for term in np.flatnonzero(promise > SETTINGS.concept_penalty)]
+        proposals: list[tuple[float, int, Indices]] = []
+        covered = {label: np.zeros(len(flags), bool) for label, flags in is_free.items()}
+        for _, label, anchor in sorted(anchors, reverse=True):
+            if len(proposals) == SETTINGS.anchors * count:
+                break
+            if covered[label][anchor]:
+                continue
+            purity = self._purity[label]
+            offered = np.flatnonzero(purity.neighbours(np.array([anchor])) & is_free[label])
+            terms = offered[purity.grow(np.flatnonzero(offered == anchor), offered, derivatives[label].take(offered))]
+            covered[label][terms] = True
+            proposals.append((derivatives[label].take(terms).gain(), label, terms))
+        return proposals
 
-        def gain_of(member: Member, weights: Floats) -> float:
-            return loss_reduction(state, slack, member.rows, weights - member.weights)[0] + penalties[member]
+    def _try_founding(self, label: int, terms: Indices, gain: float) -> None:
+        evidence = self._examine(label, terms) if gain > SETTINGS.concept_penalty else None
+        if evidence is None:
+            self._failed[label][terms[0]] = True
+        else:
+            self.concepts[self.ensemble.add(label, self._pools[label].rows(terms))] = Concept(terms, evidence)
 
-        for member in self.branches:
-            yield Change(self.drop_gain(member, slack), member.label, (member,))
-        for label, pool in self.pools.items():
-            for pair in combinations(self._members(label), 2):
-                first, second = (self.branches[member] for member in pair)
-                fits = pool.lengths[first].sum() + pool.lengths[second].sum() <= self.max_terms
-                if fits and pool.similarities[np.ix_(first, second)].mean() >= SETTINGS.merging_similarity:
-                    merged = np.sort(np.r_[first, second])
-                    hits = [len(member.rows) + 1 for member in pair]
-                    weights = np.average([member.weights for member in pair], axis=0, weights=hits)
-                    gain = sum(gain_of(member, weights) for member in pair) - self._penalty(label, merged)
-                    yield Change(gain, label, pair, (merged,), weights)
+    def _gain(self, member: Member) -> float:
+        self.ensemble.detach(member)
+        gain = self._pools[member.label].derivatives(self.ensemble.state, self.concepts[member].terms).gain()
+        self.ensemble.attach(member, member.rows)
+        return gain
 
-    def drop_gain(self, member: Member, slack: Slack) -> float:
-        """Return the gain in fitness from dropping a concept. One that opposes its class must go."""
-        if member.weights[member.label] <= 0:
-            return np.inf
-        reduction, _ = loss_reduction(self.ensemble.state, slack, member.rows, -member.weights)
-        surcharge = (self.dilution - 1) * SETTINGS.concept_penalty
-        return reduction + self._penalty(member.label, self.branches[member]) + surcharge
-
-    def apply(self, change: Change) -> bool:
-        """Make a change, unless an earlier one has taken its concepts or its branch. Return whether it was made."""
-        if not all(member in self.branches for member in change.old):
-            return False
-        if not change.old and self._is_taken(change.label, change.new[0][0]):
-            return False
-        for member in change.old:
-            self._remove(member)
-        for branches in change.new:
-            self.add(change.label, branches, change.weights)
-        return True
-
-    def _members(self, label: int) -> list[Member]:
-        return [member for member in self.branches if member.label == label]
+    def _is_free(self, label: int) -> Flags:
+        purity = self._purity[label]
+        is_taken = np.zeros(len(purity.kinds), bool)
+        for member, concept in self.concepts.items():
+            if member.label == label:
+                is_taken[concept.terms] = True
+        return (purity.kinds != Kind.NONE) & ~(purity.overlaps @ is_taken)
 
     def _remove(self, member: Member) -> None:
-        self.ensemble.detach(member)
         self.ensemble.remove(member)
-        del self.branches[member]
-
-    def _is_taken(self, label: int, branch: int) -> bool:
-        indptr, indices = self.pools[label].overlaps
-        overlapping = indices[indptr[branch] : indptr[branch + 1]]
-        return any(np.isin(overlapping, self.branches[member]).any() for member in self._members(label))
-
-    def _penalty(self, label: int, branches: Indices) -> float:
-        return concept_penalty(self.pools[label], self.coherence, branches) + SETTINGS.concept_penalty
-
-    def _rows(self, label: int, branches: Indices) -> Ids:
-        """Return the documents that a concept matches, each once for every branch."""
-        indptr, indices = self.pools[label].documents_of
-        return np.sort(np.concatenate([indices[:0], *(indices[indptr[row] : indptr[row + 1]] for row in branches)]))
-
-    def _to_arrays(self, label: int, members: list[Member]) -> Membership:
-        similarities = self.pools[label].similarities
-        concepts = Membership(
-            label=label,
-            weights=np.array([member.weights for member in members]).reshape(-1, len(self.ensemble.intercepts)),
-            sizes=np.array([len(self.branches[member]) for member in members], np.int64),
-            room=np.full(len(members), self.max_terms),
-            concept_of=np.full(len(similarities), UNUSED),
-            totals=np.zeros(len(similarities)),
-        )
-        for index, member in enumerate(members):
-            branches = self.branches[member]
-            within = similarities[np.ix_(branches, branches)].astype(float)
-            concepts.room[index] -= self.pools[label].lengths[branches].sum()
-            concepts.concept_of[branches] = index
-            concepts.totals[branches] = within.sum(axis=1) - within.diagonal()
-        return concepts
+        del self.concepts[member]
 
 
-def evolve(population: Population, n_concepts: int, generations: int) -> bool:
-    """Evolve the population down to at most `n_concepts`. Return whether the deadline cut that short."""
-    ensemble = population.ensemble
-    shrinking_generations = max(generations - SETTINGS.settling_generations, 1)
-    n_new = max(1, round(SETTINGS.renewal * n_concepts))
-    ensemble.refit(SETTINGS.sweeps)
-    ensemble.refit(SETTINGS.sweeps, try_zeros=True)
-    cut_short = False
-    for generation in range(1, generations + 1):
-        advance(_STAGE, generation, generations + 1)
-        if cut_short := out_of_time():
-            break
-        foundings = population.mutate()
-        if generation < shrinking_generations:
-            _grow(population, list(population.splits()), n_new)
-            _grow(population, foundings, n_new)
-        ensemble.refit(SETTINGS.sweeps, try_zeros=True)
-        surplus = SETTINGS.surplus ** max(0, 1 - generation / shrinking_generations)
-        _select(population, int(surplus * n_concepts))
-    if generations or len(population.branches) > n_concepts:
-        _select(population, n_concepts)
-    ensemble.drop_small_weights()
-    ensemble.refit(SETTINGS.final_sweeps)
-    while opposed := [member for member in population.branches if member.weights[member.label] <= 0]:
-        population.apply(Change(np.inf, opposed[0].label, (opposed[0],)))
-        ensemble.refit(SETTINGS.final_sweeps)
+def evolve(population: Population, size: int, generations: int) -> bool:
+    """Found up to `size` concepts, and improve them. Return whether a deadline cut that short."""
+    step = ceil(size / SETTINGS.rounds)
+    advance(_STAGE, 0, generations + 1)
+    population.found(size, step)
+    worth = population.select(size)
+    for generation in range(generations):
+        advance(_STAGE, generation + 1, generations + 1)
+        if out_of_time():
+            return True
+        for first, second in combinations(list(population.concepts), 2):
+            if first.label == second.label and population.concepts.keys() >= {first, second}:
+                population.merge(first, second, worth)
+        population.found(ceil(SETTINGS.surplus * size), step)
+        for member in list(population.concepts):
+            population.regrow(member)
+        population.ensemble.refit(sweeps=2, try_zeros=True)
+        worth = population.select(size)
     advance(_STAGE, generations + 1, generations + 1)
-    return cut_short
-
-
-def _grow(population: Population, changes: list[Change], count: int) -> None:
-    """Make the best `count` of the changes that improve the fitness."""
-    for change in sorted(changes, key=lambda change: -change.gain):
-        if change.gain <= 0 or not count:
-            break
-        count -= population.apply(change)
-
-
-def _select(population: Population, limit: int) -> None:
-    """Merge and drop concepts while that improves the fitness, and further until at most `limit` are left."""
-    while True:
-        for change in sorted(population.drops_and_merges(), key=lambda change: -change.gain):
-            if change.gain <= 0 and len(population.branches) <= limit:
-                break
-            if not change.new and _is_needed_now(population, change):
-                continue
-            population.apply(change)
-        population.ensemble.state.normalise()
-        population.ensemble.refit(SETTINGS.sweeps)
-        if len(population.branches) <= limit:
-            return
-
-
-def _is_needed_now(population: Population, drop: Change) -> bool:
-    """Return whether a concept has become more useful since its drop was proposed, as when its twin has gone."""
-    (member,) = drop.old
-    if member not in population.branches:
-        return False
-    gain = population.drop_gain(member, measure_slack(population.ensemble.state))
-    return gain < 2 * min(drop.gain, 0) - SETTINGS.concept_penalty
+    return False

@@ -1,39 +1,25 @@
 """Short, distinct names for concepts, from their own most central words."""
 
-from collections.abc import Container
+from collections.abc import Container, Sequence
+from itertools import chain, count
 
 import numpy as np
 
-from gpboolean.gp.inverted_index import Ids
-from gpboolean.rules.term import Term, TermKind
-from gpboolean.search.concepts.settings import SETTINGS
-from gpboolean.text.vectors.terms import TermVectors
-from gpboolean.utils.arrays import Floats, Indices
+from gpboolean.rules.term import Term
+from gpboolean.text.vectors.models import Vectors
+from gpboolean.utils.arrays import Indices
+
+_ALTERNATIVES = 3
 
 
-def central_words(
-    columns: Indices, importance: Floats, terms: list[Term], vectors: TermVectors, families: Ids
-) -> list[str]:
-    """Return a concept's most central and important term, and those close to it, with one from each family."""
-    unit_vectors = vectors.of(columns)
-    centrality = np.maximum(unit_vectors @ (importance @ unit_vectors), 0)
-    ranking = np.argsort(-(centrality**2) * np.sqrt(importance), kind="stable")
-    is_close = unit_vectors[ranking] @ unit_vectors[ranking[0]] >= SETTINGS.name_similarity
-    is_close[0] = True
-    words: dict[int, str] = {}
-    for column in columns[ranking[is_close]].tolist():
-        term = terms[column]
-        words.setdefault(families[column], str(term) if term.kind is TermKind.SHAPE else term.text)
-    return list(words.values())
+def central_words(terms: Sequence[Term], similarities: Vectors, df: Indices) -> list[str]:
+    """Return a concept's terms in the order that they would name it: short, like the rest, and much used."""
+    centrality = (similarities + np.eye(len(terms))) @ np.sqrt(df)
+    lengths = np.array([term.text.count(" ") for term in terms])
+    return [terms[place].text for place in np.lexsort((-centrality * np.log1p(df), lengths))]
 
 
-def distinct_name(words: list[str], taken: Container[str]) -> str:
-    """Join the first of the words into a name that is not `taken`, with a number if they do not suffice."""
-    for length in (SETTINGS.name_words, SETTINGS.name_words + 1):
-        if (name := "/".join(words[:length])) not in taken:
-            return name
-    stem = "/".join(words[: SETTINGS.name_words])
-    number = 2
-    while (name := f"{stem} {number}") in taken:
-        number += 1
-    return name
+def distinct_name(words: Sequence[str], taken: Container[str | None]) -> str:
+    """Return the first of the words that is not `taken` as a name, or else the first with a number."""
+    names = chain(words[:_ALTERNATIVES], (f"{words[0]} {number}" for number in count(2)))
+    return next(name for name in names if name not in taken)

@@ -1,101 +1,67 @@
-"""The concept search's constants, and what one fit asks of it."""
+"""The concept search's constants. They were chosen on splits of training sets."""
 
 from dataclasses import dataclass
-from typing import NamedTuple
-
-from scipy import sparse
-
-from gpboolean.rules.term import Term
-from gpboolean.search.fixed_rules import FixedRules
-from gpboolean.text.vectors.terms import TermVectors
-from gpboolean.utils.arrays import Floats, Indices
 
 
 @dataclass(frozen=True)
 class ConceptSettings:
-    """The constants of the concept search. Penalties are in nats of total log loss unless they say otherwise."""
+    """The constants of the concept search. Penalties are in nats of total log loss."""
+
+    #: The candidate terms that the labels share out, or that many for each concept if that is more.
+    candidates: int = 3000
+    candidates_per_concept: int = 40
+    #: A phrase in a concept is in this many documents, and has this share of the uses of one of its words.
+    min_phrase_df: int = 5
+    min_phrase_share: float = 0.3
+    #: A pair of words is a fragment if a longer phrase has this share of its uses.
+    fragment_share: float = 0.7
+
+    #: Each term's mean similarity to the n others of its concept must reach ``purity + pair_purity / n``.
+    purity: float = 0.21
+    pair_purity: float = 0.2
+    #: The part of a similarity that comes from how the corpus uses the two words, if both are common.
+    usage_share: float = 0.25
+    #: A word in this many documents has half of that part.
+    half_usage_df: int = 10
+    #: Without pretrained vectors, usage is all there is, and counts for this much.
+    usage_alone: float = 0.7
+    #: A term is judged against its similarity to its neighbour of this rank, which counts for this much.
+    crowd_rank: int = 20
+    crowd_weight: float = 0.5
+    #: What a similarity is multiplied by: for each term that is no dictionary's content word, and for a look-alike.
+    doubtful_word_factor: float = 0.85
+    look_alike_factor: float = 0.5
+    #: A seed's words judge a term as a list of this many would.
+    seed_size: int = 3
+    #: Two words are opposites if they lie on either side of neutral, this many standard deviations apart.
+    opposite_polarity: float = 1.8
+
+    #: The folds of the evidence, and the share of concepts that may pass its test by chance.
+    folds: int = 3
+    false_discovery_rate: float = 0.05
+    #: Function words mean little by themselves, so a concept of them must multiply its label's odds by this.
+    min_function_word_odds: float = 2.0
 
     #: Synthetic samples top the documents up to this many, divided by one less than the number of classes.
-    distillation_documents: int = 20_000
+    distillation_documents: int = 10_000
     #: Each is mixed from this many. With two, the terms that the concepts lack still give away a parent's label.
     n_parents: int = 4
 
-    #: The candidate terms that the classes share out, or that many for each concept if that is more.
-    candidates: int = 2200
-    candidates_per_concept: int = 20
-    #: A phrase may narrow one of its words if it takes back this much of the word's weight.
-    narrowing_share: float = 0.5
-    #: What narrowing adds to a term's cost, where a word's is 1.
-    narrowing_cost: float = 3.0
+    #: The penalty for a word, which is multiplied by the square of a term's cost; for a concept; for an other term.
+    term_penalty: float = 0.02
+    concept_penalty: float = 1.0
+    other_term_penalty: float = 0.1
+    #: Concepts are founded in this many rounds, each growing this many anchors for every one that it keeps.
+    rounds: int = 8
+    anchors: int = 6
+    #: A generation founds this many times the concepts that are wanted, and drops the weakest.
+    surplus: float = 1.25
 
-    #: The nearest words whose evidence is pooled with a term's.
-    neighbours: int = 20
-    #: A term has evidence in a resample if its pooled z-score is above the first, or its own is above the second.
-    min_pooled_z: float = 1.3
-    min_own_z: float = 3.0
-    #: A term is no candidate unless it has evidence in this share of the resamples.
-    min_stability: float = 0.2
-    #: Evidence is taken beyond this part of what a text's length predicts. The whole would hide a word that is all
-    #: the difference in length.
-    length_adjustment: float = 0.9
-
-    #: The first groups are clusters whose parts have at least this mean similarity.
-    group_similarity: float = 0.1
-    #: Evolution starts with this many times the concepts that are wanted.
-    surplus: float = 3.0
-    #: The last generations keep the number of concepts, and make no new ones.
-    settling_generations: int = 2
-    #: The most concepts that a generation splits, and that it founds, as a share of those that are wanted.
-    renewal: float = 0.2
-    #: A branch can displace only those that match at most this many times its documents.
-    max_displacement: int = 4
-    #: Two concepts are tried as one if their branches have this mean similarity.
-    merging_similarity: float = 0.05
-    #: Sweeps over the weights: after each change to the concepts, and at the end.
-    sweeps: int = 4
-    final_sweeps: int = 12
-
-    #: The penalty of a branch that is unrelated to the rest of its concept, as a share of what an average concept would
-    #: take off the loss if the concepts matched the teacher. So easy and hard tasks get equally coherent concepts.
-    incoherence_penalty: float = 0.02
-    #: That penalty falls by a factor of e with each such step in the branch's mean similarity to the rest.
-    similarity_scale: float = 0.1
-    #: The penalty for a word, which is multiplied by the square of a term's cost; and for a concept.
-    term_penalty: float = 0.01
-    concept_penalty: float = 0.3
-
-    #: A seed grows by the terms that are at least this similar to its words.
-    seed_similarity: float = 0.3
-    #: A concept that is added to given ones must take this share of the loss off, beyond its penalties.
-    extension_gain: float = 0.005
-
-    #: A name has up to this many terms, or one more to be distinct. The others must be this similar to the first.
-    name_words: int = 2
-    name_similarity: float = 0.25
+    #: Other terms are added in this many steps, and validated on folds until those hold this many documents.
+    other_term_steps: int = 10
+    validation_documents: int = 2500
+    #: The fewest are kept whose validation loss is within this many standard errors of the best.
+    tolerance: float = 0.25
 
 
 SETTINGS = ConceptSettings()
-
-
-class Problem(NamedTuple):
-    """The data and parameters of one fit.
-
-    Rows of `matrix` beyond the length of `y` are unlabelled, and its columns are the `terms`. Only the
-    `rule_classes` get concepts. `coherence` multiplies the incoherence penalty. The concepts are to add to any that are
-    `given`, and use only the first `n_offered` terms.
-    """
-
-    matrix: sparse.csr_matrix
-    y: Indices
-    weights: Floats
-    terms: list[Term]
-    term_costs: Floats
-    vectors: TermVectors
-    n_classes: int
-    rule_classes: list[int]
-    n_concepts: int
-    max_terms: int
-    generations: int
-    coherence: float = 1.0
-    given: FixedRules | None = None
-    n_offered: int | None = None

@@ -11,6 +11,7 @@ from scipy import sparse
 from sklearn.preprocessing import normalize
 from sklearn.utils.extmath import randomized_svd
 
+from gpboolean.rules.term import Term
 from gpboolean.text.analyzer import Analyzer
 from gpboolean.text.token_table import TokenReader, in_batches
 from gpboolean.utils.progress import advance
@@ -21,7 +22,7 @@ DIMENSIONS = 300
 CONTEXT_SMOOTHING = 0.75
 
 
-def cooccurrence_vectors(words: Sequence[str], texts: list[str], analyzer: Analyzer) -> NDArray[np.float32]:
+def cooccurrence_vectors(words: Sequence[Term], texts: list[str], analyzer: Analyzer) -> NDArray[np.float32]:
     """Return a vector for each word, such that words with the same neighbours have similar ones."""
     counts = _count_pairs(words, texts, analyzer).tocoo()
     word_totals = np.bincount(counts.row, counts.data, len(words))
@@ -35,9 +36,9 @@ def cooccurrence_vectors(words: Sequence[str], texts: list[str], analyzer: Analy
     return normalize(left * np.sqrt(singular_values))
 
 
-def _count_pairs(words: Sequence[str], texts: list[str], analyzer: Analyzer) -> sparse.csr_matrix:
+def _count_pairs(words: Sequence[Term], texts: list[str], analyzer: Analyzer) -> sparse.csr_matrix:
     """Return words by words: how often they stand within `WINDOW` tokens, the nearer counting for more."""
-    index_of = {analyzer.stem_of(word): index for index, word in enumerate(words)}
+    index_of = {analyzer.stem_of(form.text): index for index, word in enumerate(words) for form in word.forms}
     reader = TokenReader(analyzer)
     token_words: list[int] = []
     counts = sparse.csr_matrix((len(words), len(words)), dtype=np.float32)

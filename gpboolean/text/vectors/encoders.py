@@ -29,6 +29,8 @@ _HUB_NAME = re.compile(r"(\w[\w.-]*/)?\w[\w.-]*", re.ASCII)
 _SURROGATE = re.compile("[\ud800-\udfff]")
 # Far more than a model reads. The rest would only slow the tokeniser.
 _MAX_CHARACTERS = 10_000
+# A sentence model places a bare word by its spelling more than it does a question about the word.
+_WORD_PROMPT = "{} meaning"
 _STRINGS_PER_TASK = 250
 _STAGE = "Encoding words"
 
@@ -161,11 +163,11 @@ class ModelEncoder(Encoder):
             )
 
     def encode_words(self, words: Sequence[str], n_jobs: int | None = None) -> Vectors:
-        """Return what `encode` does for a vocabulary. The model is loaded only if the cache lacks a word."""
+        """Return a vector for each word's meaning. The model is loaded only if the cache lacks a word."""
         files = ["tokenizer.json", self._weights] if self._is_onnx else list_files(self._folder)
         paths = [self._folder / file for file in files]
         identity = " ".join(f"{path} {path.stat().st_size} {path.stat().st_mtime_ns}" for path in paths)
-        return cached_vectors(identity, words, partial(self.encode, n_jobs=n_jobs))
+        return cached_vectors(identity, list(map(_WORD_PROMPT.format, words)), partial(self.encode, n_jobs=n_jobs))
 
     def vocabulary(self) -> set[str]:
         """Return the tokens of a WordPiece model, such as the default."""

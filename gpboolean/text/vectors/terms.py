@@ -22,6 +22,9 @@ WHITENING = 0.25
 
 NO_WORD = -1
 
+_PRAISE = ["good", "best", "love", "happy", "beautiful", "success", "pleasant", "interesting"]
+_BLAME = ["bad", "worst", "hate", "sad", "ugly", "failure", "unpleasant", "boring"]
+
 
 class TermVectors:
     """Unit vectors for the terms of a corpus. Shapes have a vector of zeros, and so are like nothing else.
@@ -44,6 +47,8 @@ class TermVectors:
         The terms that are words with a vector, in alphabetical order.
     words, idf : ndarray
         Those words' vectors and inverse document frequencies.
+    polarity : ndarray
+        How far each word lies towards praise or, below zero, towards blame. Without an encoder it is zero.
     parts : sparse matrix of shape (terms, words)
         How much each word says about a term. A phrase is mostly its rare words, and a prefix its common ones.
     main_words : ndarray
@@ -62,36 +67,61 @@ class TermVectors:
         commonest = [column for column in np.argsort(-df, kind="stable").tolist() if _is_word(terms[column])]
         self.columns = np.array(sorted(commonest[:MAX_WORDS], key=lambda column: terms[column].text), np.int64)
         self.idf = np.log((len(texts) + 1) / np.maximum(df[self.columns], 1)).astype(np.float32)
-        spellings = [terms[column].text for column in self.columns]
-        self.parts = _parts(terms, spellings, analyzer, np.maximum(df[self.columns], 1), self.idf)
-        if not spellings:
-            self.words = np.zeros((0, 1), np.float32)
+        words = [terms[column] for column in self.columns]
+        self.parts = _parts(terms, words, analyzer, np.maximum(df[self.columns], 1), self.idf)
+        self.is_pretrained = encoder is not None
+        self.polarity = np.zeros(len(words), np.float32)
+        self._corpus = words, texts, analyzer
+        self._usage: Vectors | None = None
+        if not words:
+            self.words = self._usage = np.zeros((0, 1), np.float32)
             self.main_words = np.full(len(terms), NO_WORD)
             return
         self.main_words = np.where(self.parts.getnnz(axis=1), _row_argmax(self.parts), NO_WORD)
         if encoder is None:
-            self.words = _standardise(cooccurrence_vectors(spellings, texts, analyzer))
-        else:
-            self.words = _standardise(encoder.encode_words(spellings, n_jobs))
+            self.words = self.usage
+            return
+        meanings = encoder.encode_words([word.text for word in words] + _PRAISE + _BLAME, n_jobs)
+        meanings, praise, blame = np.split(meanings, [len(words), len(words) + len(_PRAISE)])
+        self.polarity = _polarity(meanings, praise.mean(axis=0) - blame.mean(axis=0))
+        self.words = _standardise(meanings)
 
-    def of(self, columns: Indices) -> Vectors:
-        """Return those terms' vectors."""
-        return _unit_rows(self.parts[columns] @ self.words)
+    @property
+    def usage(self) -> Vectors:
+        """The words' vectors as the texts alone give them."""
+        if self._usage is None:
+            self._usage = _standardise(cooccurrence_vectors(*self._corpus))
+        return self._usage
+
+    def of(self, columns: Indices, words: Vectors | None = None) -> Vectors:
+        """Return those terms' vectors, from the `words` or else from other vectors of the words."""
+        return _unit_rows(self.parts[columns] @ (self.words if words is None else words))
+
+
+def _polarity(vectors: Vectors, axis: Vectors) -> Vectors:
+    """Return the cosines with the axis, less their median."""
+    cosines = vectors @ axis / np.maximum(np.linalg.norm(vectors, axis=1) * np.linalg.norm(axis), 1e-9)
+    return (cosines - np.median(cosines)) / max(cosines.std(), 1e-9)
 
 
 def _is_word(term: Term) -> bool:
     return term.kind is TermKind.WORDS and not is_phrase(term)
 
 
-def _parts(terms: Sequence[Term], words: list[str], analyzer: Analyzer, df: Indices, idf: Vectors) -> sparse.csr_matrix:
+def _parts(
+    terms: Sequence[Term], words: list[Term], analyzer: Analyzer, df: Indices, idf: Vectors
+) -> sparse.csr_matrix:
     """Return terms by sorted `words`: the `idf` of a phrase's words, and the `df` of a prefix's."""
-    index_of = {word: index for index, word in enumerate(words)}
+    # A person's "wasted" is the same word as the vocabulary's waste|wasted, which comes later here.
+    by_size = sorted(enumerate(words), key=lambda pair: len(pair[1].inflections))
+    index_of = {form.text: index for index, word in by_size for form in word.forms}
+    spellings = [word.text for word in words]
     rows: list[int] = []
     indices: list[int] = []
     for row, term in enumerate(terms):
         own: Sequence[int] = ()
         if term.kind is TermKind.PREFIX:
-            own = prefix_range(words, term.text)
+            own = prefix_range(spellings, term.text)
         elif term.kind is TermKind.WORDS:
             tokens = term.text.split(" ") if term.text.isascii() else analyzer.term_tokens(term)
             own = [index_of[token] for token in tokens if token in index_of]

@@ -1,0 +1,95 @@
+"""Whether a concept holds on documents whose labels did not choose its terms.
+
+Words can be picked to fit any labels. So for each fold, a teacher that has not seen it picks the terms again, among
+all that are like the concept's, and those are counted on the fold.
+"""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from scipy import sparse
+from scipy.special import bdtrc
+
+from gpboolean.model.records import Evidence
+from gpboolean.search.concepts.candidates import Candidates
+from gpboolean.search.concepts.settings import SETTINGS
+from gpboolean.search.dataset import Dataset
+from gpboolean.search.logistic import one_hot
+from gpboolean.search.teacher import Teacher
+from gpboolean.utils.arrays import Flags, Floats, Indices
+from gpboolean.validation.splits import Split
+
+# A rarer word can hardly be significant, so it is not counted as a test.
+_MIN_TESTED_DF = 5
+
+
+class Fold(NamedTuple):
+    """A split, with the teacher and the candidates that its training documents give."""
+
+    split: Split
+    teacher: Teacher
+    candidates: dict[int, Candidates]
+
+    def choose(self, label: int, columns: Indices, similar: Indices) -> Indices:
+        """Return the fold's version of a concept: the `similar` terms that are at least half as strong as its own."""
+        own = self.candidates[label]
+        effects = self.teacher.weights[columns, label] - self.teacher.weights[columns].mean(axis=1)
+        return np.intersect1d(own.columns[own.effects >= effects.mean() / 2], similar, assume_unique=True)
+
+
+class Examiner:
+    """Measures concepts on the folds, and tests them against chance.
+
+    Parameters
+    ----------
+    data : Dataset
+    folds : list of Fold
+    words : ndarray
+        The columns of the single words, which set the level of the test.
+    """
+
+    def __init__(self, data: Dataset, folds: Sequence[Fold], words: Indices) -> None:
+        matrix = data.terms.columns.matrix
+        self._documents_of = [matrix[fold.split.test].T.tocsr() for fold in folds]
+        rows = np.concatenate([np.zeros(0, np.int64), *(fold.split.test for fold in folds)])
+        self._y = data.y[rows]
+        self._inflation = data.inflation[rows]
+        matrix = matrix[rows][:, words]
+        targets = one_hot(self._y, len(data.labels))
+        # A label with longer texts has more than its share of any word.
+        lengths = matrix.getnnz(axis=1)
+        self._chance = np.maximum(targets.sum(axis=1) / max(len(rows), 1), targets @ lengths / max(lengths.sum(), 1))
+        self._level = _significance_level(matrix, targets, self._chance)
+
+    def examine(self, label: int, versions: Sequence[Indices]) -> Evidence | None:
+        """Return the evidence for a concept, given each fold's version of it, or None if chance could give that."""
+        matched = np.concatenate([np.zeros(0, bool), *map(_has_any, self._documents_of, versions)])
+        is_hit = self._y == label
+        if _p_values(is_hit[matched].sum(), matched.sum(), self._chance[label]) > self._level:
+            return None
+        precision = np.average(is_hit[matched], weights=self._inflation[matched])
+        base_rate = np.average(is_hit, weights=self._inflation)
+        return Evidence(int(matched.sum()), round(float(precision), 4), round(float(base_rate), 4))
+
+
+def _has_any(documents_of: sparse.csr_matrix, columns: Indices) -> Flags:
+    flags = np.zeros(documents_of.shape[1], bool)
+    for column in columns:
+        flags[documents_of.indices[documents_of.indptr[column] : documents_of.indptr[column + 1]]] = True
+    return flags
+
+
+def _significance_level(matrix: sparse.csr_matrix, targets: Floats, chance: Floats) -> float:
+    """Return the p-value up to which few of the significant words are so by chance (Benjamini and Hochberg, 1995)."""
+    df = matrix.getnnz(axis=0)
+    tested = df >= _MIN_TESTED_DF
+    p_values = np.sort(_p_values((targets @ matrix)[:, tested], df[tested], chance[:, None]), axis=None)
+    step = SETTINGS.false_discovery_rate / max(len(p_values), 1)
+    levels = step * np.arange(1, len(p_values) + 1)
+    return float(levels[p_values <= levels].max(initial=step))
+
+
+def _p_values(hits: Floats, matches: Indices, chance: Floats) -> Floats:
+    """Return the probability of at least that many hits."""
+    return np.where(hits > 0, bdtrc(np.maximum(hits - 1, 0), matches, chance), 1.0)

@@ -1,0 +1,87 @@
+"""How alike two terms are in meaning: the cosine of their vectors, corrected where that is known to mislead."""
+
+import numpy as np
+import regex
+
+from gpboolean.search.concepts.lexicon import Kind, Lexicon
+from gpboolean.search.concepts.settings import SETTINGS
+from gpboolean.text.vectors.models import Vectors
+from gpboolean.utils.arrays import Flags, Indices
+
+#: The similarity of two terms that no concept may hold together.
+FORBIDDEN = -1000.0
+
+_NEGATING_PREFIX = regex.compile(r"(?:un|non|in|im|il|ir|dis|mis|anti)-?(?=....)")
+# The commonest words, among which a term's crowd is measured.
+_CROWD_WORDS = 6000
+
+
+def similarities(lexicon: Lexicon, columns: Indices) -> Vectors:
+    """Return terms by terms, with zeros on the diagonal."""
+    vectors = _joint_vectors(lexicon, columns)
+    # Vectors find all function words alike, and all names.
+    vectors[~lexicon.are_ordinary(columns)] *= SETTINGS.doubtful_word_factor
+    table = vectors @ vectors.T
+    crowding = _crowding(lexicon, columns)
+    table -= SETTINGS.crowd_weight / 2 * (crowding[:, None] + crowding)
+    kinds = lexicon.kinds(columns)
+    is_content = kinds == Kind.CONTENT
+    table[_look_alike([lexicon.terms[column].text for column in columns]) & is_content] *= SETTINGS.look_alike_factor
+
+    parts = lexicon.vectors.parts[columns]
+    share_a_word = (parts @ parts.T).astype(bool).toarray() & is_content
+    table[share_a_word | (kinds[:, None] != kinds) | (kinds == Kind.NONE) | _are_opposites(lexicon, columns)] = (
+        FORBIDDEN
+    )
+    np.fill_diagonal(table, 0)
+    return table
+
+
+def _joint_vectors(lexicon: Lexicon, columns: Indices) -> Vectors:
+    """Join a term's meaning with its usage in these texts, which picks the sense, as far as they show it."""
+    vectors = lexicon.vectors
+    df = lexicon.df[columns, None].astype(np.float32)
+    shown = df / (df + SETTINGS.half_usage_df)
+    usage = vectors.of(columns, vectors.usage)
+    if not vectors.is_pretrained:
+        return usage * np.sqrt(SETTINGS.usage_alone * shown)
+    share = SETTINGS.usage_share * shown
+    return np.hstack([vectors.of(columns) * np.sqrt(1 - share), usage * np.sqrt(share)])
+
+
+def _crowding(lexicon: Lexicon, columns: Indices) -> Vectors:
+    """Return how much nearer than usual each term's neighbours are. Among adverbs, say, a cosine means less."""
+    vectors = lexicon.vectors
+    commonest = vectors.words[np.argsort(vectors.idf, kind="stable")[:_CROWD_WORDS]]
+    if len(commonest) <= SETTINGS.crowd_rank or not len(columns):
+        return np.zeros(len(columns), np.float32)
+    cosines = vectors.of(columns) @ commonest.T
+    cosines.partition(-SETTINGS.crowd_rank - 1)
+    radii = cosines[:, -SETTINGS.crowd_rank - 1]
+    return radii - np.median(radii)
+
+
+def _look_alike(texts: list[str]) -> Flags:
+    """A model that reads pieces of words puts "land" beside "lander", and "unfair" beside "unsure"."""
+    is_negated = np.array([bool(_NEGATING_PREFIX.match(text)) for text in texts], bool)
+    start_alike = _are_equal([text[:3] for text in texts]) | np.outer(is_negated, is_negated)
+    # A longer start is a shared root.
+    return start_alike & ~_are_equal([text[:5] for text in texts])
+
+
+def _are_opposites(lexicon: Lexicon, columns: Indices) -> Flags:
+    """Vectors put "love" beside "hate", and "usual" beside "unusual"."""
+    parts = lexicon.vectors.parts[columns]
+    polarity = parts @ lexicon.vectors.polarity / np.maximum(parts @ np.ones(parts.shape[1], np.float32), 1e-9)
+    opposed = np.outer(polarity > 0, polarity < 0) & (polarity[:, None] - polarity > SETTINGS.opposite_polarity)
+    place_of = {form.text: place for place, column in enumerate(columns) for form in lexicon.terms[column].forms}
+    for text, place in place_of.items():
+        prefix = _NEGATING_PREFIX.match(text)
+        if prefix and text[prefix.end() :] in place_of:
+            opposed[place, place_of[text[prefix.end() :]]] = True
+    return opposed | opposed.T
+
+
+def _are_equal(keys: list[str]) -> Flags:
+    ids = np.unique(keys, return_inverse=True)[1].astype(np.int32)
+    return ids[:, None] == ids
