@@ -148,19 +148,14 @@ class _EmbeddingRegression:
 
     def __init__(self, matrix: sparse.csr_matrix, vectors: TermVectors, state: SoftmaxState) -> None:
         n_classes = len(state.targets)
-        weighted = vectors.words * vectors.idf[:, None]
-        sums = matrix[:, vectors.columns] @ weighted
-        mean = sums.mean(axis=0)
-        sums -= mean
-        variances, axes = np.linalg.eigh(sums.T @ sums / len(sums))
-        axes *= np.sqrt(SETTINGS.vector_variance / max(variances.sum(), 1e-9))
         self._state = state
         self._columns = vectors.columns
-        self._word_features = weighted @ axes
-        self._mean = mean @ axes
-        self._features = sums @ axes
+        self._word_features = vectors.addends * np.float32(np.sqrt(SETTINGS.vector_variance))
+        self._features = matrix[:, vectors.columns] @ self._word_features
+        self._mean = self._features.mean(axis=0)
+        self._features -= self._mean
         self._squares = self._features**2
-        self._coefficients = np.zeros((n_classes, len(axes)), np.float32)
+        self._coefficients = np.zeros((n_classes, len(self._mean)), np.float32)
         # Only the difference of two scores counts, so the first of two classes needs no weights.
         self._is_free = np.arange(n_classes)[:, None] >= (n_classes == 2)
 

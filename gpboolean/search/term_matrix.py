@@ -120,9 +120,9 @@ class TermMatrix:
         source = self.reading.vectors
         if self._vectors is None and source is not None:
             encoder = source.encoder
-            df = self.columns.matrix.getnnz(axis=0)
+            _, terms, _, matrix = self.columns
             texts = self.texts + self.reading.unlabelled
-            self._vectors = TermVectors(self.columns.terms, df, texts, self.reading.analyzer, encoder, source.n_jobs)
+            self._vectors = TermVectors(terms, matrix, texts, self.reading.analyzer, encoder, source.n_jobs)
         return self._vectors
 
     def presence(self, rules: Iterable[Rule]) -> Presence:

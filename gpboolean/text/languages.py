@@ -15,6 +15,7 @@ ENGLISH = "en"
 #: The ISO codes of the languages that have both a list of function words and a dictionary of inflections.
 LANGUAGES = (ENGLISH, *"bg ca cs da de es fi fr hu it nb nl pl pt ro ru sk sv tr uk".split())  # noqa: SIM905
 
+_DICTIONARY = DictionaryLookupStrategy()
 _SAMPLE_TEXTS = 300
 _SAMPLE_CHARACTERS = 300
 _WORD = regex.compile(r"(?<![\w@#/.'’])\p{L}{2,}\b")
@@ -78,7 +79,7 @@ def opens_phrase(first: str, second: str, language: str) -> bool:
 
 def look_up(word: str, language: str) -> Entry | None:
     """Return a word's entry, or None if the dictionary lacks it."""
-    lemma = DictionaryLookupStrategy().get_lemma(word, language)
+    lemma = _DICTIONARY.get_lemma(word, language)
     # German capitalises every noun.
     return None if lemma is None else Entry(lemma.lower(), lemma.istitle() and language != "de")
 
@@ -87,11 +88,14 @@ def inflections(words: Iterable[str], language: str) -> list[list[str]]:
     """Return the groups of content words that have one lemma and look alike, each in the order of the `words`."""
     groups: dict[str, list[str]] = {}
     for word in words:
-        entry = look_up(word, language)
-        is_content = entry and not (is_function_word(word, language) or is_function_word(entry.lemma, language))
-        if entry and is_content and _look_alike(word, entry.lemma):
+        if entry := look_up(word, language):
             groups.setdefault(entry.lemma, []).append(word)
-    return [group for group in groups.values() if len(group) > 1]
+    forms = (
+        [word for word in group if not is_function_word(word, language) and _look_alike(word, lemma)]
+        for lemma, group in groups.items()
+        if len(group) > 1 and not is_function_word(lemma, language)
+    )
+    return [group for group in forms if len(group) > 1]
 
 
 def _stem(word: str) -> str:
@@ -99,4 +103,4 @@ def _stem(word: str) -> str:
 
 
 def _look_alike(word: str, lemma: str) -> bool:
-    return word.startswith(lemma) or SequenceMatcher(None, word, lemma).ratio() >= _MIN_LIKENESS
+    return word.startswith(lemma[:-1]) or SequenceMatcher(None, word, lemma).ratio() >= _MIN_LIKENESS

@@ -27,6 +27,8 @@ def counted_branches(rule: Rule, analyzer: Analyzer) -> tuple[Rule, ...]:
     ``scrap*`` covers ``scrap``, ``Scrap``, ``"scrap metal"`` and ``scrapped AND NOT plan``.
     """
     branches = list(dict.fromkeys(rule.branches))
+    if len(branches) == 1:
+        return tuple(branches)
     needed = list(map(_needed_terms, branches))
     owners: dict[_Pattern, list[int]] = defaultdict(list)
     for index, terms in enumerate(needed):

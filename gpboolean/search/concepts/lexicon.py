@@ -30,14 +30,15 @@ class Kind(IntEnum):
 
 
 class Lexicon:
-    """The terms of a corpus, by their columns, with their `vectors` and how many texts have each (`df`)."""
+    """The terms of a corpus, by their columns, with their `vectors`, their `matrix` and its column sums, `df`."""
 
     def __init__(self, terms: TermMatrix) -> None:
         vectors = terms.vectors
         assert vectors is not None
         self.terms = terms.columns.terms
         self.vectors = vectors
-        self.df = terms.columns.matrix.getnnz(axis=0)
+        self.matrix = terms.columns.matrix
+        self.df = self.matrix.getnnz(axis=0)
         self._texts = terms.texts + terms.reading.unlabelled
         self._analyzer = terms.reading.analyzer
         self._language = terms.reading.language or ENGLISH

@@ -17,7 +17,7 @@ _MIN_VALIDATION_DOCUMENTS = 30
 
 
 def add_other_terms(student: Student, taken: Sequence[int], limit: int) -> Iterator[dict[Member, int]]:
-    """Add the terms that gain most, in equal steps up to the `limit`. After each, yield the columns of all so far."""
+    """Add the terms that gain most, in growing steps up to the `limit`. After each, yield the columns of all so far."""
     ensemble = student.ensemble
     added: dict[Member, int] = {}
     for step in range(1, SETTINGS.other_term_steps + 1):
@@ -26,7 +26,7 @@ def add_other_terms(student: Student, taken: Sequence[int], limit: int) -> Itera
             gains = pool.derivatives(ensemble.state).gains()
             is_offered = (gains > SETTINGS.other_term_penalty) & ~np.isin(pool.columns, [*taken, *added.values()])
             offers += [(gains[term], pool.label, term) for term in np.flatnonzero(is_offered)]
-        goal = ceil(limit * step / SETTINGS.other_term_steps)
+        goal = ceil(limit * (step / SETTINGS.other_term_steps) ** 2)
         for gain, label, term in sorted(offers, reverse=True):
             if len(added) == goal:
                 break

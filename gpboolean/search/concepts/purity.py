@@ -6,14 +6,14 @@ from scipy import sparse
 from gpboolean.search.concepts.lexicon import Kind, Lexicon
 from gpboolean.search.concepts.pool import Derivatives
 from gpboolean.search.concepts.settings import SETTINGS
-from gpboolean.search.concepts.similarity import similarities
+from gpboolean.search.concepts.similarity import FORBIDDEN, similarities
 from gpboolean.text.vectors.models import Vectors
 from gpboolean.utils.arrays import Flags, Indices
 
 
-def is_pure(totals: Vectors, size: int, coherence: float) -> Flags:
-    """Tell whether terms are like enough to the rest of a concept of that `size`, given their summed similarities."""
-    return totals >= coherence * (SETTINGS.purity * (size - 1) + SETTINGS.pair_purity * (size > 1))
+def needed_similarity(size: int, coherence: float) -> float:
+    """Return the mean similarity that each term must have to the rest of a concept of two terms or more."""
+    return coherence * (SETTINGS.purity + SETTINGS.pair_purity / (size - 1))
 
 
 class Purity:
@@ -32,7 +32,7 @@ class Purity:
     ----------
     kinds : ndarray
     overlaps, companions : sparse matrix
-        Terms by terms: whether one mention could match both, and whether the two may be a concept.
+        Terms by terms: whether one mention could match both, and whether the two are as alike as a long list needs.
     """
 
     def __init__(
@@ -44,43 +44,53 @@ class Purity:
         self._table = similarities(lexicon, self._all_columns)[: len(columns)].copy()
         self.kinds = lexicon.kinds(columns)
         self.overlaps = sparse.csr_matrix(lexicon.overlaps(columns, columns))
-        self.companions = sparse.csr_matrix(is_pure(self._table[:, : len(columns)], 2, coherence))
+        self.companions = sparse.csr_matrix(
+            self._table[:, : len(columns)] >= needed_similarity(SETTINGS.long_list, coherence)
+        )
 
     def among(self, terms: Indices) -> Vectors:
         """Return the terms' similarities to each other."""
         return self._table[terms[:, None], terms]
 
     def allows(self, terms: Indices) -> bool:
-        """Tell whether the terms may be a concept."""
-        is_short = len(terms) <= self._max_terms
-        return is_short and bool(is_pure(self.among(terms).sum(axis=0), len(terms), self._coherence).all())
+        """Tell whether two terms or more may be a concept."""
+        least_alike = self.among(terms).sum(axis=0).min() / (len(terms) - 1)
+        return len(terms) <= self._max_terms and least_alike >= needed_similarity(len(terms), self._coherence)
 
     def neighbours(self, terms: Indices) -> Flags:
         """Flag the terms, and the candidates that are half as like them as a member must be."""
-        is_near = is_pure(2 * self._table[terms, : len(self.kinds)].sum(axis=0), len(terms) + 1, self._coherence)
+        is_near = 2 * self._table[terms, : len(self.kinds)].mean(axis=0) >= needed_similarity(
+            SETTINGS.long_list, self._coherence
+        )
         is_near[terms] = True
         return is_near
 
     def similar_columns(self, terms: Indices) -> Indices:
         """Return the columns of the terms, and of all that are as like them as a member must be, outsiders too."""
-        is_similar = is_pure(self._table[terms].sum(axis=0), len(terms) + 1, self._coherence)
+        is_similar = self._table[terms].mean(axis=0) >= needed_similarity(len(terms) + 1, self._coherence)
         is_similar[terms] = True
         return self._all_columns[is_similar]
 
     def grow(self, start: Indices, offered: Indices, derivatives: Derivatives) -> Indices:
-        """From some of the `offered` terms, add the best that keeps the concept pure, while that adds to its gain.
+        """From some of the `offered` terms, add the best of the others while that adds to the concept's gain.
 
-        `start` and the result are places among the `offered`, which the `derivatives` are for.
+        `start` and the result are places among the `offered`, which the `derivatives` are for. A short list must be
+        purer than a long one, so a second try passes through lists that would be pure only if they were longer.
         """
         table = self.among(offered)
-        members = list(start)
+        tries = [self._grown(list(start), table, derivatives, size) for size in (1, SETTINGS.long_list)]
+        return max(tries, key=lambda places: derivatives.take(places).gain())
+
+    def _grown(self, members: list[int], table: Vectors, derivatives: Derivatives, min_size: int) -> Indices:
+        """Grow as if the list had at least `min_size` terms, and return the last that was truly pure."""
+        n_pure = len(members)
         totals = table[members].sum(axis=0)
         parts = np.array(derivatives)
         sums = parts[:, members].sum(axis=1, keepdims=True)
-        while len(members) < self._max_terms:
-            least_alike = np.minimum(totals, (totals[members, None] + table[members]).min(axis=0))
-            may_join = is_pure(least_alike, len(members) + 1, self._coherence)
-            may_join[members] = False
+        while (size := len(members) + 1) <= self._max_terms:
+            least_alike = np.minimum(totals, (totals[members, None] + table[members]).min(axis=0)) / (size - 1)
+            least_alike[members] = FORBIDDEN
+            may_join = least_alike >= needed_similarity(max(size, min_size), self._coherence)
             gains = np.where(may_join, Derivatives(*(sums + parts)).gains(), -np.inf)
             best = int(gains.argmax())
             if gains[best] <= Derivatives(*sums).gain():
@@ -88,4 +98,6 @@ class Purity:
             members.append(best)
             totals += table[best]
             sums += parts[:, [best]]
-        return np.array(members)
+            if least_alike[best] >= needed_similarity(size, self._coherence):
+                n_pure = size
+        return np.array(members[:n_pure])

@@ -5,7 +5,7 @@ import numpy as np
 from gpboolean.rules.rule import Operator, Rule
 from gpboolean.search.concepts.candidates import select_candidates
 from gpboolean.search.concepts.lexicon import Kind, Lexicon
-from gpboolean.search.concepts.purity import is_pure
+from gpboolean.search.concepts.purity import needed_similarity
 from gpboolean.search.concepts.settings import SETTINGS
 from gpboolean.search.concepts.similarity import similarities
 from gpboolean.search.dataset import Dataset
@@ -30,7 +30,7 @@ def grow_seeds(data: Dataset, rules: RuleSet, seeds: list[int], coherence: float
             columns = candidates[given.classes[seed]].columns
             table = similarities(lexicon, np.r_[words, columns])[: len(words), len(words) :]
             means = table.mean(axis=0)
-            may_join = is_pure(SETTINGS.seed_size * means, SETTINGS.seed_size + 1, coherence)
+            may_join = means >= needed_similarity(max(len(words) + 1, SETTINGS.long_list), coherence)
             offers += [(means[place], seed, columns[place]) for place in np.flatnonzero(may_join)]
 
     grown = {seed: given.rules[seed] for seed in seeds}

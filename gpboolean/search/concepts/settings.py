@@ -19,20 +19,20 @@ class ConceptSettings:
     #: Each term's mean similarity to the n others of its concept must reach ``purity + pair_purity / n``.
     purity: float = 0.21
     pair_purity: float = 0.2
+    #: A list that is still growing, such as a seed, may be held to what one of this many terms needs.
+    long_list: int = 6
     #: The part of a similarity that comes from how the corpus uses the two words, if both are common.
     usage_share: float = 0.25
     #: A word in this many documents has half of that part.
     half_usage_df: int = 10
-    #: Without pretrained vectors, usage is all there is, and counts for this much.
-    usage_alone: float = 0.7
+    #: Without pretrained vectors, two terms of a concept may meet at most this many times as often as by chance.
+    max_lift: float = 2.0
     #: A term is judged against its similarity to its neighbour of this rank, which counts for this much.
-    crowd_rank: int = 20
+    crowd_rank: int = 10
     crowd_weight: float = 0.5
     #: What a similarity is multiplied by: for each term that is no dictionary's content word, and for a look-alike.
     doubtful_word_factor: float = 0.85
     look_alike_factor: float = 0.5
-    #: A seed's words judge a term as a list of this many would.
-    seed_size: int = 3
     #: Two words are opposites if they lie on either side of neutral, this many standard deviations apart.
     opposite_polarity: float = 1.8
 

@@ -13,7 +13,7 @@ FORBIDDEN = -1000.0
 
 _NEGATING_PREFIX = regex.compile(r"(?:un|non|in|im|il|ir|dis|mis|anti)-?(?=....)")
 # The commonest words, among which a term's crowd is measured.
-_CROWD_WORDS = 6000
+_CROWD_WORDS = 3000
 
 
 def similarities(lexicon: Lexicon, columns: Indices) -> Vectors:
@@ -33,6 +33,8 @@ def similarities(lexicon: Lexicon, columns: Indices) -> Vectors:
     table[share_a_word | (kinds[:, None] != kinds) | (kinds == Kind.NONE) | _are_opposites(lexicon, columns)] = (
         FORBIDDEN
     )
+    if not lexicon.vectors.is_pretrained:
+        table[_go_together(lexicon, columns)] = FORBIDDEN
     np.fill_diagonal(table, 0)
     return table
 
@@ -44,7 +46,7 @@ def _joint_vectors(lexicon: Lexicon, columns: Indices) -> Vectors:
     shown = df / (df + SETTINGS.half_usage_df)
     usage = vectors.of(columns, vectors.usage)
     if not vectors.is_pretrained:
-        return usage * np.sqrt(SETTINGS.usage_alone * shown)
+        return usage * np.sqrt(shown)
     share = SETTINGS.usage_share * shown
     return np.hstack([vectors.of(columns) * np.sqrt(1 - share), usage * np.sqrt(share)])
 
@@ -80,6 +82,13 @@ def _are_opposites(lexicon: Lexicon, columns: Indices) -> Flags:
         if prefix and text[prefix.end() :] in place_of:
             opposed[place, place_of[text[prefix.end() :]]] = True
     return opposed | opposed.T
+
+
+def _go_together(lexicon: Lexicon, columns: Indices) -> Flags:
+    """Usage alone makes "armed" like "forces". Words of one meaning stand in each other's place, not side by side."""
+    matrix = lexicon.matrix[:, columns]
+    expected = np.outer(lexicon.df[columns], lexicon.df[columns] / matrix.shape[0])
+    return (matrix.T @ matrix).toarray() > SETTINGS.max_lift * expected + 1
 
 
 def _are_equal(keys: list[str]) -> Flags:

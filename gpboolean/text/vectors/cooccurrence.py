@@ -17,12 +17,13 @@ from gpboolean.text.token_table import TokenReader, in_batches
 from gpboolean.utils.progress import advance
 
 WINDOW = 3
-DIMENSIONS = 300
 #: Raising the contexts' counts to this power keeps rare ones from dominating.
 CONTEXT_SMOOTHING = 0.75
 
 
-def cooccurrence_vectors(words: Sequence[Term], texts: list[str], analyzer: Analyzer) -> NDArray[np.float32]:
+def cooccurrence_vectors(
+    words: Sequence[Term], texts: list[str], analyzer: Analyzer, dimensions: int
+) -> NDArray[np.float32]:
     """Return a vector for each word, such that words with the same neighbours have similar ones."""
     counts = _count_pairs(words, texts, analyzer).tocoo()
     word_totals = np.bincount(counts.row, counts.data, len(words))
@@ -32,7 +33,7 @@ def cooccurrence_vectors(words: Sequence[Term], texts: list[str], analyzer: Anal
     ppmi = counts.tocsr().astype(np.float32)
     ppmi.eliminate_zeros()
     # The seed only starts an iteration, so it is not the user's: vectors belong to the texts.
-    left, singular_values, _ = randomized_svd(normalize(ppmi), min(DIMENSIONS, len(words)), n_iter=2, random_state=0)
+    left, singular_values, _ = randomized_svd(normalize(ppmi), min(dimensions, len(words)), n_iter=2, random_state=0)
     return normalize(left * np.sqrt(singular_values))
 
 

@@ -22,6 +22,9 @@ WHITENING = 0.25
 
 NO_WORD = -1
 
+# Those of the vectors that the texts give: beside pretrained ones, and in place of them.
+_USAGE_DIMENSIONS = 100
+_CORPUS_DIMENSIONS = 300
 _PRAISE = ["good", "best", "love", "happy", "beautiful", "success", "pleasant", "interesting"]
 _BLAME = ["bad", "worst", "hate", "sad", "ugly", "failure", "unpleasant", "boring"]
 
@@ -33,8 +36,8 @@ class TermVectors:
     ----------
     terms : list of Term
         The vocabulary.
-    df : ndarray
-        How many of the `texts` have each term.
+    matrix : sparse matrix
+        The `texts` by the terms.
     texts : list of str
     analyzer : Analyzer
     encoder : Encoder or None
@@ -58,12 +61,13 @@ class TermVectors:
     def __init__(
         self,
         terms: Sequence[Term],
-        df: Indices,
+        matrix: sparse.csr_matrix,
         texts: list[str],
         analyzer: Analyzer,
         encoder: Encoder | None,
         n_jobs: int | None = None,
     ) -> None:
+        df = matrix.getnnz(axis=0)
         commonest = [column for column in np.argsort(-df, kind="stable").tolist() if _is_word(terms[column])]
         self.columns = np.array(sorted(commonest[:MAX_WORDS], key=lambda column: terms[column].text), np.int64)
         self.idf = np.log((len(texts) + 1) / np.maximum(df[self.columns], 1)).astype(np.float32)
@@ -72,7 +76,9 @@ class TermVectors:
         self.is_pretrained = encoder is not None
         self.polarity = np.zeros(len(words), np.float32)
         self._corpus = words, texts, analyzer
+        self._matrix = matrix
         self._usage: Vectors | None = None
+        self._addends: Vectors | None = None
         if not words:
             self.words = self._usage = np.zeros((0, 1), np.float32)
             self.main_words = np.full(len(terms), NO_WORD)
@@ -90,8 +96,23 @@ class TermVectors:
     def usage(self) -> Vectors:
         """The words' vectors as the texts alone give them."""
         if self._usage is None:
-            self._usage = _standardise(cooccurrence_vectors(*self._corpus))
+            dimensions = _USAGE_DIMENSIONS if self.is_pretrained else _CORPUS_DIMENSIONS
+            self._usage = _standardise(cooccurrence_vectors(*self._corpus, dimensions))
         return self._usage
+
+    @property
+    def addends(self) -> Vectors:
+        """What each word adds to a text's vector: its own times its IDF, on the principal axes of the texts' vectors.
+
+        Their variances add up to 1.
+        """
+        if self._addends is None:
+            weighted = self.words * self.idf[:, None]
+            sums = self._matrix[:, self.columns] @ weighted
+            sums -= sums.mean(axis=0)
+            variances, axes = np.linalg.eigh(sums.T @ sums / len(sums))
+            self._addends = weighted @ (axes / np.sqrt(max(variances.sum(), 1e-9))).astype(np.float32)
+        return self._addends
 
     def of(self, columns: Indices, words: Vectors | None = None) -> Vectors:
         """Return those terms' vectors, from the `words` or else from other vectors of the words."""
