@@ -5,8 +5,6 @@ import zlib
 import numpy as np
 
 from gpboolean import TermVectorizer
-from gpboolean.search.concepts.settings import Problem
-from gpboolean.search.terms import term_costs
 from gpboolean.text.vectors.encoders import ObjectEncoder
 from gpboolean.text.vectors.terms import TermVectors
 from tests.samples import FILLER
@@ -76,27 +74,9 @@ def vocabulary(texts, encoder=None, **parameters):
     vectorizer = TermVectorizer(**{"max_phrase": 2, "prefixes": True, "min_df": 1} | parameters)
     matrix = vectorizer.fit_transform(texts)
     encoder = encoder and ObjectEncoder(encoder)
-    vectors = TermVectors(vectorizer.terms_, matrix.getnnz(axis=0), texts, vectorizer.analyzer_, encoder)
+    vectors = TermVectors(vectorizer.terms_, matrix, texts, vectorizer.analyzer_, encoder)
     return matrix, vectorizer.terms_, vectors
 
 
 def columns_of(terms):
     return {str(term): column for column, term in enumerate(terms)}
-
-
-def problem_of(texts, labels, unlabelled=(), **parameters):
-    matrix, terms, vectors = vocabulary([*texts, *unlabelled], Synonyms(), **{"min_df": 2} | parameters)
-    classes, y = np.unique(labels, return_inverse=True)
-    return Problem(
-        matrix=matrix,
-        y=y,
-        weights=np.ones(len(y)),
-        terms=terms,
-        term_costs=term_costs(terms),
-        vectors=vectors,
-        n_classes=len(classes),
-        rule_classes=list(range(len(classes))),
-        n_concepts=6,
-        max_terms=8,
-        generations=4,
-    )

@@ -22,6 +22,8 @@ from gpboolean.validation.splits import Split
 
 # A rarer word can hardly be significant, so it is not counted as a test.
 _MIN_TESTED_DF = 5
+# Fewer cannot show that the terms say nothing.
+_MIN_TESTED_DOCUMENTS = 30
 
 
 class Fold(NamedTuple):
@@ -51,6 +53,7 @@ class Examiner:
 
     def __init__(self, data: Dataset, folds: Sequence[Fold], words: Indices) -> None:
         matrix = data.terms.columns.matrix
+        self._folds = folds
         self._documents_of = [matrix[fold.split.test].T.tocsr() for fold in folds]
         rows = np.concatenate([np.zeros(0, np.int64), *(fold.split.test for fold in folds)])
         self._y = data.y[rows]
@@ -62,8 +65,9 @@ class Examiner:
         self._chance = np.maximum(targets.sum(axis=1) / max(len(rows), 1), targets @ lengths / max(lengths.sum(), 1))
         self._level = _significance_level(matrix, targets, self._chance)
 
-    def examine(self, label: int, versions: Sequence[Indices]) -> Evidence | None:
-        """Return the evidence for a concept, given each fold's version of it, or None if chance could give that."""
+    def examine(self, label: int, columns: Indices, similar: Indices) -> Evidence | None:
+        """Return the evidence for a concept, given the terms that are `similar`, or None if chance could give that."""
+        versions = (fold.choose(label, columns, similar) for fold in self._folds)
         matched = np.concatenate([np.zeros(0, bool), *map(_has_any, self._documents_of, versions)])
         is_hit = self._y == label
         if _p_values(is_hit[matched].sum(), matched.sum(), self._chance[label]) > self._level:
@@ -71,6 +75,25 @@ class Examiner:
         precision = np.average(is_hit[matched], weights=self._inflation[matched])
         base_rate = np.average(is_hit, weights=self._inflation)
         return Evidence(int(matched.sum()), round(float(precision), 4), round(float(base_rate), 4))
+
+    def relax(self) -> bool:
+        """Ask for less from now on. Return whether that changed the test."""
+        level = self._level
+        self._level = max(level, SETTINGS.widespread_level)
+        return self._level > level
+
+    def signal(self, is_used: Flags) -> float:
+        """Return the z-score with which the folds' teachers tell their test labels by those terms alone."""
+        if len(self._y) < _MIN_TESTED_DOCUMENTS:
+            return np.inf
+        blocks = []
+        for fold, documents_of in zip(self._folds, self._documents_of, strict=True):
+            scores = documents_of.T @ (fold.teacher.weights * is_used[:, None])
+            blocks.append(scores - scores.mean(axis=0))
+        scores = np.vstack(blocks)
+        shares = np.bincount(self._y, minlength=scores.shape[1]) / len(self._y)
+        scores -= (scores @ shares)[:, None]
+        return float(scores[np.arange(len(scores)), self._y].sum() / (np.sqrt((scores**2 @ shares).sum()) + 1e-9))
 
 
 def _has_any(documents_of: sparse.csr_matrix, columns: Indices) -> Flags:

@@ -34,15 +34,23 @@ class Population:
         self.concepts: dict[Member, Concept] = {}
         self._pools = student.pools
         self._purity = problem.purity
-        self._examine = problem.examine
+        self._problem = problem
         self._failed = {label: np.zeros(len(pool.columns), bool) for label, pool in self._pools.items()}
+
+    def columns(self) -> Indices:
+        """Return the columns of all the concepts' terms."""
+        own = (self._problem.columns(member.label, concept.terms) for member, concept in self.concepts.items())
+        return np.concatenate([np.zeros(0, np.int64), *own])
 
     def found(self, size: int, step: int) -> None:
         """Add the concepts that gain most, `step` at a time, until there are `size` or none is worth its penalty."""
         while count := min(step, size - len(self.concepts)):
             proposals = sorted(self._proposals(count), key=lambda proposal: -proposal[0])
             if not proposals:
-                return
+                if not self._problem.relax(self.columns()):
+                    return
+                for flags in self._failed.values():
+                    flags[:] = False
             goal = len(self.concepts) + count
             for gain, label, terms in proposals:
                 if len(self.concepts) < goal and self._is_free(label)[terms].all():
@@ -61,7 +69,7 @@ class Population:
         strongest = own[[derivatives.take(own).gains().argmax()]]
         options = [purity.grow(start, offered, derivatives) for start in (own, strongest)]
         terms = offered[max(options, key=lambda places: derivatives.take(places).gain())]
-        if set(terms) != set(concept.terms) and (evidence := self._examine(label, terms)):
+        if set(terms) != set(concept.terms) and (evidence := self._problem.examine(label, terms)):
             concept = Concept(terms, evidence)
         self.concepts[member] = concept
         self.ensemble.attach(member, self._pools[label].rows(concept.terms))
@@ -71,7 +79,7 @@ class Population:
         label = first.label
         parts = [self.concepts[member].terms for member in (first, second)]
         terms = np.concatenate(parts)
-        if not self._purity[label].allows(terms) or not (evidence := self._examine(label, terms)):
+        if not self._purity[label].may_merge(*parts) or not (evidence := self._problem.examine(label, terms)):
             return
         self.ensemble.detach(first)
         self.ensemble.detach(second)
@@ -124,7 +132,7 @@ class Population:
         return proposals
 
     def _try_founding(self, label: int, terms: Indices, gain: float) -> None:
-        evidence = self._examine(label, terms) if gain > SETTINGS.concept_penalty else None
+        evidence = self._problem.examine(label, terms) if gain > SETTINGS.concept_penalty else None
         if evidence is None:
             self._failed[label][terms[0]] = True
         else:

@@ -47,18 +47,26 @@ class Problem:
         """Return a concept's columns."""
         return self.candidates[label].columns[terms]
 
-    def versions(self, label: int, terms: Indices) -> list[Indices]:
-        """Return the columns that each fold would give a concept."""
-        similar = self.purity[label].similar_columns(terms)
-        return [fold.choose(label, self.columns(label, terms), similar) for fold in self.folds]
-
     def examine(self, label: int, terms: Indices) -> Evidence | None:
         """Return a concept's evidence, or None if that is too weak."""
-        evidence = self._examiner.examine(label, self.versions(label, terms))
+        evidence = self._examiner.examine(label, self.columns(label, terms), self.purity[label].similar_columns(terms))
         if evidence is None or self.purity[label].kinds[terms[0]] == Kind.CONTENT:
             return evidence
         is_telling = logit(evidence.precision) - logit(evidence.base_rate) >= np.log(SETTINGS.min_function_word_odds)
         return evidence if is_telling else None
+
+    def signal_left(self, taken: Indices) -> float:
+        """Return the `Examiner.signal` of the terms that have no word of the `taken` columns or the given rules."""
+        parts = self.lexicon.vectors.parts
+        taken = taken if self.given is None else np.r_[taken, self.given.columns()]
+        return self._examiner.signal(parts @ (parts[taken].getnnz(axis=0) > 0) == 0)
+
+    def relax(self, taken: Indices) -> bool:
+        """Ask less evidence of a concept if much is left to find, and return whether that changed the test.
+
+        With few documents no word stands out, though many have an effect. Then few of the concepts are chance.
+        """
+        return self.signal_left(taken) > SETTINGS.widespread_z and self._examiner.relax()
 
     def _outsiders(self, label: int, own: Candidates) -> Indices:
         columns = np.concatenate([own.columns, *(fold.candidates[label].columns for fold in self.folds)])

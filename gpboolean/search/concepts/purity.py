@@ -52,10 +52,12 @@ class Purity:
         """Return the terms' similarities to each other."""
         return self._table[terms[:, None], terms]
 
-    def allows(self, terms: Indices) -> bool:
-        """Tell whether two terms or more may be a concept."""
-        least_alike = self.among(terms).sum(axis=0).min() / (len(terms) - 1)
-        return len(terms) <= self._max_terms and least_alike >= needed_similarity(len(terms), self._coherence)
+    def may_merge(self, first: Indices, second: Indices) -> bool:
+        """Tell whether two concepts are pure as one. Two tight lists would seem so by their own terms alone."""
+        table = self.among(np.r_[first, second])
+        needed = needed_similarity(len(table), self._coherence)
+        are_alike = table[: len(first), len(first) :].mean() >= needed
+        return len(table) <= self._max_terms and are_alike and table.sum(axis=0).min() >= needed * (len(table) - 1)
 
     def neighbours(self, terms: Indices) -> Flags:
         """Flag the terms, and the candidates that are half as like them as a member must be."""

@@ -1,7 +1,6 @@
 """The concept search from end to end: candidates, evolution under purity and evidence, other terms, and names."""
 
 from dataclasses import dataclass, replace
-from itertools import islice
 from typing import Self
 
 import numpy as np
@@ -12,7 +11,7 @@ from gpboolean.rules.rule import Operator, Rule
 from gpboolean.search.base import MAX_GENERATIONS, MAX_TERMS
 from gpboolean.search.concepts.evolution import Concept, Population, evolve
 from gpboolean.search.concepts.naming import central_words, distinct_name
-from gpboolean.search.concepts.other_terms import add_other_terms, validated_steps
+from gpboolean.search.concepts.other_terms import add_other_terms
 from gpboolean.search.concepts.problem import Problem
 from gpboolean.search.concepts.seeds import grow_seeds
 from gpboolean.search.concepts.student import make_student
@@ -73,10 +72,7 @@ class ConceptSearch(Search):
 
         others: dict[Member, int] = {}
         if (room := self._room(fixed)) and not (cut_short := cut_short or out_of_time()):
-            concepts = [(member.label, concept.terms) for member, concept in population.concepts.items()]
-            taken = [column for concept in concepts for column in problem.columns(*concept)]
-            for added in islice(add_other_terms(student, taken, room), validated_steps(problem, concepts, room)):
-                others = added
+            others = add_other_terms(problem, student, population.columns(), room)
 
         student.ensemble.finish()
         entries = _name_concepts(problem, population.concepts)

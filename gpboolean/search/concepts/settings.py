@@ -39,6 +39,9 @@ class ConceptSettings:
     #: The folds of the evidence, and the share of concepts that may pass its test by chance.
     folds: int = 3
     false_discovery_rate: float = 0.05
+    #: Where the terms outside the concepts tell the labels by this many standard errors, this p-value is enough.
+    widespread_z: float = 4.0
+    widespread_level: float = 0.01
     #: Function words mean little by themselves, so a concept of them must multiply its label's odds by this.
     min_function_word_odds: float = 2.0
 
@@ -47,21 +50,22 @@ class ConceptSettings:
     #: Each is mixed from this many. With two, the terms that the concepts lack still give away a parent's label.
     n_parents: int = 4
 
-    #: The penalty for a word, which is multiplied by the square of a term's cost; for a concept; for an other term.
+    #: The penalty for a word, which is multiplied by the square of a term's cost; and for a concept.
     term_penalty: float = 0.02
     concept_penalty: float = 1.0
-    other_term_penalty: float = 0.1
     #: Concepts are founded in this many rounds, each growing this many anchors for every one that it keeps.
     rounds: int = 8
     anchors: int = 6
     #: A generation founds this many times the concepts that are wanted, and drops the weakest.
     surplus: float = 1.25
 
-    #: Other terms are added in this many steps, and validated on folds until those hold this many documents.
+    #: There are no other terms unless the terms outside the concepts tell the labels by this many standard errors.
+    min_other_terms_z: float = 2.0
+    #: They are added in this many steps, and validated on folds until those hold this many documents.
     other_term_steps: int = 10
     validation_documents: int = 2500
-    #: The fewest are kept whose validation loss is within this many standard errors of the best.
-    tolerance: float = 0.25
+    #: The fewest are kept whose mean validation loss, plus its standard error, is at most this above that of all.
+    tolerance: float = 0.002
 
 
 SETTINGS = ConceptSettings()
