@@ -28,7 +28,7 @@ _MIN_LIKENESS = 0.6
 _CONTENT_WORDS = """amount back bill bottom call cry describe detail due empty fill find fire first found front full get
     give go interest keep last made mill move name next part put see serious show side sincere system take thick thin
     top well whole"""
-_AUXILIARIES = frozenset("am is are was were be been being has have had do does did will".split())  # noqa: SIM905
+_AUXILIARIES = frozenset("am is are was were be been being has have had do does did will ll ve".split())  # noqa: SIM905
 _GLUE = _AUXILIARIES.union(
     """a an the this that these those it its of to in on at by for with from as into onto upon about up out off over
     and or than so if then there here one two three four five six eight nine ten eleven twelve fifteen twenty forty

@@ -40,14 +40,14 @@ def test_the_report_is_a_codebook(run):
         "Warning: Always answering 'neg' scores 60.0% on the training documents: the",
         "model's 80.0% is not clearly better.",
         "",
-        "neg (intercept +0.00)                        weight coverage precision stability",
-        "  1  dullness                                 +0.50      60%       67%       90%",
+        "neg (base rate 40%, intercept +0.00)     weight coverage precision   out of fold",
+        "  1  dullness                             +0.50      60%       67%   90% (70-97)",
         "     boring, bland, dull*, soporific†",
-        "  3  waste                                    +1.00      40%      100%       90%",
+        "  3  waste                                +1.00      40%      100%   90% (70-97)",
         '     "waste of", boring',
         "",
-        "pos (intercept +0.25)                        weight coverage precision stability",
-        "  2  humour                                   +0.75      20%      100%       90%",
+        "pos (base rate 40%, intercept +0.25)     weight coverage precision   out of fold",
+        "  2  humour                               +0.75      20%      100%   90% (70-97)",
         '     funny AND NOT "not funny", witty, great AND NOT "not great"',
         "",
     ]
@@ -65,7 +65,7 @@ def test_a_long_concept_gives_its_leading_terms_or_all(run):
     assert "word vectors learned from the texts" in short
     assert "b" * 70 in short
     assert short.count("alone") == 1
-    assert not re.search("†|stability", short, re.IGNORECASE)
+    assert not re.search("†|out of fold", short, re.IGNORECASE)
     whole = run("report", "long.json", "--all-terms").out
     assert re.findall(r'"phrase \d+"', whole) == phrases
     assert "more" not in whole
@@ -75,7 +75,11 @@ def test_the_report_as_data(run):
     report = json.loads(run("report", "model.json", "data.csv", "--json").out)
     assert (report["kind"], report["vectors"], report["unlabelled"]) == ("concepts", "some/vectors", 40)
     first = report["rules"][0]
-    assert (first["name"], first["stability"], first["unlabelled_terms"]) == ("dullness", 0.9, ["soporific"])
+    assert (first["name"], first["out_of_fold_precision"], first["unlabelled_terms"]) == (
+        "dullness",
+        0.9,
+        ["soporific"],
+    )
 
 
 def test_explain_counts_the_terms(run):

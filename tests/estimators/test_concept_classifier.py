@@ -10,7 +10,6 @@ from sklearn.pipeline import make_pipeline
 
 import gpboolean
 from gpboolean import ConceptClassifier
-from gpboolean.rules.rule import Rule
 from gpboolean.utils.errors import InputError, NothingFoundError
 from tests.samples import FILLER
 from tests.search.synonyms import GROUP_OF, GROUPS, UNSEEN, Synonyms, reviews, with_negations, with_unseen
@@ -45,9 +44,9 @@ def test_planted_groups_come_back_as_separate_named_concepts(labels):
         for group in GROUPS[label]:
             [entry] = [entry for entry in model.rules if model.transform(group)[:, model.rules.index(entry)].any()]
             assert {term.text for term in entry.rule.terms} & set(GROUP_OF) == set(group)
-            assert set(entry.name.split("/")) <= set(group)
+            assert entry.name in group
             assert entry.label == label
-            assert entry.stability > 0.5
+            assert entry.evidence.interval[0] > entry.evidence.base_rate
 
 
 def test_concepts_have_distinct_names_and_favour_their_labels(fitted):
@@ -67,12 +66,9 @@ def test_each_further_synonym_counts_and_a_repeat_does_not():
 
 
 @pytest.mark.parametrize("stem", [None, "english"])
-def test_a_word_is_narrowed_by_the_phrase_that_undoes_it(stem):
-    # Without a target, the phrase could as well be a concept of the other label.
-    model = classifier(n_rules=2, target="pos", stem=stem).fit(*with_negations()).model_
-    assert Rule.parse('funny AND NOT "not funny"') in [
-        branch for entry in model.rules for branch in entry.rule.branches
-    ]
+def test_a_phrase_that_undoes_a_word_votes_for_the_other_label(stem):
+    fitted = classifier(stem=stem).fit(*with_negations())
+    assert fitted.predict(["funny", "not funny"]).tolist() == ["pos", "neg"]
 
 
 @pytest.mark.parametrize(("n_rules", "max_terms"), [(1, 40), (3, 1), (4, 2), (4, 4)])
@@ -80,17 +76,6 @@ def test_the_limits_hold(n_rules, max_terms):
     rules = classifier(n_rules=n_rules, max_terms=max_terms).fit(*with_negations()).model_.rules
     assert 1 <= len(rules) <= n_rules
     assert max(len(entry.rule.branches) for entry in rules) <= max_terms
-
-
-def test_a_narrowed_branch_counts_as_two_terms():
-    rules = classifier(n_rules=2, target="pos", max_terms=1).fit(*with_negations()).model_.rules
-    assert max(entry.rule.size for entry in rules) == 1
-
-
-def test_no_word_is_narrowed_by_a_chance_phrase():
-    rules = classifier(n_rules=4).fit(*with_negations()).model_.rules
-    narrowed = {str(branch) for entry in rules for branch in entry.rule.branches if branch.size > 1}
-    assert narrowed <= {'funny AND NOT "not funny"'}
 
 
 def test_unlabelled_texts_do_not_scatter_the_concepts():
@@ -118,7 +103,7 @@ def test_random_labels_give_few_concepts(unlabelled):
             counts.append(len(classifier().fit(TEXTS, labels, unlabelled=unlabelled).model_.rules))
         except NothingFoundError:
             counts.append(0)
-    assert np.median(counts) <= 3
+    assert max(counts) <= 1
 
 
 @pytest.mark.parametrize("vectors", [Synonyms(), "corpus"], ids=["object", "corpus"])
@@ -239,7 +224,8 @@ def test_a_few_clean_examples_are_enough(count):
 
 
 @pytest.mark.parametrize(
-    "parameters", [{"n_rules": 0}, {"max_terms": 0}, {"generations": -1}, {"vectors": 3}, {"time_limit": -1}]
+    "parameters",
+    [{"n_rules": 0}, {"max_terms": 0}, {"generations": -1}, {"other_terms": -1}, {"vectors": 3}, {"time_limit": -1}],
 )
 def test_a_bad_parameter_is_named(parameters):
     with pytest.raises(InputError, match=next(iter(parameters))):
@@ -267,7 +253,7 @@ def test_it_is_a_transformer_with_named_columns():
     assert pipeline[0].predict(["funny witty"]) == ["pos"]
 
 
-def test_without_the_coherence_penalty_ideas_of_one_weight_run_together():
+def test_without_coherence_ideas_of_one_weight_run_together():
     def most_terms(coherence):
         model = classifier(n_rules=4, coherence=coherence).fit(TEXTS, LABELS).model_
         return max(entry.rule.size for entry in model.rules)

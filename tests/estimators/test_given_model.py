@@ -3,12 +3,14 @@
 import json
 from dataclasses import replace
 from functools import cache
+from unittest import mock
 
 import numpy as np
 import pytest
 
-from gpboolean import ConceptClassifier, InputError, Notice, Rule, RuleClassifier, load, watch, write_codebook
+from gpboolean import ConceptClassifier, InputError, Notice, Rule, RuleClassifier, load, write_codebook
 from gpboolean.cli.main import main
+from gpboolean.search import teacher
 from tests.codebook.test_codebook import edited
 from tests.samples import COMMANDS, classifier_of, noisy_tickets, tagged_tickets, tickets, write_csv
 from tests.search.synonyms import UNSEEN, Synonyms, reviews, with_unseen
@@ -33,7 +35,7 @@ def words_of(rules):
 
 
 def strike_a_word(rows):
-    rows[0]["rule"] = rows[0]["rule"].rpartition(" OR ")[0]
+    rows[0]["rule"] = rows[0]["rule"].rpartition(" OR ")[0] or f"{rows[0]['rule']} AND NOT zebra"
 
 
 class Counted(Synonyms):
@@ -178,15 +180,14 @@ def test_a_term_that_only_unlabelled_texts_have_stays_marked():
 @pytest.mark.parametrize("command", ["fit", "concepts"])
 def test_striking_a_word_costs_one_fit_of_the_teacher(command, tmp_path):
     def teacher_fits(path, texts):
-        totals = set()
-        with watch(lambda stage, done, total: totals.add(total) if stage == "Weighing terms" else None):
+        with mock.patch.object(teacher, "fit_teacher", wraps=teacher.fit_teacher) as fit:
             model = classifier_of(command, rules=path).fit(texts, LABELS).model_
-        return totals, model.rules[0].weight
+        return fit.call_count, model.rules[0].weight
 
     path = edited(fitted(command), tmp_path / "book.csv", strike_a_word)
     on_the_same, weight = teacher_fits(path, TEXTS)
     on_others, validated_weight = teacher_fits(path, [f"{TEXTS[0]} zzz", *TEXTS[1:]])
-    assert (on_the_same, on_others) == ({1}, {6})
+    assert (on_the_same, on_others) == (1, 6)
     assert weight == pytest.approx(validated_weight, rel=0.25)
 
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from gpboolean.analysis.audit import audit
 from gpboolean.model.base import KINDS
-from gpboolean.model.records import ModelRule, QueryStatistics, SizeStatistics, Training
+from gpboolean.model.records import Evidence, ModelRule, QueryStatistics, SizeStatistics, Training
 from gpboolean.rules.rule import Rule
 from gpboolean.rules.term import Term
 from gpboolean.text.analyzer import Analyzer
@@ -62,7 +62,10 @@ def concepts(names=("dullness", "humour", "waste"), vectors="some/vectors"):
         '"waste of" OR boring': {"neg": 1.0},
     }
     model = model_of(rules, ["neg", "pos"], "concepts", intercepts=(0.0, 0.25), vectors=vectors)
-    entries = [replace(entry, name=name, stability=0.9) for entry, name in zip(model.rules, names, strict=True)]
+    entries = [
+        replace(entry, name=name, evidence=Evidence(20, 0.9, 0.4))
+        for entry, name in zip(model.rules, names, strict=True)
+    ]
     entries[0] = replace(entries[0], unlabelled_terms=(Term("soporific"),))
     model = replace(model, rules=tuple(entries), training=Training("concepts", 0, unlabelled=40))
     texts = ["boring, boring and bland", "dull, not funny", "a waste of time", "funny and witty", "bland yet dullish"]

@@ -81,7 +81,7 @@ def test_a_file_and_a_pickle_lose_nothing(tmp_path):
 
 def test_the_notebook_shows_names_and_marks_as_text():
     html = concepts((SCRIPT, "humour", "waste"), vectors=IMAGE)[0]._repr_html_()
-    for part in ("3 concepts for 2 labels", "humour", "<bdi>soporific</bdi>†", "<td>90%</td>", "40 unlabelled texts"):
+    for part in ("3 concepts for 2 labels", "humour", "<bdi>soporific</bdi>†", "90% (70-97)", "40 unlabelled texts"):
         assert part in html
     assert "<script" not in html
     assert "<img" not in html

@@ -89,7 +89,7 @@ def test_concepts_have_names_counts_and_marks(visit):
     page = visit(render_page(audit(*concepts())))
     assert page.locator("#rule-table .name").all_text_contents() == ["dullness", "humour", "waste"]
     assert page.locator("#rule-1 .rule").text_content() == "boring, bland, dull*, soporific†"
-    assert page.locator("#rule-1 [data-name=stability]").text_content() == "90%"
+    assert page.locator("#rule-1 [data-name='out of fold']").text_content() == "90% (70-97)"
     assert sorted(page.locator("#rule-1 .right .count").all_text_contents()) == ["dullness\xa0×1", "dullness\xa0×2"]
     assert "dullness\xa0×2" in page.locator("#errors figcaption").text_content()
     assert "40 unlabelled texts, with word vectors from some/vectors." in page.locator(".lede").inner_text()

@@ -17,7 +17,7 @@ from gpboolean.search.concepts.settings import SETTINGS
 from gpboolean.search.dataset import Dataset
 from gpboolean.search.logistic import one_hot
 from gpboolean.search.teacher import Teacher
-from gpboolean.utils.arrays import Flags, Floats, Indices
+from gpboolean.utils.arrays import Flags, Indices
 from gpboolean.validation.splits import Split
 
 # A rarer word can hardly be significant, so it is not counted as a test.
@@ -48,7 +48,7 @@ class Examiner:
     data : Dataset
     folds : list of Fold
     words : ndarray
-        The columns of the single words, which set the level of the test.
+        The columns of the single words, which the level of the test is divided among (Bonferroni).
     """
 
     def __init__(self, data: Dataset, folds: Sequence[Fold], words: Indices) -> None:
@@ -63,14 +63,16 @@ class Examiner:
         # A label with longer texts has more than its share of any word.
         lengths = matrix.getnnz(axis=1)
         self._chance = np.maximum(targets.sum(axis=1) / max(len(rows), 1), targets @ lengths / max(lengths.sum(), 1))
-        self._level = _significance_level(matrix, targets, self._chance)
+        n_tests = len(data.labels) * np.count_nonzero(matrix.getnnz(axis=0) >= _MIN_TESTED_DF)
+        self._level = SETTINGS.significance / max(n_tests, 1)
 
     def examine(self, label: int, columns: Indices, similar: Indices) -> Evidence | None:
         """Return the evidence for a concept, given the terms that are `similar`, or None if chance could give that."""
         versions = (fold.choose(label, columns, similar) for fold in self._folds)
         matched = np.concatenate([np.zeros(0, bool), *map(_has_any, self._documents_of, versions)])
         is_hit = self._y == label
-        if _p_values(is_hit[matched].sum(), matched.sum(), self._chance[label]) > self._level:
+        hits = np.count_nonzero(is_hit & matched)
+        if not hits or bdtrc(hits - 1, np.count_nonzero(matched), self._chance[label]) > self._level:
             return None
         precision = np.average(is_hit[matched], weights=self._inflation[matched])
         base_rate = np.average(is_hit, weights=self._inflation)
@@ -101,18 +103,3 @@ def _has_any(documents_of: sparse.csr_matrix, columns: Indices) -> Flags:
     for column in columns:
         flags[documents_of.indices[documents_of.indptr[column] : documents_of.indptr[column + 1]]] = True
     return flags
-
-
-def _significance_level(matrix: sparse.csr_matrix, targets: Floats, chance: Floats) -> float:
-    """Return the p-value up to which few of the significant words are so by chance (Benjamini and Hochberg, 1995)."""
-    df = matrix.getnnz(axis=0)
-    tested = df >= _MIN_TESTED_DF
-    p_values = np.sort(_p_values((targets @ matrix)[:, tested], df[tested], chance[:, None]), axis=None)
-    step = SETTINGS.false_discovery_rate / max(len(p_values), 1)
-    levels = step * np.arange(1, len(p_values) + 1)
-    return float(levels[p_values <= levels].max(initial=step))
-
-
-def _p_values(hits: Floats, matches: Indices, chance: Floats) -> Floats:
-    """Return the probability of at least that many hits."""
-    return np.where(hits > 0, bdtrc(np.maximum(hits - 1, 0), matches, chance), 1.0)

@@ -27,7 +27,7 @@ class Concept(NamedTuple):
 
 
 class Population:
-    """Concepts with fitted weights. Every one is pure and has evidence, and no two of a label count one mention."""
+    """Concepts with fitted weights. Every one is pure and has evidence, and no two of a label share a term."""
 
     def __init__(self, student: Student, problem: Problem) -> None:
         self.ensemble = student.ensemble
@@ -132,11 +132,13 @@ class Population:
         return proposals
 
     def _try_founding(self, label: int, terms: Indices, gain: float) -> None:
+        pool = self._pools[label]
         evidence = self._problem.examine(label, terms) if gain > SETTINGS.concept_penalty else None
         if evidence is None:
             self._failed[label][terms[0]] = True
-        else:
-            self.concepts[self.ensemble.add(label, self._pools[label].rows(terms))] = Concept(terms, evidence)
+        # One that was founded since the proposal may have taken most of its gain.
+        elif pool.derivatives(self.ensemble.state, terms).gain() > gain / 2:
+            self.concepts[self.ensemble.add(label, pool.rows(terms))] = Concept(terms, evidence)
 
     def _gain(self, member: Member) -> float:
         self.ensemble.detach(member)
@@ -157,8 +159,8 @@ class Population:
         del self.concepts[member]
 
 
-def evolve(population: Population, size: int, generations: int) -> bool:
-    """Found up to `size` concepts, and improve them. Return whether a deadline cut that short."""
+def evolve(population: Population, size: int, generations: int) -> None:
+    """Found up to `size` concepts, and improve them until the deadline."""
     step = ceil(size / SETTINGS.rounds)
     advance(_STAGE, 0, generations + 1)
     population.found(size, step)
@@ -166,7 +168,7 @@ def evolve(population: Population, size: int, generations: int) -> bool:
     for generation in range(generations):
         advance(_STAGE, generation + 1, generations + 1)
         if out_of_time():
-            return True
+            return
         for first, second in combinations(list(population.concepts), 2):
             if first.label == second.label and population.concepts.keys() >= {first, second}:
                 population.merge(first, second, worth)
@@ -176,4 +178,3 @@ def evolve(population: Population, size: int, generations: int) -> bool:
         population.ensemble.refit(sweeps=2, try_zeros=True)
         worth = population.select(size)
     advance(_STAGE, generations + 1, generations + 1)
-    return False

@@ -69,6 +69,15 @@ class Lexicon:
         overlaps[shared.row[is_whole], shared.col[is_whole]] = True
         return overlaps
 
+    def are_bound(self, columns: Indices, overlaps: Flags) -> Flags:
+        """Flag the words that are mostly in a phrase among the `columns`, as "united" is, given their `overlaps`."""
+        is_word = self.vectors.parts[columns].getnnz(axis=1) == 1
+        phrase_df = self.df[columns] * (~is_word & (self.kinds(columns) != Kind.NONE))
+        words, phrases = overlaps.nonzero()
+        is_bound = np.zeros(len(columns), bool)
+        is_bound[words[phrase_df[phrases] >= SETTINGS.fragment_share * self.df[columns[words]]]] = True
+        return is_bound & is_word
+
     def _words(self, column: int) -> Sequence[str]:
         term = self.terms[column]
         if term.text.isascii() or term.kind is TermKind.SHAPE:

@@ -11,6 +11,7 @@ from gpboolean.search.concepts.settings import SETTINGS
 from gpboolean.search.concepts.student import Student, make_student
 from gpboolean.search.ensemble import Member
 from gpboolean.utils.arrays import Floats, Indices
+from gpboolean.utils.deadline import out_of_time
 from gpboolean.utils.progress import tracked
 
 
@@ -60,7 +61,7 @@ def _validated_step(problem: Problem, in_concepts: set[int], limit: int) -> int:
     losses = []
     tested: list[int] = []
     for fold in tracked("Choosing other terms", problem.folds, len(problem.folds)):
-        if len(tested) < SETTINGS.validation_documents:
+        if len(tested) < SETTINGS.validation_documents and not out_of_time():
             student = make_student(problem, fold.split, fold.teacher, fold.candidates)
             losses.append([student.test_losses() for _ in _steps(student, limit, uncounted=in_concepts)])
             tested += fold.split.test.tolist()

@@ -32,7 +32,7 @@ class Purity:
     ----------
     kinds : ndarray
     overlaps, companions : sparse matrix
-        Terms by terms: whether one mention could match both, and whether the two are as alike as a long list needs.
+        Terms by terms: whether two of a kind could match one mention, and whether two are alike enough for a list.
     """
 
     def __init__(
@@ -42,8 +42,9 @@ class Purity:
         self._max_terms = max_terms
         self._all_columns = np.r_[columns, outsiders[lexicon.kinds(outsiders) != Kind.NONE]]
         self._table = similarities(lexicon, self._all_columns)[: len(columns)].copy()
-        self.kinds = lexicon.kinds(columns)
-        self.overlaps = sparse.csr_matrix(lexicon.overlaps(columns, columns))
+        overlaps = lexicon.overlaps(columns, columns)
+        self.kinds = np.where(lexicon.are_bound(columns, overlaps), Kind.NONE, lexicon.kinds(columns))
+        self.overlaps = sparse.csr_matrix(overlaps & (self.kinds[:, None] == self.kinds))
         self.companions = sparse.csr_matrix(
             self._table[:, : len(columns)] >= needed_similarity(SETTINGS.long_list, coherence)
         )

@@ -68,10 +68,10 @@ class ConceptSearch(Search):
         everything = Split(np.arange(len(data.y)), np.zeros(0, np.int64))
         student = make_student(problem, everything, data.teacher(), problem.candidates)
         population = Population(student, problem)
-        cut_short = evolve(population, budget, self.generations)
+        evolve(population, budget, self.generations)
 
         others: dict[Member, int] = {}
-        if (room := self._room(fixed)) and not (cut_short := cut_short or out_of_time()):
+        if room := self._room(fixed):
             others = add_other_terms(problem, student, population.columns(), room)
 
         student.ensemble.finish()
@@ -83,7 +83,7 @@ class ConceptSearch(Search):
         rules = RuleSet(self.kind, tuple(entries.values())).with_weights(
             data.labels, weights, intercepts - intercepts.mean()
         )
-        return Finding(rules, Training(self.name, len(data.y), seed=self.seed, cut_short=cut_short))
+        return Finding(rules, Training(self.name, len(data.y), seed=self.seed, cut_short=out_of_time()))
 
     def grow(self, data: Dataset, rules: RuleSet, seeds: list[int]) -> dict[int, Rule]:
         return grow_seeds(data, rules, seeds, self.coherence, self.max_terms)

@@ -13,7 +13,7 @@ class ConceptSettings:
     #: A phrase in a concept is in this many documents, and has this share of the uses of one of its words.
     min_phrase_df: int = 5
     min_phrase_share: float = 0.3
-    #: A pair of words is a fragment if a longer phrase has this share of its uses.
+    #: A word or a pair is a fragment if a longer phrase has this share of its uses.
     fragment_share: float = 0.7
 
     #: Each term's mean similarity to the n others of its concept must reach ``purity + pair_purity / n``.
@@ -36,9 +36,9 @@ class ConceptSettings:
     #: Two words are opposites if they lie on either side of neutral, this many standard deviations apart.
     opposite_polarity: float = 1.8
 
-    #: The folds of the evidence, and the share of concepts that may pass its test by chance.
+    #: The folds of the evidence, and the probability that some word passes its test by chance.
     folds: int = 3
-    false_discovery_rate: float = 0.05
+    significance: float = 0.05
     #: Where the terms outside the concepts tell the labels by this many standard errors, this p-value is enough.
     widespread_z: float = 4.0
     widespread_level: float = 0.01

@@ -38,7 +38,7 @@ def runs_the_model(encoder, words):
     steps = []
     with watch(lambda *step: steps.append(step)):
         vectors = encoder.encode_words(words)
-    np.testing.assert_array_equal(vectors, encoder.encode(words))
+    np.testing.assert_array_equal(vectors, encoder.encode([f"{word} meaning" for word in words]))
     return bool(steps)
 
 
@@ -91,7 +91,7 @@ def test_the_cache_holds_no_text(encoder, tmp_path):
 def test_changed_weights_are_not_served_from_the_cache(folder, encoder):
     encoder.encode_words(["dull"])
     save(folder, model_files(seed=1))
-    np.testing.assert_allclose(choose_encoder(folder, []).encode_words(["dull"]), [expected(["dull"], seed=1)])
+    np.testing.assert_allclose(choose_encoder(folder, []).encode_words(["dull"]), [expected(["dull", "[UNK]"], seed=1)])
 
 
 @pytest.mark.parametrize("damage", ["empty", "overwritten", "cut off", "value"])
@@ -112,7 +112,7 @@ def test_a_damaged_cache_is_mended(encoder, tmp_path, damage):
 
 def test_an_unwritable_cache_is_passed_over(folder, encoder, monkeypatch):
     monkeypatch.setenv("GPBOOLEAN_CACHE", str(folder / "tokenizer.json" / "below a file"))
-    np.testing.assert_allclose(encoder.encode_words(["dull"]), [expected(["dull"])])
+    np.testing.assert_allclose(encoder.encode_words(["dull"]), [expected(["dull", "[UNK]"])])
 
 
 def test_onnxruntime_is_imported_without_telemetry_and_the_environment_is_restored(monkeypatch):

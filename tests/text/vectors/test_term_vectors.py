@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from gpboolean import TermVectorizer
+from gpboolean.rules.term import Term
 from gpboolean.text.vectors import terms as terms_module
 from gpboolean.text.vectors.cooccurrence import WINDOW, _count_pairs
 from gpboolean.text.vectors.terms import NO_WORD
@@ -24,7 +25,7 @@ def test_pairs_are_counted_within_a_text_and_by_nearness():
             for second, right in enumerate(tokens):
                 if left in words and right in words and 0 < abs(first - second) <= WINDOW:
                     expected[words.index(left), words.index(right)] += 1 / abs(first - second)
-    counts = _count_pairs(words, texts, TermVectorizer().fit(texts).analyzer_)
+    counts = _count_pairs(list(map(Term, words)), texts, TermVectorizer().fit(texts).analyzer_)
     np.testing.assert_allclose(counts.toarray(), expected, rtol=1e-5)
 
 
