@@ -1,11 +1,11 @@
-"""How accurate, coherent and steady are concepts, what does evolution add, and how many labels do they need?
+"""How accurate and steady are concepts, what does evolution add, and how many labels do they need?
 
 Each set is NAME.train.jsonl and NAME.test.jsonl in the folder; the movie reviews are the bundled ones, in five folds.
 All sets get the same defaults. With --develop, no result depends on the test sets.
 """
 
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from itertools import combinations
 from pathlib import Path
@@ -21,7 +21,6 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import normalize
 
 from common.baselines import NaiveBayesSVM, fit_unigram_svm
-from common.coherence import judge, word_intrusion
 from common.datasets import REVIEWS, Dataset, TrainTest, check_folder, read_splits
 from common.plots import BLUE, GREEN, GREY, ORANGE, new_figure, save_figure
 from common.scores import bootstrap_scores, estimate, is_imbalanced
@@ -34,7 +33,7 @@ from gpboolean.utils.errors import NothingFoundError
 from gpboolean.utils.printable import printable
 from gpboolean.utils.progress import tracked
 
-SETS = (REVIEWS, "subjectivity", "trec", "screening", "banking77")
+SETS = (REVIEWS, "subjectivity", "trec", "clinc", "goemotions", "bills")
 LABEL_COUNTS = (50, 100, 200, 400, 800, 1600)
 #: The curves of accuracy against labels are for sets with at most this many classes, none of them rare.
 MAX_CURVE_CLASSES = 10
@@ -74,6 +73,11 @@ def run_ours(job: Job, classifier: Any, **fit_parameters: Any) -> Run:
 def run_concepts(job: Job, **parameters: Any) -> Run:
     """Fit and apply `ConceptClassifier`."""
     return run_ours(job, ConceptClassifier(**{"vectors": job.vectors} | parameters), unlabelled=job.unlabelled)
+
+
+def run_dictionary(job: Job, **parameters: Any) -> Run:
+    """Fit and apply concepts alone. Other terms would hide a part of what they lack."""
+    return run_concepts(job, other_terms=0, **parameters)
 
 
 def run_rules(job: Job) -> Run:
@@ -117,15 +121,17 @@ BASELINES = {"full SVM": run_svm, "naive-Bayes SVM": run_naive_bayes_svm, EMBEDD
 PARTS: dict[str, dict[str, Callable[[Job], Run]]] = {
     "main": {
         CONCEPTS: run_concepts,
+        "no other terms": run_dictionary,
         "corpus vectors": partial(run_concepts, vectors="corpus"),
         "fit": run_rules,
         **BASELINES,
     },
     "ablation": {
-        "no evolution": partial(run_concepts, generations=0),
-        "one generation": partial(run_concepts, generations=1),
-        "coherence 4": partial(run_concepts, coherence=4),
-        "coherence 4, stop words": partial(run_concepts, coherence=4, stop_words="english"),
+        "no other terms": run_dictionary,
+        "no evolution": partial(run_dictionary, generations=0),
+        "no phrases": partial(run_dictionary, max_phrase=1),
+        "single terms": partial(run_dictionary, max_terms=1),
+        "coherence 1.3": partial(run_dictionary, coherence=1.3),
     },
     "resampling": {
         CONCEPTS: partial(on_most_documents, method=run_concepts),
@@ -141,11 +147,13 @@ PARTS: dict[str, dict[str, Callable[[Job], Run]]] = {
 }
 MEASURES = {
     "score": "score, %",
-    "intruders": "intruders found, %",
-    "unjudged": "terms in rules too short to judge, %",
+    "first split": "accuracy on the first split, %",
+    "rules": "concepts or rules",
+    "held": "concepts that beat their base rate on the test set, %",
+    "optimism": "out-of-fold less test precision, points",
     "changed": "predictions that another seed changes, %",
     "terms": "terms",
-    "weights": "weights",
+    "others": "other terms",
 }
 
 
@@ -153,6 +161,14 @@ def run_quietly(method: Callable[[Job], Run], job: Job) -> Run:
     """Run a method without its progress."""
     with watch(None):
         return method(job)
+
+
+def precisions(model: Model, test: Dataset) -> Iterator[tuple[float, float, float]]:
+    """Yield the out-of-fold precision, the test precision and the test base rate of each concept that matches."""
+    for entry, values in zip(model.rules, model.transform(test.texts).T, strict=True):
+        has_label = np.array(test.labels) == entry.label
+        if entry.evidence and values.any():
+            yield entry.evidence.precision, has_label[values > 0].mean(), has_label.mean()
 
 
 def measure(options: Options, method: Callable[[Job], Run], jobs: list[list[Job]]) -> tuple[dict[str, Any], Run]:
@@ -164,13 +180,18 @@ def measure(options: Options, method: Callable[[Job], Run], jobs: list[list[Job]
     y_true = [label for job in jobs[0] for label in job.split.test.labels]
     score = estimate(bootstrap_scores(y_true, predictions, macro_f1=is_imbalanced(y_true), seed=len(y_true)))
     measures: dict[str, Any] = {"score": score.mean, "interval": (score.low, score.high)}
+    measures["first split"] = 100 * np.mean(np.equal(flat[0].labels, jobs[0][0].split.test.labels))
     if len(predictions) > 1:
         measures["changed"] = 100 * np.mean([np.not_equal(*pair) for pair in combinations(predictions, 2)])
     if models := [run.model for run in flat if run.model is not None]:
-        intrusions = [word_intrusion(model.rules, seed, judge) for seed, model in enumerate(models)]
-        measures["intruders"], measures["unjudged"] = np.mean(intrusions, axis=0)
+        measures["rules"] = np.mean([len(model.rules) for model in models])
         measures["terms"] = np.mean([sum(entry.rule.size for entry in model.rules) for model in models])
-        measures["weights"] = np.mean([np.count_nonzero(model.weights) for model in models])
+        measures["others"] = np.mean([len(model.other_terms) for model in models])
+        tested = (precisions(run.model, job.split.test) for run, job in zip(flat, jobs[0], strict=False) if run.model)
+        if rows := [row for own in tested for row in own]:
+            out_of_fold, precision, base_rate = np.transpose(rows)
+            measures["held"] = 100 * np.mean(precision > base_rate)
+            measures["optimism"] = 100 * np.mean(out_of_fold - precision)
     return measures, flat[0]
 
 

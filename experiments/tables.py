@@ -114,7 +114,9 @@ def all_models(fold: Fold, vectors: Any, **search: Any) -> dict[str, Outcome]:
     """Fit the `table_models`, and as many concepts as GP+CH has features, with the terms that concepts usually have."""
     outcomes = table_models(fold, **search)
     n_features = len(outcomes[BEST_ALONE].facts["rules"])
-    return outcomes | {CONCEPTS: rule_model(fold, "concepts", n_rules=n_features, vectors=vectors)[RULES]}
+    return outcomes | {
+        CONCEPTS: rule_model(fold, "concepts", n_rules=n_features, other_terms=0, vectors=vectors)[RULES]
+    }
 
 
 def count_features(results: Results) -> int:

@@ -154,7 +154,7 @@ def compare(
     n_jobs : int, optional
         Workers for the folds, as in joblib. Only the times depend on it.
     search : {"boosted", "paper", "concepts"}, default="boosted"
-        One of `RuleClassifier`'s searches, or `ConceptClassifier`.
+        One of `RuleClassifier`'s searches, or `ConceptClassifier` without other terms.
     vectors : optional
         For concepts, as in `ConceptClassifier`.
     fitness, with_words : optional
@@ -185,6 +185,8 @@ def compare(
             raise InputError("Concepts are not stacked with the single words. Leave out `with_words`.")
         # Chosen once, so that the folds share one download or one notice.
         classifier["vectors"] = choose_encoder(vectors, task.texts) or CORPUS
+        # The rivals get as many features as there are concepts.
+        classifier.setdefault("other_terms", 0)
     elif vectors is not None:
         raise InputError("`vectors` belongs to the concept search. Add `search='concepts'`.")
     else:
@@ -237,7 +239,7 @@ def rule_model(fold: Fold, search: str = "boosted", **parameters: Any) -> dict[s
         words: set[Term] = set()
         predicted = _predict_majority(fold)
     else:
-        rules = [entry.rule for entry in classifier.model_.rules]
+        rules = [entry.rule for entry in classifier.model_.voters]
         words = set(classifier.model_.words.words if classifier.model_.words else ())
         class_of = {label: number for number, label in enumerate(task.labels)}
         labels = classifier.predict(fold.test_texts).tolist()
