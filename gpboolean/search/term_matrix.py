@@ -14,6 +14,7 @@ from gpboolean.search.rule_set import RuleSet
 from gpboolean.search.terms import default_min_df, term_costs
 from gpboolean.text.analyzer import Analyzer
 from gpboolean.text.presence import Presence, Scanner
+from gpboolean.text.token_table import Tokenised
 from gpboolean.text.vectorizer import TermVectorizer
 from gpboolean.text.vectors.encoders import CORPUS, Encoder, choose_encoder
 from gpboolean.text.vectors.terms import TermVectors
@@ -81,12 +82,16 @@ class Reading:
 
 
 class Columns(NamedTuple):
-    """Texts by terms. The terms are the vectoriser's, followed by any required ones that it lacks."""
+    """Texts by terms. The terms are the vectoriser's, followed by any required ones that it lacks.
+
+    The `tokenised` texts are kept only for word vectors.
+    """
 
     vectorizer: TermVectorizer
     terms: list[Term]
     costs: Floats
     matrix: sparse.csr_matrix
+    tokenised: Tokenised | None
 
     @property
     def n_offered(self) -> int:
@@ -120,8 +125,8 @@ class TermMatrix:
         source = self.reading.vectors
         if self._vectors is None and source is not None:
             encoder = source.encoder
-            _, terms, _, matrix = self.columns
-            texts = self.texts + self.reading.unlabelled
+            _, terms, _, matrix, texts = self.columns
+            assert texts is not None
             self._vectors = TermVectors(terms, matrix, texts, self.reading.analyzer, encoder, source.n_jobs)
         return self._vectors
 
@@ -164,7 +169,7 @@ class TermMatrix:
         reading = self.reading
         texts = self.texts + reading.unlabelled
         vectorizer = reading.make_vectorizer(min_df=default_min_df(texts), **reading.defaults)
-        matrix = vectorizer.fit_transform(texts)
+        matrix, tokenised = vectorizer.fit_tokens(texts)
         terms = vectorizer.terms_
         if reading.required:
             known = set(terms)
@@ -173,7 +178,7 @@ class TermMatrix:
                 found = Scanner(reading.analyzer, missing).scan(texts).fired(list(map(Rule, missing)))
                 matrix = sparse.hstack([matrix, sparse.csr_matrix(found, dtype=matrix.dtype)], format="csr")
                 terms = terms + missing
-        return Columns(vectorizer, terms, term_costs(terms), matrix)
+        return Columns(vectorizer, terms, term_costs(terms), matrix, tokenised if reading.vectors else None)
 
     def _column_of(self, terms: Iterable[Term]) -> dict[Term, int]:
         """Return the column of each of the terms that has one."""

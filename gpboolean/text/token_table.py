@@ -14,6 +14,7 @@ Making a Python string for every word of every text would be most of the cost of
 from array import array
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -80,6 +81,13 @@ def in_batches(texts: list[str]) -> Iterator[list[str]]:
             yield texts[start:end]
             start = end
             n_characters = 0
+
+
+class Tokenised(NamedTuple):
+    """Some texts' batches, and the tokens that their ids stand for."""
+
+    tokens: list[str]
+    batches: list[Batch]
 
 
 class TokenReader:

@@ -18,7 +18,7 @@ from gpboolean.text.frames import get_axes, set_axes, to_pandas
 from gpboolean.text.identifiers import mask_identifiers
 from gpboolean.text.languages import LANGUAGES
 from gpboolean.text.matcher import TermMatcher
-from gpboolean.text.token_table import Batch, TokenReader, in_batches
+from gpboolean.text.token_table import Batch, Tokenised, TokenReader, in_batches
 from gpboolean.text.tokenizers.base import TokenizerLike
 from gpboolean.text.tokenizers.cleaning import PARAGRAPH
 from gpboolean.text.vocabulary import TermFilter, Vocabulary
@@ -92,12 +92,12 @@ class TermVectorizer(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None
 
     def fit(self, X: Iterable[str], y: Any = None) -> Self:
         """Learn the vocabulary of the texts `X`."""
-        self._fit(X)
+        self.fit_tokens(X)
         return self
 
     def fit_transform(self, X: Iterable[str], y: Any = None) -> sparse.csr_matrix:
         """Learn the vocabulary of the texts `X` and return their document-term matrix, tokenising them once."""
-        return self._output(self._fit(X), X)
+        return self._output(self.fit_tokens(X)[0], X)
 
     def transform(self, X: Iterable[str]) -> sparse.csr_matrix:
         """Return the document-term matrix of the texts `X`."""
@@ -142,7 +142,8 @@ class TermVectorizer(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None
             return to_pandas(matrix, get_axes(matrix).row_index, self.get_feature_names_out())
         return matrix
 
-    def _fit(self, X: Iterable[str]) -> sparse.csr_matrix:
+    def fit_tokens(self, X: Iterable[str]) -> tuple[sparse.csr_matrix, Tokenised]:
+        """Do as `fit_transform`, and return the texts' tokens too."""
         check_integer("max_phrase", self.max_phrase, 1, MAX_PHRASE)
         check_integer("min_df", self.min_df, 1)
         if self.inflections is not None:
@@ -178,7 +179,7 @@ class TermVectorizer(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None
         self.analyzer_ = analyzer
         self.terms_: list[Term] = [terms[column] for column in frequent]
         self.forms_ = vocabulary.forms() if self.stem else {}
-        return matrix if len(frequent) == len(terms) else matrix[:, frequent]
+        return matrix if len(frequent) == len(terms) else matrix[:, frequent], Tokenised(reader.tokens, batches)
 
 
 def to_matrix(matcher: TermMatcher, batches: Iterable[Batch]) -> sparse.csr_matrix:

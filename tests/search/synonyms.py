@@ -72,9 +72,9 @@ def with_negations(count=900, phrase="not funny", word="funny"):
 def vocabulary(texts, encoder=None, **parameters):
     """Return the texts' matrix, terms and `TermVectors`."""
     vectorizer = TermVectorizer(**{"max_phrase": 2, "prefixes": True, "min_df": 1} | parameters)
-    matrix = vectorizer.fit_transform(texts)
+    matrix, tokenised = vectorizer.fit_tokens(texts)
     encoder = encoder and ObjectEncoder(encoder)
-    vectors = TermVectors(vectorizer.terms_, matrix, texts, vectorizer.analyzer_, encoder)
+    vectors = TermVectors(vectorizer.terms_, matrix, tokenised, vectorizer.analyzer_, encoder)
     return matrix, vectorizer.terms_, vectors
 
 

@@ -4,6 +4,8 @@ import numpy as np
 import pytest
 
 from gpboolean import ConceptClassifier
+from gpboolean.search.concepts.pool import Derivatives
+from gpboolean.search.concepts.purity import _grow, needed_similarity
 from tests.samples import FILLER
 from tests.search.synonyms import Synonyms, direction, reviews
 
@@ -116,3 +118,37 @@ def test_the_seed_changes_nothing():
 def test_without_pretrained_vectors_words_that_only_meet_stand_apart():
     model = fit(["armed forces", "armed brave forces", "forces armed"], "corpus", max_phrase=1)
     assert {len(terms) for terms in lists_of(model)} == {1}
+
+
+def plain_growth(start, table, derivatives, to_join, needed):
+    def least_alike(members):
+        return table[np.ix_(members, members)].sum(axis=0).min() / (len(members) - 1)
+
+    def gain(members):
+        return derivatives.take(np.array(members)).gain()
+
+    members = pure = list(start)
+    while len(members) + 1 < len(needed):
+        longer = [[*members, term] for term in range(len(table)) if term not in members]
+        better = [own for own in longer if least_alike(own) >= to_join[len(own)] and gain(own) > gain(members)]
+        if not better:
+            break
+        members = max(better, key=gain)
+        pure = members if least_alike(members) >= needed[len(members)] else pure
+    return pure, gain(pure)
+
+
+def test_compiled_growth_agrees_with_a_plain_one():
+    sizes = set()
+    for seed in range(40):
+        random = np.random.default_rng(seed)
+        table = np.triu(random.uniform(0, 0.55, (15, 15)), 1).astype(np.float32)
+        table += table.T
+        derivatives = Derivatives(random.normal(2, 2, 15), random.uniform(1, 5, 15), random.uniform(0, 0.1, 15))
+        needed = np.array([0, 0, *(needed_similarity(size, 1) for size in range(2, 8))])
+        arguments = np.minimum(needed, needed[2 + seed % 5]), needed
+        start = np.arange(1 + seed % 2)
+        members, gain = _grow(start, table, np.array(derivatives), *arguments)
+        assert (members.tolist(), pytest.approx(gain)) == plain_growth(start, table, derivatives, *arguments)
+        sizes.add(len(members))
+    assert len(sizes) > 4

@@ -63,7 +63,7 @@ class Examiner:
         # A label with longer texts has more than its share of any word.
         lengths = matrix.getnnz(axis=1)
         self._chance = np.maximum(targets.sum(axis=1) / max(len(rows), 1), targets @ lengths / max(lengths.sum(), 1))
-        n_tests = len(data.labels) * np.count_nonzero(matrix.getnnz(axis=0) >= _MIN_TESTED_DF)
+        n_tests = len(data.labels) * int(np.sum(matrix.getnnz(axis=0) >= _MIN_TESTED_DF))
         self._level = SETTINGS.significance / max(n_tests, 1)
 
     def examine(self, label: int, columns: Indices, similar: Indices) -> Evidence | None:

@@ -12,6 +12,7 @@ from gpboolean.rules.term import TermKind
 from gpboolean.search.concepts.settings import SETTINGS
 from gpboolean.search.term_matrix import TermMatrix
 from gpboolean.text.languages import ENGLISH, is_function_word, is_glue, look_up, opens_phrase
+from gpboolean.text.vectors.models import Vectors
 from gpboolean.utils.arrays import Flags, Indices
 
 # Letters, but no Roman numeral.
@@ -44,6 +45,11 @@ class Lexicon:
         self._language = terms.reading.language or ENGLISH
         self._word_df = {form.text: self.df[column] for column in vectors.columns for form in self.terms[column].forms}
         self._kinds: dict[int, Kind] = {}
+
+    @cached_property
+    def common_vectors(self) -> Vectors:
+        """The vectors of the commonest words."""
+        return self.vectors.words[np.argsort(self.vectors.idf, kind="stable")[: SETTINGS.crowd_words]]
 
     def kinds(self, columns: Indices) -> Indices:
         """Return each term's `Kind`."""

@@ -1,7 +1,7 @@
 """A label's candidates as the search works on them, and what each would take off the loss."""
 
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import sparse
@@ -25,11 +25,11 @@ class Derivatives(NamedTuple):
 
     def gains(self) -> Floats:
         """Return what each term would take off the loss with a weight of its own, less its penalty."""
-        return _gain(*self)
+        return newton_gain(self.gradients, self.hessians) - self.penalties
 
     def gain(self) -> float:
         """Return what the terms would take off the loss with one weight for all, less their penalties."""
-        return float(_gain(self.gradients.sum(), self.hessians.sum(), self.penalties.sum()))
+        return newton_gain(self.gradients.sum(), self.hessians.sum()) - self.penalties.sum()
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,7 +61,7 @@ class Pool:
     def gain_on(self, state: SoftmaxState, rows: Ids) -> float:
         """Return what a term that these documents have would take off the loss, with no penalty."""
         gradient, hessian = feature_derivatives(state, rows, self.label)
-        return float(_gain(gradient, hessian, 0.0))
+        return newton_gain(gradient, hessian)
 
     def derivatives(self, state: SoftmaxState, terms: Indices | slice = slice(None)) -> Derivatives:
         """Return the terms' derivatives, as if the label's intercept were refitted with them."""
@@ -74,7 +74,7 @@ class Pool:
         )
 
 
-def _gain(gradient: Floats | float, hessian: Floats | float, penalty: Floats | float) -> Floats:
+def newton_gain(gradient: Any, hessian: Any) -> Any:
     """Estimate a Newton step's gain. The Hessian of a rare label grows along the step, by a third of the gradient."""
-    rise = np.maximum(gradient, 0)
-    return rise**2 / (2 * (hessian + rise / 3 + L2)) - penalty
+    rise = gradient * (gradient > 0)
+    return rise**2 / (2 * (hessian + rise / 3 + L2))

@@ -3,12 +3,15 @@
 import numpy as np
 from scipy import sparse
 
+from gpboolean.gp.jit import allocating_kernel, inlined
 from gpboolean.search.concepts.lexicon import Kind, Lexicon
-from gpboolean.search.concepts.pool import Derivatives
+from gpboolean.search.concepts.pool import Derivatives, newton_gain
 from gpboolean.search.concepts.settings import SETTINGS
 from gpboolean.search.concepts.similarity import FORBIDDEN, similarities
 from gpboolean.text.vectors.models import Vectors
-from gpboolean.utils.arrays import Flags, Indices
+from gpboolean.utils.arrays import Flags, Floats, Indices
+
+_gain = inlined(newton_gain)
 
 
 def needed_similarity(size: int, coherence: float) -> float:
@@ -40,6 +43,9 @@ class Purity:
     ) -> None:
         self._coherence = coherence
         self._max_terms = max_terms
+        self._needed = np.array(
+            [0, 0, *(needed_similarity(size, coherence) for size in range(2, max_terms + 1))], float
+        )
         self._all_columns = np.r_[columns, outsiders[lexicon.kinds(outsiders) != Kind.NONE]]
         self._table = similarities(lexicon, self._all_columns)[: len(columns)].copy()
         overlaps = lexicon.overlaps(columns, columns)
@@ -81,26 +87,42 @@ class Purity:
         purer than a long one, so a second try passes through lists that would be pure only if they were longer.
         """
         table = self.among(offered)
-        tries = [self._grown(list(start), table, derivatives, size) for size in (1, SETTINGS.long_list)]
-        return max(tries, key=lambda places: derivatives.take(places).gain())
+        needed = self._needed[: len(offered) + 1]
+        lenient = np.minimum(needed, needed_similarity(SETTINGS.long_list, self._coherence))
+        tries = [_grow(start, table, np.array(derivatives), to_join, needed) for to_join in (needed, lenient)]
+        return max(tries, key=lambda pair: pair[1])[0]
 
-    def _grown(self, members: list[int], table: Vectors, derivatives: Derivatives, min_size: int) -> Indices:
-        """Grow as if the list had at least `min_size` terms, and return the last that was truly pure."""
-        n_pure = len(members)
-        totals = table[members].sum(axis=0)
-        parts = np.array(derivatives)
-        sums = parts[:, members].sum(axis=1, keepdims=True)
-        while (size := len(members) + 1) <= self._max_terms:
-            least_alike = np.minimum(totals, (totals[members, None] + table[members]).min(axis=0)) / (size - 1)
-            least_alike[members] = FORBIDDEN
-            may_join = least_alike >= needed_similarity(max(size, min_size), self._coherence)
-            gains = np.where(may_join, Derivatives(*(sums + parts)).gains(), -np.inf)
-            best = int(gains.argmax())
-            if gains[best] <= Derivatives(*sums).gain():
-                break
-            members.append(best)
-            totals += table[best]
-            sums += parts[:, [best]]
-            if least_alike[best] >= needed_similarity(size, self._coherence):
-                n_pure = size
-        return np.array(members[:n_pure])
+
+@allocating_kernel
+def _grow(start: Indices, table: Vectors, parts: Floats, to_join: Floats, needed: Floats) -> tuple[Indices, float]:
+    """Grow a list, and return the last one on the way that was pure, with its gain.
+
+    `parts` are the `Derivatives`. `to_join` and `needed` give a mean similarity for each size that a list may have.
+    """
+    members = np.zeros(len(table), np.int64)
+    totals = np.zeros(len(table))
+    gradient = hessian = penalty = gain = pure_gain = 0.0
+    n_pure = 0
+    for size in range(1, max(len(needed), len(start) + 1)):
+        best = start[size - 1] if size <= len(start) else -1
+        is_pure = True
+        for term in range(len(table) if best < 0 else 0):
+            least_alike = totals[term]
+            for member in members[: size - 1]:
+                least_alike = min(least_alike, FORBIDDEN if member == term else totals[member] + table[member, term])
+            if least_alike >= to_join[size] * (size - 1):
+                own = _gain(gradient + parts[0, term], hessian + parts[1, term]) - penalty - parts[2, term]
+                if own > gain:
+                    best, gain, is_pure = term, own, least_alike >= needed[size] * (size - 1)
+        if best < 0:
+            break
+        members[size - 1] = best
+        for term in range(len(table)):
+            totals[term] += table[best, term]
+        gradient += parts[0, best]
+        hessian += parts[1, best]
+        penalty += parts[2, best]
+        gain = _gain(gradient, hessian) - penalty
+        if is_pure:
+            n_pure, pure_gain = size, gain
+    return members[:n_pure], pure_gain

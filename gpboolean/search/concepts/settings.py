@@ -27,8 +27,9 @@ class ConceptSettings:
     half_usage_df: int = 10
     #: Without pretrained vectors, two terms of a concept may meet at most this many times as often as by chance.
     max_lift: float = 2.0
-    #: A term is judged against its similarity to its neighbour of this rank, which counts for this much.
+    #: A term is judged against its neighbour of this rank among that many common words, which counts for this much.
     crowd_rank: int = 10
+    crowd_words: int = 3000
     crowd_weight: float = 0.5
     #: What a similarity is multiplied by: for each term that is no dictionary's content word, and for a look-alike.
     doubtful_word_factor: float = 0.85

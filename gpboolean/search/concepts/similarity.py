@@ -12,8 +12,6 @@ from gpboolean.utils.arrays import Flags, Indices
 FORBIDDEN = -1000.0
 
 _NEGATING_PREFIX = regex.compile(r"(?:un|non|in|im|il|ir|dis|mis|anti)-?(?=....)")
-# The commonest words, among which a term's crowd is measured.
-_CROWD_WORDS = 3000
 
 
 def similarities(lexicon: Lexicon, columns: Indices) -> Vectors:
@@ -22,9 +20,10 @@ def similarities(lexicon: Lexicon, columns: Indices) -> Vectors:
     # Vectors find all function words alike, and all names.
     vectors[~lexicon.are_ordinary(columns)] *= SETTINGS.doubtful_word_factor
     table = vectors @ vectors.T
-    crowding = _crowding(lexicon, columns)
-    table -= SETTINGS.crowd_weight / 2 * (crowding[:, None] + crowding)
     kinds = lexicon.kinds(columns)
+    crowding = np.zeros(len(columns), np.float32)
+    crowding[kinds != Kind.NONE] = _crowding(lexicon, columns[kinds != Kind.NONE])
+    table -= SETTINGS.crowd_weight / 2 * (crowding[:, None] + crowding)
     is_content = kinds == Kind.CONTENT
     table[_look_alike([lexicon.terms[column].text for column in columns]) & is_content] *= SETTINGS.look_alike_factor
 
@@ -54,7 +53,7 @@ def _joint_vectors(lexicon: Lexicon, columns: Indices) -> Vectors:
 def _crowding(lexicon: Lexicon, columns: Indices) -> Vectors:
     """Return how much nearer than usual each term's neighbours are. Among adverbs, say, a cosine means less."""
     vectors = lexicon.vectors
-    commonest = vectors.words[np.argsort(vectors.idf, kind="stable")[:_CROWD_WORDS]]
+    commonest = lexicon.common_vectors
     if len(commonest) <= SETTINGS.crowd_rank or not len(columns):
         return np.zeros(len(columns), np.float32)
     cosines = vectors.of(columns) @ commonest.T

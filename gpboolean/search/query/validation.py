@@ -158,7 +158,7 @@ def cross_validate_queries(
 
     `covered` has the documents that given rules match, for the labels that have any.
     """
-    vectorizer, terms, costs, matrix = data.terms.columns
+    vectorizer, terms, costs, matrix, _ = data.terms.columns
     families = factorize(term.text.partition(" ")[0][:SHORTEST_PREFIX] for term in terms)
     term_info = TermInfo(costs, families, vectorizer.min_df)
     positives = {label: data.positives[label] for label in data.rule_labels}

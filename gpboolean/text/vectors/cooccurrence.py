@@ -13,8 +13,8 @@ from sklearn.utils.extmath import randomized_svd
 
 from gpboolean.rules.term import Term
 from gpboolean.text.analyzer import Analyzer
-from gpboolean.text.token_table import TokenReader, in_batches
-from gpboolean.utils.progress import advance
+from gpboolean.text.token_table import Tokenised
+from gpboolean.utils.progress import tracked
 
 WINDOW = 3
 #: Raising the contexts' counts to this power keeps rare ones from dominating.
@@ -22,7 +22,7 @@ CONTEXT_SMOOTHING = 0.75
 
 
 def cooccurrence_vectors(
-    words: Sequence[Term], texts: list[str], analyzer: Analyzer, dimensions: int
+    words: Sequence[Term], texts: Tokenised, analyzer: Analyzer, dimensions: int
 ) -> NDArray[np.float32]:
     """Return a vector for each word, such that words with the same neighbours have similar ones."""
     counts = _count_pairs(words, texts, analyzer).tocoo()
@@ -37,16 +37,13 @@ def cooccurrence_vectors(
     return normalize(left * np.sqrt(singular_values))
 
 
-def _count_pairs(words: Sequence[Term], texts: list[str], analyzer: Analyzer) -> sparse.csr_matrix:
+def _count_pairs(words: Sequence[Term], texts: Tokenised, analyzer: Analyzer) -> sparse.csr_matrix:
     """Return words by words: how often they stand within `WINDOW` tokens, the nearer counting for more."""
     index_of = {analyzer.stem_of(form.text): index for index, word in enumerate(words) for form in word.forms}
-    reader = TokenReader(analyzer)
-    token_words: list[int] = []
+    token_words = np.array([index_of.get(analyzer.stem_of(token), -1) for token in texts.tokens], np.int64)
     counts = sparse.csr_matrix((len(words), len(words)), dtype=np.float32)
-    n_done = 0
-    for batch in map(reader.read, in_batches(texts)):
-        token_words += [index_of.get(analyzer.stem_of(token), -1) for token in reader.tokens[len(token_words) :]]
-        ids = np.array(token_words)[batch.token_ids]
+    for batch in tracked("Learning word vectors", texts.batches, len(texts.batches)):
+        ids = token_words[batch.token_ids]
         rows = batch.rows()
         for distance in range(1, WINDOW + 1):
             left = ids[:-distance]
@@ -54,6 +51,4 @@ def _count_pairs(words: Sequence[Term], texts: list[str], analyzer: Analyzer) ->
             is_pair = (left >= 0) & (right >= 0) & (rows[:-distance] == rows[distance:])
             weights = np.full(np.count_nonzero(is_pair), 1 / distance, np.float32)
             counts += sparse.csr_matrix((weights, (left[is_pair], right[is_pair])), counts.shape)
-        n_done += len(batch)
-        advance("Learning word vectors", n_done, len(texts))
     return counts + counts.T

@@ -10,6 +10,7 @@ from gpboolean.rules.term import Term, TermKind
 from gpboolean.text.analyzer import Analyzer
 from gpboolean.text.prefixes import prefix_range
 from gpboolean.text.shapes import is_phrase
+from gpboolean.text.token_table import Tokenised
 from gpboolean.text.vectors.cooccurrence import cooccurrence_vectors
 from gpboolean.text.vectors.encoders import Encoder
 from gpboolean.text.vectors.models import Vectors
@@ -38,7 +39,7 @@ class TermVectors:
         The vocabulary.
     matrix : sparse matrix
         The `texts` by the terms.
-    texts : list of str
+    texts : Tokenised
     analyzer : Analyzer
     encoder : Encoder or None
         Without one, the vectors are learned from the texts.
@@ -62,7 +63,7 @@ class TermVectors:
         self,
         terms: Sequence[Term],
         matrix: sparse.csr_matrix,
-        texts: list[str],
+        texts: Tokenised,
         analyzer: Analyzer,
         encoder: Encoder | None,
         n_jobs: int | None = None,
@@ -70,7 +71,7 @@ class TermVectors:
         df = matrix.getnnz(axis=0)
         commonest = [column for column in np.argsort(-df, kind="stable").tolist() if _is_word(terms[column])]
         self.columns = np.array(sorted(commonest[:MAX_WORDS], key=lambda column: terms[column].text), np.int64)
-        self.idf = np.log((len(texts) + 1) / np.maximum(df[self.columns], 1)).astype(np.float32)
+        self.idf = np.log((matrix.shape[0] + 1) / np.maximum(df[self.columns], 1)).astype(np.float32)
         words = [terms[column] for column in self.columns]
         self.parts = _parts(terms, words, analyzer, np.maximum(df[self.columns], 1), self.idf)
         self.is_pretrained = encoder is not None

@@ -25,7 +25,8 @@ def test_pairs_are_counted_within_a_text_and_by_nearness():
             for second, right in enumerate(tokens):
                 if left in words and right in words and 0 < abs(first - second) <= WINDOW:
                     expected[words.index(left), words.index(right)] += 1 / abs(first - second)
-    counts = _count_pairs(list(map(Term, words)), texts, TermVectorizer().fit(texts).analyzer_)
+    vectorizer = TermVectorizer()
+    counts = _count_pairs(list(map(Term, words)), vectorizer.fit_tokens(texts)[1], vectorizer.analyzer_)
     np.testing.assert_allclose(counts.toarray(), expected, rtol=1e-5)
 
 
