@@ -20,8 +20,8 @@ UNLABELLED_MARK = "†"
 UNLABELLED_NOTE = f"{UNLABELLED_MARK} No labelled text has this term, only unlabelled ones."
 
 _EVIDENCE = (
-    "Out of fold is the precision, with its 95% interval, on documents whose labels did not choose the terms. "
-    "By chance it would be the label's base rate."
+    "Out of fold is the precision, with its 95% interval, when the terms are chosen again without the documents that "
+    "they are counted on. Concepts were kept for beating the base rate there, so with few documents expect less."
 )
 
 

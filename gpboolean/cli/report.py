@@ -59,6 +59,8 @@ def run(arguments: argparse.Namespace) -> None:
     if arguments.plain:
         for entry in model.rules:
             print(printable(entry.rule))
+        if model.other_terms:
+            notify("These are the concepts, without the other terms that vote beside them.")
         return
     if arguments.codebook is not None:
         _write_codebook(model, arguments)

@@ -44,6 +44,8 @@ class Saved:
         Those of the labels that have no row.
     optimism, calibrations
         The same labels', and its own label's.
+    other_terms : int
+        How many the model had.
     had_words : bool
         As in `GivenRules`.
     """
@@ -67,6 +69,7 @@ class Saved:
     had_words: bool = False
     calibrations: StoredDict[Label | None, Calibration] = field(default_factory=dict)
     evidence: Evidence | None = None
+    other_terms: int = 0
 
     def __str__(self) -> str:
         return json.dumps(to_plain(self), separators=(",", ":"))

@@ -171,14 +171,25 @@ class GivenRules:
         )
         return given.without_weights() if given.had_words else given
 
+    @property
+    def other_terms(self) -> list[GivenRule]:
+        """The rules that are other terms."""
+        return [entry for entry in self.rules if entry.is_other_term]
+
     def with_other_terms(self, limit: int) -> Self:
-        """Return the rules with only that many other terms, those with the most hits. Then untyped weights are free."""
-        others = [entry for entry in self.rules if entry.is_other_term]
-        dropped = {entry.place for entry in sorted(others, key=lambda entry: -(entry.counts or (0, 0))[1])[limit:]}
-        if not dropped:
-            return self
-        kept = (entry for entry in self.rules if entry.place not in dropped)
-        rules = tuple(entry if entry.typed else replace(entry, weights={}) for entry in kept)
+        """Return the rules with only that many other terms, those with the most hits."""
+        by_hits = sorted(self.other_terms, key=lambda entry: -(entry.counts or (0, 0))[1])
+        return self.without(by_hits[limit:]).with_free_weights() if by_hits[limit:] else self
+
+    def without(self, entries: Iterable[GivenRule]) -> Self:
+        """Return all but some of the rules. Then the intercepts are to be fitted."""
+        places = {entry.place for entry in entries}
+        kept = tuple(entry for entry in self.rules if entry.place not in places)
+        return replace(self, rules=kept, intercepts={}) if places else self
+
+    def with_free_weights(self) -> Self:
+        """Return the rules with the weights that nobody typed left to be fitted."""
+        rules = tuple(entry if entry.typed else replace(entry, weights={}) for entry in self.rules)
         return replace(self, rules=rules, intercepts={}, thresholds=self.typed_thresholds)
 
     def without_weights(self) -> Self:

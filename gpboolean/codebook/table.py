@@ -30,6 +30,8 @@ from gpboolean.utils.labels import Label
 _YES = ("yes", "y", "x", "1", "true", "seed")
 _NO = ("", "no", "n", "0", "false")
 _MAX_MISTAKES = 10
+# A few can go without changing what the other weights should be.
+_MAX_DELETED_OTHER_TERMS = 20
 
 
 class Codebook(NamedTuple):
@@ -131,6 +133,9 @@ def _from_model(rows: list[_Row], columns: list[str], saved: Saved) -> Codebook:
         optimism=tuple(optimism.values()),
         calibrations={label: own for row in rows if row.saved for label, own in row.saved.calibrations.items()},
     )
+    if saved.other_terms - len(given.other_terms) > min(_MAX_DELETED_OTHER_TERMS, saved.other_terms / 2):
+        given = given.with_free_weights()
+        notices.append("Many of the other terms are gone, so the weights that were fitted beside them are fitted anew.")
     if saved.had_words:
         given = replace(given.without_weights(), had_words=True)
     is_unmarked = all(

@@ -171,6 +171,7 @@ def _saved(model: Model) -> list[Saved]:
             counts=own.counts,
             typed=own.typed,
             evidence=own.evidence,
+            other_terms=len(model.other_terms),
             row=number,
             rows=with_row[entry.label],
             labels=len(with_row),

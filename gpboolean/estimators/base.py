@@ -165,7 +165,7 @@ class TextClassifier(ClassifierMixin, BaseEstimator):
     def _given_rules(self) -> GivenRules:
         """Read the `rules`. Only concepts have other terms beside them."""
         given = as_given(self.rules)
-        if any(entry.is_other_term for entry in given.rules):
+        if given.other_terms:
             notify("The given model's other terms are not kept: they only vote beside concepts.")
         return given.with_other_terms(0)
 

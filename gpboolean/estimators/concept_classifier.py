@@ -185,6 +185,8 @@ class ConceptClassifier(TransformerMixin, TextClassifier):
         if self.other_terms is None:
             return given
         check_integer("other_terms", self.other_terms, 0)
+        if self.other_terms and not (given.other_terms or self.extend):
+            raise InputError("The given rules have no other terms. Leave out `other_terms`, or add `extend=True`.")
         return given.with_other_terms(self.other_terms)
 
     def _search(self) -> type[Search]:

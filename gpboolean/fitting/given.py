@@ -20,6 +20,7 @@ from gpboolean.search.rule_set import RuleSet
 from gpboolean.search.search import Search
 from gpboolean.search.term_matrix import TermMatrix
 from gpboolean.text.analyzer import Analyzer
+from gpboolean.text.vocabulary import TermFilter
 from gpboolean.utils.errors import InputError, counted, listing, notify
 from gpboolean.utils.labels import Label, speller
 
@@ -44,7 +45,7 @@ class Start(NamedTuple):
 def check_given(recipe: Recipe, analyzer: Analyzer) -> None:
     """Refuse, by its place, a given rule that the model could not hold, and a limit that leaves nothing to add."""
     given = recipe.given or GivenRules(())
-    n_given = sum(not entry.is_other_term for entry in given.rules)
+    n_given = len(given.rules) - len(given.other_terms)
     if recipe.n_rules is not None and recipe.n_rules <= n_given:
         raise InputError(
             f"`n_rules` counts all the rules, and the {counted(n_given, 'given one')} leave no room. "
@@ -76,6 +77,8 @@ def make_start(given: GivenRules, data: Dataset, recipe: Recipe) -> Start:
     if given.origin is not None and (difference := _difference(given.origin, data, recipe)):
         notify(f"The given rules are from a model {difference}, so they get new weights.")
         given = given.without_weights()
+    allowed = TermFilter(data.terms.reading.analyzer, None, recipe.term_params.get("banned"))
+    given = given.without(entry for entry in given.other_terms if not all(map(allowed.allows, entry.rule.terms)))
     presence = data.terms.presence(entry.rule for entry in given.rules)
     if not (recipe.extend or any(presence.matches(entry.rule) for entry in given.rules)):
         raise InputError("None of the rules matches any document. Check their spelling, and that `X` gives the texts.")

@@ -24,7 +24,7 @@ _STAGE = SearchStage("Learning labels")
 def fit_each_label(data: Dataset, start: RuleSet, recipe: Recipe) -> Finding:
     """Do as `fit_rules` for each label, the commonest first, so that a deadline costs the rarest."""
     labels = sorted(data.labels, key=lambda label: -len(data.positives[label]))
-    jobs = list(zip(labels, _limits(labels, start, recipe), strict=True))
+    jobs = list(zip(labels, range(len(labels)), _limits(labels, start, recipe), strict=True))
     n_jobs = recipe.search.n_jobs
     if len(labels) > 1:
         search = replace(recipe.search, n_jobs=1)
@@ -66,7 +66,7 @@ def _limits(labels: list[Label], start: RuleSet, recipe: Recipe) -> list[int]:
 
 
 def _fit_label(
-    data: Dataset, start: RuleSet, recipe: Recipe, label: Label, n_rules: int, is_required: bool = False
+    data: Dataset, start: RuleSet, recipe: Recipe, label: Label, rank: int, n_rules: int, is_required: bool = False
 ) -> Finding | None:
     """Fit one label against the rest. Return None if there is no time, or nothing to be found."""
     question = data.binary(label)
@@ -74,7 +74,7 @@ def _fit_label(
     has_both_classes = np.bincount(question.y, question.weights, minlength=2).all()
     if not has_both_classes or (out_of_time() and not (is_required or own)):
         return None
-    search = recipe.search.for_one_label(len(data.labels), start, own)
+    search = recipe.search.for_one_label(rank, len(data.labels), start, own)
     try:
         with hide_counts():
             return fit_rules(question, own, replace(recipe, search=search, n_rules=n_rules))._replace(folds=())

@@ -153,7 +153,9 @@ def _fit_to_all(data: Dataset, recipe: Recipe) -> _Fit:
         start = make_start(recipe.given, data, recipe)
         data = replace(data, calibrations=start.given.calibrations if start.is_same_fit else {})
         start = with_unlabelled_terms(with_grown_seeds(start, data, recipe.search), data)
-    rules, training, folds, n_folds, _, without_other_terms = _learn(data, start.rules, recipe)
+    finding = _learn(data, start.rules, recipe)
+    rules = finding.rules
+    training = finding.training
     _check_expressible(rules, data)
 
     refitted = [entry for entry in start.rules.entries if recipe.with_words or not entry.weights]
@@ -173,9 +175,9 @@ def _fit_to_all(data: Dataset, recipe: Recipe) -> _Fit:
     return _Fit(
         start=start,
         rules=rules,
-        without_other_terms=without_other_terms,
+        without_other_terms=finding.without_other_terms,
         training=training,
-        search_folds=Folds.of(folds if recipe.search.has_unseen_folds else (), n_folds, data),
+        search_folds=Folds.of(finding.folds if recipe.search.has_unseen_folds else (), finding.n_folds, data),
         word_forms=measured.terms.word_forms(rules.rules),
         measured=measured.read_as(data.terms.reading),
         presence=measured.terms.presence(rules.rules),

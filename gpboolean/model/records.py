@@ -66,12 +66,12 @@ class RuleStatistics:
 
 @dataclass(frozen=True)
 class Evidence:
-    """How a concept did on training documents whose labels had not chosen its terms.
+    """How a concept did on each fold of the training documents, with its terms chosen again without that fold.
 
     Attributes
     ----------
     matches : int
-        The documents that it matched.
+        The documents that it matched; in a sample of a large corpus, their effective number.
     precision, base_rate : float
         The share of those that have its label, and the share of all documents that do.
     """

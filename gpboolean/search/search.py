@@ -90,8 +90,8 @@ class Search:
         """Return the most rules by default, for that many labels that get rules."""
         return default_rule_count(n_labels)
 
-    def for_one_label(self, n_labels: int, start: RuleSet, own: RuleSet) -> Self:
-        """Return the search for one of several labels, whose part of the starting rules is its `own`."""
+    def for_one_label(self, rank: int, n_labels: int, start: RuleSet, own: RuleSet) -> Self:
+        """Return the search for the label of that `rank` in size, whose part of the starting rules is its `own`."""
         return self
 
     def find(self, data: Dataset, fixed: RuleSet, budget: int) -> Finding:

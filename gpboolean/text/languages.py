@@ -85,15 +85,17 @@ def look_up(word: str, language: str) -> Entry | None:
 
 
 def inflections(words: Iterable[str], language: str) -> list[list[str]]:
-    """Return the groups of content words that have one lemma and look alike, each in the order of the `words`."""
+    """Return the groups of words that have one lemma and look alike, each in the order of the `words`.
+
+    In English, "film's" and "you're" go with "film" and "you".
+    """
     groups: dict[str, list[str]] = {}
     for word in words:
-        if entry := look_up(word, language):
-            groups.setdefault(entry.lemma, []).append(word)
+        stem = _stem(word) if language == ENGLISH and not word.endswith("n't") else word
+        entry = look_up(stem, language)
+        groups.setdefault(entry.lemma if entry else stem, []).append(word)
     forms = (
-        [word for word in group if not is_function_word(word, language) and _look_alike(word, lemma)]
-        for lemma, group in groups.items()
-        if len(group) > 1 and not is_function_word(lemma, language)
+        [word for word in group if _is_form(word, lemma, language)] for lemma, group in groups.items() if group[1:]
     )
     return [group for group in forms if len(group) > 1]
 
@@ -102,5 +104,10 @@ def _stem(word: str) -> str:
     return word.partition("'")[0]
 
 
-def _look_alike(word: str, lemma: str) -> bool:
-    return word.startswith(lemma[:-1]) or SequenceMatcher(None, word, lemma).ratio() >= _MIN_LIKENESS
+def _is_form(word: str, lemma: str, language: str) -> bool:
+    """Tell whether a reader would see the lemma in the word. "Evening" is no form of "even"."""
+    if is_function_word(word, language) != is_function_word(lemma, language):
+        return False
+    return (
+        word.startswith(lemma[: max(len(lemma) - 1, 3)]) or SequenceMatcher(None, word, lemma).ratio() >= _MIN_LIKENESS
+    )

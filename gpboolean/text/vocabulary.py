@@ -26,6 +26,10 @@ _MAX_PENDING_BATCHES = 32
 Ngram = tuple[str, ...]
 
 
+def _is_word(token: str) -> bool:
+    return token[:1].isalpha() and token.replace("'", "").isalpha()
+
+
 class Vocabulary:
     """Counts a tokenised corpus, and offers terms from it.
 
@@ -95,7 +99,7 @@ class Vocabulary:
     def inflected_words(self, language: str) -> list[Term]:
         """Return the words that have several forms here, each under its commonest."""
         counts = np.bincount(self._token_word_ids, self._token_counts)
-        words = (word for word, count in zip(self._words, counts.tolist(), strict=True) if count and word.isalpha())
+        words = (word for word, count in zip(self._words, counts.tolist(), strict=True) if count and _is_word(word))
         groups = inflections(filter(self._round_trips, words), language)
         return [Term(first, inflections=tuple(sorted(others))) for first, *others in sorted(groups)]
 

@@ -42,7 +42,7 @@ def test_they_take_what_the_concepts_leave_and_are_no_features(fitted):
     assert max(index for fired in model.decide(NEW[0]).fired for index in fired) == 2
 
 
-@pytest.mark.parametrize("limit", [0, 3])
+@pytest.mark.parametrize("limit", [0, 2])
 @pytest.mark.parametrize("multi_label", [False, True])
 def test_the_limit_holds(limit, multi_label):
     data = tagged_tickets() if multi_label else (TEXTS, LABELS)
@@ -112,6 +112,26 @@ def test_a_codebook_takes_them_back_struck_or_named_as_a_concept(fitted, tmp_pat
         ("removed", struck["rule"]),
         ("removed", rows[3]["rule"]),
     ]
+
+
+def test_deleting_them_all_from_a_codebook_frees_the_weights(fitted, tmp_path):
+    path = tmp_path / "book.csv"
+    write_codebook(fitted, path)
+    path.write_bytes(b"".join(path.read_bytes().splitlines(keepends=True)[:4]))
+    with pytest.warns(Notice, match="fitted anew"):
+        model = concepts(rules=path).fit(TEXTS, LABELS).model_
+    assert model.voters == concepts(rules=fitted, other_terms=0).fit(TEXTS, LABELS).model_.voters
+
+
+def test_a_ban_drops_a_given_one(fitted):
+    banned = others(fitted.model_)[0]
+    model = concepts(rules=fitted, extend=True, banned=[banned]).fit(TEXTS, LABELS).model_
+    assert banned not in [str(entry.rule) for entry in model.voters]
+
+
+def test_asking_for_them_beside_listed_rules_needs_a_search():
+    with pytest.raises(InputError, match="extend"):
+        concepts(rules=["refund"], other_terms=5).fit(TEXTS, LABELS)
 
 
 def test_an_extension_keeps_them_and_adds_more(fitted):

@@ -18,6 +18,11 @@ def test_forms_join_under_the_commonest_unless_a_reader_would_not_see_it():
     assert "kinder|kind" in terms_of(["Kinder", "Kinder", "Kind"], inflections="de")
 
 
+def test_a_possessive_and_a_contraction_are_forms():
+    texts = ["the film, you said", "film; you", "the film's end, you're not, don't", "don't"]
+    assert terms_of(texts, inflections="en") >= {"film|film's", "you|you're", "don't"}
+
+
 def test_a_ban_on_one_form_bans_the_word():
     assert not any("wast" in term for term in terms_of(TEXTS, inflections="en", banned=["wastes"]))
 

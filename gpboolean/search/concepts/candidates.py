@@ -26,7 +26,7 @@ class Candidates(NamedTuple):
 def select_candidates(
     data: Dataset, rows: Indices, teacher: Teacher, lexicon: Lexicon, given: FixedRules | None, count: int
 ) -> dict[int, Candidates]:
-    """Share out up to `count` terms, each to the label that it favours most, by the labels of the `rows` alone."""
+    """Give each label up to `count` of the terms that favour it most, by the labels of the `rows` alone."""
     effects = teacher.weights - teacher.weights.mean(axis=1, keepdims=True)
     influence = _influence(data, rows, teacher, effects)
     influence[data.terms.columns.n_offered :] = 0
@@ -34,7 +34,7 @@ def select_candidates(
     candidates = {}
     for label in map(data.labels.index, data.rule_labels):
         columns = np.flatnonzero((favoured == label) & (influence[:, label] > 0))
-        columns = columns[np.argsort(-influence[columns, label], kind="stable")[: count // len(data.rule_labels)]]
+        columns = columns[np.argsort(-influence[columns, label], kind="stable")[:count]]
         columns = columns[~lexicon.are_handles(columns)]
         if given is not None:
             # What a given rule counts for this label would be counted twice.

@@ -1,7 +1,8 @@
 """Whether a concept holds on documents whose labels did not choose its terms.
 
 Words can be picked to fit any labels. So for each fold, a teacher that has not seen it picks the terms again, among
-all that are like the concept's, and those are counted on the fold.
+all that are like the concept's, and those are counted on the fold. That a concept was tried at all still depends on
+every label, so the test allows for as many tries as there are words.
 """
 
 from collections.abc import Sequence
@@ -16,7 +17,7 @@ from gpboolean.search.concepts.candidates import Candidates
 from gpboolean.search.concepts.settings import SETTINGS
 from gpboolean.search.dataset import Dataset
 from gpboolean.search.logistic import one_hot
-from gpboolean.search.teacher import Teacher
+from gpboolean.search.teacher import Teacher, effective_weights
 from gpboolean.utils.arrays import Flags, Indices
 from gpboolean.validation.splits import Split
 
@@ -33,11 +34,13 @@ class Fold(NamedTuple):
     teacher: Teacher
     candidates: dict[int, Candidates]
 
-    def choose(self, label: int, columns: Indices, similar: Indices) -> Indices:
-        """Return the fold's version of a concept: the `similar` terms that are at least half as strong as its own."""
+    def choose(self, label: int, columns: Indices, df: Indices, similar: Indices) -> Indices:
+        """Return the fold's version of a concept: the `similar` terms at least half as strong as its usual match."""
         own = self.candidates[label]
         effects = self.teacher.weights[columns, label] - self.teacher.weights[columns].mean(axis=1)
-        return np.intersect1d(own.columns[own.effects >= effects.mean() / 2], similar, assume_unique=True)
+        return np.intersect1d(
+            own.columns[own.effects >= np.average(effects, weights=df) / 2], similar, assume_unique=True
+        )
 
 
 class Examiner:
@@ -54,6 +57,7 @@ class Examiner:
     def __init__(self, data: Dataset, folds: Sequence[Fold], words: Indices) -> None:
         matrix = data.terms.columns.matrix
         self._folds = folds
+        self._df = matrix.getnnz(axis=0)
         self._documents_of = [matrix[fold.split.test].T.tocsr() for fold in folds]
         rows = np.concatenate([np.zeros(0, np.int64), *(fold.split.test for fold in folds)])
         self._y = data.y[rows]
@@ -68,7 +72,7 @@ class Examiner:
 
     def examine(self, label: int, columns: Indices, similar: Indices) -> Evidence | None:
         """Return the evidence for a concept, given the terms that are `similar`, or None if chance could give that."""
-        versions = (fold.choose(label, columns, similar) for fold in self._folds)
+        versions = (fold.choose(label, columns, self._df[columns], similar) for fold in self._folds)
         matched = np.concatenate([np.zeros(0, bool), *map(_has_any, self._documents_of, versions)])
         is_hit = self._y == label
         hits = np.count_nonzero(is_hit & matched)
@@ -76,13 +80,12 @@ class Examiner:
             return None
         precision = np.average(is_hit[matched], weights=self._inflation[matched])
         base_rate = np.average(is_hit, weights=self._inflation)
-        return Evidence(int(matched.sum()), round(float(precision), 4), round(float(base_rate), 4))
+        matches = round(effective_weights(self._inflation[matched]).sum())
+        return Evidence(matches, round(float(precision), 4), round(float(base_rate), 4))
 
-    def relax(self) -> bool:
-        """Ask for less from now on. Return whether that changed the test."""
-        level = self._level
-        self._level = max(level, SETTINGS.widespread_level)
-        return self._level > level
+    def relax(self) -> None:
+        """Test each concept by itself from now on, and not as one of many."""
+        self._level = max(self._level, SETTINGS.widespread_level)
 
     def signal(self, is_used: Flags) -> float:
         """Return the z-score with which the folds' teachers tell their test labels by those terms alone."""

@@ -42,20 +42,27 @@ class Population:
         own = (self._problem.columns(member.label, concept.terms) for member, concept in self.concepts.items())
         return np.concatenate([np.zeros(0, np.int64), *own])
 
-    def found(self, size: int, step: int) -> None:
+    def add_concepts(self, size: int, step: int) -> None:
         """Add the concepts that gain most, `step` at a time, until there are `size` or none is worth its penalty."""
         while count := min(step, size - len(self.concepts)):
             proposals = sorted(self._proposals(count), key=lambda proposal: -proposal[0])
             if not proposals:
-                if not self._problem.relax(self.columns()):
-                    return
-                for flags in self._failed.values():
-                    flags[:] = False
+                return
             goal = len(self.concepts) + count
             for gain, label, terms in proposals:
                 if len(self.concepts) < goal and self._is_free(label)[terms].all():
                     self._try_founding(label, terms, gain)
             self.ensemble.refit(sweeps=2)
+
+    def ask_less(self) -> None:
+        """Ask less evidence of a concept from now on, if the terms that are left still say much.
+
+        With few documents no word stands out, though many have an effect. Then few of the concepts are chance.
+        """
+        if self._problem.signal_left(self.columns()) > SETTINGS.widespread_z:
+            self._problem.examiner.relax()
+            for flags in self._failed.values():
+                flags[:] = False
 
     def regrow(self, member: Member) -> None:
         """Grow a concept further, or again from its strongest term, which splits off the rest for others to take."""
@@ -163,7 +170,10 @@ def evolve(population: Population, size: int, generations: int) -> None:
     """Found up to `size` concepts, and improve them until the deadline."""
     step = ceil(size / SETTINGS.rounds)
     advance(_STAGE, 0, generations + 1)
-    population.found(size, step)
+    population.add_concepts(size, step)
+    if len(population.concepts) < size:
+        population.ask_less()
+        population.add_concepts(size, step)
     worth = population.select(size)
     for generation in range(generations):
         advance(_STAGE, generation + 1, generations + 1)
@@ -172,7 +182,7 @@ def evolve(population: Population, size: int, generations: int) -> None:
         for first, second in combinations(list(population.concepts), 2):
             if first.label == second.label and population.concepts.keys() >= {first, second}:
                 population.merge(first, second, worth)
-        population.found(ceil(SETTINGS.surplus * size), step)
+        population.add_concepts(ceil(SETTINGS.surplus * size), step)
         for member in list(population.concepts):
             population.regrow(member)
         population.ensemble.refit(sweeps=2, try_zeros=True)

@@ -77,8 +77,11 @@ class Lexicon:
 
     def are_bound(self, columns: Indices, overlaps: Flags) -> Flags:
         """Flag the words that are mostly in a phrase among the `columns`, as "united" is, given their `overlaps`."""
-        is_word = self.vectors.parts[columns].getnnz(axis=1) == 1
-        phrase_df = self.df[columns] * (~is_word & (self.kinds(columns) != Kind.NONE))
+        parts = self.vectors.parts[columns]
+        is_word = parts.getnnz(axis=1) == 1
+        # Any word is often next to one that most texts have.
+        has_common_word = parts @ (2 * self.df[self.vectors.columns] > self.matrix.shape[0]) > 0
+        phrase_df = self.df[columns] * (~is_word & ~has_common_word & (self.kinds(columns) != Kind.NONE))
         words, phrases = overlaps.nonzero()
         is_bound = np.zeros(len(columns), bool)
         is_bound[words[phrase_df[phrases] >= SETTINGS.fragment_share * self.df[columns[words]]]] = True

@@ -13,7 +13,10 @@ from gpboolean.utils.arrays import Floats, Indices
 
 
 class Derivatives(NamedTuple):
-    """For some terms: the gradient and the Hessian of a weight on each, and its penalty. They add up over a concept."""
+    """For some terms: the gradient and the Hessian of a weight on each, and its penalty.
+
+    They are added up over a concept, which leaves out that its terms may meet in a text.
+    """
 
     gradients: Floats
     hessians: Floats

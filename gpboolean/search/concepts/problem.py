@@ -21,6 +21,7 @@ class Problem:
     ----------
     given : FixedRules or None
     lexicon : Lexicon
+    examiner : Examiner
     folds : list of Fold
     candidates, purity : dict
         By the index of each label that is to get concepts.
@@ -30,7 +31,8 @@ class Problem:
         self.data = data
         self.given = data.terms.bind(fixed, data.labels)
         self.lexicon = Lexicon(data.terms)
-        count = max(SETTINGS.candidates, SETTINGS.candidates_per_concept * budget)
+        total = max(SETTINGS.candidates, SETTINGS.candidates_per_concept * budget)
+        count = min(total // len(data.rule_labels), SETTINGS.max_candidates_per_label)
         self.folds = [
             Fold(split, teacher, select_candidates(data, split.train, teacher, self.lexicon, self.given, count))
             for split, teacher in data.fold_teachers(SETTINGS.folds)
@@ -41,7 +43,7 @@ class Problem:
             label: Purity(self.lexicon, own.columns, self._outsiders(label, own), coherence, max_terms)
             for label, own in self.candidates.items()
         }
-        self._examiner = Examiner(data, self.folds, self.lexicon.vectors.columns)
+        self.examiner = Examiner(data, self.folds, self.lexicon.vectors.columns)
 
     def columns(self, label: int, terms: Indices) -> Indices:
         """Return a concept's columns."""
@@ -49,7 +51,7 @@ class Problem:
 
     def examine(self, label: int, terms: Indices) -> Evidence | None:
         """Return a concept's evidence, or None if that is too weak."""
-        evidence = self._examiner.examine(label, self.columns(label, terms), self.purity[label].similar_columns(terms))
+        evidence = self.examiner.examine(label, self.columns(label, terms), self.purity[label].similar_columns(terms))
         if evidence is None or self.purity[label].kinds[terms[0]] == Kind.CONTENT:
             return evidence
         is_telling = logit(evidence.precision) - logit(evidence.base_rate) >= np.log(SETTINGS.min_function_word_odds)
@@ -59,14 +61,7 @@ class Problem:
         """Return the `Examiner.signal` of the terms that have no word of the `taken` columns or the given rules."""
         parts = self.lexicon.vectors.parts
         taken = taken if self.given is None else np.r_[taken, self.given.columns()]
-        return self._examiner.signal(parts @ (parts[taken].getnnz(axis=0) > 0) == 0)
-
-    def relax(self, taken: Indices) -> bool:
-        """Ask less evidence of a concept if much is left to find, and return whether that changed the test.
-
-        With few documents no word stands out, though many have an effect. Then few of the concepts are chance.
-        """
-        return self.signal_left(taken) > SETTINGS.widespread_z and self._examiner.relax()
+        return self.examiner.signal(parts @ (parts[taken].getnnz(axis=0) > 0) == 0)
 
     def _outsiders(self, label: int, own: Candidates) -> Indices:
         columns = np.concatenate([own.columns, *(fold.candidates[label].columns for fold in self.folds)])

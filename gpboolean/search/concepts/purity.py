@@ -104,16 +104,15 @@ def _grow(start: Indices, table: Vectors, parts: Floats, to_join: Floats, needed
     gradient = hessian = penalty = gain = pure_gain = 0.0
     n_pure = 0
     for size in range(1, max(len(needed), len(start) + 1)):
-        best = start[size - 1] if size <= len(start) else -1
-        is_pure = True
-        for term in range(len(table) if best < 0 else 0):
-            least_alike = totals[term]
-            for member in members[: size - 1]:
-                least_alike = min(least_alike, FORBIDDEN if member == term else totals[member] + table[member, term])
-            if least_alike >= to_join[size] * (size - 1):
+        if size <= len(start):
+            best, is_pure = start[size - 1], True
+        else:
+            best, is_pure = -1, False
+            for term in range(len(table)):
+                least_alike = _least_alike(term, members[: size - 1], table, totals)
                 own = _gain(gradient + parts[0, term], hessian + parts[1, term]) - penalty - parts[2, term]
-                if own > gain:
-                    best, gain, is_pure = term, own, least_alike >= needed[size] * (size - 1)
+                if least_alike >= to_join[size] and own > gain:
+                    best, gain, is_pure = term, own, least_alike >= needed[size]
         if best < 0:
             break
         members[size - 1] = best
@@ -126,3 +125,12 @@ def _grow(start: Indices, table: Vectors, parts: Floats, to_join: Floats, needed
         if is_pure:
             n_pure, pure_gain = size, gain
     return members[:n_pure], pure_gain
+
+
+@inlined
+def _least_alike(term: int, members: Indices, table: Vectors, totals: Floats) -> float:
+    """Return the lowest mean similarity in a list if the term joined it, given each term's summed similarity to it."""
+    least = totals[term]
+    for member in members:
+        least = min(least, FORBIDDEN if member == term else totals[member] + table[member, term])
+    return least / len(members)

@@ -58,8 +58,9 @@ class ConceptSearch(Search):
     def default_budget(self, n_labels: int) -> int:
         return max(CONCEPTS, CONCEPTS_PER_CLASS * n_labels)
 
-    def for_one_label(self, n_labels: int, start: RuleSet, own: RuleSet) -> Self:
-        return replace(self, other_terms=len(own) - own.n_rules + self._room(start) // n_labels)
+    def for_one_label(self, rank: int, n_labels: int, start: RuleSet, own: RuleSet) -> Self:
+        share = len(range(rank, self._room(start), n_labels))
+        return replace(self, other_terms=len(own) - own.n_rules + share)
 
     def find(self, data: Dataset, fixed: RuleSet, budget: int) -> Finding:
         problem = Problem(data, fixed, budget, self.coherence, self.max_terms)

@@ -21,7 +21,9 @@ def grow_seeds(data: Dataset, rules: RuleSet, seeds: list[int], coherence: float
     given = data.terms.bind(rules, data.labels)
     assert given is not None
     lexicon = Lexicon(data.terms)
-    candidates = select_candidates(data, np.arange(len(data.y)), data.teacher(), lexicon, given, SETTINGS.candidates)
+    candidates = select_candidates(
+        data, np.arange(len(data.y)), data.teacher(), lexicon, given, SETTINGS.candidates // 2
+    )
     offers = []
     for seed in seeds:
         words = np.array([given.column_of[term] for term in given.rules[seed].terms], np.int64)

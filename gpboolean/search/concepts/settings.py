@@ -10,6 +10,8 @@ class ConceptSettings:
     #: The candidate terms that the labels share out, or that many for each concept if that is more.
     candidates: int = 3000
     candidates_per_concept: int = 40
+    #: A label's table of similarities grows with the square of its candidates.
+    max_candidates_per_label: int = 2500
     #: A phrase in a concept is in this many documents, and has this share of the uses of one of its words.
     min_phrase_df: int = 5
     min_phrase_share: float = 0.3
@@ -17,8 +19,8 @@ class ConceptSettings:
     fragment_share: float = 0.7
 
     #: Each term's mean similarity to the n others of its concept must reach ``purity + pair_purity / n``.
-    purity: float = 0.21
-    pair_purity: float = 0.2
+    purity: float = 0.225
+    pair_purity: float = 0.175
     #: A list that is still growing, such as a seed, may be held to what one of this many terms needs.
     long_list: int = 6
     #: The part of a similarity that comes from how the corpus uses the two words, if both are common.
@@ -34,6 +36,8 @@ class ConceptSettings:
     #: What a similarity is multiplied by: for each term that is no dictionary's content word, and for a look-alike.
     doubtful_word_factor: float = 0.85
     look_alike_factor: float = 0.5
+    #: What is taken off the similarity of two words that end alike.
+    same_ending: float = 0.08
     #: Two words are opposites if they lie on either side of neutral, this many standard deviations apart.
     opposite_polarity: float = 1.8
 

@@ -25,7 +25,10 @@ def similarities(lexicon: Lexicon, columns: Indices) -> Vectors:
     crowding[kinds != Kind.NONE] = _crowding(lexicon, columns[kinds != Kind.NONE])
     table -= SETTINGS.crowd_weight / 2 * (crowding[:, None] + crowding)
     is_content = kinds == Kind.CONTENT
-    table[_look_alike([lexicon.terms[column].text for column in columns]) & is_content] *= SETTINGS.look_alike_factor
+    texts = [lexicon.terms[column].text for column in columns]
+    table[_look_alike(texts) & is_content] *= SETTINGS.look_alike_factor
+    # They also find "bearable" like "laughable", "murky" like "clunky", and "plot" like "blot".
+    table[_are_equal([_ending(text) for text in texts])] -= SETTINGS.same_ending
 
     parts = lexicon.vectors.parts[columns]
     share_a_word = (parts @ parts.T).astype(bool).toarray() & is_content
@@ -70,6 +73,10 @@ def _look_alike(texts: list[str]) -> Flags:
     return start_alike & ~_are_equal([text[:5] for text in texts])
 
 
+def _ending(text: str) -> str:
+    return next((suffix for suffix in ("ly", "ed", "y") if text.endswith(suffix)), text[-3:])
+
+
 def _are_opposites(lexicon: Lexicon, columns: Indices) -> Flags:
     """Vectors put "love" beside "hate", and "usual" beside "unusual"."""
     parts = lexicon.vectors.parts[columns]
@@ -86,7 +93,8 @@ def _are_opposites(lexicon: Lexicon, columns: Indices) -> Flags:
 def _go_together(lexicon: Lexicon, columns: Indices) -> Flags:
     """Usage alone makes "armed" like "forces". Words of one meaning stand in each other's place, not side by side."""
     matrix = lexicon.matrix[:, columns]
-    expected = np.outer(lexicon.df[columns], lexicon.df[columns] / matrix.shape[0])
+    df = lexicon.df[columns].astype(np.float32)
+    expected = np.outer(df, df / matrix.shape[0])
     return (matrix.T @ matrix).toarray() > SETTINGS.max_lift * expected + 1
 
 
