@@ -2,10 +2,13 @@
 
 import numpy as np
 import pytest
+from scipy import sparse
 
 from gpboolean import ConceptClassifier
-from gpboolean.search.concepts.pool import Derivatives
+from gpboolean.search.concepts.pool import Derivatives, Pool
 from gpboolean.search.concepts.purity import _grow, needed_similarity
+from gpboolean.search.ensemble import L2, RuleEnsemble
+from gpboolean.search.logistic import one_hot
 from tests.samples import FILLER
 from tests.search.synonyms import Synonyms, direction, reviews
 
@@ -152,3 +155,30 @@ def test_compiled_growth_agrees_with_a_plain_one():
         assert (members.tolist(), pytest.approx(gain)) == plain_growth(start, table, derivatives, *arguments)
         sizes.add(len(members))
     assert len(sizes) > 4
+
+
+def test_a_decisive_word_of_a_rare_label_does_not_share_its_weight_with_a_weak_one():
+    random = np.random.default_rng(0)
+    labels = random.random(3000) < 0.04
+    has_weak = random.random(3000) < np.where(labels, 0.5, 0.1)
+    texts = [
+        " ".join([*random.choice(FILLER, 5), "wheat" * int(label and random.random() < 0.9), "farm" * int(weak)])
+        for label, weak in zip(labels, has_weak, strict=True)
+    ]
+    model = ConceptClassifier(vectors=Alike(["wheat", "farm"]), target=True).fit(texts, labels).model_
+    assert {"wheat"} in lists_of(model)
+    assert model.predict(["wheat", "farm"]).tolist() == [True, False]
+
+
+@pytest.mark.parametrize(("intercept", "weight"), [(0, 0.5), (-1, 1.5), (-4, 5)])
+def test_the_fitted_gain_is_about_the_fall_in_the_penalised_loss(intercept, weight):
+    random = np.random.default_rng(0)
+    has_term = random.random((3, 4000)) < 0.02
+    y = (intercept + weight * has_term.sum(axis=0) + random.logistic(size=4000) > 0).astype(int)
+    ensemble = RuleEnsemble(one_hot(y, 2), np.ones(4000))
+    pool = Pool(1, np.arange(3), sparse.csr_matrix(has_term, dtype=float), np.zeros(3))
+    gain = pool.fitted_gain(ensemble.state, np.arange(3))
+    before = ensemble.state.loss()
+    member = ensemble.add(1, pool.rows(np.arange(3)))
+    ensemble.refit(200)
+    assert gain == pytest.approx(4000 * (before - ensemble.state.loss()) - L2 * member.own_weight**2 / 2, rel=0.03)

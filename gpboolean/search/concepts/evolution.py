@@ -1,5 +1,6 @@
 """A population of concepts that share out the terms, and the operators that improve it."""
 
+from functools import partial
 from itertools import combinations
 from math import ceil
 from typing import NamedTuple
@@ -74,8 +75,8 @@ class Population:
         derivatives = self._pools[label].derivatives(self.ensemble.state, offered)
         own = np.searchsorted(offered, concept.terms)
         strongest = own[[derivatives.take(own).gains().argmax()]]
-        options = [purity.grow(start, offered, derivatives) for start in (own, strongest)]
-        terms = offered[max(options, key=lambda places: derivatives.take(places).gain())]
+        grown = [offered[purity.grow(start, offered, derivatives)] for start in (own, strongest)]
+        terms = self._best_of(label, [*grown, offered[strongest]])
         if set(terms) != set(concept.terms) and (evidence := self._problem.examine(label, terms)):
             concept = Concept(terms, evidence)
         self.concepts[member] = concept
@@ -91,7 +92,7 @@ class Population:
         self.ensemble.detach(first)
         self.ensemble.detach(second)
         gains = [self._pools[label].derivatives(self.ensemble.state, own).gain() for own in (terms, *parts)]
-        if gains[0] + worth > gains[1] + gains[2]:
+        if gains[0] + worth > gains[1] + gains[2] and self._best_of(label, [terms, *parts]) is terms:
             self._remove(second)
             self.concepts[first] = Concept(terms, evidence)
         else:
@@ -140,12 +141,29 @@ class Population:
 
     def _try_founding(self, label: int, terms: Indices, gain: float) -> None:
         pool = self._pools[label]
+        derivatives = pool.derivatives(self.ensemble.state, terms)
+        # One that was founded since the proposal may have taken most of its gain.
+        if gain > SETTINGS.concept_penalty and derivatives.gain() < gain / 2:
+            return
+        anchor = terms[0]
+        terms = self._best_of(label, [terms, terms[[derivatives.gains().argmax()]]])
         evidence = self._problem.examine(label, terms) if gain > SETTINGS.concept_penalty else None
         if evidence is None:
-            self._failed[label][terms[0]] = True
-        # One that was founded since the proposal may have taken most of its gain.
-        elif pool.derivatives(self.ensemble.state, terms).gain() > gain / 2:
+            self._failed[label][anchor] = True
+        else:
             self.concepts[self.ensemble.add(label, pool.rows(terms))] = Concept(terms, evidence)
+
+    def _best_of(self, label: int, options: list[Indices]) -> Indices:
+        """Choose by the estimated gain, or by the fitted one where a word decides by itself."""
+        pool = self._pools[label]
+        state = self.ensemble.state
+        terms = np.unique(np.concatenate(options))
+        if len(terms) == 1:
+            return options[0]
+        derivatives = pool.derivatives(state, terms)
+        if derivatives.are_decisive.any():
+            return max(options, key=partial(pool.fitted_gain, state))
+        return max(options, key=lambda own: derivatives.take(np.searchsorted(terms, own)).gain())
 
     def _gain(self, member: Member) -> float:
         self.ensemble.detach(member)

@@ -5,13 +5,13 @@ from scipy import sparse
 
 from gpboolean.gp.jit import allocating_kernel, inlined
 from gpboolean.search.concepts.lexicon import Kind, Lexicon
-from gpboolean.search.concepts.pool import Derivatives, newton_gain
+from gpboolean.search.concepts.pool import Derivatives, estimated_gain
 from gpboolean.search.concepts.settings import SETTINGS
 from gpboolean.search.concepts.similarity import FORBIDDEN, similarities
 from gpboolean.text.vectors.models import Vectors
 from gpboolean.utils.arrays import Flags, Floats, Indices
 
-_gain = inlined(newton_gain)
+_gain = inlined(estimated_gain)
 
 
 def needed_similarity(size: int, coherence: float) -> float:
