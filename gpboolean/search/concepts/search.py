@@ -77,7 +77,7 @@ class ConceptSearch(Search):
 
         student.ensemble.finish()
         entries = _name_concepts(problem, population.concepts)
-        for member, column in sorted(others.items(), key=lambda pair: -pair[0].own_weight):
+        for member, column in sorted(others.items(), key=lambda pair: -_importance(pair[0])):
             entries[member] = OtherTerm(Rule(problem.lexicon.terms[column]), data.labels[member.label], {})
         weights = np.array([member.weights for member in entries]).reshape(-1, len(data.labels))
         intercepts = student.ensemble.intercepts
@@ -97,13 +97,17 @@ class ConceptSearch(Search):
         return max(self.other_terms - n_given, 0)
 
 
+def _importance(member: Member) -> float:
+    return member.own_weight * np.sqrt(len(member.rows))
+
+
 def _name_concepts(problem: Problem, concepts: dict[Member, Concept]) -> dict[Member, ModelRule]:
     """Write the concepts as named rules, the one that says most first, each with its strongest term first."""
     lexicon = problem.lexicon
     data = problem.data
     is_unlabelled = data.terms.columns.matrix[: len(data.y)].getnnz(axis=0) == 0
     entries: dict[Member, ModelRule] = {}
-    for member in sorted(concepts, key=lambda member: -member.own_weight * np.sqrt(len(member.rows))):
+    for member in sorted(concepts, key=_importance, reverse=True):
         places = np.sort(concepts[member].terms)
         columns = problem.columns(member.label, places)
         terms = [lexicon.terms[column] for column in columns]
