@@ -163,7 +163,7 @@ class Population:
         derivatives = pool.derivatives(state, terms)
         if derivatives.are_decisive.any():
             return max(options, key=partial(pool.fitted_gain, state))
-        return max(options, key=lambda own: derivatives.take(np.searchsorted(terms, own)).gain())
+        return max(options, key=lambda own: derivatives.take(np.flatnonzero(np.isin(terms, own))).gain())
 
     def _gain(self, member: Member) -> float:
         self.ensemble.detach(member)
