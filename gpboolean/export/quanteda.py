@@ -66,8 +66,8 @@ def _patterns(branch: Rule, model: Model) -> list[str]:
 def _lines(entries: dict[Label, list[str]], model: Model) -> Iterator[str]:
     yield f"# {model.decision_sentence}"
     if model.other_terms:
-        yield "# The weights were fitted beside other terms, which are not here. For weights that stand alone, give the"
-        yield "# model to 'gpboolean concepts DATA --from-rules MODEL --other-terms 0', and export that."
+        yield "# These weights were fitted beside other terms, which are not here."
+        yield "# For weights that stand alone, export a model that has no other terms."
     for label, lines in entries.items():
         facts = [f"intercept {model.label_intercepts[label]:g}"] if model.label_intercepts else []
         if model.label_thresholds:

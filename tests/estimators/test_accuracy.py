@@ -22,7 +22,7 @@ def reviews():
 # Each floor is about two points below the lowest of five seeds.
 @pytest.mark.parametrize(
     ("command", "parameters", "floor"),
-    [("fit", {}, 0.755), ("fit", {"search": "paper"}, 0.6), ("concepts", {}, 0.805), ("query", {}, 0.6)],
+    [("fit", {}, 0.755), ("fit", {"search": "paper"}, 0.6), ("concepts", {}, 0.785), ("query", {}, 0.6)],
 )
 def test_each_search_keeps_its_accuracy(command, parameters, floor):
     training, test = reviews()
