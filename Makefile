@@ -2,16 +2,14 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 LOWEST := $(VENV)/lowest
-# The core tests: those that need no browser, search engine, cluster or peer library, less some slow ones of searches
-# and commands that others run too.
-SLOW_TESTS := cli/test_compare cli/test_concepts_command cli/test_concept_models cli/test_living cli/test_warnings \
-	cli/test_auditing cli/test_query cli/test_slips cli/test_outputs cli/test_export estimators/test_extend \
-	estimators/test_sampling estimators/test_holdout estimators/test_multi_label estimators/test_model_selection \
-	estimators/test_query_classifier estimators/test_accuracy evaluation/test_harness search/test_boosted
-CORE_TESTS ?= -n 2 --dist loadfile --ignore tests/experiments --ignore-glob "tests/export/test_real_*" \
-	--ignore tests/report/test_page.py --ignore tests/utils/test_cluster.py $(SLOW_TESTS:%=--ignore tests/%.py)
+# The tests that lean most on the dependencies' own behaviour, and are quick.
+CORE_TESTS ?= -n 2 --dist loadfile tests/corpus tests/model tests/rules tests/text/test_inflections.py \
+	tests/text/vectors tests/estimators/test_other_terms.py
+# The experiments that `make experiments` runs, each with --quick.
+EXPERIMENTS ?= $(shell grep -l '^if __name__' experiments/*.py)
+OUT ?= results
 
-.PHONY: demo test test-lowest lint
+.PHONY: demo test test-lowest experiments lint
 
 demo: $(VENV)/.installed
 	$(BIN)/gpboolean concepts movie-reviews
@@ -24,6 +22,9 @@ test-lowest: $(VENV)/.installed-dev
 	$(BIN)/uv venv --quiet --clear --python $(BIN)/python $(LOWEST)
 	$(BIN)/uv pip install --quiet --python $(LOWEST) --resolution lowest-direct --editable ".[test]"
 	NUMBA_CACHE_DIR=$(abspath $(LOWEST))/numba $(LOWEST)/bin/pytest $(CORE_TESTS)
+
+experiments: $(VENV)/.installed-dev
+	for script in $(EXPERIMENTS); do $(BIN)/python $$script --quick --out $(OUT) >/dev/null || exit 1; done
 
 lint: $(VENV)/.installed-dev
 	$(BIN)/ruff check .

@@ -15,8 +15,8 @@ from gpboolean.text.languages import ENGLISH, is_function_word, is_glue, look_up
 from gpboolean.text.vectors.models import Vectors
 from gpboolean.utils.arrays import Flags, Indices
 
-# Letters, but no Roman numeral.
-_WORD = regex.compile(r"(?![ivx]{2,}\Z)[\p{L}\p{M}]+(?:['’-][\p{L}\p{M}]+)*")
+# Letters, perhaps with a tag as in good_NEG, but no Roman numeral.
+_WORD = regex.compile(r"(?![ivx]{2,}\Z)[\p{L}\p{M}]+(?:['’/_-][\p{L}\p{M}]+)*")
 _HANDLE = regex.compile(r"(?<!\w)(?:@|u/)(\w+)")
 
 
