@@ -38,7 +38,7 @@ def measure(command: str, split: TrainTest, seed: int, options: Options) -> dict
     with TemporaryDirectory() as folder:
         write_codebook(old, Path(folder, "book.xlsx"))
         models = {"old": old, "codebook": fit(earlier, rules=Path(folder, "book.xlsx"))}
-    models["plain list"] = fit(earlier, rules=[entry.rule for entry in old.rules])
+    models["plain list"] = fit(earlier, rules=[entry.rule for entry in old.voters])
     models["extended"] = fit(train, rules=old, extend=True)
     models["fresh"] = fit(train)
     results = {name: compare(old, model, test) for name, model in models.items()}
