@@ -7,7 +7,8 @@ All sets get the same defaults. With --develop, no result depends on the test se
 import time
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
-from itertools import combinations
+from itertools import combinations, product
+from math import ceil
 from pathlib import Path
 from statistics import median
 from typing import Any, NamedTuple
@@ -16,27 +17,26 @@ import numpy as np
 from joblib import Parallel, delayed
 from matplotlib.figure import Figure
 from sklearn.linear_model import LogisticRegression
+from sklearn.metrics import f1_score
 from sklearn.model_selection import train_test_split
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import normalize
 
 from common.baselines import NaiveBayesSVM, fit_unigram_svm
 from common.datasets import REVIEWS, Dataset, TrainTest, check_folder, read_splits
-from common.plots import BLUE, GREEN, GREY, ORANGE, new_figure, save_figure
+from common.plots import BLUE, GREY, ORANGE, new_figure, save_figure
 from common.scores import bootstrap_scores, estimate, is_imbalanced
 from common.script import Options, ScriptParser, output_path, save_json
+from common.vectors import default_vectors
 from gpboolean import ConceptClassifier, Model, RuleClassifier, TermVectorizer, watch
 from gpboolean.report.progress import progress_bars
 from gpboolean.report.terminal import plain, show, table
-from gpboolean.text.vectors.encoders import DEFAULT_MODEL, choose_encoder
 from gpboolean.utils.errors import NothingFoundError
 from gpboolean.utils.printable import printable
 from gpboolean.utils.progress import tracked
 
 SETS = (REVIEWS, "subjectivity", "trec", "clinc", "goemotions", "bills")
 LABEL_COUNTS = (50, 100, 200, 400, 800, 1600)
-#: The curves of accuracy against labels are for sets with at most this many classes, none of them rare.
-MAX_CURVE_CLASSES = 10
 #: To show how much a model depends on its sample, each seed leaves out this share of the training documents.
 LEFT_OUT_SHARE = 0.05
 
@@ -72,7 +72,9 @@ def run_ours(job: Job, classifier: Any, **fit_parameters: Any) -> Run:
 
 def run_concepts(job: Job, **parameters: Any) -> Run:
     """Fit and apply `ConceptClassifier`."""
-    return run_ours(job, ConceptClassifier(**{"vectors": job.vectors} | parameters), unlabelled=job.unlabelled)
+    # Only the learning curves have unlabelled texts, and their sets are English.
+    vectors = job.vectors or (default_vectors() if job.unlabelled else None)
+    return run_ours(job, ConceptClassifier(**{"vectors": vectors} | parameters), unlabelled=job.unlabelled)
 
 
 def run_dictionary(job: Job, **parameters: Any) -> Run:
@@ -102,10 +104,9 @@ def run_naive_bayes_svm(job: Job) -> Run:
 def run_embeddings(job: Job) -> Run:
     """Fit and apply logistic regression on MiniLM's embedding of each text, of which it reads 128 tokens."""
     train, test = job.split
-    encoder = choose_encoder(DEFAULT_MODEL, train.texts)
-    assert encoder is not None
-    regression = LogisticRegression(C=10, max_iter=1000).fit(normalize(encoder.encode(train.texts)), train.labels)
-    return Run(regression.predict(normalize(encoder.encode(test.texts))).tolist())
+    vector_of = default_vectors().encode_texts({*train.texts, *test.texts})
+    X_train, X_test = (normalize([vector_of[text] for text in side.texts]) for side in job.split)
+    return Run(LogisticRegression(C=10, max_iter=1000).fit(X_train, train.labels).predict(X_test).tolist())
 
 
 def on_most_documents(job: Job, method: Callable[[Job], Run]) -> Run:
@@ -141,12 +142,13 @@ PARTS: dict[str, dict[str, Callable[[Job], Run]]] = {
     "labels": {
         CONCEPTS: run_concepts,
         "concepts, no unlabelled texts": lambda job: run_concepts(job._replace(unlabelled=())),
-        "fit": run_rules,
-        **BASELINES,
+        "full SVM": run_svm,
+        EMBEDDINGS: run_embeddings,
     },
 }
 MEASURES = {
     "score": "score, %",
+    "macro-F1": "macro-F1, %",
     "first split": "accuracy on the first split, %",
     "rules": "concepts or rules",
     "held": "concepts that beat their base rate on the test set, %",
@@ -180,6 +182,7 @@ def measure(options: Options, method: Callable[[Job], Run], jobs: list[list[Job]
     y_true = [label for job in jobs[0] for label in job.split.test.labels]
     score = estimate(bootstrap_scores(y_true, predictions, macro_f1=is_imbalanced(y_true), seed=len(y_true)))
     measures: dict[str, Any] = {"score": score.mean, "interval": (score.low, score.high)}
+    measures["macro-F1"] = 100 * np.mean([f1_score(y_true, labels, average="macro") for labels in predictions])
     measures["first split"] = 100 * np.mean(np.equal(flat[0].labels, jobs[0][0].split.test.labels))
     if len(predictions) > 1:
         measures["changed"] = 100 * np.mean([np.not_equal(*pair) for pair in combinations(predictions, 2)])
@@ -232,43 +235,43 @@ def few_labels(split: TrainTest, count: int, seed: int, vectors: str | None) -> 
 
 def learning_curves(options: Options, names: Sequence[str]) -> None:
     """Measure, print and plot each method's score against the number of labels, on each set's first split."""
-    first_splits = {name: read_splits(options, name)[0] for name in names}
-    splits = {name: split for name, split in first_splits.items() if suits_few_labels(split.train)}
+    splits = {name: read_splits(options, name)[0] for name in names}
     methods = methods_of(options, "labels")
     curves: dict[int, dict[str, list[float]]] = {}
     for count in tracked("labels", options.labels, len(options.labels)):
         jobs = [
             [[few_labels(split, count, seed, options.vectors)] for seed in options.seeds] for split in splits.values()
         ]
-        curves[count] = {
-            title: [measure(options, method, own)[0]["score"] for own in jobs] for title, method in methods.items()
-        }
+        curves[count] = {title: [] for title in methods}
+        for (name, own), (title, method) in product(zip(splits, jobs, strict=True), methods.items()):
+            measures, first = measure(options, method, own)
+            curves[count][title].append(measures["score"])
+            if method is run_concepts and first.model is not None:
+                (options.out / f"{count}-labels").mkdir(exist_ok=True)
+                first.model.save(output_path(options, f"{count}-labels/concepts-{name}-model", "json"))
         print_table(f"score with {count} labels, %", list(splits), curves[count])
     save_json(options, "concepts-labels", {"sets": list(splits), "scores": curves})
-    if splits:
-        save_figure(options, "concepts-labels", plot_curves(list(splits), curves))
-
-
-def suits_few_labels(train: Dataset) -> bool:
-    """Return whether 50 labels can cover a set's classes."""
-    return len(set(train.labels)) <= MAX_CURVE_CLASSES and not is_imbalanced(train.labels)
+    save_figure(options, "concepts-labels", plot_curves(list(splits), curves))
 
 
 def plot_curves(names: Sequence[str], curves: dict[int, dict[str, list[float]]]) -> Figure:
     """Plot score against the number of labels, with a panel for each set."""
-    figure, panels = new_figure(max(7, 3.6 * len(names)), 3.8, n_panels=len(names))
-    styles = zip([BLUE, BLUE, ORANGE, GREY, GREY, GREEN], ["o-", "o:", "s-", "^-", "v:", "d-"], strict=True)
+    n_rows = ceil(len(names) / 3)
+    figure, panels = new_figure(
+        max(7, 3.6 * ceil(len(names) / n_rows)), 3.3 * n_rows, n_panels=len(names), n_rows=n_rows
+    )
+    styles = zip([BLUE, BLUE, GREY, ORANGE], ["o-", "o:", "^-", "d-"], strict=True)
     style_of = dict(zip(PARTS["labels"], styles, strict=True))
     counts = sorted(curves)
     for index, (axes, name) in enumerate(zip(panels, names, strict=True)):
         for title in curves[counts[0]]:
             colour, line = style_of[title]
             axes.plot(counts, [curves[count][title][index] for count in counts], line, color=colour, label=title, ms=4)
-        axes.set(xscale="log", xlabel="labelled texts", ylabel="accuracy, %")
+        axes.set(xscale="log", xlabel="labelled texts", ylabel="score, %")
         axes.set_title(printable(name), parse_math=False)
         axes.minorticks_off()
         axes.set_xticks(counts, [f"{count:,}" for count in counts])
-    figure.legend(*panels[0].get_legend_handles_labels(), loc="outside lower center", ncols=3, frameon=False)
+    figure.legend(*panels[0].get_legend_handles_labels(), loc="outside lower center", ncols=4, frameon=False)
     return figure
 
 

@@ -1,64 +1,81 @@
-"""What are the default model's coverage and accuracy at each confidence threshold?
+"""How well does confidence tell when to abstain: on texts in scope, and on texts that fit no label?
 
-Each set is fitted on NAME.train.jsonl and scored on NAME.test.jsonl. With --quick, it is a part of the bundled corpus.
+Each set is fitted on NAME.train.jsonl and scored on NAME.test.jsonl, and on NAME.out_of_scope.jsonl if there is one.
+With --quick, it is a part of the bundled corpus.
 """
 
+import json
 from pathlib import Path
-from statistics import fmean
+from typing import Any
 
-from rich.table import Table
+import numpy as np
+from sklearn.feature_extraction.text import TfidfVectorizer
+from sklearn.linear_model import LogisticRegression
+from sklearn.pipeline import make_pipeline
 
-from common.datasets import TrainTest, check_folder, quick_split, read_split
-from common.script import Options, ScriptParser, save_json
-from gpboolean import InputError, RuleClassifier
-from gpboolean.analysis.outcomes import Coverage, predict_outcomes
-from gpboolean.report.terminal import plain, show, table
-from gpboolean.utils.templates import percent
+from common.classifiers import make_classifier
+from common.datasets import REVIEWS, TrainTest, check_folder, read_splits
+from common.means import Metrics, mean_of, show_means
+from common.script import Options, ScriptParser, run_script, save_json
+from gpboolean.validation.metrics import calibration_error
 
-QUICK_SEARCH = {"n_rules": 4, "population_size": 50, "generations": 3}
-
-
-def coverage_curves(split: TrainTest, options: Options) -> list[list[Coverage]]:
-    """Return, for each seed, the coverage and accuracy at each threshold."""
-    parameters = QUICK_SEARCH if options.quick else {}
-    curves = []
-    for seed in options.seeds:
-        classifier = RuleClassifier(random_state=seed, n_jobs=options.jobs).set_params(**parameters)
-        classifier.fit(*split.train)
-        curves.append(predict_outcomes(classifier.model_, *split.test).by_confidence())
-    return curves
+SETS = ("clinc", "banking77")
+THRESHOLD = 0.8
+#: Texts out of scope are counted at the confidence that answers this share of the test set.
+COVERAGE = 0.8
 
 
-def coverage_table(curves: list[list[Coverage]]) -> Table:
-    """Tabulate the means over the seeds."""
-    grid = table("min. confidence", "coverage", "accuracy")
-    for points in zip(*curves, strict=True):
-        coverage = fmean(point.answered for point in points)
-        accuracies = [point.accuracy for point in points if point.accuracy is not None]
-        accuracy = fmean(accuracies) if accuracies else None
-        grid.add_row(f"{points[0].min_confidence:g}", percent(coverage), percent(accuracy))
-    return grid
+def make_models(seed: int, options: Options) -> dict[str, Any]:
+    """Return our votes, and the usual classifier that gives probabilities."""
+    models = {command: make_classifier(command, seed, options) for command in ("concepts", "fit")}
+    return models | {"TF-IDF + logistic": make_pipeline(TfidfVectorizer(), LogisticRegression(C=10, max_iter=1000))}
+
+
+def measure(model: Any, split: TrainTest, out_of_scope: list[str]) -> Metrics:
+    """Fit a model, and return its metrics in percent."""
+    model.fit(*split.train)
+    confidences = model.predict_proba(split.test.texts).max(axis=1)
+    right = model.predict(split.test.texts) == np.array(split.test.labels)
+    answered = confidences >= THRESHOLD
+    metrics = {
+        "accuracy": right.mean(),
+        "calibration error": calibration_error(confidences, right),
+        f"answered at {THRESHOLD}": answered.mean(),
+        "right of those": right[answered].sum() / max(answered.sum(), 1),
+    }
+    if out_of_scope:
+        strange = model.predict_proba(out_of_scope).max(axis=1)
+        metrics[f"out of scope at {THRESHOLD}"] = np.mean(strange >= THRESHOLD)
+        metrics[f"at {COVERAGE:.0%} coverage"] = np.mean(strange >= np.quantile(confidences, 1 - COVERAGE))
+    return {name: 100 * float(value) for name, value in metrics.items()}
+
+
+def read_out_of_scope(folder: Path | None, name: str) -> list[str]:
+    """Return the set's texts that fit no label, if it has any."""
+    path = folder and folder / f"{name}.out_of_scope.jsonl"
+    return [json.loads(line)["text"] for line in path.read_bytes().splitlines()] if path and path.exists() else []
 
 
 def main() -> None:
     """Run the experiment."""
-    parser = ScriptParser(__doc__)
-    parser.add_argument("corpora", type=Path, nargs="?", help="the folder of sets")
-    parser.add_argument("--sets", nargs="+", default=["banking77"], metavar="NAME", help="default: banking77")
+    parser = ScriptParser(__doc__, repeats=1)
+    parser.add_argument("corpora", type=Path, nargs="?", help="the folder of sets; not needed with --quick")
+    parser.add_argument("--sets", nargs="+", default=SETS, metavar="NAME", help=f"default: {' '.join(SETS)}")
+    parser.set_defaults(develop=False)
     options = parser.parse_options()
-    if not options.quick:
-        check_folder(parser, options.corpora, options.sets)
-    names = ["movie-reviews"] if options.quick else options.sets
+    names = [REVIEWS] if options.quick else options.sets
+    check_folder(parser, options.corpora, set(names) - {REVIEWS})
     results = {}
     for name in names:
-        try:
-            split = quick_split() if options.quick else read_split(options.corpora, name)
-            results[name] = coverage_curves(split, options)
-        except InputError as error:
-            parser.error(str(error))
-        show(plain(name, "bold"), coverage_table(results[name]))
+        out_of_scope = read_out_of_scope(options.corpora, name)
+        results[name] = mean_of(
+            {method: measure(model, split, out_of_scope) for method, model in make_models(seed, options).items()}
+            for seed in options.seeds
+            for split in read_splits(options, name)
+        )
+        show_means(name, results[name])
     save_json(options, "confidence", results)
 
 
 if __name__ == "__main__":
-    main()
+    run_script(main)

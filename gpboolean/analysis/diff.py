@@ -270,7 +270,7 @@ class _Predictions:
     def __init__(
         self, model: Model, texts: list[str], labels: Sequence[Any] | None, tags: tuple[Label, ...], spell: _Speller
     ) -> None:
-        self.predicted, self._confidences = model.answers(texts, model.values(texts), model.min_confidence)
+        self.predicted, self._confidences = model.answers(texts, model.read(texts), model.min_confidence)
         if model.multi_label:
             self.predicted = [own and sorted(map(spell, own), key=label_order) for own in self.predicted]
             model = replace(model, labels=tags)

@@ -5,10 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from gpboolean.model.base import Model, RuleValues
+from gpboolean.model.base import Inputs, Model
 from gpboolean.model.records import WordWeights
 from gpboolean.rules.rule import Operator, Rule
 from gpboolean.rules.term import Term
+from gpboolean.text.matcher import digest
 from gpboolean.utils.errors import InputError
 from gpboolean.utils.labels import Label
 
@@ -20,9 +21,10 @@ def explain(model: Model, text: str, min_confidence: float | None = None) -> Rec
     if not isinstance(text, str):
         raise InputError(f"explain takes one text, not {text!r:.40}. For several, call it on each.")
     threshold = model.threshold(min_confidence)
-    values = model.values([text])
-    [predicted], [confidence] = model.answers([text], values, threshold)
-    labels = _score_records(model, text, values)
+    inputs = model.read([text])
+    values = inputs.values
+    [predicted], [confidence] = model.answers([text], inputs, threshold)
+    labels = _score_records(model, text, inputs)
     best = labels[0]
     likeliest = None if confidence is None else best["label"]
     evidence = _Evidence(model, text, likeliest)
@@ -44,13 +46,23 @@ def explain(model: Model, text: str, min_confidence: float | None = None) -> Rec
         "blocked": evidence.blocked_rules(by_branch=model.counts_branches),
         "words": evidence.words(),
         "labels": labels,
+        "trust": float(inputs.trust[0]),
+        "unfamiliar": _unfamiliar(model, text) if inputs.trust[0] < 1 else [],
     }
 
 
-def _score_records(model: Model, text: str, values: RuleValues) -> list[Record]:
+def _unfamiliar(model: Model, text: str) -> list[str]:
+    assert model.scope is not None
+    stem_of = model.analyzer.stem_of
+    familiar = set(model.scope.digests)
+    return [token for token in dict.fromkeys(model.analyzer.tokens(text)) if digest(stem_of(token)) not in familiar]
+
+
+def _score_records(model: Model, text: str, inputs: Inputs) -> list[Record]:
     """Split each label's score of one text into its parts, the highest score first."""
+    values = inputs.values
     scores = model.scores([text], values)
-    probabilities = None if model.rules_stand_alone else model.probabilities(scores)
+    probabilities = None if model.rules_stand_alone else model.trusted_probabilities([text], inputs)
     votes, other_votes = np.split(model.contributions(values[0]), [len(model.rules)])
     word_scores = model.word_scores([text]) + other_votes.sum(axis=0)
     records = [

@@ -124,11 +124,12 @@ def outcomes_for_sets(
 ) -> Outcomes:
     """Do as `predict_outcomes`, given `label_sets`, and the texts' `Model.scan` if it is at hand."""
     presence = presence or model.scan(texts, "Applying rules")
-    values = model.fired(presence)
-    predicted, confidences = model.answers(texts, values, min_confidence=None)
+    inputs = model.read(texts, presence)
+    predicted, confidences = model.answers(texts, inputs, min_confidence=None)
     unmatched = model.unmatched_label
     predicted = [unmatched if label is None else label for label in predicted]
-    return Outcomes(texts, sets, presence, values, predicted, confidences, model.labels if model.multi_label else None)
+    tags = model.labels if model.multi_label else None
+    return Outcomes(texts, sets, presence, inputs.values, predicted, confidences, tags)
 
 
 def is_right(predicted: Any, truth: tuple[Label, ...]) -> bool:

@@ -59,6 +59,8 @@ class Summary:
         Every warning about the model and its saved metrics.
     source : str
         What the model was learned from.
+    baseline : str or None
+        The `baseline_sentence` of the held-out metrics.
     given : str or None
         Which of the rules were given, and what became of their weights.
     words : str or None
@@ -84,6 +86,7 @@ class Summary:
 
     warnings: list[str]
     source: str
+    baseline: str | None
     given: str | None
     words: str | None
     default: str | None
@@ -113,6 +116,7 @@ def summarise(model: Model) -> Summary:
     return Summary(
         warnings=[*findings(model), *caveats(model)],
         source=_source_phrase(training),
+        baseline=baseline_sentence(training.held_out) if training.held_out and not model.rules_stand_alone else None,
         given=_given_sentence(training, len(rules)),
         words=_words_sentence(model),
         default=None if default_label is None else f"A text that no query matches gets the default, {default_label!r}.",
@@ -134,6 +138,18 @@ def out_of_fold(evidence: Evidence | None) -> str:
         return "-"
     low, high = (round(100 * end) for end in evidence.interval)
     return f"{percent(evidence.precision, digits=0)} ({low}-{high})"
+
+
+def baseline_sentence(scores: Scores) -> str | None:
+    """Say what an accuracy hides: how much of it the commonest label gives, and which label is found least."""
+    if scores.commonest is None:
+        return None
+    weakest = min(scores.labels, key=lambda row: (not row.documents, row.recall or 0, -row.documents))
+    return (
+        f"Always giving {scores.commonest.label!r} would score {percent(scores.baseline)}. "
+        f"The lowest recall is {percent(weakest.recall)}, for {weakest.label!r} "
+        f"({weakest.hits:,} of {weakest.documents:,})."
+    )
 
 
 def coverage_phrase(coverage: float, accuracy: float | None) -> str:

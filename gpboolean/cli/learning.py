@@ -48,7 +48,7 @@ def add_learning_arguments(parser: argparse.ArgumentParser) -> None:
     add("--max-phrase", type=int, metavar="N", help="the most words in a phrase")
     add("--prefixes", action=argparse.BooleanOptionalAction, help="whether to offer terms such as refund*")
     add("--min-df", type=int, metavar="N", help="drop terms that fewer documents have")
-    add("--stop-words", metavar="FILE", help="a file with a word on each line, or english")
+    add("--stop-words", metavar="LANGUAGE|FILE", help="such as english or german, or a file with a word on each line")
     add("--ban", metavar="TERM", action="append", help="never use this term; repeatable")
     add = parser.add_argument_group("running").add_argument
     add("--seed", type=int, default=0, metavar="N", help="the same seed gives the same rules (default: 0)")
@@ -136,13 +136,18 @@ def _target(targets: list[str] | None, is_multi_label: bool) -> str | list[str] 
 
 def _stop_words(name: str | None) -> str | list[str] | None:
     """Return the `stop_words` parameter for a value of --stop-words."""
-    if name is None or name == "english":
+    from stop_words import LANGUAGE_MAPPING
+
+    languages = sorted(LANGUAGE_MAPPING.values())
+    if name is None or name in languages:
         return name
     if Path(name).exists() and not Path(name).is_dir():
         return decode(Path(name).read_bytes(), name).split()
-    if name.lower() == "english":
-        return "english"
-    raise InputError(f"There is no file {name}. Give --stop-words a file with a word on each line, or english.")
+    if name.lower() in languages:
+        return name.lower()
+    raise InputError(
+        f"There is no file {name}. Give --stop-words a file with a word on each line, or one of {', '.join(languages)}."
+    )
 
 
 def _save(model: "Model", corpus: "Corpus", path: str | None) -> None:

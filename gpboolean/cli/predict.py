@@ -55,7 +55,7 @@ def run(arguments: argparse.Namespace) -> None:
     decide = partial(_decide, model, arguments.min_confidence, arguments.probabilities)
     labels = model.labels if arguments.probabilities else ()
     n_jobs = arguments.jobs if arguments.scheduler is None else None
-    counts = _Counts(bare_confidence=model.decide([""]).confidences[0])
+    counts = _Counts()
     with closing(predict_batches(decide, batches, n_jobs)) as predictions:
         write_predictions(output, format, batches.source.columns, counts.tally(predictions), labels)
     _report_unlabelled(counts, model, model.threshold(arguments.min_confidence))
@@ -65,16 +65,18 @@ def run(arguments: argparse.Namespace) -> None:
 
 
 def _decide(model: "Model", min_confidence: float | None, with_probabilities: bool, texts: list[str]) -> BatchAnswers:
-    fired = model.values(texts)
-    probabilities = model.probabilities(model.scores(texts, fired)).tolist() if with_probabilities else None
-    return BatchAnswers(*model.decisions(texts, fired, min_confidence), probabilities)
+    inputs = model.read(texts)
+    probabilities = model.trusted_probabilities(texts, inputs).tolist() if with_probabilities else None
+    decisions = model.decisions(texts, inputs, min_confidence)
+    rows = (inputs.values.sum(axis=1) == 0).nonzero()[0].tolist()
+    ruleless = [texts[row] for row in rows if texts[row] and decisions.labels[row] is not None]
+    return BatchAnswers(*decisions, probabilities, int((~model.word_scores(ruleless).any(axis=1)).sum()))
 
 
 @dataclass
 class _Counts:
     """The rows so far, and those that got no label or that no rule decided. The reader counts those with no text."""
 
-    bare_confidence: float | None
     rows: int = 0
     unmatched: int = 0
     abstained: int = 0
@@ -83,13 +85,11 @@ class _Counts:
     def tally(self, predictions: Predictions) -> Iterator[tuple[RowBatch, BatchAnswers]]:
         """Count the predictions as they pass."""
         for batch, decisions in predictions:
-            labels, confidences, fired, _ = decisions
             self.rows += len(batch.texts)
-            self.unmatched += confidences.count(None) - batch.texts.count("")
-            for label, confidence, rules in zip(labels, confidences, fired, strict=True):
-                if confidence is not None:
-                    self.abstained += label is None
-                    self.intercept_only += label is not None and not rules and confidence == self.bare_confidence
+            self.unmatched += decisions.confidences.count(None) - batch.texts.count("")
+            answers = zip(decisions.labels, decisions.confidences, strict=True)
+            self.abstained += sum(label is None and confidence is not None for label, confidence in answers)
+            self.intercept_only += decisions.intercept_only
             yield batch, decisions
 
 
@@ -104,7 +104,7 @@ def _report_unlabelled(counts: _Counts, model: "Model", threshold: float | None)
 
 def _report_intercept_only(counts: _Counts, model: "Model") -> None:
     """Count the rows that a vote labelled with no rule, unless that is the model's way to say "the rest"."""
-    if not counts.intercept_only or model.multi_label:
+    if not counts.intercept_only or model.multi_label or model.rules_stand_alone:
         return
     import numpy as np
 

@@ -39,7 +39,7 @@ _COLUMNS = {
     "coverage": "The share of the texts that the rule matches.",
     "precision": "The share of its matches that have its label.",
     "recall": "The share of its label's texts that it matches.",
-    "out of fold": "Its precision, with a 95% interval, on texts whose labels did not choose its terms.",
+    "out of fold": "Its precision, with a 95% interval, when its terms are chosen again without the texts counted.",
     "base rate": "The share of all the texts that have its label.",
     "matches": "The texts that the rule matches.",
     "hits": "The matches that have its label.",

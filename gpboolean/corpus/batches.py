@@ -19,12 +19,16 @@ _BATCH_CHARACTERS = 4_000_000
 
 
 class BatchAnswers(NamedTuple):
-    """For each document: what `Model.decide` returns, and the probability of each label if that was asked for."""
+    """For each document: what `Model.decide` returns, and the probability of each label if that was asked for.
+
+    `intercept_only` is the number of documents that got a label although nothing in them voted.
+    """
 
     labels: list[Any]
     confidences: list[float | None]
     fired: list[list[int]]
     probabilities: list[list[float] | None] | None = None
+    intercept_only: int = 0
 
 
 Decide = Callable[[list[str]], Sequence[Any]]

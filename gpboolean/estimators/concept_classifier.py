@@ -70,7 +70,7 @@ class ConceptClassifier(TransformerMixin, TextClassifier):
     time_limit : float, optional
         Seconds after which the search returns its best so far, marked as cut short.
     n_jobs : int, optional
-        Threads that encode words, as in joblib. The result does not depend on it.
+        Threads that encode words and texts, as in joblib. The result does not depend on it.
     random_state : int, optional
         The seed, which draws the held-out documents and the sample of a large corpus. The search itself has none.
 
@@ -159,7 +159,8 @@ class ConceptClassifier(TransformerMixin, TextClassifier):
         test : Corpus, optional
             Unseen documents to take the held-out metrics on, in place of `holdout`. They do not steer the search.
         unlabelled : list of str, optional
-            More texts of the same kind. They let a concept hold words that no labelled text has.
+            More texts of the same kind. They let a concept hold words that no labelled text has. If they outnumber
+            the labelled texts, pretrained `vectors` also encode whole texts, to guess their labels.
         """
         try:
             unlabelled = [] if unlabelled is None else as_texts(unlabelled)

@@ -18,6 +18,8 @@ class Dialect:
         The first group of each match of a `pattern` in a `text`, joined by spaces.
     contains, matches
         Whether a `text` has a `part`, or a match of a `pattern`.
+    count_tokens
+        How many of the parts of a `text` between spaces meet a `condition` on ``token``.
     integer
         A truth value as 0 or 1.
     non_null_array
@@ -32,6 +34,7 @@ class Dialect:
     tokens: str
     contains = "contains({text}, {part})"
     matches: str
+    count_tokens: str
     integer = "({})::int"
     non_null_array: str
     whole_row: str | None = None
@@ -71,6 +74,7 @@ class Dialect:
 class _DuckDB(Dialect):
     tokens = "array_to_string(regexp_extract_all(\n{text},\n{pattern},\n    1\n), ' ')"
     matches = "regexp_matches({text}, {pattern})"
+    count_tokens = "len([token FOR token IN string_split({text}, ' ') IF {condition}])"
     non_null_array = "[label FOR label IN [\n{}\n] IF label IS NOT NULL]"
     whole_row = "{}"
 
@@ -83,6 +87,7 @@ class _Postgres(Dialect):
     tokens = "array_to_string(ARRAY(SELECT (regexp_matches(\n{text},\n{pattern},\n    'g'\n))[1]), ' ')"
     contains = "strpos({text}, {part}) > 0"
     matches = "{text} ~ {pattern}"
+    count_tokens = "(SELECT count(*) FROM unnest(string_to_array({text}, ' ')) AS token WHERE {condition})"
     non_null_array = "array_remove(ARRAY[\n{}\n], NULL)"
     step_barrier = "OFFSET 0  -- so that each column is computed once"
 
@@ -100,6 +105,7 @@ class _Spark(Dialect):
     # Spark replaces ${name} by a setting or an environment variable before it parses a statement, even inside quotes.
     tokens = "array_join(regexp_extract_all(\n{text},\n{pattern},\n    1\n), ' ')"
     matches = "{text} RLIKE {pattern}"
+    count_tokens = "size(filter(split({text}, ' '), token -> {condition}))"
     integer = "int({})"
     non_null_array = "filter(array(\n{}\n), label -> label IS NOT NULL)"
     whole_row = "struct({}.*)"

@@ -7,6 +7,7 @@ value, or they are a lateral subquery.
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Sequence
+from textwrap import wrap
 from typing import NamedTuple
 
 import numpy as np
@@ -15,8 +16,10 @@ from gpboolean.export.dialects import SPELLINGS, Dialect
 from gpboolean.export.sql_layout import aliased, case, enclosed, indented, joined, listed, padded
 from gpboolean.export.targets import DIALECTS
 from gpboolean.model.base import Model
+from gpboolean.model.records import Scope
 from gpboolean.rules.rule import Operator, Rule
 from gpboolean.rules.term import Term, TermKind
+from gpboolean.text.matcher import DIGEST_DIGITS
 from gpboolean.text.tokenizers import sql as tokenizer
 from gpboolean.utils.checks import check_choice
 from gpboolean.utils.errors import InputError, counted, notify
@@ -233,12 +236,26 @@ class _VoteWriter(_Writer):
             parts = model.addends(entry.rule, model.analyzer)
             values[column] = enclosed(self.count(parts)) if len(parts) > 1 else self.count(parts)
         meaning = "How many of each concept's terms the text has." if model.counts_branches else "1 if a rule matches."
+        if model.scope:
+            meaning += " And the share of its tokens that the model is familiar with."
+            values["familiarity"] = self._familiarity(model.scope)
         yield _Step("rule_values", meaning, values)
 
         scores = self.column_names("score", model.labels)
         sums = {name: self._score(index) for index, name in enumerate(scores)}
+        if model.scope:
+            usual = self.dialect.double(model.scope.usual)
+            sums["trust"] = f"power(least(familiarity, {usual}) / {usual}, {model.scope.power})"
         yield _Step("label_scores", "Each label's intercept, plus each rule's value times its weight.", sums)
         yield from self._each_label(scores) if model.multi_label else self._best_label(scores)
+
+    def _familiarity(self, scope: Scope) -> str:
+        dialect = self.dialect
+        digests = enclosed("\n".join(wrap(", ".join(map(dialect.string, scope.digests)), width=90)))
+        is_familiar = f"token <> '' AND substr(md5(token), 1, {DIGEST_DIGITS}) IN {digests}"
+        familiar = dialect.count_tokens.format(text="words", condition=is_familiar)
+        spaces = "length(words) - length(replace(words, ' ', ''))"
+        return case([("trim(words) = ''", "1")], f"({dialect.double(1)} + {familiar}) / ({spaces})")
 
     def _score(self, label: int) -> str:
         double = self.dialect.double
@@ -252,11 +269,13 @@ class _VoteWriter(_Writer):
 
     def _best_label(self, scores: list[str]) -> Iterator[_Step]:
         best = f"greatest(\n{listed(scores)}\n)"
-        yield _Step("best_scores", "The highest score.", {name: name for name in scores} | {"best": best})
+        kept = [*scores, "trust"] if self.model.scope else scores
+        yield _Step("best_scores", "The highest score.", {name: name for name in kept} | {"best": best})
 
         labels = map(self.label, self.model.labels)
         predicted = case((f"{score} = best", label) for score, label in zip(scores, labels, strict=True))
-        odds = joined("+", [f"exp(greatest({score} - best, -{_MAX_EXPONENT}))" for score in scores])
+        gap = "trust * ({} - best)" if self.model.scope else "{} - best"
+        odds = joined("+", [f"exp(greatest({gap.format(score)}, -{_MAX_EXPONENT}))" for score in scores])
         comment = "The first label with the highest score, and its probability."
         yield _Step("predictions", comment, {"predicted": predicted, "confidence": f"1 / {enclosed(odds)}"})
 

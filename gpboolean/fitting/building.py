@@ -33,6 +33,7 @@ def build_model(rules: RuleSet, data: Dataset, training: Training, **records: An
         target=data.target_label,
         default_label=rules.default_label,
         thresholds=thresholds,
+        scope=rules.scope,
         **records,
     )
 

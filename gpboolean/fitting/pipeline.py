@@ -29,6 +29,7 @@ from gpboolean.fitting.holdout import Folds, check_test_set, fit_folds, measure_
 from gpboolean.fitting.multi_label import fit_each_label
 from gpboolean.fitting.recipe import Recipe
 from gpboolean.fitting.rules import fit_rules
+from gpboolean.fitting.scope import learn_scope
 from gpboolean.fitting.thresholds import Thresholds
 from gpboolean.model.base import Model
 from gpboolean.model.records import Training
@@ -37,6 +38,7 @@ from gpboolean.search.rule_set import RuleSet
 from gpboolean.search.sampling import sample_unlabelled
 from gpboolean.search.search import Finding
 from gpboolean.search.term_matrix import Reading, VectorSource
+from gpboolean.search.weights import with_small_labels_favoured
 from gpboolean.text.languages import detect_language
 from gpboolean.text.presence import Presence
 from gpboolean.utils.deadline import Deadline, stop_at
@@ -143,8 +145,20 @@ def _is_vote_of_several(data: Dataset, recipe: Recipe) -> bool:
 
 
 def _learn(data: Dataset, start: RuleSet, recipe: Recipe) -> Finding:
-    fit = fit_each_label if _is_vote_of_several(data, recipe) else fit_rules
-    return fit(data, start, recipe)
+    if _is_vote_of_several(data, recipe):
+        return fit_each_label(data, start, recipe)
+    finding = fit_rules(data, start, recipe)
+    if recipe.search.kind.rules_stand_alone:
+        return finding
+    scope = learn_scope(data.terms, finding.rules.rules)
+
+    def finished(rules: RuleSet) -> RuleSet:
+        if recipe.search.favours_small_labels and rules.intercepts != start.intercepts:
+            rules = with_small_labels_favoured(rules, data)
+        return replace(rules, scope=scope)
+
+    alone = None if finding.without_other_terms is None else finished(finding.without_other_terms)
+    return finding._replace(rules=finished(finding.rules), without_other_terms=alone)
 
 
 def _fit_to_all(data: Dataset, recipe: Recipe) -> _Fit:

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gpboolean._migrations import restore_model
-from gpboolean.model.records import ModelRule, Options, OtherTerm, Training, WordWeights
+from gpboolean.model.records import ModelRule, Options, OtherTerm, Scope, Training, WordWeights
 from gpboolean.model.serialization import StoredDict, to_document, write_document
 from gpboolean.rules.rule import Rule
 from gpboolean.rules.term import Term
@@ -28,6 +28,13 @@ from gpboolean.utils.labels import Label, rest_label
 
 #: Documents by rules. A value is true or false, or a count; a rule *fires* where its value is not zero.
 RuleValues = NDArray[Any]
+
+
+class Inputs(NamedTuple):
+    """What a model weighs of some texts: their `Model.values`, and its `Scope.trust` in each."""
+
+    values: RuleValues
+    trust: Floats
 
 
 class Decisions(NamedTuple):
@@ -82,6 +89,8 @@ class Model:
         The parameters that its classifier was given, as far as they are plain data and no other attribute holds them.
     other_terms : tuple of OtherTerm
         The terms that vote beside a model's concepts.
+    scope : Scope or None
+        What its training texts were like. A vote is less confident of a text that has unusually few of their words.
     """
 
     analyzer: Analyzer
@@ -100,6 +109,7 @@ class Model:
     thresholds: tuple[float, ...] | None = None
     options: Options = field(default_factory=dict)
     other_terms: tuple[OtherTerm, ...] = ()
+    scope: Scope | None = None
 
     kind: ClassVar[str]
     #: What the reports call the rules, and how they say that one label is chosen, or several.
@@ -189,7 +199,7 @@ class Model:
         A multi-label model gives a list for each text.
         """
         texts = as_texts(texts)
-        labels, _ = self.answers(texts, self.values(texts), self.min_confidence)
+        labels, _ = self.answers(texts, self.read(texts), self.min_confidence)
         if self.multi_label:
             return np.fromiter(labels, object, len(labels))
         return np.array(labels, dtype=object if None in labels else self.classes_.dtype)
@@ -197,7 +207,7 @@ class Model:
     def predict_proba(self, texts: Iterable[str]) -> Floats:
         """Return the probability of each label, as documents by labels. Rows add up to 1, unless `multi_label`."""
         texts = as_texts(texts)
-        return self.probabilities(self.scores(texts, self.values(texts)))
+        return self.trusted_probabilities(texts, self.read(texts))
 
     def decide(self, texts: Iterable[str], min_confidence: float | None = None) -> Decisions:
         """Predict each text's label, with the confidence and the rules that fired.
@@ -213,7 +223,7 @@ class Model:
         Decisions
         """
         texts = as_texts(texts)
-        return self.decisions(texts, self.values(texts), min_confidence)
+        return self.decisions(texts, self.read(texts), min_confidence)
 
     def transform(self, texts: Iterable[str]) -> RuleValues:
         """Return each rule's value, as documents by rules."""
@@ -237,7 +247,8 @@ class Model:
             ``rules`` that fired, which is its weight times its ``count``. ``blocked`` has the rules, or the branches of
             concepts, that a word kept from firing, ``words`` the unigrams or other terms that voted, and ``labels``
             every label's sum, the highest first, with its ``threshold`` in a multi-label model. Each term comes with
-            its ``spans`` in the text.
+            its ``spans`` in the text. ``trust`` multiplies the scores before the softmax, and is below 1 for a text
+            with unusually many ``unfamiliar`` words.
         """
         from gpboolean.analysis.explanation import explain
 
@@ -265,6 +276,17 @@ class Model:
     def values(self, texts: Iterable[str]) -> RuleValues:
         """Return the value of each of the `voters`, as documents by those."""
         return self.fired(self.scan(texts))
+
+    def read(self, texts: list[str], presence: Presence | None = None) -> Inputs:
+        """Return the `Inputs` of some texts, from the `presence` of the rules' terms if that is at hand."""
+        presence = presence or self.scan(texts)
+        if self.scope is None:
+            return Inputs(self.fired(presence), np.ones(len(texts)))
+        familiarity = presence.familiarity
+        if familiarity is None:
+            familiarity = Scanner(self.analyzer, (), self.scope.digests).scan(texts).familiarity
+        assert familiarity is not None
+        return Inputs(self.fired(presence), self.scope.trust(familiarity))
 
     def fired(self, presence: Presence) -> RuleValues:
         """Return the `values` of texts that were scanned already."""
@@ -306,6 +328,10 @@ class Model:
         """Turn `scores` into probabilities."""
         raise NotImplementedError
 
+    def trusted_probabilities(self, texts: list[str], inputs: Inputs) -> Floats:
+        """Do as `predict_proba`, given the texts' `Inputs`."""
+        return self.probabilities(self.scores(texts, inputs.values) * inputs.trust[:, None])
+
     def label_flags(self, scores: Floats) -> Flags:
         """Return which labels a multi-label model gives, as documents by labels."""
         raise NotImplementedError
@@ -322,26 +348,26 @@ class Model:
         """Return the confidence below which the model abstains: its own, unless another is given."""
         return self.min_confidence if override is None else override
 
-    def decisions(self, texts: list[str], fired: RuleValues, min_confidence: float | None = None) -> Decisions:
-        """Do as `decide`, given the texts' `values`."""
-        labels, confidences = self.answers(texts, fired, self.threshold(min_confidence))
-        fired = fired[:, : len(self.rules)]
+    def decisions(self, texts: list[str], inputs: Inputs, min_confidence: float | None = None) -> Decisions:
+        """Do as `decide`, given the texts' `Inputs`."""
+        labels, confidences = self.answers(texts, inputs, self.threshold(min_confidence))
+        fired = inputs.values[:, : len(self.rules)]
         indices = np.nonzero(fired)[1].tolist()
         ends = np.cumsum(np.count_nonzero(fired, axis=1)).tolist()
         return Decisions(labels, confidences, [indices[start:end] for start, end in pairwise([0, *ends])])
 
     def answers(
-        self, texts: list[str], fired: RuleValues, min_confidence: float | None
+        self, texts: list[str], inputs: Inputs, min_confidence: float | None
     ) -> tuple[list[Any], list[float | None]]:
-        """Return the predicted labels and their confidences, given the texts' `values`."""
+        """Return the predicted labels and their confidences, given the texts' `Inputs`."""
         threshold = min_confidence or 0
         check_number("min_confidence", threshold, 0, 1)
         labels: list[Any] = []
         confidences: list[float | None] = []
         for start in range(0, len(texts), BATCH_DOCUMENTS):
             rows = slice(start, start + BATCH_DOCUMENTS)
-            scores = self.scores(texts[rows], fired[rows])
-            confidence = self.confidences(scores)
+            scores = self.scores(texts[rows], inputs.values[rows])
+            confidence = self.confidences(scores * inputs.trust[rows, None])
             answers = self._labels_for(scores)
             answers[(confidence > 0) & (confidence < threshold)] = None
             labels += answers.tolist()
@@ -360,7 +386,8 @@ class Model:
 
     @cached_property
     def _rule_scanner(self) -> Scanner:
-        return Scanner(self.analyzer, (term for entry in self.voters for term in entry.rule.terms))
+        terms = (term for entry in self.voters for term in entry.rule.terms)
+        return Scanner(self.analyzer, terms, self.scope.digests if self.scope else ())
 
     @cached_property
     def _locator(self) -> Locator:
@@ -378,7 +405,8 @@ class VoteModel(Model):
     """A multinomial logistic regression on the rules' values.
 
     A label's score is its intercept plus each rule's value times its weight, and the probabilities are the softmax of
-    the scores. With `multi_label` it is a binary regression for each label, whose score is the label's log odds.
+    the scores times `Scope.trust`. With `multi_label` it is a binary regression for each label, whose score is the
+    label's log odds.
     """
 
     kind = "vote"

@@ -166,8 +166,8 @@ def _check_thresholds(model: Model) -> None:
         return
     if len(model.thresholds) != len(model.labels) or not all(0 <= value <= 1 for value in model.thresholds):
         raise InputError("'model.thresholds' needs a number from 0 to 1 for each label.")
-    if model.target is not None or model.default_label is not None:
-        raise InputError("A model with thresholds has neither a target nor a default label.")
+    if model.target is not None or model.default_label is not None or model.scope is not None:
+        raise InputError("A model with thresholds has no target, default label or scope.")
 
 
 def _check_rules(model: Model) -> None:

@@ -1,10 +1,11 @@
 """The records that a model is made of. Their fields are the model file's."""
 
 from dataclasses import dataclass, field, replace
-from typing import Any, Literal, Self
+from typing import Any, ClassVar, Literal, Self
 
 from gpboolean.model.serialization import StoredDict, StoredRule, StoredTerm, to_plain
 from gpboolean.text.shapes import is_phrase
+from gpboolean.utils.arrays import Floats
 from gpboolean.utils.labels import Label
 from gpboolean.validation.fingerprint import Fingerprint
 from gpboolean.validation.metrics import Scores, wilson_interval
@@ -170,6 +171,28 @@ class WordWeights:
     def noun(self) -> str:
         """What a report calls one of them."""
         return "other term" if any(map(is_phrase, self.words)) else "single word"
+
+
+@dataclass(frozen=True)
+class Scope:
+    """The `digests` of the words that a model is familiar with, and the `usual` familiarity of its training texts.
+
+    A text's familiarity is the share of its tokens that are such words, counting its end as one.
+    """
+
+    digests: tuple[str, ...]
+    usual: float
+
+    #: Dividing the familiarity by the usual one and raising it to this power gives the `trust`.
+    power: ClassVar[int] = 3
+
+    def __post_init__(self) -> None:
+        if not (self.digests and all(map(str.isalnum, self.digests)) and 0 < self.usual <= 1):
+            raise ValueError("it needs some digests, and a usual familiarity above 0, up to 1")
+
+    def trust(self, familiarity: Floats) -> Floats:
+        """Return what each text's scores are multiplied by before the softmax: 1, unless the text is unusual."""
+        return (familiarity.clip(max=self.usual) / self.usual) ** self.power
 
 
 @dataclass(frozen=True)

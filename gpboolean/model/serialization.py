@@ -75,7 +75,7 @@ def checksum(content: dict[str, Any]) -> str:
         [rule["rule"], rule["label"], rule["weights"]] for rule in content["rules"] + content.get("other_terms", [])
     ]
     others = [content.get(name) for name in ("kind", "analyzer", "labels", "intercepts", "words", "target")]
-    others += [content[name] for name in ("default_label", "thresholds") if content.get(name) is not None]
+    others += [content[name] for name in ("default_label", "thresholds", "scope") if content.get(name) is not None]
     # A tool that lays the file out anew may sort its keys, and write 2.0 as 2 or -0.0 as 0.
     entries = json.loads(json.dumps([rules, others]), parse_int=float, parse_float=lambda text: float(text) + 0.0)
     return sha256(json.dumps(entries, sort_keys=True).encode()).hexdigest()

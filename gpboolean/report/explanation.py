@@ -13,7 +13,7 @@ from gpboolean.model.base import Model
 from gpboolean.report.passages import Part, by_margin, explanation_marks, margin, multi_label_marks, passage, term_marks
 from gpboolean.report.terminal import plain, rule_text, table
 from gpboolean.rules.rule import Rule
-from gpboolean.utils.errors import counted
+from gpboolean.utils.errors import counted, listing
 from gpboolean.utils.labels import Label, labels_of
 from gpboolean.utils.printable import printable
 from gpboolean.utils.templates import percent, signed
@@ -45,6 +45,10 @@ def explanation_report(model: Model, explanation: Record) -> RenderableType:
     parts: list[RenderableType] = [_prediction(model, explanation), Text(), *_marked_text(model, explanation)]
     for part in tables:
         parts += [Text(), part]
+    if explanation["unfamiliar"]:
+        words = listing(explanation["unfamiliar"])
+        effect = f"so the confidence goes by {percent(explanation['trust'], digits=0)} of the scores"
+        parts += [Text(), plain(f"The text has more unfamiliar words than most training texts, {effect}: {words}.")]
     if _shows_unlabelled_term(model, explanation):
         parts += [Text(), Text(UNLABELLED_NOTE, "dim")]
     return Group(*parts)

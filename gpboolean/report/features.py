@@ -159,7 +159,9 @@ def _header(model: Model, summary: Summary) -> Iterator[Text]:
     elif summary.held_out_queries:
         metrics = ", ".join(f"{row.name} {row.value}" for row in summary.held_out_queries.rows)
         yield Text(f"{training.held_out_name} {metrics}")
-    yield from map(plain, filter(None, (summary.given, summary.default, summary.constraint, summary.words)))
+    yield from map(
+        plain, filter(None, (summary.baseline, summary.given, summary.default, summary.constraint, summary.words))
+    )
 
 
 def _settings(model: Model, summary: Summary) -> Iterator[str]:

@@ -10,7 +10,7 @@ from rich.text import Text
 
 from gpboolean.analysis.audit import Audit
 from gpboolean.analysis.outcomes import THRESHOLDS, Coverage, Outcomes
-from gpboolean.analysis.summary import MetricRow, coverage_phrase, scores_coverage_phrase
+from gpboolean.analysis.summary import MetricRow, baseline_sentence, coverage_phrase, scores_coverage_phrase
 from gpboolean.model.base import Model
 from gpboolean.model.serialization import to_plain
 from gpboolean.report.terminal import plain, table
@@ -34,6 +34,8 @@ def evaluation_report(audit: Audit, min_confidence: float | None, warnings: Sequ
     scores = audit.outcomes.scores
     threshold = model.threshold(min_confidence)
     accuracy: list[RenderableType] = [accuracy_line(scores), *detail_lines(scores)]
+    if baseline := baseline_sentence(scores):
+        accuracy.insert(1, plain(baseline))
     if threshold:
         note = f"These metrics count every document; the threshold of {threshold:g} is applied at the end."
         accuracy.append(Text(note))
@@ -70,9 +72,9 @@ def scores_as_json(scores: Scores) -> dict[str, Any]:
     """Return the metrics as data, with the confusion matrix in full, or else the means over the labels."""
     if scores.multi_label:
         means = {name: mean._asdict() for name, mean in scores.means.items()}
-        return to_plain(scores) | means | {"micro_f1": scores.means["micro"].f1, "confusion": None}
+        return to_plain(scores) | means | {"micro_f1": scores.means["micro"].f1, "baseline": None, "confusion": None}
     columns, rows = confusion_matrix(scores)
-    return to_plain(scores) | {"confusion": {"predicted": columns, "matrix": rows}}
+    return to_plain(scores) | {"baseline": scores.baseline, "confusion": {"predicted": columns, "matrix": rows}}
 
 
 def accuracy_line(scores: Scores) -> Text:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from gpboolean.analysis.audit import Audit, CurvePoint
 from gpboolean.analysis.explanation import Record
-from gpboolean.analysis.summary import coverage_phrase, out_of_fold, summarise
+from gpboolean.analysis.summary import baseline_sentence, coverage_phrase, out_of_fold, summarise
 from gpboolean.model.base import Model
 from gpboolean.model.records import UNLABELLED, ModelRule
 from gpboolean.report import features, metrics
@@ -90,6 +90,7 @@ def render_page(
         digest=_digest,
         rule_examples=_rule_examples,
         other_weights=_other_weights,
+        baseline_sentence=baseline_sentence,
         coverage_phrase=coverage_phrase,
         out_of_fold=out_of_fold,
         features=features,

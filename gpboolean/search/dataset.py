@@ -15,14 +15,9 @@ from gpboolean.search.model_selection import VALIDATION_DOCUMENTS, validation_sp
 from gpboolean.search.online import OnlineRegression, online_variances
 from gpboolean.search.rule_set import RuleSet
 from gpboolean.search.sampling import sample_rows
-from gpboolean.search.teacher import (
-    Teacher,
-    calibrate,
-    calibrated_teacher,
-    cross_fitted_teachers,
-    effective_weights,
-    fit_teacher,
-)
+from gpboolean.search.self_training import SETTINGS as SELF_TRAINING
+from gpboolean.search.self_training import self_trained
+from gpboolean.search.teacher import Teacher, calibrate, cross_calibrated, effective_weights, fit_teacher, fit_teachers
 from gpboolean.search.term_matrix import Reading, TermMatrix
 from gpboolean.search.training_set import TrainingSet
 from gpboolean.text.matcher import TermMatcher
@@ -37,6 +32,7 @@ from gpboolean.validation.splits import Split, folds, holdout_fold
 
 #: Two people seldom write the same text if it is longer than this.
 MAX_ANSWER_CHARACTERS = 50
+TEACHER_FOLDS = 3
 
 LabelSet = tuple[Label, ...]
 
@@ -256,13 +252,14 @@ class Dataset:
             self.fitted_teacher = self._fit_teacher()
         return self.fitted_teacher
 
-    def fold_teachers(self, count: int) -> list[tuple[Split, Teacher]]:
+    def fold_teachers(self) -> list[tuple[Split, Teacher]]:
         """Return folds that test every document, each with a teacher of the rest. They calibrate the `teacher` too."""
         data = self.training_set()
-        splits = validation_splits(data, self.validation_folds(seed=0, count=count), len(self.y))
-        teachers, calibration = cross_fitted_teachers(data, splits)
-        if calibration and self.fitted_teacher is None and self.whole is None:
-            self.fitted_teacher = fit_teacher(data).calibrated(calibration)
+        splits = self._teacher_folds(data)
+        if self.whole is not None:
+            return list(zip(splits, cross_calibrated(fit_teachers(data, splits), data, splits), strict=True))
+        *teachers, teacher = self._cross_fitted(data, splits)
+        self.fitted_teacher = self.fitted_teacher or teacher
         return list(zip(splits, teachers, strict=True))
 
     def stamped(self, calibration: Calibration) -> Calibration:
@@ -272,18 +269,37 @@ class Dataset:
 
     def _fit_teacher(self) -> Teacher:
         data = self.training_set()
+        if self._trains_itself():
+            return self._cross_fitted(data, self._teacher_folds(data))[-1]
         known = self.calibrations.get(self.target_label)
         if known is not None and known == self.stamped(known) and len(known.shifts) == len(self.labels):
-            return calibrated_teacher(data, splits=()).calibrated(known)
-        # The folds only measure the teacher, which no seed should change.
+            return fit_teacher(data).calibrated(known)
         splits = validation_splits(data, self.validation_folds(seed=0), VALIDATION_DOCUMENTS)
         if self.whole is None:
-            return calibrated_teacher(data, splits)
+            return self._cross_fitted(data, splits)[-1]
         tested = splits[0].test if splits else np.zeros(0, np.int64)
         matcher = TermMatcher(self.terms.reading.analyzer, self.terms.columns.terms)
         with stop_at(current_deadline().halfway()):
             teacher, scores = self.learn_from_whole(data, matcher, tested)
         return teacher.calibrated(calibrate(data, tested, scores)) if splits else teacher
+
+    def _teacher_folds(self, data: TrainingSet) -> list[Split]:
+        # The folds only measure the teacher, which no seed should change.
+        return validation_splits(data, self.validation_folds(seed=0, count=TEACHER_FOLDS), len(self.y))
+
+    def _trains_itself(self) -> bool:
+        reading = self.terms.reading
+        has_few_labels = len(self.y) <= min(len(reading.unlabelled), SELF_TRAINING.max_labelled)
+        return has_few_labels and reading.vectors is not None and reading.vectors.encoder is not None
+
+    def _cross_fitted(self, data: TrainingSet, splits: list[Split]) -> list[Teacher]:
+        """Return a calibrated teacher of each split's training documents, and last that of all the documents."""
+        teachers = [*fit_teachers(data, splits), fit_teacher(data)]
+        if splits and self._trains_itself():
+            with stop_at(current_deadline().halfway()):
+                teachers = self_trained(teachers, data, splits, self.terms.columns.matrix, self.terms.text_vectors)
+                teachers[-1] = teachers[-1]._replace(cut_short=out_of_time())
+        return cross_calibrated(teachers, data, splits)
 
     def learn_from_whole(self, data: TrainingSet, matcher: TermMatcher, tested: Indices) -> tuple[Teacher, Floats]:
         """Fit a teacher to all the documents that this is a sample of, a block at a time, until the deadline.

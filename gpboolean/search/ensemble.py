@@ -79,13 +79,6 @@ class RuleEnsemble:
         self.attach(member, rows, try_zeros=initial_weights is None)
         return member
 
-    def insert(self, label: int, rows: Ids, weights: Floats) -> Member:
-        """Add a rule with these weights, and leave the fitting to `refit`."""
-        member = Member(label, rows, weights.copy())
-        self.members.append(member)
-        self.attach(member, rows)
-        return member
-
     def detach(self, member: Member) -> None:
         """Take a rule's weights off the scores. Follow this with `attach` or `remove`."""
         add_feature(self.state, member.rows, member.weights, -1.0)

@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 
 from gpboolean.model.base import Model
-from gpboolean.model.records import ModelRule, OtherTerm, WordWeights
+from gpboolean.model.records import ModelRule, OtherTerm, Scope, WordWeights
 from gpboolean.rules.rule import Rule
 from gpboolean.rules.term import Term
 from gpboolean.text.analyzer import Analyzer
@@ -30,7 +30,7 @@ class RuleSet:
         One with no weights is free.
     intercepts, thresholds : dict
         By label.
-    words, default_label
+    words, default_label, scope
         As in `Model`.
     """
 
@@ -40,6 +40,7 @@ class RuleSet:
     thresholds: dict[Label, float] = field(default_factory=dict)
     words: WordWeights | None = None
     default_label: Label | None = None
+    scope: Scope | None = None
 
     @classmethod
     def of(cls, kind: type[Model], rules: Iterable[Rule], labels: Iterable[Label]) -> Self:

@@ -79,6 +79,8 @@ class Search:
     default_prefixes: ClassVar[bool] = True
     #: Whether it, and so its teacher, uses word vectors.
     uses_vectors: ClassVar[bool] = False
+    #: Whether its intercepts are moved towards the small labels.
+    favours_small_labels: ClassVar[bool] = False
     #: Whether it reads only a sample of a large corpus.
     reads_sample: ClassVar[bool] = True
     #: Whether no fold of its findings was chosen on its own test documents, so that they give held-out metrics.

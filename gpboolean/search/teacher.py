@@ -115,21 +115,18 @@ def fit_teacher(data: TrainingSet, random: np.random.Generator | None = None) ->
     return teacher
 
 
-def calibrated_teacher(data: TrainingSet, splits: Sequence[Split]) -> Teacher:
-    """Fit the teacher, and scale it to be as sure as validation fits were right. So chance patterns get no weight."""
-    calibration = cross_fitted_teachers(data, splits)[1]
-    teacher = fit_teacher(data)
-    return teacher if calibration is None else teacher.calibrated(calibration)
+def fit_teachers(data: TrainingSet, splits: Sequence[Split]) -> list[Teacher]:
+    """Fit a teacher to each split's training documents."""
+    return [fit_teacher(data.take(split.train)) for split in tracked("Weighing terms", splits, len(splits))]
 
 
-def cross_fitted_teachers(data: TrainingSet, splits: Sequence[Split]) -> tuple[list[Teacher], Calibration | None]:
-    """Return a calibrated teacher of each split's training documents, and the calibration that their tests give."""
+def cross_calibrated(teachers: list[Teacher], data: TrainingSet, splits: Sequence[Split]) -> list[Teacher]:
+    """Scale teachers to be as sure as the first ones were right on their splits. So chance patterns get no weight."""
     if not splits:
-        return [], None
-    teachers = [fit_teacher(data.take(split.train)) for split in tracked("Weighing terms", splits, len(splits))]
-    scores = np.vstack([own.scores(data.matrix[split.test]) for own, split in zip(teachers, splits, strict=True)])
+        return teachers
+    scores = np.vstack([own.scores(data.matrix[split.test]) for own, split in zip(teachers, splits, strict=False)])
     calibration = calibrate(data, np.concatenate([split.test for split in splits]), scores)
-    return [teacher.calibrated(calibration) for teacher in teachers], calibration
+    return [teacher.calibrated(calibration) for teacher in teachers]
 
 
 def calibrate(data: TrainingSet, rows: Indices, scores: Floats) -> Calibration:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, NamedTuple
 
+import numpy as np
 from scipy import sparse
 
 from gpboolean.rules.rule import Rule
@@ -13,12 +14,14 @@ from gpboolean.search.fixed_rules import FixedRules
 from gpboolean.search.rule_set import RuleSet
 from gpboolean.search.terms import default_min_df, term_costs
 from gpboolean.text.analyzer import Analyzer
+from gpboolean.text.languages import ENGLISH
 from gpboolean.text.presence import Presence, Scanner
 from gpboolean.text.token_table import Tokenised
 from gpboolean.text.vectorizer import TermVectorizer
 from gpboolean.text.vectors.encoders import CORPUS, Encoder, choose_encoder
+from gpboolean.text.vectors.models import Vectors
 from gpboolean.text.vectors.terms import TermVectors
-from gpboolean.utils.arrays import Floats
+from gpboolean.utils.arrays import Floats, Indices
 from gpboolean.utils.labels import Label
 
 
@@ -36,6 +39,7 @@ class VectorSource:
     texts: Sequence[str]
     n_jobs: int | None
     name: str | None = None
+    _of_text: dict[str, Vectors] = field(default_factory=dict, repr=False)
 
     @cached_property
     def encoder(self) -> Encoder | None:
@@ -43,6 +47,12 @@ class VectorSource:
         encoder = choose_encoder(self.vectors, self.texts)
         self.name = CORPUS if encoder is None else encoder.name
         return encoder
+
+    def encode_texts(self, texts: list[str]) -> Vectors | None:
+        """Return the texts' vectors, or None if time ran out. They are kept for the fit's folds, in memory alone."""
+        assert self.encoder is not None
+        self._of_text |= self.encoder.encode_texts({text for text in texts if text not in self._of_text}, self.n_jobs)
+        return np.array([self._of_text[text] for text in texts]) if self._of_text.keys() >= set(texts) else None
 
 
 @dataclass(frozen=True)
@@ -127,8 +137,15 @@ class TermMatrix:
             encoder = source.encoder
             _, terms, _, matrix, texts = self.columns
             assert texts is not None
-            self._vectors = TermVectors(terms, matrix, texts, self.reading.analyzer, encoder, source.n_jobs)
+            language = self.reading.language or ENGLISH
+            self._vectors = TermVectors(terms, matrix, texts, self.reading.analyzer, encoder, source.n_jobs, language)
         return self._vectors
+
+    def text_vectors(self, rows: Indices) -> Vectors | None:
+        """Return `VectorSource.encode_texts` for some rows of the `columns`."""
+        assert self.reading.vectors is not None
+        texts = self.texts + self.reading.unlabelled
+        return self.reading.vectors.encode_texts([texts[row] for row in rows.tolist()])
 
     def presence(self, rules: Iterable[Rule]) -> Presence:
         """Find which of the texts have each term of the rules: in the `columns` if those are read, or by a scan."""

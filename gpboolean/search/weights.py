@@ -67,6 +67,17 @@ def weigh_on_whole(rules: RuleSet, sample: Dataset) -> RuleSet:
     return replace(rules, entries=tuple(kept))
 
 
+def with_small_labels_favoured(rules: RuleSet, data: Dataset) -> RuleSet:
+    """Take each label's share of the documents off its intercept.
+
+    The likeliest label is too seldom a small one. Unlike balanced class weights, this never multiplies a label's odds
+    by more than e, so it costs no accuracy and little calibration, however rare the label is.
+    """
+    shares = np.bincount(data.y, data.weights, len(data.labels)) / data.weights.sum()
+    excess = dict(zip(data.labels, (shares - shares.mean()).tolist(), strict=True))
+    return replace(rules, intercepts={label: value - excess[label] for label, value in rules.intercepts.items()})
+
+
 def _distilled(rules: RuleSet, data: Dataset) -> RuleSet:
     """Distil the free rules' weights from the teacher, as a search would, or else fit them to the labels.
 

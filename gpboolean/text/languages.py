@@ -11,6 +11,8 @@ from simplemma.strategies import DictionaryLookupStrategy
 from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
 from stop_words import LANGUAGE_MAPPING, get_stop_words
 
+from gpboolean.utils.errors import InputError
+
 ENGLISH = "en"
 #: The ISO codes of the languages that have both a list of function words and a dictionary of inflections.
 LANGUAGES = (ENGLISH, *"bg ca cs da de es fi fr hu it nb nl pl pt ro ru sk sv tr uk".split())  # noqa: SIM905
@@ -51,6 +53,16 @@ def detect_language(texts: Sequence[str]) -> str:
     hits = {language: sum(counts[word] for word in function_words(language)) for language in LANGUAGES}
     best = max(hits, key=hits.__getitem__)
     return best if hits[best] >= _MIN_FUNCTION_SHARE * counts.total() else ENGLISH
+
+
+def stop_list(name: str) -> frozenset[str]:
+    """Return the function words of the language that has this English name, in any letter case."""
+    codes = {own: code for code, own in LANGUAGE_MAPPING.items()}
+    if name.lower() not in codes:
+        raise InputError(
+            f"`stop_words` must be a list of words or a language, not {name!r}: {', '.join(sorted(codes))}."
+        )
+    return function_words(codes[name.lower()])
 
 
 @cache

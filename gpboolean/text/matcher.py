@@ -8,6 +8,7 @@ its prefix, which have a hidden column each, occur side by side.
 from array import array
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from hashlib import md5
 from itertools import chain
 
 import numpy as np
@@ -17,9 +18,17 @@ from gpboolean.rules.term import Term, TermKind
 from gpboolean.text.analyzer import Analyzer, get_tokenizer
 from gpboolean.text.token_table import Batch, GrowingCSR, Ids, TokenReader, in_batches, sorted_unique
 from gpboolean.text.trie import NO_WORD, NgramTrie
-from gpboolean.utils.arrays import Indices
+from gpboolean.utils.arrays import Floats, Indices
 
 _MAX_CACHED_TOKENS = 300_000
+
+#: Few enough that countless words share each digest, and enough that 1 or 2% of strange words pass for familiar ones.
+DIGEST_DIGITS = 4
+
+
+def digest(stem: str) -> str:
+    """Return what stands for a familiar word in a model, which so holds no word beyond its rules. SQL has MD5 too."""
+    return md5(stem.encode(errors="surrogatepass"), usedforsecurity=False).hexdigest()[:DIGEST_DIGITS]
 
 
 class TermMatcher:
@@ -35,6 +44,8 @@ class TermMatcher:
         The reader that made the batches, if they were tokenised already.
     term_tokens : sequence of tuple of str, optional
         The tokens of the leading terms, which have no inflections. This saves tokenising a whole vocabulary again.
+    familiar : sequence of str, optional
+        The `digest` of each stem that `familiarity` counts.
     """
 
     def __init__(
@@ -43,8 +54,10 @@ class TermMatcher:
         terms: Sequence[Term],
         reader: TokenReader | None = None,
         term_tokens: Sequence[tuple[str, ...]] = (),
+        familiar: Sequence[str] = (),
     ) -> None:
         self.analyzer = analyzer
+        self._familiar = set(familiar)
         self.n_terms = len(terms)
         self._shape_of = get_tokenizer(analyzer.tokenizer).shape_of
         # Several terms can read alike, such as "Bored" and "boring" under a stemmer, so each key has a list of columns.
@@ -114,6 +127,12 @@ class TermMatcher:
         column_mask = (1 << column_bits) - 1
         return cells >> column_bits, cells & column_mask
 
+    def familiarity(self, batch: Batch) -> Floats:
+        """Return the share of each text's tokens that are familiar. The mark of its end counts as one that is."""
+        self._match_new_tokens()
+        is_familiar = np.array(self._token_is_familiar).take(batch.token_ids)
+        return np.add.reduceat(is_familiar, np.cumsum(batch.lengths) - batch.lengths, dtype=np.int64) / batch.lengths
+
     def _join_prefix_phrases(self, positions: Indices, columns: Ids) -> tuple[Indices, Ids]:
         """Replace the occurrences in the hidden columns by those of the phrases that they make up."""
         n_phrases = len(self._prefix_phrase_columns)
@@ -135,6 +154,7 @@ class TermMatcher:
         # For each of the reader's token ids: the columns that it matches alone, and its word id in the phrases.
         self._token_columns = GrowingCSR()
         self._token_word_ids = array("i")
+        self._token_is_familiar = array("b")
 
     def _match_new_tokens(self) -> None:
         n_matched = len(self._token_word_ids)
@@ -142,6 +162,7 @@ class TermMatcher:
             stem = self.analyzer.stem_of(token)
             self._token_columns.append(self._columns_of(self.analyzer.fold(token), stem))
             self._token_word_ids.append(self._phrases.word_ids.get(stem, NO_WORD))
+            self._token_is_familiar.append(not token or (bool(self._familiar) and digest(stem) in self._familiar))
 
     def _columns_of(self, token: str, stem: str) -> list[int]:
         columns = list(self._word_columns.get(stem, ()))

@@ -4,7 +4,7 @@ A bitset here is a Python integer whose bit `i` stands for document `i`.
 """
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from threading import Lock
 from typing import Any, Self
 
@@ -35,10 +35,13 @@ class Presence:
         The number of documents.
     bits : dict
         For each term, the bitset of the documents that have it.
+    familiarity : ndarray or None
+        Each document's `TermMatcher.familiarity`, from a scanner that has familiar tokens.
     """
 
     documents: int
     bits: dict[Term, int]
+    familiarity: Floats | None = field(default=None, compare=False)
 
     @classmethod
     def from_matrix(cls, matrix: Any, column_of: Mapping[Term, int]) -> Self:
@@ -101,20 +104,24 @@ class Scanner:
         How texts and terms are read.
     terms : iterable of Term
         What to look for. Repeats are dropped.
+    familiar : sequence of str, optional
+        The digests of the words whose share in each text is wanted too.
     """
 
-    def __init__(self, analyzer: Analyzer, terms: Iterable[Term]) -> None:
+    def __init__(self, analyzer: Analyzer, terms: Iterable[Term], familiar: Sequence[str] = ()) -> None:
         self.terms = tuple(dict.fromkeys(terms))
-        self._matcher = TermMatcher(analyzer, self.terms)
+        self._familiar = familiar
+        self._matcher = TermMatcher(analyzer, self.terms, familiar=familiar)
         self._lock = Lock()
 
     def __reduce__(self) -> tuple[Any, ...]:
         # The caches hold words of every text scanned, which must not end up in a pickle.
-        return Scanner, (self._matcher.analyzer, self.terms)
+        return Scanner, (self._matcher.analyzer, self.terms, self._familiar)
 
     def scan(self, texts: list[str], stage: str | None = None) -> Presence:
         """Find the terms in the texts, reporting progress if a `stage` is named."""
         packed = np.zeros((len(self.terms), (len(texts) + 7) // 8), dtype=np.uint8)
+        familiarity = np.ones(len(texts)) if self._familiar else None
         n_done = 0
         with self._lock:
             for batch in self._matcher.batches(texts):
@@ -125,11 +132,13 @@ class Scanner:
                 flags[columns, first_bit + batch.rows()[positions]] = True
                 block = np.packbits(flags, axis=1, bitorder="little")
                 packed[:, first_byte : first_byte + block.shape[1]] |= block
+                if familiarity is not None:
+                    familiarity[n_done : n_done + len(batch)] = self._matcher.familiarity(batch)
                 n_done += len(batch)
                 if stage:
                     advance(stage, n_done, len(texts))
         bits = {term: int.from_bytes(row.tobytes(), "little") for term, row in zip(self.terms, packed, strict=True)}
-        return Presence(len(texts), bits)
+        return Presence(len(texts), bits, familiarity)
 
     def totals(self, texts: list[str], weights: Floats) -> Floats:
         """Multiply the texts' binary document-term matrix by `weights`, which has a row for each term."""

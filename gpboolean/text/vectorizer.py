@@ -50,7 +50,7 @@ class TermVectorizer(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None
         A language's ISO code, such as "en". A word's forms are then one term, such as ``waste|wasted``.
     min_df : int, default=5
         Drop terms that fewer documents have.
-    stop_words : "english" or list of str, optional
+    stop_words : a language, such as "german", or list of str, optional
         Words that may appear only in a phrase with other words. "english" may be in any letter case.
     banned : list of str, optional
         Terms that may not appear at all.

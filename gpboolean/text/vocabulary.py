@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from gpboolean.rules.rule import Rule
 from gpboolean.rules.term import SHAPES, Term, TermKind
 from gpboolean.text.analyzer import NEGATION_MARK, Analyzer, get_tokenizer
-from gpboolean.text.languages import ENGLISH, function_words, inflections
+from gpboolean.text.languages import inflections, stop_list
 from gpboolean.text.prefixes import word_stems
 from gpboolean.text.token_table import BATCH_DOCUMENTS, Batch, Ids, TokenReader, sorted_unique
 from gpboolean.text.tokenizers.cleaning import PARAGRAPH
@@ -172,7 +172,7 @@ class TermFilter:
     ----------
     analyzer : Analyzer
         How terms are read.
-    stop_words : "english", iterable of str or None
+    stop_words : str, iterable of str or None
         Words that may not stand alone, nor in a phrase of stop words alone.
     banned : iterable of str or None
         Terms that may not appear at all: not in a phrase, and not under a prefix.
@@ -235,11 +235,7 @@ class TermFilter:
 def _stop_list(stop_words: str | Iterable[str] | None) -> Iterable[str]:
     if stop_words is None:
         return ()
-    if not isinstance(stop_words, str):
-        return stop_words
-    if stop_words.lower() != "english":
-        raise InputError(f"`stop_words` must be 'english' or a list of words, not {stop_words!r}.")
-    return function_words(ENGLISH)
+    return stop_list(stop_words) if isinstance(stop_words, str) else stop_words
 
 
 def _parse_banned(banned: Iterable[str] | None) -> list[Term]:

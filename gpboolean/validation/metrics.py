@@ -118,6 +118,16 @@ class Scores:
         return {"micro": micro, "macro": Mean(precision, recall, self.macro_f1)}
 
     @property
+    def commonest(self) -> LabelScores | None:
+        """The label that most documents have, unless they can have several."""
+        return None if self.multi_label else max(self.labels, key=lambda row: row.documents, default=None)
+
+    @property
+    def baseline(self) -> float | None:
+        """The accuracy of always giving the `commonest` label."""
+        return share(self.commonest.documents, self.documents) if self.commonest else None
+
+    @property
     def headline(self) -> tuple[str, float]:
         """The name and the value of the one metric to quote."""
         return ("micro-F1", self.means["micro"].f1) if self.multi_label else ("accuracy", self.accuracy)

@@ -81,7 +81,7 @@ def test_a_stop_list_is_named_in_any_case(told):
     Path("rules.txt").write_text("cold\n")
     fit = ["fit", "data.csv", "--from-rules", "rules.txt", "--no-holdout", "--stop-words"]
     told(*fit, "English")
-    assert "a file with a word on each line, or english" in told(*fit, "French", status=2)
+    assert "a file with a word on each line, or one of arabic" in told(*fit, "Klingon", status=2)
 
 
 def test_parquet_values_that_python_lacks_need_no_pandas():

@@ -207,8 +207,7 @@ def test_odd_data_gives_a_model_or_a_clear_error(name, vectors):
 
 
 def test_only_unlabelled_texts_have_words():
-    with pytest.raises(InputError):
-        classifier().fit([""] * 10, list("ab" * 5), unlabelled=TEXTS[:50])
+    assert not classifier().fit([""] * 10, list("ab" * 5), unlabelled=TEXTS[:50]).model_.voters
 
 
 def test_a_word_is_found_even_if_it_alone_makes_its_texts_longer():
@@ -259,3 +258,11 @@ def test_without_coherence_ideas_of_one_weight_run_together():
         return max(entry.rule.size for entry in model.rules)
 
     assert most_terms(0) > most_terms(4)
+
+
+def test_a_handle_is_no_term_in_any_letter_case():
+    texts, labels = reviews()
+    texts = [f"@Big_Critic {text}" if label == "neg" else text for text, label in zip(texts, labels, strict=True)]
+    model = classifier().fit(texts, labels).model_
+    assert model.rules
+    assert not [entry for entry in model.voters if "critic" in str(entry.rule)]

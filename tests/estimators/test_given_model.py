@@ -180,7 +180,7 @@ def test_a_term_that_only_unlabelled_texts_have_stays_marked():
 @pytest.mark.parametrize("command", ["fit", "concepts"])
 def test_striking_a_word_costs_one_fit_of_the_teacher(command, tmp_path):
     def teacher_fits(path, texts):
-        with mock.patch.object(teacher, "fit_teacher", wraps=teacher.fit_teacher) as fit:
+        with mock.patch.object(teacher, "prior_variances", wraps=teacher.prior_variances) as fit:
             model = classifier_of(command, rules=path).fit(texts, LABELS).model_
         return fit.call_count, model.rules[0].weight
 

@@ -9,10 +9,11 @@ import pytest
 
 from gpboolean import ConceptClassifier, export_model, read_corpus
 from gpboolean.model.base import KINDS
-from gpboolean.model.records import ModelRule, Training
+from gpboolean.model.records import ModelRule, Scope, Training
 from gpboolean.rules.rule import FALSE, TRUE, Rule
 from gpboolean.rules.term import SHAPES, Term, TermKind
 from gpboolean.text.analyzer import Analyzer
+from gpboolean.text.matcher import digest
 from tests.export.models import chain, random_rule
 from tests.export.real.warehouses import answers
 
@@ -56,6 +57,12 @@ def check(warehouse, dialect):
         return labels
 
     return check
+
+
+def test_confidence_falls_with_strange_words(check):
+    scope = Scope(tuple(map(digest, ["good", "好", "!", "it's", ""])), usual=0.9)
+    model = model_of("vote", [(Rule.parse("good"), {"a": 3.0})], "abc", [0.0, 1.0, 0.5], scope=scope)
+    assert check(model, ["good", "good pizza", "It's 好 GOOD good! x", "pizza", " ", None]) == list("aaabbb")
 
 
 def tokens_of(warehouse, dialect, texts):

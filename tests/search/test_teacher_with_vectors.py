@@ -119,7 +119,7 @@ def test_count_weights_are_scikit_learns():
     weights = random.uniform(0.2, 2, DOCUMENTS)
     ensemble = RuleEnsemble(one_hot(y, 2), weights)
     for feature in counts.T:
-        ensemble.insert(1, rows_of(feature), np.zeros(2))
+        ensemble.add(1, rows_of(feature))
     ensemble.refit(200)
     expected = LogisticRegression(C=1 / L2, tol=1e-8).fit(counts, y, weights)
     np.testing.assert_allclose(ensemble.weights()[:, 1], expected.coef_[0], atol=1e-3)

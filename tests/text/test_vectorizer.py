@@ -99,7 +99,7 @@ def test_pickle_and_clone_after_use():
     [
         (["a", "b"], {}, "No usable words"),
         ([], {}, "lower the cut-off \\(`min_df`\\)"),
-        (["a"], {"stop_words": "french"}, "`stop_words` must be"),
+        (["a"], {"stop_words": "klingon"}, "`stop_words` must be"),
         (["a"], {"banned": "a"}, "`banned` must be"),
         ("one text", {}, "Wrap it"),
         (["a", None], {}, "Document 1 is None"),
@@ -121,3 +121,9 @@ def test_the_stop_lists_name_may_be_in_any_case(name):
 
 def test_english_stop_words_spare_words_that_can_name_a_topic():
     assert names(["the bill for my top up"], stop_words="english") == ["bill", "top"]
+
+
+@pytest.mark.parametrize(("language", "text"), [("German", "der Hund und Katze"), ("french", "le Hund et la Katze")])
+def test_a_language_names_its_stop_words(language, text):
+    vectorizer = TermVectorizer(stop_words=language, min_df=1).fit([text])
+    assert sorted(vectorizer.vocabulary_) == ["hund", "katze"]

@@ -137,7 +137,7 @@ class Lexicon:
     def _handles(self) -> set[str]:
         counts: Counter[str] = Counter()
         for text in self._texts:
-            names = _HANDLE.findall(text) if "@" in text or "u/" in text else ()
+            names = _HANDLE.findall(text.lower()) if "@" in text or "u/" in text else ()
             counts.update(
                 {self._analyzer.fold(part) for name in names for part in (name, f"@{name}", *name.split("_"))}
             )

@@ -35,7 +35,7 @@ class Problem:
         count = min(total // len(data.rule_labels), SETTINGS.max_candidates_per_label)
         self.folds = [
             Fold(split, teacher, select_candidates(data, split.train, teacher, self.lexicon, self.given, count))
-            for split, teacher in data.fold_teachers(SETTINGS.folds)
+            for split, teacher in data.fold_teachers()
         ]
         rows = np.arange(len(data.y))
         self.candidates = select_candidates(data, rows, data.teacher(), self.lexicon, self.given, count)

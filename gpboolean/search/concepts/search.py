@@ -46,6 +46,7 @@ class ConceptSearch(Search):
     name = "concepts"
     kind = ConceptModel
     uses_vectors = True
+    favours_small_labels = True
     default_prefixes = False
     rules_per_label = 10
 
@@ -81,9 +82,9 @@ class ConceptSearch(Search):
             entries[member] = OtherTerm(Rule(problem.lexicon.terms[column]), data.labels[member.label], {})
         weights = np.array([member.weights for member in entries]).reshape(-1, len(data.labels))
         intercepts = student.ensemble.intercepts
-        rules = RuleSet(self.kind, tuple(entries.values())).with_weights(
-            data.labels, weights, intercepts - intercepts.mean()
-        )
+        scale = 1.0 if fixed else student.sharpening(problem)
+        rules = RuleSet(self.kind, tuple(entries.values()))
+        rules = rules.with_weights(data.labels, scale * weights, scale * (intercepts - intercepts.mean()))
         return Finding(rules, Training(self.name, len(data.y), seed=self.seed, cut_short=out_of_time()))
 
     def grow(self, data: Dataset, rules: RuleSet, seeds: list[int]) -> dict[int, Rule]:

@@ -33,6 +33,8 @@ class ConceptSettings:
     crowd_rank: int = 10
     crowd_words: int = 3000
     crowd_weight: float = 0.5
+    #: With the default vectors, the median cosine with that neighbour is below this. Others are scaled down to it.
+    usual_radius: float = 0.33
     #: What a similarity is multiplied by: for each term that is no dictionary's content word, and for a look-alike.
     doubtful_word_factor: float = 0.85
     look_alike_factor: float = 0.5
@@ -41,8 +43,7 @@ class ConceptSettings:
     #: Two words are opposites if they lie on either side of neutral, this many standard deviations apart.
     opposite_polarity: float = 1.8
 
-    #: The folds of the evidence, and the probability that some word passes its test by chance.
-    folds: int = 3
+    #: The probability that some word passes its test by chance.
     significance: float = 0.05
     #: Where the terms outside the concepts tell the labels by this many standard errors, this p-value is enough.
     widespread_z: float = 4.0

@@ -21,9 +21,14 @@ def similarities(lexicon: Lexicon, columns: Indices) -> Vectors:
     vectors[~lexicon.are_ordinary(columns)] *= SETTINGS.doubtful_word_factor
     table = vectors @ vectors.T
     kinds = lexicon.kinds(columns)
+    radii = _radii(lexicon, columns[kinds != Kind.NONE])
+    median = np.median(radii) if len(radii) else 0
     crowding = np.zeros(len(columns), np.float32)
-    crowding[kinds != Kind.NONE] = _crowding(lexicon, columns[kinds != Kind.NONE])
+    crowding[kinds != Kind.NONE] = radii - median
     table -= SETTINGS.crowd_weight / 2 * (crowding[:, None] + crowding)
+    if lexicon.vectors.is_pretrained:
+        # A model puts the words that it hardly knows close together, and there may be many.
+        table /= max(median / SETTINGS.usual_radius, 1) ** 2
     is_content = kinds == Kind.CONTENT
     texts = [lexicon.terms[column].text for column in columns]
     table[_look_alike(texts) & is_content] *= SETTINGS.look_alike_factor
@@ -53,16 +58,15 @@ def _joint_vectors(lexicon: Lexicon, columns: Indices) -> Vectors:
     return np.hstack([vectors.of(columns) * np.sqrt(1 - share), usage * np.sqrt(share)])
 
 
-def _crowding(lexicon: Lexicon, columns: Indices) -> Vectors:
-    """Return how much nearer than usual each term's neighbours are. Among adverbs, say, a cosine means less."""
+def _radii(lexicon: Lexicon, columns: Indices) -> Vectors:
+    """Return how near each term's neighbours are. In a crowd, as among adverbs, a cosine means less."""
     vectors = lexicon.vectors
     commonest = lexicon.common_vectors
     if len(commonest) <= SETTINGS.crowd_rank or not len(columns):
         return np.zeros(len(columns), np.float32)
     cosines = vectors.of(columns) @ commonest.T
     cosines.partition(-SETTINGS.crowd_rank - 1)
-    radii = cosines[:, -SETTINGS.crowd_rank - 1]
-    return radii - np.median(radii)
+    return cosines[:, -SETTINGS.crowd_rank - 1]
 
 
 def _look_alike(texts: list[str]) -> Flags:

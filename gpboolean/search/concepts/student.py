@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
+from scipy.special import softmax
 
 from gpboolean.gp.inverted_index import Ids
 from gpboolean.search.concepts.candidates import Candidates
@@ -16,6 +17,8 @@ from gpboolean.search.teacher import Teacher, effective_weights
 from gpboolean.text.vectors.terms import NO_WORD, TermVectors
 from gpboolean.utils.arrays import Floats, Indices
 from gpboolean.validation.splits import Split
+
+_SCALES = np.linspace(1, 1.5, 6)
 
 
 class Student(NamedTuple):
@@ -30,6 +33,23 @@ class Student(NamedTuple):
         state = self.ensemble.state
         rows = np.arange(len(state.totals) - len(self.tested), len(state.totals))
         return np.log(state.totals[rows] / state.odds[self.tested, rows])
+
+    def sharpening(self, problem: Problem) -> float:
+        """Return the factor on the scores that makes the student as sure as it, and the folds' teachers, are right.
+
+        Where labels are easy to tell, the penalties on rare terms leave it too unsure. The factor is 1 or more.
+        """
+        data = problem.data
+        matrix = data.terms.columns.matrix
+        scores = np.log(self.ensemble.state.odds[:, : matrix.shape[0]])
+        accuracy = np.average(scores.argmax(axis=0)[: len(data.y)] == data.y, weights=data.weights)
+        is_right = np.zeros(len(data.y), bool)
+        for split, teacher, _ in problem.folds:
+            is_right[split.test] = teacher.scores(matrix[split.test]).argmax(axis=1) == data.y[split.test]
+        accuracy = min(accuracy, np.average(is_right, weights=data.weights))
+        weights = np.r_[effective_weights(data.weights), np.ones(matrix.shape[0] - len(data.y))]
+        confidences = [softmax(scale * scores, axis=0).max(axis=0) for scale in _SCALES]
+        return float(np.interp(accuracy, np.average(confidences, axis=1, weights=weights), _SCALES))
 
 
 def make_student(problem: Problem, split: Split, teacher: Teacher, candidates: dict[int, Candidates]) -> Student:

@@ -4,7 +4,7 @@ import json
 import os
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Sequence, Set
 from contextlib import contextmanager
 from functools import cache, partial
 from pathlib import Path
@@ -13,11 +13,13 @@ from typing import Any
 import numpy as np
 from joblib import Parallel, delayed
 
+from gpboolean.text.languages import ENGLISH
 from gpboolean.text.vectors.cache import cached_vectors
 from gpboolean.text.vectors.language import is_english
 from gpboolean.text.vectors.models import ONNX_WEIGHTS, Vectors, find_weights, list_files, load_onnx, load_torch
+from gpboolean.utils.deadline import out_of_time
 from gpboolean.utils.errors import InputError, counted, notify, parameter
-from gpboolean.utils.progress import advance, tracked
+from gpboolean.utils.progress import advance, tracked, watch
 
 CORPUS = "corpus"
 DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2"
@@ -29,9 +31,13 @@ _HUB_NAME = re.compile(r"(\w[\w.-]*/)?\w[\w.-]*", re.ASCII)
 _SURROGATE = re.compile("[\ud800-\udfff]")
 # Far more than a model reads. The rest would only slow the tokeniser.
 _MAX_CHARACTERS = 10_000
-# A sentence model places a bare word by its spelling more than it does a question about the word.
+# A sentence model places a bare English word by its spelling more than it does a question about the word. After a word
+# of another language, this would have the opposite effect.
 _WORD_PROMPT = "{} meaning"
-_STRINGS_PER_TASK = 250
+_STRINGS_PER_TASK = 125
+_TEXTS_PER_BLOCK = 1000
+_TEXTS_PER_BATCH = 16
+_TEXTS_STAGE = "Encoding texts"
 _STAGE = "Encoding words"
 
 
@@ -46,19 +52,32 @@ class Encoder(ABC):
 
     name: str
 
-    def encode(self, strings: Sequence[str], n_jobs: int | None = None) -> Vectors:
+    def encode(self, strings: Sequence[str], n_jobs: int | None = None, batch_size: int = 1) -> Vectors:
         """Return a float32 row for each word or text, neither centred nor normalised. Nothing is written to disk."""
         if len(strings) == 0:
             return self.encode([""])[:0]
         # A lone surrogate has no UTF-8 form, and so stops a tokeniser.
-        return self._encode([_SURROGATE.sub("\ufffd", string) for string in strings], n_jobs)
+        return self._encode([_SURROGATE.sub("\ufffd", string) for string in strings], n_jobs, batch_size)
 
-    def encode_words(self, words: Sequence[str], n_jobs: int | None = None) -> Vectors:
+    def encode_words(self, words: Sequence[str], n_jobs: int | None = None, language: str = ENGLISH) -> Vectors:
         """Return what `encode` does for a vocabulary, from the cache where the model can be identified."""
         return self.encode(words, n_jobs)
 
+    def encode_texts(self, texts: Set[str], n_jobs: int | None = None) -> dict[str, Vectors]:
+        """Return the vector of each text that there is time for, by `encode` in batches."""
+        # Only texts with as many tokens share a batch.
+        ordered = sorted(texts, key=lambda text: (len(text), text))
+        vectors: dict[str, Vectors] = {}
+        while len(vectors) < len(ordered) and not out_of_time():
+            advance(_TEXTS_STAGE, len(vectors), len(ordered))
+            block = ordered[len(vectors) : len(vectors) + _TEXTS_PER_BLOCK]
+            with watch(None):
+                vectors.update(zip(block, self.encode(block, n_jobs, _TEXTS_PER_BATCH), strict=True))
+            advance(_TEXTS_STAGE, len(vectors), len(ordered))
+        return vectors
+
     @abstractmethod
-    def _encode(self, strings: list[str], n_jobs: int | None) -> Vectors: ...
+    def _encode(self, strings: list[str], n_jobs: int | None, batch_size: int) -> Vectors: ...
 
 
 def choose_encoder(vectors: Any, texts: Sequence[str]) -> Encoder | None:
@@ -108,8 +127,9 @@ def _default_encoder(texts: Sequence[str]) -> Encoder | None:
         if is_english(texts, lambda: get_default().vocabulary()):
             return get_default()
         notify(
-            "The texts do not seem to be in English, so word vectors are learned from them. "
-            f"A multilingual model may group words better: {parameter('vectors', MULTILINGUAL_MODEL)}."
+            "The texts do not seem to be in English, so word vectors are learned from them, and most concepts will be "
+            "one word. A multilingual model (480 MB, and PyTorch) groups words into lists, of which you must expect to "
+            f"correct some: {parameter('vectors', MULTILINGUAL_MODEL)}."
         )
     except HubError as error:
         notify(
@@ -162,25 +182,26 @@ class ModelEncoder(Encoder):
                 "That suits MiniLM. If it was trained otherwise, use a copy saved by sentence-transformers."
             )
 
-    def encode_words(self, words: Sequence[str], n_jobs: int | None = None) -> Vectors:
+    def encode_words(self, words: Sequence[str], n_jobs: int | None = None, language: str = ENGLISH) -> Vectors:
         """Return a vector for each word's meaning. The model is loaded only if the cache lacks a word."""
         files = ["tokenizer.json", self._weights] if self._is_onnx else list_files(self._folder)
         paths = [self._folder / file for file in files]
         identity = " ".join(f"{path} {path.stat().st_size} {path.stat().st_mtime_ns}" for path in paths)
-        return cached_vectors(identity, list(map(_WORD_PROMPT.format, words)), partial(self.encode, n_jobs=n_jobs))
+        strings = [_WORD_PROMPT.format(word) if language == ENGLISH and word.isascii() else word for word in words]
+        return cached_vectors(identity, strings, partial(self.encode, n_jobs=n_jobs))
 
     def vocabulary(self) -> set[str]:
         """Return the tokens of a WordPiece model, such as the default."""
         with self._explain_failure():
             return set(json.loads((self._folder / "tokenizer.json").read_bytes())["model"]["vocab"])
 
-    def _encode(self, strings: list[str], n_jobs: int | None) -> Vectors:
+    def _encode(self, strings: list[str], n_jobs: int | None, batch_size: int) -> Vectors:
         strings = [string[:_MAX_CHARACTERS] for string in strings]
         tasks = [strings[start : start + _STRINGS_PER_TASK] for start in range(0, len(strings), _STRINGS_PER_TASK)]
         # Threads even under a Dask back end, since a loaded model cannot be sent. PyTorch has threads of its own.
         parallel = Parallel(n_jobs if self._is_onnx else 1, require="sharedmem", return_as="generator", batch_size=1)
         with self._explain_failure():
-            embed = load_onnx(self._folder, self._weights) if self._is_onnx else load_torch(self._folder)
+            embed = load_onnx(self._folder, self._weights, batch_size) if self._is_onnx else load_torch(self._folder)
             parts = tracked(_STAGE, parallel(map(delayed(embed), tasks)), len(tasks))
             vectors = np.concatenate(list(parts), dtype=np.float32)
             if not np.isfinite(vectors).all():
@@ -210,7 +231,7 @@ class ObjectEncoder(Encoder):
         self.name = type(model).__name__
         self._model = model
 
-    def _encode(self, strings: list[str], n_jobs: int | None) -> Vectors:
+    def _encode(self, strings: list[str], n_jobs: int | None, batch_size: int) -> Vectors:
         advance(_STAGE, 0, None)
         answer = self._model.encode(strings)
         advance(_STAGE, 1, 1)

@@ -62,8 +62,12 @@ def _declares_mean(files: Collection[str], get_file: Callable[[str], Path]) -> b
     return is_mean and kinds <= {"Transformer", "Pooling", "Normalize"}
 
 
-def load_onnx(folder: Path, weights: str) -> Embed:
-    """Return the function from strings to the means of their tokens' vectors. Threads may share it."""
+def load_onnx(folder: Path, weights: str, batch_size: int) -> Embed:
+    """Return the function from strings to the means of their tokens' vectors. Threads may share it.
+
+    A quantised model scales its activations by the range of a whole batch, so only with a `batch_size` of 1 is a
+    string's vector the same among any others.
+    """
     onnxruntime = _import_onnxruntime()
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = 1
@@ -73,17 +77,25 @@ def load_onnx(folder: Path, weights: str) -> Embed:
     output_name = session.get_outputs()[0].name
     tokenizer = load_tokenizer(folder / "tokenizer.json")
 
-    def embed_one(string: str) -> Vectors:
-        # A tokeniser that adds no marks of its own leaves nothing of an empty string.
-        ids = np.array([tokenizer.encode(string).ids or [0]], dtype=np.int64)
+    def embed_batch(ids: NDArray[np.int64]) -> Vectors:
         inputs = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": np.zeros_like(ids)}
         (tokens,) = session.run([output_name], {name: inputs[name] for name in input_names})
         if tokens.shape[:-1] != ids.shape:
             raise ValueError("it does not give a vector for each token")
-        return tokens[0].mean(axis=0, dtype=np.float32)
+        return tokens.mean(axis=1, dtype=np.float32)
 
-    # No batches: a quantised model scales its activations by the range of the whole batch.
-    return lambda strings: np.array([embed_one(string) for string in strings])
+    def embed(strings: list[str]) -> Vectors:
+        # A tokeniser that adds no marks of its own leaves nothing of an empty string.
+        ids = [tokenizer.encode(string).ids or [0] for string in strings]
+        lengths = np.array(list(map(len, ids)))
+        vectors: dict[int, Vectors] = {}
+        for length in np.unique(lengths):
+            rows = np.flatnonzero(lengths == length)
+            for batch in np.split(rows, range(batch_size, len(rows), batch_size)):
+                vectors.update(zip(batch, embed_batch(np.array([ids[row] for row in batch], np.int64)), strict=True))
+        return np.array([vectors[row] for row in range(len(strings))])
+
+    return embed
 
 
 def _import_onnxruntime() -> ModuleType:

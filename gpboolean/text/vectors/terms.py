@@ -8,6 +8,7 @@ from sklearn.preprocessing import normalize
 
 from gpboolean.rules.term import Term, TermKind
 from gpboolean.text.analyzer import Analyzer
+from gpboolean.text.languages import ENGLISH
 from gpboolean.text.prefixes import prefix_range
 from gpboolean.text.shapes import is_phrase
 from gpboolean.text.token_table import Tokenised
@@ -44,6 +45,7 @@ class TermVectors:
     encoder : Encoder or None
         Without one, the vectors are learned from the texts.
     n_jobs : int, optional
+    language : str, optional
 
     Attributes
     ----------
@@ -67,6 +69,7 @@ class TermVectors:
         analyzer: Analyzer,
         encoder: Encoder | None,
         n_jobs: int | None = None,
+        language: str = ENGLISH,
     ) -> None:
         df = matrix.getnnz(axis=0)
         commonest = [column for column in np.argsort(-df, kind="stable").tolist() if _is_word(terms[column])]
@@ -88,7 +91,7 @@ class TermVectors:
         if encoder is None:
             self.words = self.usage
             return
-        meanings = encoder.encode_words([word.text for word in words] + _PRAISE + _BLAME, n_jobs)
+        meanings = encoder.encode_words([word.text for word in words] + _PRAISE + _BLAME, n_jobs, language)
         meanings, praise, blame = np.split(meanings, [len(words), len(words) + len(_PRAISE)])
         self.polarity = _polarity(meanings, praise.mean(axis=0) - blame.mean(axis=0))
         self.words = _standardise(meanings)

@@ -1,6 +1,7 @@
 import os
 import pickle
 import sys
+from itertools import product
 from types import SimpleNamespace
 
 import numpy as np
@@ -72,6 +73,17 @@ def test_a_vector_depends_on_its_string_alone(encoder):
     np.testing.assert_array_equal(encoder.encode(STRINGS[7:8]), together[7:8])
     with parallel_config("loky"):
         np.testing.assert_array_equal(encoder.encode(STRINGS[::-1], n_jobs=2), together[::-1])
+
+
+def test_texts_are_encoded_alike_by_any_number_of_workers_and_leave_no_file(encoder, tmp_path):
+    texts = {" ".join(words) for count in (1, 2, 5) for words in product(["dull", "fine", "film"], repeat=count)}
+    before = set(tmp_path.rglob("*"))
+    vectors = encoder.encode_texts(texts, n_jobs=2)
+    assert vectors.keys() == texts
+    np.testing.assert_array_equal(list(vectors.values()), list(encoder.encode_texts(texts).values()))
+    lone = ["fine dull film", "dull", "fine film"]
+    np.testing.assert_array_equal([encoder.encode_texts(set(lone))[text] for text in lone], encoder.encode(lone))
+    assert set(tmp_path.rglob("*")) == before
 
 
 def test_a_word_is_encoded_once_whatever_the_vocabulary(encoder):
