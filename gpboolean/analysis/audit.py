@@ -11,12 +11,13 @@ import numpy as np
 from gpboolean.analysis.explanation import deciding_terms
 from gpboolean.analysis.outcomes import Outcomes, predict_outcomes
 from gpboolean.analysis.statistics import with_statistics
-from gpboolean.analysis.summary import summarise
 from gpboolean.analysis.warnings import (
     TRAINING_DATA,
     baseline_warnings,
     counting_warnings,
+    duplicate_warnings,
     label_warnings,
+    model_warnings,
     overlap_warnings,
 )
 from gpboolean.model.base import Model, RuleValues
@@ -129,8 +130,10 @@ class Audit:
 
     @property
     def warnings(self) -> list[str]:
-        """Every warning about the metrics on these documents, and then about the model."""
-        return list(dict.fromkeys(self.findings + summarise(self.saved).warnings))
+        """Every warning about the metrics on these documents, and then about the model itself."""
+        training = self.saved.training
+        duplicates = duplicate_warnings(training.duplicates, training.documents) if self.on_training_data else ()
+        return [*self.findings, *model_warnings(self.saved), *duplicates]
 
     @cached_property
     def curve(self) -> list[CurvePoint]:

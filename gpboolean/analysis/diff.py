@@ -265,24 +265,27 @@ def _as_set(predicted: Any) -> set[Any]:
 
 
 class _Predictions:
-    """A model's labels as it gives them in use, where it may abstain, beside the true ones."""
+    """A model's labels as it gives them in use, where it may abstain. Its scores count every answer, as all do."""
 
     def __init__(
         self, model: Model, texts: list[str], labels: Sequence[Any] | None, tags: tuple[Label, ...], spell: _Speller
     ) -> None:
-        self.predicted, self._confidences = model.answers(texts, model.read(texts), model.min_confidence)
+        answers, self._confidences = model.answers(texts, model.read(texts), min_confidence=None)
         if model.multi_label:
-            self.predicted = [own and sorted(map(spell, own), key=label_order) for own in self.predicted]
+            answers = [sorted(map(spell, own), key=label_order) for own in answers]
             model = replace(model, labels=tags)
+        abstains = [0 < (confidence or 0) < (model.min_confidence or 0) for confidence in self._confidences]
+        self.predicted = [None if is_unsure else own for own, is_unsure in zip(answers, abstains, strict=True)]
         self._tags = tags if model.multi_label else None
         self.sets = [] if labels is None else label_sets(model, labels)
         no_answer: Any = [] if model.multi_label else model.unmatched_label
-        self._scored = [no_answer if own is None else own for own in self.predicted]
+        self._given = [no_answer if own is None else own for own in self.predicted]
+        self._scored = [no_answer if own is None else own for own in answers]
 
     def errors(self, row: int) -> int:
         if self._tags is None:
-            return self._scored[row] not in self.sets[row]
-        return len(set(self._scored[row]) ^ set(self.sets[row]))
+            return self._given[row] not in self.sets[row]
+        return len(set(self._given[row]) ^ set(self.sets[row]))
 
     def scores(self) -> Scores:
         return score_predictions(self.sets, self._scored, self._confidences, self._tags)

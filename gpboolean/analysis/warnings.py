@@ -83,8 +83,7 @@ def caveats(model: Model) -> Iterator[str]:
     target = model.target
     if training.has_given_rules and training.held_out:
         yield _GIVEN_RULES_TESTED
-    wants_recall = training.promise is not None and training.promise.figure == "recall"
-    if training.search == "query" and (target is not None or wants_recall):
+    if _is_filter(model):
         yield _FILTER
     queries = training.held_out_queries or training.trained_queries
     positives = {label: query.positives for label, query in queries.items()}
@@ -94,6 +93,25 @@ def caveats(model: Model) -> Iterator[str]:
             yield f"No {training.held_out_name} document has {listing(untested)}, so the metrics say nothing of that."
     if scores := training.held_out or training.scores:
         yield from counting_warnings(scores, positives)
+
+
+def model_warnings(model: Model) -> Iterator[str]:
+    """Yield those of the `findings` and `caveats` that hold whatever documents the model is measured on."""
+    training = model.training
+    if training.edited:
+        yield _EDITED
+    if training.giveaways:
+        yield giveaway_warning(training.giveaways)
+    if training.cut_short:
+        yield _CUT_SHORT
+    if _is_filter(model):
+        yield _FILTER
+
+
+def _is_filter(model: Model) -> bool:
+    promise = model.training.promise
+    wants_recall = promise is not None and promise.figure == "recall"
+    return model.training.search == "query" and (model.target is not None or wants_recall)
 
 
 def duplicate_warnings(duplicates: int, documents: int, noun: str = "documents") -> Iterator[str]:

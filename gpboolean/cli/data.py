@@ -9,10 +9,12 @@ from gpboolean.corpus.batches import Batches
 from gpboolean.corpus.columns import FORMATS_WITHOUT_COLUMNS, column_phrase
 from gpboolean.corpus.corpus import Corpus
 from gpboolean.corpus.formats import FORMATS_BY_NAME
+from gpboolean.corpus.labels import is_missing_mark
 from gpboolean.corpus.options import Options
 from gpboolean.corpus.reading import read_corpus
 from gpboolean.corpus.unlabelled import read_texts
 from gpboolean.utils.errors import counted
+from gpboolean.utils.labels import labels_of
 
 if TYPE_CHECKING:
     from gpboolean.model.base import Model
@@ -34,6 +36,8 @@ def add_data_arguments(parser: argparse.ArgumentParser, *, required: bool = True
         add("--label", metavar="COL", action="append", help="the label column; repeat it for a column for each label")
         add("--label-by-file", action="store_true", help="label each file's texts with its name")
         add("--label-separator", metavar="MARK", help="what stands between several labels in a cell, or none")
+        add("--missing-label", metavar="MARK", action="append", help="a value, such as NA, that means no label")
+        add("--keep-label", metavar="LABEL", action="append", help="a value, such as NA, that is a label as written")
         add("--group", metavar="COL", help="keep rows that share this value in the same fold")
         add("--group-by-file", action="store_true", help="keep each file in the same fold")
     formats = list(FORMATS_BY_NAME)
@@ -54,18 +58,18 @@ def read_data(
     arguments: argparse.Namespace,
     paths: Sequence[str] | str | None = None,
     *,
-    text_columns: Sequence[str] = (),
-    label_column: str | None = None,
+    like: "Model | Corpus | None" = None,
     need_labels: bool = True,
     keep_unlabelled: bool = False,
 ) -> Corpus:
     """Read DATA, or other `paths` under the same options, and show which columns were chosen.
 
-    `text_columns` and `label_column` are those that a model was trained on. They are used where the file has them
-    and the user named none. Groups apply to DATA alone, since nothing else is split. `keep_unlabelled` says that
-    the command will use the rows that have no label.
+    They are read `like` a model's training data or a corpus: from its columns, where the file has them and the user
+    named none, and with its labels taken for labels. Groups apply to DATA alone, since nothing else is split.
+    `keep_unlabelled` says that the command will use the rows that have no label.
     """
     is_data = paths is None or paths == arguments.data
+    known = {label for entry in set(like.labels) for label in labels_of(entry)} if like else set()
     corpus = read_corpus(
         arguments.data if paths is None else paths,
         arguments.text,
@@ -74,8 +78,10 @@ def read_data(
         group_by_file=arguments.group_by_file and is_data,
         label_by_file=arguments.label_by_file,
         label_separator=arguments.label_separator,
-        trained_text=text_columns,
-        trained_label=label_column,
+        missing_label=arguments.missing_label,
+        keep_label=[*(arguments.keep_label or ()), *filter(is_missing_mark, known)],
+        trained_text=like.text_columns if like else (),
+        trained_label=like.label_column if like else None,
         need_labels=need_labels,
         keep_unlabelled=keep_unlabelled,
         **file_options(arguments),
@@ -87,10 +93,15 @@ def read_data(
     return corpus
 
 
-def open_batches(model: "Model", arguments: argparse.Namespace, *columns: str | None) -> Batches:
-    """Open DATA to read every row, and show which column is the text. The `columns` help to find the header."""
+def open_batches(
+    model: "Model", arguments: argparse.Namespace, *columns: str | None, repeats_rows: bool = False
+) -> Batches:
+    """Open DATA to read every row, and show which column is the text.
+
+    The `columns` help to find the header. `repeats_rows` says that every cell will be written out again.
+    """
     names = tuple(name for name in (*(arguments.label or ()), model.label_column, *columns) if name)
-    options = Options(**file_options(arguments), expected_names=names)
+    options = Options(**file_options(arguments), expected_names=names, all_columns=repeats_rows or any(columns))
     batches = Batches(arguments.data, arguments.text or (), model.text_columns, options)
     if len(batches.source.columns) > 1:
         tell(f"Reading {batches.source.name}: text from {column_phrase(batches.text_columns)}.")

@@ -39,7 +39,7 @@ def run(arguments: argparse.Namespace) -> None:
     labels = None
     warnings = []
     if arguments.data:
-        corpus = read_data(arguments, text_columns=new.text_columns, label_column=new.label_column, need_labels=False)
+        corpus = read_data(arguments, like=new, need_labels=False)
         texts = corpus.texts
         labels = corpus.labels if corpus.label_counts() else None
     if texts and labels:

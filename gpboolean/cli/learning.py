@@ -14,12 +14,14 @@ from gpboolean.cli.messages import flag_of, tell
 from gpboolean.cli.option_types import share
 from gpboolean.cli.report import print_report, skip_repeated_notices
 from gpboolean.cli.scheduler import add_scheduler_argument
-from gpboolean.corpus.files import decode
+from gpboolean.corpus.files import decode, suffix_of
+from gpboolean.corpus.workbook import SUFFIXES as WORKBOOK_SUFFIXES
 from gpboolean.export.targets import WITH_TOKENIZER
+from gpboolean.model.replacing import check_replaces
 from gpboolean.utils.checks import check_integer, check_number
 from gpboolean.utils.errors import InputError, notify
 from gpboolean.utils.file_kinds import FileKind, notify_if_misnamed
-from gpboolean.utils.files import check_output
+from gpboolean.utils.files import check_output, unused_name
 
 if TYPE_CHECKING:
     from gpboolean.corpus.corpus import Corpus
@@ -34,6 +36,7 @@ def add_learning_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--multi-label", action="store_true", help="give each text all its labels")
     summary = "use these rules in place of a search: a list, a codebook from 'report --codebook', or a saved model"
     parser.add_argument("--from-rules", metavar="FILE", help=summary)
+    parser.add_argument("--rules-sheet", metavar="NAME", help="the sheet of that codebook, if it has several")
     parser.add_argument(
         "--extend", action="store_true", help="keep the rules of --from-rules, and learn what they miss"
     )
@@ -74,6 +77,7 @@ def learning_params(arguments: argparse.Namespace, *inputs: str | None) -> dict[
     if arguments.output is not None:
         others = [arguments.test, arguments.stop_words, arguments.from_rules, *inputs]
         check_output(arguments.output, FileKind.MODEL, [*arguments.data, *others])
+        check_replaces(arguments.output, has_given_rules=arguments.from_rules is not None, cut_short=False)
         notify_if_misnamed(arguments.output, "the model as JSON", ".json")
     if arguments.for_engine and (arguments.tokenizer or arguments.stem or arguments.negation):
         raise InputError("--for reads text as the engine does. Leave out --tokenizer, --stem and --negation.")
@@ -83,7 +87,10 @@ def learning_params(arguments: argparse.Namespace, *inputs: str | None) -> dict[
     if arguments.from_rules is not None:
         from gpboolean.codebook.reading import read_rules
 
-        given = read_rules(arguments.from_rules)
+        data_has_sheets = any(suffix_of(name) in WORKBOOK_SUFFIXES for name in arguments.data)
+        given = read_rules(
+            arguments.from_rules, arguments.rules_sheet or (None if data_has_sheets else arguments.sheet)
+        )
     is_multi_label = arguments.multi_label or bool(given and given.origin and given.origin.multi_label)
     return {
         "target": _target(arguments.target, is_multi_label),
@@ -101,7 +108,7 @@ def read_corpora(arguments: argparse.Namespace, *, keep_unlabelled: bool = False
     corpus = read_data(arguments, keep_unlabelled=keep_unlabelled)
     if not arguments.test:
         return corpus, None
-    test = read_data(arguments, arguments.test, text_columns=corpus.text_columns, label_column=corpus.label_column)
+    test = read_data(arguments, arguments.test, like=corpus)
     return corpus, test
 
 
@@ -122,8 +129,10 @@ def learn_and_report(
     with interrupts.deferred():
         with progress_bars(), interrupts.learning():
             model = classifier.fit(corpus.texts, corpus.labels, groups=corpus.groups, **fit_params).model_
-        _save(model, corpus, arguments.output)
+        refusal = _save(model, corpus, arguments.output)
         print_report(model, None, arguments)
+    if refusal:
+        raise refusal
 
 
 def _target(targets: list[str] | None, is_multi_label: bool) -> str | list[str] | None:
@@ -150,10 +159,19 @@ def _stop_words(name: str | None) -> str | list[str] | None:
     )
 
 
-def _save(model: "Model", corpus: "Corpus", path: str | None) -> None:
-    """Save the model with the columns that it was trained on, if a file was asked for."""
+def _save(model: "Model", corpus: "Corpus", path: str | None) -> InputError | None:
+    """Save the model with its columns. If it must not replace the file, save it beside that, and return why."""
     if path is None:
         tell("The model was not saved; add -o MODEL to keep it.")
-        return
-    replace(model, text_columns=corpus.text_columns, label_column=corpus.label_column).save(path)
+        return None
+    model = replace(model, text_columns=corpus.text_columns, label_column=corpus.label_column)
+    try:
+        check_replaces(path, has_given_rules=model.training.has_given_rules, cut_short=model.training.cut_short)
+    except InputError as refusal:
+        other = unused_name(path, "new")
+        model.save(other)
+        tell(f"Saved the model to {other}, and left {path} as it was.")
+        return refusal
+    model.save(path)
     tell(f"Saved the model to {path}.")
+    return None

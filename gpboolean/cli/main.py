@@ -3,10 +3,12 @@
 import argparse
 import io
 import os
+import signal
 import sys
+import threading
 import warnings
-from collections.abc import Callable, Sequence
-from contextlib import nullcontext
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, nullcontext
 from importlib import import_module
 from typing import Any, NoReturn
 
@@ -94,7 +96,7 @@ def run_as_command(work: Callable[[], None]) -> int:
     """Do some work with its notices and a user's mistakes as plain messages, and return the exit status."""
     _set_encodings()
     try:
-        with warnings.catch_warnings():
+        with warnings.catch_warnings(), _unwinding_on_sigterm():
             warnings.simplefilter("default", Notice)
             warnings.showwarning = _show_warning
             work()
@@ -104,6 +106,9 @@ def run_as_command(work: Callable[[], None]) -> int:
         return USER_ERROR
     except KeyboardInterrupt:
         return INTERRUPTED
+    except MemoryError:
+        _tell("error", "There is not enough memory. Try fewer documents or labels, or `n_jobs=1`.")
+        return USER_ERROR
     except BrokenPipeError:
         # Python flushes standard output once more as it exits, and would complain of the closed pipe.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
@@ -112,6 +117,21 @@ def run_as_command(work: Callable[[], None]) -> int:
         _tell("error", f"{error.filename or 'Input or output failed'}: {error.strerror or error}.")
         return USER_ERROR
     return 0
+
+
+@contextmanager
+def _unwinding_on_sigterm() -> Iterator[None]:
+    """Let a request to end, or a closed terminal, remove temporary files and stop workers on the way out."""
+    numbers = [getattr(signal, name) for name in ("SIGTERM", "SIGHUP") if hasattr(signal, name)]
+    is_main = threading.current_thread() is threading.main_thread()
+    numbers = [number for number in numbers if is_main and signal.getsignal(number) is signal.SIG_DFL]
+    for number in numbers:
+        signal.signal(number, lambda number, _: sys.exit(128 + number))
+    try:
+        yield
+    finally:
+        for number in numbers:
+            signal.signal(number, signal.SIG_DFL)
 
 
 def _set_encodings() -> None:

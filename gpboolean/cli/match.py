@@ -57,7 +57,7 @@ def run(arguments: argparse.Namespace) -> None:
         analyzer = model.analyzer
         if target is None:
             target = model.target
-        corpus = read_data(arguments, text_columns=model.text_columns, label_column=model.label_column)
+        corpus = read_data(arguments, like=model)
     with progress_bars():
         match = match_rule(rule, analyzer, corpus.texts, corpus.labels, target, corpus.incomplete)
     if analyzer.tokenizer in ENGINES:

@@ -51,7 +51,7 @@ def run(arguments: argparse.Namespace) -> None:
     if arguments.probabilities and model.rules_stand_alone:
         notify("Queries only match or do not, so their probabilities take few values. 'concepts' ranks more finely.")
 
-    batches = open_batches(model, arguments)
+    batches = open_batches(model, arguments, repeats_rows=not format.startswith("json"))
     decide = partial(_decide, model, arguments.min_confidence, arguments.probabilities)
     labels = model.labels if arguments.probabilities else ()
     n_jobs = arguments.jobs if arguments.scheduler is None else None

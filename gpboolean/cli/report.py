@@ -106,7 +106,7 @@ def audit_data(model: "Model", arguments: argparse.Namespace) -> "Audit":
     from gpboolean.analysis.warnings import notify_all
     from gpboolean.report.progress import progress_bars
 
-    corpus = read_data(arguments, text_columns=model.text_columns, label_column=model.label_column)
+    corpus = read_data(arguments, like=model)
     with progress_bars():
         found = audit(model, corpus.texts, corpus.labels, corpus.groups)
     notify_all(found.findings)
@@ -114,8 +114,8 @@ def audit_data(model: "Model", arguments: argparse.Namespace) -> "Audit":
 
 
 def skip_repeated_notices(arguments: argparse.Namespace) -> None:
-    """Leave a warning out of standard error where the report will show it on the same screen."""
-    if sys.stdout.isatty() and not arguments.json:
+    """Leave a warning out of standard error where the report will show it."""
+    if not arguments.json:
         warnings.simplefilter("ignore", ReportedNotice)
 
 
@@ -142,10 +142,10 @@ def _write_codebook(model: "Model", arguments: argparse.Namespace) -> None:
 
 
 def _write_page(model: "Model", audit: "Audit | None", arguments: argparse.Namespace) -> None:
-    from gpboolean.analysis.warnings import findings, notify_all
+    from gpboolean.analysis.warnings import findings, model_warnings, notify_all
     from gpboolean.report.page import render_page
 
-    notify_all(findings(model))
+    notify_all(model_warnings(model) if audit else findings(model))
     data_name = _data_name(arguments.data) if audit else ""
     page = render_page(audit or model, Path(arguments.model).stem, data_name, warnings_with_flags(model, audit))
     if arguments.html == "-":

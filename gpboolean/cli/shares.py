@@ -41,7 +41,7 @@ def run(arguments: argparse.Namespace) -> None:
     skip_repeated_notices(arguments)
     test = None
     if arguments.test is not None:
-        test = read_data(arguments, arguments.test, text_columns=model.text_columns, label_column=model.label_column)
+        test = read_data(arguments, arguments.test, like=model)
     texts, groups = _read_texts(model, arguments)
     with progress_bars():
         result = estimate_shares(model, texts, groups, test)

@@ -2,9 +2,11 @@
 
 import json
 import re
+import zlib
+from base64 import b64decode, b64encode
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Self
-from zlib import crc32
 
 from gpboolean.codebook.given import Origin
 from gpboolean.model.records import Calibration, Evidence, Optimism
@@ -17,14 +19,13 @@ from gpboolean.utils.labels import Label, label_key
 OTHER_TERM = "(other term)"
 
 _OTHER_WEIGHT = re.compile(r'\s*("(?:[^"\\]|\\.)*"|[^;"]+):([^:;]+)(?:;\s*|\Z)')
-_MARKS = ",;，；、"
-_LIST_MARK = re.compile(rf'("(?:[^"\\]|\\.)*"|“[^”]*”|\d,\d)|\s*[{_MARKS}]\s*(?:(?i:or)\s+(?=[^{_MARKS}]))?')
 _MAX_NUMBER = 1e6
+_CHANGED = "The cell under 'saved' has been changed. Restore it, or empty it."
 
 
 @dataclass(frozen=True)
 class Saved:
-    """How a row was written, by which reading tells what a person has changed. Every row has the whole of it.
+    """How a row was written, by which reading tells what a person has changed. Any row is enough for the settings.
 
     Attributes
     ----------
@@ -48,6 +49,10 @@ class Saved:
         How many the model had.
     had_words : bool
         As in `GivenRules`.
+    label : str
+        Its label as written. Older codebooks lack it, and the `terms`.
+    terms : str
+        In a few of the rows, `pack_terms` of all the model's. Those that the codebook then lacks have been struck.
     """
 
     rule: int
@@ -70,6 +75,8 @@ class Saved:
     calibrations: StoredDict[Label | None, Calibration] = field(default_factory=dict)
     evidence: Evidence | None = None
     other_terms: int = 0
+    label: str = ""
+    terms: str = ""
 
     def __str__(self) -> str:
         return json.dumps(to_plain(self), separators=(",", ":"))
@@ -80,23 +87,41 @@ class Saved:
         try:
             return from_plain(cls, json.loads(text) or {}, "saved")
         except (ValueError, RecursionError) as error:
-            raise InputError("The cell under 'saved' has been changed. Restore it, or empty it.") from error
+            raise InputError(_CHANGED) from error
 
 
 def rule_digest(label: Label | None, rule: Rule) -> int:
     """Return a number that changes with a row's label or rule."""
-    return crc32(json.dumps([label_key(str(label)), str(rule)]).encode())
+    return zlib.crc32(json.dumps([label_key(str(label)), str(rule)]).encode())
+
+
+def written_forms(rules: Iterable[Rule]) -> set[str]:
+    """Return each form of each of the rules' terms, as a rule writes it."""
+    return {str(form) for rule in rules for term in rule.terms for form in term.forms}
+
+
+def pack_terms(terms: Iterable[str]) -> str:
+    """Compress terms, since a cell holds only so much."""
+    return b64encode(zlib.compress(json.dumps(sorted(terms)).encode())).decode()
+
+
+def unpack_terms(packed: str) -> set[str]:
+    """Read what `pack_terms` wrote."""
+    try:
+        return set(map(str, json.loads(zlib.decompress(b64decode(packed))))) if packed else set()
+    except (ValueError, TypeError, zlib.error) as error:
+        raise InputError(_CHANGED) from error
 
 
 def name_digest(name: str | None) -> int:
     """Return a number that changes with a row's name."""
-    return crc32(json.dumps((name or "").strip()).encode())
+    return zlib.crc32(json.dumps((name or "").strip()).encode())
 
 
 def weights_digest(weights: dict[Label, float]) -> int:
     """Return a number that changes with any of a row's weights."""
     pairs = sorted((label_key(label), round(weight, 6) + 0.0) for label, weight in weights.items())
-    return crc32(json.dumps(pairs).encode())
+    return zlib.crc32(json.dumps(pairs).encode())
 
 
 def format_weights(weights: dict[Label, float]) -> str:
@@ -113,11 +138,6 @@ def parse_weights(text: str) -> dict[Label, float]:
         return {json.loads(pair[1]) if pair[1][0] == '"' else pair[1].strip(): parse_number(pair[2]) for pair in pairs}
     except ValueError as error:
         raise InputError(f"Cannot read the other weights {text!r:.40}. Write them as: spam: 0.5; ham: -1.2") from error
-
-
-def parse_rule(text: str) -> Rule:
-    """Read a rule, in which a comma or a semicolon between terms stands for OR. Written rules quote those marks."""
-    return Rule.parse(_LIST_MARK.sub(lambda found: found[1] or " OR ", text.rstrip(_MARKS + " ")))
 
 
 def parse_number(text: str) -> float:

@@ -16,19 +16,22 @@ from gpboolean.rules.rule import parse_lines
 from gpboolean.utils.errors import InputError, notify
 from gpboolean.utils.files import PathLike
 
-_HEADER = re.compile(r'(?i)(?:sep=.\s+)?(?!#)(?:[^\r\n]*?([,;\t]) *"?rule"? *(?:[,;\t\r\n]|\Z)|"?rule"? *([,;\t]))')
+_HEADER = re.compile(r'(?im)^(?!#)(?:[^\r\n]*?([,;\t]) *"?rule"? *(?:[,;\t\r\n]|\Z)|"?rule"? *([,;\t]))')
+_MAX_TITLE = 5000
 # Those of Lexicoder, LIWC, WordStat, Yoshikoder and quanteda. Read line by line, each word would be a rule of its own.
 _DICTIONARY_SUFFIXES = (".lc3", ".lcd", ".dic", ".cat", ".ykd", ".yml", ".yaml")
 _LEXICODER_CATEGORY = re.compile(r"\s*\+[^\W\d]")
 
 
-def read_rules(path: PathLike) -> GivenRules:
+def read_rules(path: PathLike, rules_sheet: str | None = None) -> GivenRules:
     """Read rules to give to a classifier.
 
     Parameters
     ----------
     path : str or path
         A saved model; a codebook, which is any table with a ``rule`` column; or a text file with a rule on each line.
+    rules_sheet : str, optional
+        The sheet of a workbook, by its name or its number from 1.
 
     Returns
     -------
@@ -41,7 +44,7 @@ def read_rules(path: PathLike) -> GivenRules:
     """
     path = os.fspath(path)
     if Path(path).suffix.lower() in workbook.SUFFIXES:
-        return _from_codebook(path)
+        return _from_codebook(path, sheet=rules_sheet)
     try:
         text = decode(Path(path).read_bytes(), path)
     except OSError as error:
@@ -55,15 +58,17 @@ def read_rules(path: PathLike) -> GivenRules:
             f"{path} looks like another tool's dictionary. Write each of its categories as one line, such as: "
             "awful* OR rude"
         )
-    if header := _HEADER.match(text):
+    is_table = Path(path).suffix.lower() in (".csv", ".tsv")
+    # In a table there may be a title above the header. In a list, "rule" may be a word of a later line.
+    if header := _HEADER.search(text, endpos=_MAX_TITLE) if is_table else _HEADER.match(text):
         return _from_codebook(path, delimiter=header[1] or header[2])
-    if Path(path).suffix.lower() in (".csv", ".tsv") and text.partition("\n")[0].strip().casefold() == "rule":
+    if is_table and text.partition("\n")[0].strip().casefold() == "rule":
         return _from_codebook(path, delimiter=",")
     return from_list(parse_lines(text, path))
 
 
-def _from_codebook(path: str, delimiter: str | None = None) -> GivenRules:
-    book = read_codebook(path, delimiter)
+def _from_codebook(path: str, delimiter: str | None = None, sheet: str | None = None) -> GivenRules:
+    book = read_codebook(path, delimiter, sheet)
     for notice in book.notices:
         notify(notice)
     return book.given

@@ -1,33 +1,37 @@
 """Reading a codebook, and telling what a person has changed in it."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Sequence
 from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from gpboolean.codebook.cells import (
     OTHER_TERM,
     Saved,
     name_digest,
     parse_number,
-    parse_rule,
     parse_weights,
     rule_digest,
+    unpack_terms,
     weights_digest,
+    written_forms,
 )
-from gpboolean.codebook.given import GivenRule, GivenRules
+from gpboolean.codebook.given import GivenRule, GivenRules, Origin
+from gpboolean.codebook.marks import Marks, read_marks
+from gpboolean.codebook.restoring import Cells, restore
 from gpboolean.corpus import workbook
 from gpboolean.corpus.formats import open_tables
 from gpboolean.corpus.header import name_key
 from gpboolean.corpus.options import Options
 from gpboolean.corpus.table import cell_text
 from gpboolean.corpus.writers import escape_formulas
+from gpboolean.rules.rule import parse_list
 from gpboolean.utils.errors import InputError, listing
 from gpboolean.utils.labels import Label
 
-_YES = ("yes", "y", "x", "1", "true", "seed")
+_YES = ("yes", "y", "x", "1", "true")
 _NO = ("", "no", "n", "0", "false")
 _MAX_MISTAKES = 10
 # A few can go without changing what the other weights should be.
@@ -47,6 +51,8 @@ class Codebook(NamedTuple):
         Whether nobody has changed what a fit would take from it.
     notices : list of str
         What a fit will not be able to take.
+    comments : list of str
+        The cells that a person has commented on.
     """
 
     given: GivenRules
@@ -54,6 +60,7 @@ class Codebook(NamedTuple):
     model: str | None
     is_as_written: bool
     notices: list[str]
+    comments: Sequence[str] = ()
 
 
 class _Row(NamedTuple):
@@ -71,27 +78,41 @@ class _Row(NamedTuple):
         return None if value == getattr(self.saved, column, None) else value
 
 
-def read_codebook(path: str, delimiter: str | None = None) -> Codebook:
+def read_codebook(path: str, delimiter: str | None = None, sheet: str | None = None) -> Codebook:
     """Read a codebook, and report all its mistakes at once."""
-    rows = []
-    mistakes = []
-    columns: dict[str, str] = {}
-    for place, cells in _filled_rows(path, delimiter):
-        columns |= {name: text for name, text in cells.items() if text}
+    table, marks = _read_cells(path, delimiter, sheet)
+    if marks.struck:
+        raise InputError(
+            f"{path} has text that is struck through, in {', '.join(marks.struck[:_MAX_MISTAKES])}. "
+            "Delete it, or take the line off to keep it."
+        )
+    mistakes: dict[str, InputError] = {}
+    records: dict[str, Saved] = {}
+    for place, cells in table.items():
         try:
-            rows.append(_parse_row(place, cells))
+            records |= {place: Saved.parse(cells["saved"])} if cells.get("saved") else {}
         except InputError as error:
-            mistakes.append(f"{place}: {error}")
-    if len(mistakes) > _MAX_MISTAKES:
-        mistakes[_MAX_MISTAKES:] = [f"There are mistakes in {len(mistakes) - _MAX_MISTAKES:,} more rows."]
-    if mistakes:
-        raise InputError("\n".join(mistakes))
+            mistakes[place] = error
+    filled = {place: cells for place, cells in table.items() if any(map(cells.get, ("label", "name", "rule")))}
+    restored = restore(list(filled.values()), list(map(records.get, filled)), list(records.values()))
+    rows = []
+    for place, (cells, saved) in zip(filled, restored, strict=True):
+        try:
+            rows.append(_parse_row(place, cells, saved))
+        except InputError as error:
+            mistakes[place] = error
+    if lines := [f"{place}: {mistakes[place]}" for place in table if place in mistakes]:
+        more = [f"There are mistakes in {len(lines) - _MAX_MISTAKES:,} more rows."] if lines[_MAX_MISTAKES:] else []
+        raise InputError("\n".join(lines[:_MAX_MISTAKES] + more))
     if not rows:
         raise InputError(f"{path} holds no rule. Write one in each row, such as: refund OR chargeback")
-    saved = next((row.saved for row in rows if row.saved), None)
-    if saved is not None:
-        return _from_model(rows, list(columns), saved)
+    columns = list(dict.fromkeys(name for cells in filled.values() for name, text in cells.items() if text))
+    book = _from_model(rows, columns, list(records.values())) if records else _from_table(path, rows, columns)
+    return book._replace(comments=marks.comments)
 
+
+def _from_table(path: str, rows: list[_Row], columns: list[str]) -> Codebook:
+    """Put together a codebook that has no record of a model."""
     entries = tuple(row.entry for row in rows)
     intercepts = _typed(rows, "intercept") if all(entry.typed for entry in entries) else {}
     thresholds = _typed(rows, "threshold")
@@ -100,11 +121,12 @@ def read_codebook(path: str, delimiter: str | None = None) -> Codebook:
         f"{path} has lost its column 'saved', which held the model's settings and errors. If it was fitted with such "
         "options as `stem`, `target` or `multi_label`, give them again."
     )
-    return Codebook(given, list(columns), None, False, [notice] if any(entry.counts for entry in entries) else [])
+    return Codebook(given, columns, None, False, [notice] if any(entry.counts for entry in entries) else [])
 
 
-def _from_model(rows: list[_Row], columns: list[str], saved: Saved) -> Codebook:
-    """Put together a codebook that was written from a model, of which `saved` is any row's record."""
+def _from_model(rows: list[_Row], columns: list[str], records: list[Saved]) -> Codebook:
+    """Put together a codebook that was written from a model."""
+    saved = records[0]
     by_label: dict[Label | None, list[_Row]] = defaultdict(list)
     for row in rows:
         by_label[row.entry.label].append(row)
@@ -126,7 +148,7 @@ def _from_model(rows: list[_Row], columns: list[str], saved: Saved) -> Codebook:
     optimism = {known.label: known for row in rows if row.saved for known in row.saved.optimism}
     given = GivenRules(
         rules=tuple(row.entry for row in rows),
-        origin=saved.origin,
+        origin=_with_struck_terms(saved.origin, rows, records),
         intercepts=intercepts,
         thresholds=saved.thresholds | kept | typed_thresholds,
         typed_thresholds=typed_thresholds,
@@ -139,10 +161,21 @@ def _from_model(rows: list[_Row], columns: list[str], saved: Saved) -> Codebook:
     if saved.had_words:
         given = replace(given.without_weights(), had_words=True)
     is_unmarked = all(
-        row.saved and (row.saved.row, row.saved.name) == (number, name_digest(row.entry.name)) and not row.entry.is_seed
+        row.saved
+        and (row.saved.row, row.saved.name) == (number, name_digest(row.entry.name))
+        and (row.entry.typed, row.entry.is_seed) == (row.saved.typed, False)
         for number, row in enumerate(rows, 1)
     )
     return Codebook(given, columns, saved.model, is_whole and is_unmarked and not (typed or typed_thresholds), notices)
+
+
+def _with_struck_terms(origin: Origin, rows: list[_Row], records: list[Saved]) -> Origin:
+    """Record the terms that a person has taken out, now or before, so that no search brings them back."""
+    earlier: Any = origin.options.get("struck", ())
+    written = set(earlier).union(*map(unpack_terms, {record.terms for record in records}))
+    struck = tuple(sorted(written - written_forms(row.entry.rule for row in rows)))
+    options = {name: value for name, value in origin.options.items() if name != "struck"}
+    return replace(origin, options=options | {"struck": struck} if struck else options)
 
 
 def _are_as_saved(rows: list[_Row], model: str) -> bool:
@@ -164,20 +197,24 @@ def _typed(rows: list[_Row], column: str) -> dict[Label, float]:
     return {label: value for label, (_, value) in values.items()}
 
 
-def _filled_rows(path: str, delimiter: str | None) -> Iterator[tuple[str, dict[str, str]]]:
-    """Yield the place of each row that has a label, a name or a rule, and its cells by the names of their columns."""
+def _read_cells(path: str, delimiter: str | None, sheet: str | None) -> tuple[dict[str, Cells], Marks]:
+    """Return each row's cells by the names of their columns, under its place."""
     is_text = Path(path).suffix.lower() not in workbook.SUFFIXES
-    options = Options(delimiter=delimiter, quote="double" if is_text else None, expected_names=("rule", "label"))
+    quote = "double" if is_text else None
+    options = Options(delimiter=delimiter, quote=quote, sheet=sheet, expected_names=("rule", "label"))
+    rows = {}
     with closing(open_tables(path, options)) as tables:
-        table = next(tables)
+        try:
+            table = next(tables)
+        except InputError as error:
+            raise InputError(str(error).replace("`sheet", "`rules_sheet")) from error
         columns = [name_key(name).replace("_", " ") for name in table.columns]
         if "rule" not in columns:
             raise InputError(f"{path} has no column named 'rule', only {listing(table.columns)}. Name one so.")
         for number, values in table.rows:
-            texts = map(cell_text, values)
-            cells = dict(zip(columns, map(str.strip, map(_unescape, texts) if is_text else texts), strict=True))
-            if any(cells.get(name) for name in ("label", "name", "rule")):
-                yield f"{path}, row {number}", cells
+            texts = map(_unescape, map(cell_text, values)) if is_text else map(cell_text, values)
+            rows[f"{path}, row {number}"] = dict(zip(columns, map(str.strip, texts), strict=True))
+    return rows, read_marks(path, table.source.sheet)
 
 
 def _unescape(text: str) -> str:
@@ -186,25 +223,25 @@ def _unescape(text: str) -> str:
     return text if escape_formulas([bare]) == [bare] else text.removeprefix("'")
 
 
-def _parse_row(place: str, cells: dict[str, str]) -> _Row:
+def _parse_row(place: str, cells: Cells, saved: Saved | None) -> _Row:
     def number(column: str) -> float | None:
         return parse_number(cells[column]) if cells.get(column) else None
 
     if not cells["rule"]:
         raise InputError("The rule is empty. Write one, such as refund OR chargeback, or delete the whole row.")
-    entry = GivenRule(parse_rule(cells["rule"]), place, cells.get("label") or None, cells.get("name") or None)
+    entry = GivenRule(parse_list(cells["rule"]), place, cells.get("label") or None, cells.get("name") or None)
     if (entry.name or "").casefold() == OTHER_TERM:
         # One that has been given more terms, or is to grow, has become a concept.
-        entry = replace(
-            entry, name=None, is_other_term=entry.rule.term is not None and not _is_marked(cells.get("seed", ""))
-        )
-    saved = Saved.parse(cells["saved"]) if cells.get("saved") else None
+        entry = replace(entry, name=None, is_other_term=entry.rule.term is not None and not _is_marked(cells, "seed"))
     weight = number("weight")
     if weight is not None and entry.label is not None:
         weights = parse_weights(cells.get("other weights", "")) | {entry.label: weight}
         entry = replace(entry, weights=weights, typed=True)
     elif weight is not None and saved is None:
         raise InputError("It has a weight, but no label. Give the label that the weight is for, or empty the weight.")
+    is_fixed = _is_marked(cells, "fixed")
+    if is_fixed and not entry.weights:
+        raise InputError("It is marked as fixed, but lacks a weight or a label. Give both, or empty the mark.")
     is_intact = False
     if saved is not None:
         is_same_rule = saved.rule == rule_digest(entry.label, entry.rule)
@@ -212,20 +249,21 @@ def _parse_row(place: str, cells: dict[str, str]) -> _Row:
         if is_same_rule:
             entry = replace(entry, counts=saved.counts, evidence=saved.evidence)
         if is_intact:
-            entry = replace(entry, typed=saved.typed)
-        elif weight == saved.weight and not (is_same_rule and "other weights" in cells):
+            entry = replace(entry, typed=is_fixed if "fixed" in cells else saved.typed)
+        elif weight == saved.weight and not is_fixed and not (is_same_rule and "other weights" in cells):
             # The saved weight holds only for the rule, and beside the other weights, that it was fitted with.
             entry = replace(entry, weights={}, typed=False)
     elif (matches := number("matches")) is not None and (hits := number("hits")) is not None:
-        entry = replace(entry, counts=(int(matches), int(hits)), typed=False)
+        entry = replace(entry, counts=(int(matches), int(hits)), typed=is_fixed)
     threshold = number("threshold")
     if not 0 <= (threshold or 0) <= 1:
         raise InputError(f"The threshold of {threshold:g} is not a probability. Write one from 0 to 1.")
-    entry = replace(entry, is_seed=_is_marked(cells.get("seed", "")))
+    entry = replace(entry, is_seed=_is_marked(cells, "seed"))
     return _Row(entry, saved, is_intact, number("intercept"), threshold)
 
 
-def _is_marked(cell: str) -> bool:
-    if cell.casefold() not in _YES + _NO:
-        raise InputError(f"Under 'seed', write yes to have the concept grown, or nothing; not {cell!r:.40}.")
-    return cell.casefold() in _YES
+def _is_marked(cells: Cells, column: str) -> bool:
+    cell = cells.get(column, "").casefold()
+    if cell not in (*_YES, *_NO, column):
+        raise InputError(f"Under {column!r}, write yes or nothing; not {cells[column]!r:.40}.")
+    return cell not in _NO

@@ -11,13 +11,23 @@ from typing import Any
 from zlib import crc32
 
 from gpboolean.analysis.summary import out_of_fold, summarise
-from gpboolean.codebook.cells import OTHER_TERM, Saved, format_weights, name_digest, rule_digest, weights_digest
+from gpboolean.codebook.cells import (
+    OTHER_TERM,
+    Saved,
+    format_weights,
+    name_digest,
+    pack_terms,
+    rule_digest,
+    weights_digest,
+    written_forms,
+)
 from gpboolean.codebook.given import GivenRules, Origin
 from gpboolean.codebook.table import read_codebook
-from gpboolean.corpus.writers import escape_formulas, write_table, write_workbook
+from gpboolean.corpus.writers import escape_formulas, workbook_bytes, write_table
 from gpboolean.model.base import Model, as_model
 from gpboolean.model.records import ModelRule, OtherTerm
 from gpboolean.model.serialization import checksum, to_document
+from gpboolean.rules.rule import Rule
 from gpboolean.utils.errors import InputError, listing, notify, parameter
 from gpboolean.utils.file_kinds import FileKind, kind_of
 from gpboolean.utils.files import PathLike, atomic_writer, check_output
@@ -28,14 +38,15 @@ from gpboolean.utils.templates import percent
 SUFFIXES = (".xlsx", ".csv", ".tsv", ".md")
 
 _SHARES = ("coverage", "precision", "recall", "base rate")
-_ALWAYS_SHOWN = ("label", "name", "rule", "weight", "seed")
+_ALWAYS_SHOWN = ("label", "name", "rule", "weight", "seed", "fixed")
 # Every column, with the note that it has in a workbook.
 _COLUMNS = {
     "label": "The label that the rule is for. Change it, or delete the row.",
     "name": f"Any name that you like. A row named {OTHER_TERM} votes, but is no concept.",
-    "rule": "Strike or add words. A comma means OR, go|goes is one word, and refund* is any that starts so.",
+    "rule": "Delete or add words. A comma means OR, go|goes is one word, and refund* is any that starts so.",
     "weight": "It is fitted anew if you change the rule or empty this cell. One that you type is kept.",
     "seed": "Write yes to have the list grown with similar words.",
+    "fixed": "Write yes to keep the weight, whatever becomes of the rule or the documents.",
     "coverage": "The share of the texts that the rule matches.",
     "precision": "The share of its matches that have its label.",
     "recall": "The share of its label's texts that it matches.",
@@ -48,12 +59,14 @@ _COLUMNS = {
     "threshold": "The probability from which a text gets the label. One that you type is kept.",
     "saved": "How the row was written, and the model's settings. Leave it as it is.",
 }
-_NOT_FOR_A_PAPER = ("seed", "saved")
+_NOT_FOR_A_PAPER = ("seed", "fixed", "saved")
 # In characters. The record of how a row was saved is hidden.
 _WIDTHS = {"label": 18, "name": 24, "rule": 90, "out of fold": 14, "other weights": 30, "saved": 0}
 _NUMBER_WIDTH = 11
 # In characters. A spreadsheet cuts a cell at 32,767, and the record of a row must stay whole.
 _MAX_OPTION_LENGTH = 10_000
+# What a spreadsheet would take for a number, a date or a truth value in some language. Quotes keep it as it is.
+_COERCED = re.compile(r"(?i)\d.*|.*-\d+|true|false|wahr|falsch|vrai|faux|verdadero|verdadeiro|falso|vero|waar|onwaar")
 _MARKDOWN_SYNTAX = re.compile(r"[\\`*_\[\]<>|&~$@^]|(?<=\w):(?=//)|(?<=www)\.")
 
 
@@ -80,14 +93,14 @@ def write_codebook(model: Any, path: PathLike, statistics: Model | None = None) 
     records = [_record(model, entry, 2 if suffix == ".md" else None) | {"saved": str(saved)} for entry, saved in pairs]
     columns = [name for name in records[0] if name in _ALWAYS_SHOWN or any(row[name] is not None for row in records)]
     rows = [columns, *([record[name] for name in columns] for record in records)]
-    if suffix == ".md":
-        with atomic_writer(path) as file:
+    with atomic_writer(path, has_taken_in=suffix != ".md") as file:
+        if suffix == ".md":
             file.write(_markdown(model, [name for name in columns if name not in _NOT_FOR_A_PAPER], records))
-    elif suffix == ".xlsx":
-        widths = [_WIDTHS.get(name, _NUMBER_WIDTH) for name in columns]
-        write_workbook(path, rows, "codebook", widths, notes=[_COLUMNS[name] for name in columns])
-    else:
-        write_table(path, [list(map(_csv_cell, row)) for row in rows], "\t" if suffix == ".tsv" else ",")
+        elif suffix == ".xlsx":
+            widths = [_WIDTHS.get(name, _NUMBER_WIDTH) for name in columns]
+            file.buffer.write(workbook_bytes(path, rows, "codebook", widths, [_COLUMNS[name] for name in columns]))
+        else:
+            write_table(file, [list(map(_csv_cell, row)) for row in rows], "\t" if suffix == ".tsv" else ",")
 
 
 def check_codebook_path(path: str, model: Model, inputs: Sequence[str] = ()) -> None:
@@ -97,7 +110,7 @@ def check_codebook_path(path: str, model: Model, inputs: Sequence[str] = ()) -> 
         raise InputError(f"Cannot write a codebook to {path}. Name a .xlsx or .csv file to edit, or .md for a paper.")
     if not model.voters:
         raise InputError("The model has no rules, so there is no codebook to write.")
-    check_output(path, FileKind.CODEBOOK, inputs)
+    check_output(path, FileKind.CODEBOOK, inputs, has_taken_in=suffix != ".md")
     if suffix == ".md" or not Path(path).is_file() or kind_of(Path(path)) is not FileKind.CODEBOOK:
         return
     advice = "Take it back with `rules`, choose another name, or delete the file first."
@@ -107,6 +120,10 @@ def check_codebook_path(path: str, model: Model, inputs: Sequence[str] = ()) -> 
         raise InputError(f"Cannot write {path}: it has been edited, and that would be lost. {advice}") from error
     if extra := [name for name in book.columns if name not in (*_COLUMNS, "stability")]:
         raise InputError(f"Cannot write {path}: its column {listing(extra)} would be lost. Choose another name.")
+    if book.comments:
+        raise InputError(
+            f"Cannot write {path}: its comments ({', '.join(book.comments[:5])}) would be lost. Choose another name."
+        )
     if not book.is_as_written and (book.model == _digest(model) or not _has_taken_in(model, book.given)):
         raise InputError(f"Cannot write {path}: it holds corrections that this model lacks. {advice}")
 
@@ -114,8 +131,8 @@ def check_codebook_path(path: str, model: Model, inputs: Sequence[str] = ()) -> 
 def _has_taken_in(model: Model, given: GivenRules) -> bool:
     """Return whether the model starts with these rules, with all that a person may have set."""
     spell = speller(model.labels)
+    others = given.other_terms
     concepts = [source for source in given.rules if not source.is_other_term]
-    others = [source for source in given.rules if source.is_other_term]
     if len(model.rules) < len(concepts) or len(model.other_terms) < len(others):
         return False
     for source, entry in (*zip(concepts, model.rules, strict=False), *zip(others, model.other_terms, strict=False)):
@@ -141,7 +158,7 @@ def _record(model: Model, entry: ModelRule, decimals: int | None) -> dict[str, A
     return {
         "label": str(entry.label),
         "name": OTHER_TERM if isinstance(entry, OtherTerm) else entry.name,
-        "rule": str(entry.rule),
+        "rule": f'"{entry.rule}"' if not decimals and _is_coerced(entry.rule) else str(entry.rule),
         "weight": float(entry.weight),
         "matches": getattr(statistics, "matches", None),
         "hits": getattr(statistics, "hits", None),
@@ -152,7 +169,13 @@ def _record(model: Model, entry: ModelRule, decimals: int | None) -> dict[str, A
         "intercept": model.label_intercepts.get(entry.label),
         "threshold": model.label_thresholds.get(entry.label),
         **({"seed": None} if model.counts_branches else {}),
+        "fixed": "yes" if entry.typed or model.training.edited else None,
     }
+
+
+def _is_coerced(rule: Rule) -> bool:
+    term = rule.term
+    return term is not None and str(term) == term.text and bool(_COERCED.fullmatch(term.text))
 
 
 def _saved(model: Model) -> list[Saved]:
@@ -160,6 +183,9 @@ def _saved(model: Model) -> list[Saved]:
     origin = _without_long_options(Origin.of(model))
     digest = _digest(model)
     with_row = Counter(entry.label for entry in model.voters)
+    terms = pack_terms(written_forms(entry.rule for entry in model.voters))
+    # A few rows are enough to hold the terms, whichever a person deletes.
+    with_terms = {len(model.voters), *(2**power for power in range(16))} if len(terms) <= 2 * _MAX_OPTION_LENGTH else ()
     return [
         Saved(
             rule=rule_digest(entry.label, entry.rule),
@@ -172,6 +198,8 @@ def _saved(model: Model) -> list[Saved]:
             typed=own.typed,
             evidence=own.evidence,
             other_terms=len(model.other_terms),
+            terms=terms if number in with_terms else "",
+            label=str(entry.label),
             row=number,
             rows=with_row[entry.label],
             labels=len(with_row),

@@ -3,12 +3,13 @@
 import json
 import re
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
+from dataclasses import replace
 from functools import partial
 from itertools import chain
 from typing import Any
 
-from gpboolean.corpus.table import Table, cell_text
+from gpboolean.corpus.table import Row, Table, cell_text
 
 Record = dict[str, Any]
 #: For each column of labels, how to make its cell from a row's.
@@ -16,7 +17,9 @@ LabelColumns = dict[str, Callable[[Record], Any]]
 
 # The keys under which Label Studio's controls for whole texts give their answers.
 _ANSWER_KEYS = ("choices", "taxonomy", "rating", "number")
-_RAYYAN_DECISIONS = re.compile(r"RAYYAN-INCLUSION: *\{([^}]*)")
+_RAYYAN_STAGE = re.compile(r'(RAYYAN[^|{}:]{0,80}): *\{([^{}]*=> *"(?:Included|Excluded|Maybe)"[^{}]*)')
+# A hash sign is also the end of "C#".
+_DOCCANO_JOINER = re.compile(r"(?<=.)#(?=[^#\s])")
 _ASREVIEW_NOTE = re.compile(r"ASReview_((?:ir)?relevant)")
 
 
@@ -90,7 +93,7 @@ def doccano_labels(table: Table) -> LabelColumns:
 
     def read(record: Record) -> Any:
         if "label" in record:
-            return record["label"].split("#") if record["label"] else None
+            return _DOCCANO_JOINER.split(record["label"]) if record["label"] else None
         by_user = defaultdict(list)
         for annotation in objects_in(record["annotations"]):
             by_user[cell_text(annotation.get("user"))].append(annotation.get("label"))
@@ -118,14 +121,20 @@ def prodigy_labels(table: Table) -> LabelColumns:
 
 
 def rayyan_labels(table: Table) -> LabelColumns:
-    """Give the reviewers' decision, from among the other things in the notes. "Maybe" is none."""
+    """Give the reviewers' decision at each stage, from among the other things in the notes. "Maybe" is none."""
     notes = notes_column(table)
 
-    def read(record: Record) -> Any:
-        found = _RAYYAN_DECISIONS.search(cell_text(record[notes]))
-        return _majority([vote] for vote in re.findall(r'=> *"(Included|Excluded)"', found[1] if found else ""))
+    def stages(record: Record) -> dict[str, str]:
+        found: dict[str, str] = {}
+        for name, votes in _RAYYAN_STAGE.findall(cell_text(record[notes])):
+            found[f"{name} {len(found) + 1}" if name in found else name] = votes
+        return found
 
-    return {notes: read}
+    def read(stage: str, record: Record) -> Any:
+        return _majority([vote] for vote in re.findall(r'=> *"(Included|Excluded)"', stages(record).get(stage, "")))
+
+    names = list(dict.fromkeys(name for record in table.records() for name in stages(record))) or ["RAYYAN-INCLUSION"]
+    return {name: partial(read, name) for name in names} if names[1:] else {notes: partial(read, names[0])}
 
 
 def asreview_labels(table: Table) -> LabelColumns:
@@ -139,6 +148,27 @@ def asreview_labels(table: Table) -> LabelColumns:
     if notes not in table.columns:
         return {}
     return {notes: lambda record: (found := _ASREVIEW_NOTE.search(cell_text(record[notes]))) and found[1]}
+
+
+def one_row_a_text(table: Table, made: Collection[str], task: str, annotator: str) -> Table:
+    """Merge the rows of a `task`. Where they differ in a column that was `made`, it gets their majority."""
+    task_at, annotator_at = table.columns.index(task), table.columns.index(annotator)
+    by_task: dict[Any, list[Row]] = defaultdict(list)
+    for line, cells in table.rows:
+        by_task[cell_text(cells[task_at]) or line].append((line, cells))
+
+    def merged(rows: list[Row], position: int) -> Any:
+        cells = [own[position] for _, own in rows]
+        if table.columns[position] not in made or all(cell == cells[0] for cell in cells):
+            return cells[0]
+        by_annotator: dict[str, list[Any]] = defaultdict(list)
+        for (_, own), cell in zip(rows, cells, strict=True):
+            if cell not in (None, ""):
+                by_annotator[cell_text(own[annotator_at])] += cell if isinstance(cell, list) else [cell]
+        return _majority(by_annotator.values())
+
+    positions = range(len(table.columns))
+    return replace(table, rows=((rows[0][0], [merged(rows, at) for at in positions]) for rows in by_task.values()))
 
 
 def _majority(answers: Iterable[list[Any]]) -> list[Any] | None:

@@ -9,10 +9,11 @@ from itertools import chain
 from typing import Any, NamedTuple
 
 from gpboolean.corpus.columns import Column, choose_text, find_column, position_by_name, same_column
-from gpboolean.corpus.formats import Paths, open_tables
+from gpboolean.corpus.formats import Paths, later_columns, open_tables
+from gpboolean.corpus.header import name_key
 from gpboolean.corpus.options import Options
 from gpboolean.corpus.table import RowTally, Table
-from gpboolean.utils.errors import listing, notify
+from gpboolean.utils.errors import InputError, listing
 
 _BATCH_ROWS = 5_000
 _BATCH_CHARACTERS = 4_000_000
@@ -42,7 +43,7 @@ class RowBatch(NamedTuple):
 
 
 class Batches:
-    """The rows of one or more inputs, in order and in the columns of the first. They can be read once.
+    """The rows of one or more inputs, in order and in the same columns. They can be read once.
 
     The first input is opened at once, so that most mistakes are found before any output is made.
 
@@ -55,16 +56,21 @@ class Batches:
     Attributes
     ----------
     source : Source
-        How the first input was understood.
+        How the first input was understood, with the columns of all.
     text_columns : tuple of str
     """
 
     def __init__(self, paths: Paths, text: Sequence[Column], trained_text: Sequence[str], options: Options) -> None:
         names = tuple(name for name in (*options.expected_names, *text, *trained_text) if isinstance(name, str))
-        self._tables = open_tables(paths, replace(options, expected_names=names))
+        options = replace(options, expected_names=names)
+        self._tables = open_tables(paths, options)
         self._first = next(self._tables)
         self._text_at = choose_text(self._first, text, trained_text)
-        self.source = self._first.source
+        self._keeps_columns = options.all_columns
+        columns = {name_key(name): name for name in self._first.columns}
+        extra = {name_key(name): name for name in later_columns(paths, options)} if options.all_columns else {}
+        later = tuple(name for key, name in extra.items() if key not in columns)
+        self.source = replace(self._first.source, columns=self._first.columns + later)
         self.text_columns = tuple(self.source.columns[position] for position in self._text_at)
 
     def position_of(self, column: Column) -> int:
@@ -91,16 +97,19 @@ class Batches:
             no_text.report("gave no label to {rows} with no text.")
 
     def _aligned(self, table: Table) -> Table:
-        """Return a table with its columns in the order of the first."""
-        if table.columns == self._first.columns:
+        """Return a table with its columns in the order of the `source`."""
+        if table.columns == self.source.columns:
             return table
         for position in self._text_at:
             same_column(table, self._first, position)  # Refuses a file that lacks the text.
-        order = [position_by_name(table, name) for name in self._first.columns]
-        if extra := [name for position, name in enumerate(table.columns) if position not in order]:
-            notify(f"{table.source.name}: left out the columns {listing(extra)}, which {self.source.name} lacks.")
+        order = [position_by_name(table, name) for name in self.source.columns]
+        extra = [name for position, name in enumerate(table.columns) if position not in order]
+        if extra and self._keeps_columns:
+            raise InputError(
+                f"{table.source.name} has the columns {listing(extra)}, which would be lost. Name it first."
+            )
         rows = ((line, [None if at is None else cells[at] for at in order]) for line, cells in table.rows)
-        return Table(replace(table.source, columns=self._first.columns), rows, unit=table.unit)
+        return Table(replace(table.source, columns=self.source.columns), rows, unit=table.unit)
 
 
 def predict_batches(

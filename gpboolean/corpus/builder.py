@@ -12,7 +12,7 @@ from gpboolean.corpus.corpus import Corpus, Source
 from gpboolean.corpus.folder import means_unlabelled
 from gpboolean.corpus.formats import file_stem
 from gpboolean.corpus.header import name_key
-from gpboolean.corpus.labels import cell_key, is_empty_list, join_columns, merge_cells, parse_labels
+from gpboolean.corpus.labels import LabelOptions, cell_key, is_empty_list, join_columns, merge_cells, parse_labels
 from gpboolean.corpus.table import RowTally, Table, cell_text, document
 from gpboolean.corpus.tools import Tool
 from gpboolean.utils.errors import InputError, counted, listing, notify
@@ -120,14 +120,14 @@ class CorpusBuilder:
         """Return the texts, each with None for a label."""
         return self._corpus([None] * len(self.texts), keep=[True] * len(self.texts), multi_label=False)
 
-    def labelled_corpus(self, separator: str | None, keep_unlabelled: bool) -> Corpus:
+    def labelled_corpus(self, options: LabelOptions, keep_unlabelled: bool) -> Corpus:
         """Parse the labels, set aside the rows that have none, and report conflicts."""
         names = ", ".join(source.name for source in self.sources)
         if not self.texts:
             columns = listing(self.text_columns)
             raise InputError(f"{names}: no row has any text in {columns}. Choose another column with `text`.")
         has_flags = len(self.label_columns) > 1 and self._join_columns()
-        parsed: dict[Any, Any] = parse_labels(Counter(self.label_cells), separator)
+        parsed: dict[Any, Any] = parse_labels(Counter(self.label_cells), options)
         if not any(parsed.values()):
             fix = "Fill it in, or choose another column with `label`."
             raise InputError(f"{names}: no row has a label in {self.label_column!r}. {fix}")

@@ -1,6 +1,7 @@
 """From a path to bytes and to text: pipes, compression, encodings, and the limits on size."""
 
 import bz2
+import codecs
 import gzip
 import io
 import lzma
@@ -34,6 +35,8 @@ _ENCODINGS = (
     *("cp1250", "cp1251", "cp1252", "cp1253", "cp1254", "cp1255", "cp1256", "cp1257"),
     *("cp874", "gb18030", "big5", "cp932", "cp949"),
 )
+# UTF-8 with a damaged byte fits the best other encoding less than this, and a real text in one far more.
+_MIN_CONFIDENCE = 0.01
 _HEAD_BYTES = 200_000
 # An English export can go a long way before its first accent.
 _ASCII_HEAD_BYTES = 5_000_000
@@ -65,7 +68,7 @@ def decode(data: bytes, name: str) -> str:
     InputError
         If the bytes are not text.
     """
-    encoding = detect_encoding(data)
+    encoding = detect_encoding(data, name)
     if encoding is None:
         raise InputError(f"{name} is binary data, not text. Save it as UTF-8 text.")
     if encoding != "utf-8":
@@ -73,14 +76,26 @@ def decode(data: bytes, name: str) -> str:
     return data.decode(encoding, errors="replace").removeprefix("\ufeff")
 
 
-def detect_encoding(data: bytes, max_bytes: int = _HEAD_BYTES) -> str | None:
-    """Return chardet's choice of encoding, or None if the bytes are not text."""
+def detect_encoding(data: bytes, name: str, max_bytes: int = _HEAD_BYTES) -> str | None:
+    """Return chardet's choice of encoding, or None if the bytes are not text. Refuse a choice that it doubts."""
     import chardet
 
     found = chardet.detect(
-        data, max_bytes=max_bytes, prefer_superset=False, compat_names=False, include_encodings=_ENCODINGS
+        data,
+        max_bytes=max_bytes,
+        prefer_superset=False,
+        compat_names=False,
+        # It would let one damaged byte overrule a byte-order mark.
+        include_encodings=("utf-8-sig",) if data.startswith(codecs.BOM_UTF8) else _ENCODINGS,
+        no_match_encoding="utf-8-sig",
     )
-    return "utf-8" if found["encoding"] in ("ascii", "utf-8-sig") else found["encoding"]
+    encoding = "utf-8" if found["encoding"] in ("ascii", "utf-8-sig") else found["encoding"]
+    if encoding not in ("utf-8", None) and found["confidence"] < _MIN_CONFIDENCE:
+        raise InputError(
+            f"{name} is not valid UTF-8, and no other encoding fits it: it probably has a damaged byte. Save it again "
+            "as UTF-8. For data, `encoding='utf-8'` replaces such bytes, or `encoding` names another."
+        )
+    return encoding
 
 
 @dataclass
@@ -114,7 +129,7 @@ class File:
     @cached_property
     def encoding(self) -> str:
         """The encoding. Asking for it refuses a file that is not text."""
-        encoding = self.options.encoding or detect_encoding(self.head, self._n_head_bytes)
+        encoding = self.options.encoding or detect_encoding(self.head, self.name, self._n_head_bytes)
         if encoding is None:
             raise InputError(
                 f"{self.name} is a binary file, not text. Save the data as CSV, JSON Lines or xlsx, "

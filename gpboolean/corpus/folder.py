@@ -135,7 +135,12 @@ def _read_document(path: Path, given_encoding: str | None) -> tuple[str, str | N
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}.") from error
     # Pictures and the like are left out even where an encoding is given.
-    detected = detect_encoding(content)
+    try:
+        detected = detect_encoding(content, str(path))
+    except InputError:
+        if given_encoding is None:
+            raise
+        detected = given_encoding
     if detected is None or not content.strip():
         return "", None
     if len(content) > MAX_RECORD_CHARACTERS:

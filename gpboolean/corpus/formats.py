@@ -2,6 +2,7 @@
 
 import os
 import re
+import warnings
 from collections.abc import Callable, Generator, Iterable
 from pathlib import Path, PurePath
 from typing import NamedTuple
@@ -12,7 +13,7 @@ from gpboolean.corpus.options import Options
 from gpboolean.corpus.records import with_paths
 from gpboolean.corpus.table import Table
 from gpboolean.corpus.tools import as_exported
-from gpboolean.utils.errors import InputError, notify, unknown
+from gpboolean.utils.errors import InputError, Notice, notify, unknown
 from gpboolean.utils.files import PathLike
 
 Paths = PathLike | Iterable[PathLike]
@@ -94,6 +95,16 @@ def open_tables(paths: Paths, options: Options) -> Generator[Table, None, None]:
             yield from open_tables(tables, options)
         else:
             yield folder.read_folder(path, options, _TABLE_SUFFIXES)
+
+
+def later_columns(paths: Paths, options: Options) -> list[str]:
+    """Return the columns of every table after the first. A pipe can be read only once, and so is passed over."""
+    inputs: list[PathLike] = []
+    with warnings.catch_warnings(action="ignore", category=Notice):
+        for path in [paths] if isinstance(paths, str | os.PathLike) else paths:
+            inputs += (os.path.isdir(path) and folder.list_tables(Path(path), _TABLE_SUFFIXES)) or [path]
+        files = [path for path in inputs[1:] if os.path.isfile(path)]
+        return [name for table in open_tables(files, options) for name in table.columns] if files else []
 
 
 def _format_of(file: File) -> Format:

@@ -95,7 +95,7 @@ def column_names(header: Iterable[str]) -> tuple[str, ...]:
     """Return a distinct name for each column: its number from 1 if it has none, with a suffix if it is taken."""
     names: dict[str, None] = {}
     for number, cell in enumerate(header, 1):
-        name = " ".join(cell.replace("\ufeff", "").split()) or str(number)
+        name = cell.replace("\ufeff", "").strip() or str(number)
         while name in names:
             name = f"{name}_{number}"
         names[name] = None
@@ -103,9 +103,14 @@ def column_names(header: Iterable[str]) -> tuple[str, ...]:
 
 
 def grid_table(
-    source: Source, rows: Iterator[Row], options: Options, unit: str = "line", layout: Layout | None = None
+    source: Source,
+    rows: Iterator[Row],
+    options: Options,
+    unit: str = "line",
+    layout: Layout | None = None,
+    width: int = 0,
 ) -> Table:
-    """Make a table of raw rows: skip the titles, take the header, and give every row the same width."""
+    """Make a table of raw rows: skip the titles, take the header, and give every row the same `width`, or more."""
     head, _ = take_sample(rows)
     start, has_header, is_certain, _ = layout or find_layout(source.name, head, options, unit)
     titles = RowTally(source.name, unit)
@@ -120,7 +125,7 @@ def grid_table(
     if layout and header and layout.width > len(header):
         header = ["", *header]  # R gives no name to its column of row numbers.
     body = head[start + has_header :]
-    width = max(map(_used_length, [header, *(cells for _, cells in body)]))
+    width = max(width, *map(_used_length, [header, *(cells for _, cells in body)]))
     source = replace(source, header=has_header, columns=column_names(_resized(header, width)))
     return Table(source, _even_rows(source.name, chain(body, rows), width, unit), unit=unit, repeats=_repeats(header))
 

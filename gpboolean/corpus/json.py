@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 from itertools import chain, islice
 from typing import IO, Any
 
@@ -38,13 +39,11 @@ def read_json(file: File) -> Table:
     """Read a series of records, an array of them, or one object that wraps them."""
     source = Source(file.name, "json", file.encoding)
     if _is_array_of_records(file.start):
-        return record_table(source, _stream_json(file, in_array=True), file.options)
-    values = _stream_json(file, in_array=False)
-    head = list(islice(values, 2))
-    wrapped = _unwrap(file.name, head[0][1]) if len(head) == 1 else None
-    if wrapped is not None:
-        return record_table(source, enumerate(wrapped, 1), file.options, "record")
-    return record_table(replace(source, format="jsonl"), chain(head, values), file.options)
+        return record_table(source, partial(_stream_json, file, in_array=True), file.options)
+    head = list(islice(_stream_json(file, in_array=False), 2))
+    if len(head) == 1 and (wrapped := _unwrap(file.name, head[0][1])) is not None:
+        return record_table(source, partial(enumerate, list(wrapped), 1), file.options, "record")
+    return record_table(replace(source, format="jsonl"), partial(_stream_json, file, in_array=False), file.options)
 
 
 def _is_array_of_records(start: str) -> bool:

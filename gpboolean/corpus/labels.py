@@ -7,7 +7,7 @@ from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from itertools import chain, compress
 from math import isfinite
-from typing import Any
+from typing import Any, NamedTuple
 
 from gpboolean.corpus.table import NUMBER, cell_text
 from gpboolean.utils.errors import InputError, listing, notify, parameter
@@ -20,10 +20,20 @@ _NO = {"", "0", "false", "no", "n", "f", "unchecked"}
 # Fewer other values than this beside yes and no are slips, and not labels.
 _MIN_CODES = 3
 _MISSING_MARKS = {"-", "--", "–", "—", "?", ".", "na", "n/a", "#n/a", "nan", "inf", "-inf", "null", "<na>", "\\n"}
+_MISSING_MARKS |= {"??", "n.a", "missing", "uncoded", "not coded", "unlabelled", "unlabeled", "tbd"}
+_PANDAS_FLOAT = re.compile(r"-?\d+(\.0)?")
 _DECIMAL_COMMA = re.compile(r"-?\d+,(0\d+|0|5|25|50|75)")
 _FULL_STOP = re.compile(r"(?<=\w)[.。]\s*\Z")
 _LIST_LITERAL = re.compile(r"\s*\[[^\[\]]{0,10000}\]\s*")
 _MAX_MERGES_SHOWN = 5
+
+
+class LabelOptions(NamedTuple):
+    """The options of `read_corpus` for label cells: `label_separator`, `missing_label`, `keep_label`."""
+
+    separator: str | None = None
+    missing: Sequence[Label] = ()
+    kept: Sequence[Label] = ()
 
 
 def cell_key(cell: Any) -> Hashable:
@@ -40,21 +50,22 @@ def cell_key(cell: Any) -> Hashable:
     return type(cell).__name__, _scalar(cell)
 
 
-def parse_labels(counts: Mapping[Any, int], separator: str | None) -> dict[Any, tuple[Label, ...] | None]:
+def parse_labels(counts: Mapping[Any, int], options: LabelOptions) -> dict[Any, tuple[Label, ...] | None]:
     """Find the labels that each distinct cell stands for.
 
     Parameters
     ----------
     counts : mapping
         The number of rows with each `cell_key`.
-    separator : str or None
-        What stands between several labels in a cell. None detects it, and an empty string keeps every cell whole.
+    options : LabelOptions
+        A separator of None is detected, and an empty one keeps every cell whole.
 
     Returns
     -------
     dict
         The labels for each key. None is an unlabelled row; ``()`` is a row said to have none of the labels.
     """
+    separator = options.separator
     values = {cell: cell if isinstance(cell, str) else cell[1] for cell in counts}
     if separator != "":
         values = {cell: _parse_list(value) for cell, value in values.items()}
@@ -68,14 +79,19 @@ def parse_labels(counts: Mapping[Any, int], separator: str | None) -> dict[Any, 
     spellings: Counter[tuple[type, Label]] = Counter()
     for cell, labels in parts.items():
         spellings.update({(type(label), label): counts[cell] for label in labels})
-    canonical = _merge_spellings([label for (_, label), _ in spellings.most_common()])
+    canonical = _merge_spellings([label for (_, label), _ in spellings.most_common()], options)
 
     parsed: dict[Any, tuple[Label, ...] | None] = {}
     for cell, labels in parts.items():
-        merged = [canonical[key] for key in map(_spelling_key, labels) if key in canonical]
+        merged = [canonical[key] for key in map(str, labels) if key in canonical]
         is_labelled = merged or values[cell] == ()
         parsed[cell] = tuple(dict.fromkeys(merged)) if is_labelled else None
     return parsed
+
+
+def is_missing_mark(label: Label) -> bool:
+    """Tell whether a label is also a usual mark for a row that has none."""
+    return _spelling_key(label) in _MISSING_MARKS
 
 
 def is_empty_list(key: Hashable) -> bool:
@@ -203,38 +219,45 @@ def _spelling_key(label: Label) -> str:
     return label_key(_FULL_STOP.sub("", unicodedata.normalize("NFKC", str(label))))
 
 
-def _merge_spellings(commonest_first: list[Label]) -> dict[str, Label]:
-    """Return the commonest spelling for each `_spelling_key`. Marks for a missing label are left out."""
+def _merge_spellings(commonest_first: list[Label], options: LabelOptions) -> dict[str, Label]:
+    """Return the commonest spelling for the text of each label. Marks for a missing label are left out."""
+    spellings = _without_missing(commonest_first, options)
+    typed_numbers = [label.strip() for label in spellings if isinstance(label, str) and NUMBER.fullmatch(label.strip())]
+    # pandas writes 1 as 1.0 in a column that has gaps. Beside any other decimals, numbers are codes, such as 250.00.
+    are_codes = not all(map(_PANDAS_FLOAT.fullmatch, typed_numbers))
+    verbatim = {*map(str, options.kept), *(typed_numbers if are_codes else ())}
     groups = defaultdict(list)
-    for spelling in commonest_first:
-        groups[_spelling_key(spelling)].append(spelling)
+    for spelling in spellings:
+        text = str(spelling).strip()
+        groups[text if text in verbatim else _spelling_key(spelling)].append(spelling)
     merges = [" = ".join(map(repr, group[:4])) for group in groups.values() if len(group) > 1]
     if len(merges) > _MAX_MERGES_SHOWN:
         merges[_MAX_MERGES_SHOWN:] = [f"and {len(merges) - _MAX_MERGES_SHOWN} more"]
     if merges:
         notify(f"Merged labels that differ only in case, spacing, a full stop or number format: {'; '.join(merges)}.")
+    if groups.keys() == {"-1", "0", "1"} and "-1" not in verbatim:
+        notify("Kept -1 as a label beside 0 and 1. If it marks the rows that have none, add `missing_label=-1`.")
 
-    canonical = {key: group[0].strip() if isinstance(group[0], str) else group[0] for key, group in groups.items()}
-    _drop_missing_marks(canonical)
-    if canonical.keys() == {"-1", "0", "1"}:
-        notify("Kept -1 as a label beside 0 and 1. If it marks the rows that have none, empty those cells.")
-    types = set(map(type, canonical.values()))
+    firsts = [group[0].strip() if isinstance(group[0], str) else group[0] for group in groups.values()]
+    types = set(map(type, firsts))
     if len(types) > 1 and types != {int, float}:
-        return {key: str(label) for key, label in canonical.items()}  # Labels of mixed types cannot be sorted.
-    return canonical
+        firsts = list(map(str, firsts))  # Labels of mixed types cannot be sorted.
+    return {str(spelling): first for first, group in zip(firsts, groups.values(), strict=True) for spelling in group}
 
 
-def _drop_missing_marks(canonical: dict[str, Label]) -> None:
-    """Drop "NA" and its like from among numbers. Among words it may be North America, so it stays."""
-    marks = [key for key in canonical if key in _MISSING_MARKS]
-    if "+" in canonical and "-" in marks:
-        marks.remove("-")
-    if not marks:
-        return
-    shown = listing(canonical[key] for key in marks)
-    if all(key in marks or key in ("true", "false") or NUMBER.fullmatch(key) for key in canonical):
-        notify(f"Took {shown} to mean that a row has no label.")
-        for key in marks:
-            del canonical[key]
-    else:
-        notify(f"Kept {shown} as a label. If it means that a row has none, empty those cells.")
+def _without_missing(spellings: list[Label], options: LabelOptions) -> list[Label]:
+    """Drop the marks for a missing label. Among numbers "NA" is one, but among words it may be North America."""
+    missing = set(map(_spelling_key, options.missing))
+    keys = {str(label): key for label in spellings if (key := _spelling_key(label)) not in missing}
+    marks = _MISSING_MARKS.difference(map(_spelling_key, options.kept), ["-"] * ("+" in keys.values()))
+    doubtful = [text.strip() for text, key in keys.items() if key in marks]
+    if doubtful and not all(key in marks or key in ("true", "false") or NUMBER.fullmatch(key) for key in keys.values()):
+        first = doubtful[0]
+        others = f" Do likewise for {listing(doubtful[1:])}." if doubtful[1:] else ""
+        raise InputError(
+            f"Is {first!r} a label, or does it mark the rows that have none? For none, add "
+            f"{parameter('missing_label', first)}; for a label, {parameter('keep_label', first)}.{others}"
+        )
+    if doubtful:
+        notify(f"Took {listing(doubtful)} to mean that a row has no label.")
+    return [label for label in spellings if str(label) in keys and keys[str(label)] not in marks]

@@ -5,12 +5,12 @@ from collections.abc import Iterator
 from itertools import chain, islice
 
 from gpboolean.corpus.corpus import Source
-from gpboolean.corpus.files import File
+from gpboolean.corpus.files import MAX_RECORD_CHARACTERS, File
 from gpboolean.corpus.header import column_names, is_familiar_name, report_header_guess
 from gpboolean.corpus.table import Row, Table
 
 # fastText's own converters leave a comma after the label.
-_FASTTEXT_LABEL = re.compile(r"(?<!\S)__label__([^\s,]*)(?: ?,)?\s*")
+_FASTTEXT_LABEL = re.compile(r"(?:(?<!\S)|(?<=^\"))__label__([^\s,]*)(?: ?,)?\s*")
 _LINES_TO_JUDGE = 100
 
 
@@ -55,7 +55,13 @@ def read_fasttext(file: File) -> Table:
 
 
 def _fasttext_rows(file: File) -> Iterator[Row]:
-    for number, line in enumerate(file.lines(), 1):
+    lines = enumerate(file.lines(), 1)
+    for number, line in lines:
+        # doccano writes its lines as a CSV file of one column.
+        if line.startswith('"__label__'):
+            while line.count('"') % 2 and len(line) < MAX_RECORD_CHARACTERS and (more := next(lines, None)):
+                line += more[1]
+            line = line.rstrip()[1:].removesuffix('"').replace('""', '"')
         if line.strip():
             parts = _FASTTEXT_LABEL.split(line)
             text = "".join(parts[::2]).strip()

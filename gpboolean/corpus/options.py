@@ -20,6 +20,8 @@ class Options:
         As in `read_corpus`.
     expected_names : tuple of str
         The column names that the caller will ask for, which help to find the header.
+    all_columns : bool
+        Whether to look through all the records, and all the inputs, for columns that the first ones lack.
     """
 
     encoding: str | None = None
@@ -29,6 +31,7 @@ class Options:
     sheet: str | int | None = None
     format: str | None = None
     expected_names: tuple[str, ...] = ()
+    all_columns: bool = True
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "delimiter", parse_mark(self.delimiter))

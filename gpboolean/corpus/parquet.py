@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
+from dataclasses import replace
+from functools import partial
 from itertools import chain
 from typing import Any
 
@@ -26,7 +28,8 @@ def is_parquet(file: File) -> bool:
 
 def read_parquet(file: File) -> Table:
     """Read a Parquet file through pyarrow, a batch at a time. Its cells keep their types."""
-    return record_table(Source(file.name, "parquet"), _parquet_records(file), file.options, "row")
+    options = replace(file.options, all_columns=False)  # Every record has the same.
+    return record_table(Source(file.name, "parquet"), partial(_parquet_records, file), options, "row")
 
 
 def _parquet_records(file: File) -> Records:

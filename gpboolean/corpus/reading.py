@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from contextlib import closing
 from dataclasses import replace
+from typing import Any
 
 from gpboolean.corpus.builder import JOINER, CorpusBuilder, Roles
 from gpboolean.corpus.columns import (
@@ -15,10 +16,12 @@ from gpboolean.corpus.columns import (
 )
 from gpboolean.corpus.corpus import Corpus
 from gpboolean.corpus.formats import Paths, open_tables
+from gpboolean.corpus.labels import LabelOptions
 from gpboolean.corpus.options import Options, parse_mark
 from gpboolean.corpus.table import Table
 from gpboolean.corpus.tools import tool_of, with_labels
 from gpboolean.utils.errors import InputError, listing
+from gpboolean.utils.labels import Label
 
 
 def read_corpus(
@@ -30,6 +33,8 @@ def read_corpus(
     group_by_file: bool = False,
     label_by_file: bool = False,
     label_separator: str | None = None,
+    missing_label: Label | Sequence[Label] | None = None,
+    keep_label: Label | Sequence[Label] | None = None,
     encoding: str | None = None,
     delimiter: str | None = None,
     quote: str | None = None,
@@ -58,6 +63,9 @@ def read_corpus(
         Make each file a group; label each file's texts with its name.
     label_separator : str, optional
         What stands between several labels in one cell. ``"none"`` keeps every cell whole.
+    missing_label, keep_label : label or list of labels, optional
+        Values that mark a row without a label; and values that are labels exactly as written, though they look like
+        such a mark, as ``"NA"`` does, or like another label.
     encoding, delimiter : str, optional
         Any encoding that Python knows; any character, or a word:
         ``"tab"``, ``"comma"``, ``"semicolon"``, ``"pipe"``, ``"space"``.
@@ -114,13 +122,15 @@ def read_corpus(
     if not is_labelled or (not need_labels and builder.has_only_empty_labels()):
         return replace(builder.unlabelled_corpus(), label_column=None)
     separator = "" if label_by_file else parse_mark(label_separator)
-    return builder.labelled_corpus(separator, keep_unlabelled)
+    return builder.labelled_corpus(
+        LabelOptions(separator, _as_list(missing_label), _as_list(keep_label)), keep_unlabelled
+    )
 
 
-def _as_list(columns: Column | Sequence[Column] | None) -> list[Column]:
-    if columns is None:
+def _as_list(values: Any) -> list[Any]:
+    if values is None:
         return []
-    return [columns] if isinstance(columns, str | int) else list(columns)
+    return [values] if isinstance(values, Label) else list(values)
 
 
 def _choose_columns(

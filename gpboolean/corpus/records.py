@@ -1,7 +1,7 @@
 """From records, as JSON and Parquet hold them, to a table. A nested key becomes a column such as ``meta.label``."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from functools import partial
 from itertools import chain
@@ -10,44 +10,41 @@ from typing import Any
 from gpboolean.corpus.corpus import Source
 from gpboolean.corpus.header import column_names, grid_table
 from gpboolean.corpus.options import Options
-from gpboolean.corpus.table import Row, RowTally, Table, take_sample
-from gpboolean.utils.errors import InputError, listing
+from gpboolean.corpus.table import Table, take_sample
+from gpboolean.utils.errors import InputError
 
 #: Each record with the number of its line or row.
 Records = Iterator[tuple[int, Any]]
 
 _MAX_DEPTH = 100
+_MAX_KEYS = 16_384
 _CONTAINERS = frozenset({dict, list})
 # Under these keys, an object of numbers gives a score to each label.
 _SCORE_KEYS = ("cats", "labels", "label")
 
 
-def record_table(source: Source, records: Records, options: Options, unit: str = "line") -> Table:
-    """Make a table of objects, of arrays of cells, or of bare strings."""
-    line, first = next(records, (0, None))
+def record_table(source: Source, read: Callable[[], Records], options: Options, unit: str = "line") -> Table:
+    """Make a table of objects, of arrays of cells, or of bare strings. `read` gives them from the start."""
+
+    def flat() -> Iterator[tuple[int, dict[str, Any]]]:
+        return ((line, _flatten(source.name, line, record)) for line, record in read())
+
+    line, first = next(read(), (0, None))
     if not line:
         raise InputError(f"{source.name} holds no records. Export the data again.")
-    flat = ((line, _flatten(source.name, line, record)) for line, record in chain([(line, first)], records))
     if isinstance(first, list) and not any(isinstance(cell, dict) for cell in first):
-        return grid_table(source, ((line, list(record.values())) for line, record in flat), options, unit)
-    head, _ = take_sample(flat)
-    keys = list(dict.fromkeys(key for _, record in head for key in record))
-    rows = _rows(source.name, chain(head, flat), keys, unit)
+        return grid_table(source, ((line, list(record.values())) for line, record in flat()), options, unit)
+    keys: dict[str, None] = {}
+    for line, record in flat() if options.all_columns else take_sample(flat())[0]:
+        if not record.keys() <= keys.keys():
+            keys |= dict.fromkeys(record)
+        if len(keys) > _MAX_KEYS:
+            raise InputError(
+                f"{source.name}, {unit} {line}: the records have more keys than the limit of {_MAX_KEYS:,}. "
+                "Leave out the objects whose keys differ from record to record."
+            )
+    rows = ((line, list(map(record.get, keys))) for line, record in flat())
     return Table(replace(source, columns=column_names(keys)), rows, unit=unit)
-
-
-def _rows(name: str, records: Records, keys: list[str], unit: str) -> Iterator[Row]:
-    known_keys = frozenset(keys)
-    late_keys: set[str] = set()
-    late_rows = RowTally(name, unit)
-    for line, record in records:
-        if not known_keys.issuperset(record):
-            late_rows.add(line)
-            if len(late_keys) < 100:
-                late_keys.update(record.keys() - known_keys)
-        yield line, list(map(record.get, keys))
-    fix = "To use one, add it to the first record."
-    late_rows.report(f"ignored keys of {{rows}} that the first records lack: {listing(sorted(late_keys))}. {fix}")
 
 
 def _flatten(name: str, line: int, record: Any) -> dict[str, Any]:

@@ -9,14 +9,14 @@ from typing import NamedTuple
 from gpboolean.corpus import annotations
 from gpboolean.corpus.annotations import LabelColumns, notes_column, objects_in
 from gpboolean.corpus.header import LABEL_NAMES, name_key
-from gpboolean.corpus.table import Table, cell_text
+from gpboolean.corpus.table import Table, cell_text, document
 
 _QUALTRICS_COLUMNS = (
     r"Status|Response Type|IP ?Address|Progress|Duration.*|Finished|Recipient.*|External.*Reference|Location ?L.*"
     r"|Distribution ?Channel|User ?Language"
 )
 _ORANGE_TYPES = re.compile(r"c|d|s|t|continuous|discrete|numeric|categorical|string|text|time|basket")
-_ORANGE_FLAGS = re.compile(r"((class|meta|ignore|weight|[cmiw]|\S+=\S*)( +|$))*")
+_ORANGE_FLAGS = re.compile(r"((class|meta|ignore|weight|[cmiw]|[^\s=]+=(\\.|[^\s\\])*)( +|$))*")
 
 
 def _nothing(table: Table) -> list[str]:
@@ -33,7 +33,7 @@ class Tool(NamedTuple):
     text, label : callable
         Give the names of the columns that it marks so. If it marks none, they are chosen as in any table.
     labels : callable
-        Gives the columns of labels that must be worked out. They are the label, unless the user has added one.
+        Gives the columns of labels that must be worked out. They are the label, unless the user has added one too.
     has_plain_labels : bool
         Whether other columns may hold its labels too, so that those are only some of the candidates.
     extra_rows : callable
@@ -42,6 +42,8 @@ class Tool(NamedTuple):
         A pattern for the names of the tool's own columns.
     unlabelled : str
         Which rows have no label, if that is not evident.
+    task, annotator : tuple of str
+        Where it writes a row for each annotation: the names that the columns for the text and the person may have.
     """
 
     name: str
@@ -53,6 +55,8 @@ class Tool(NamedTuple):
     extra_rows: Callable[[Table], int] = lambda table: 0
     ignored: str = ""
     unlabelled: str = ""
+    task: tuple[str, ...] = ()
+    annotator: tuple[str, ...] = ()
 
 
 def _has(table: Table, *names: str) -> bool:
@@ -131,7 +135,7 @@ def _is_orange(table: Table) -> bool:
 def _orange_flagged(*flags: str) -> Callable[[Table], list[str]]:
     def find(table: Table) -> list[str]:
         cells = zip(table.columns, _first_rows(table)[1], strict=True)
-        return [name for name, cell in cells if not set(flags).isdisjoint(cell.split())]
+        return [name for name, cell in cells if not set(flags).isdisjoint(re.split(r"(?<!\\) ", cell))]
 
     return find
 
@@ -150,6 +154,9 @@ TOOLS = (
         labels=annotations.flat_label_studio_labels,
         has_plain_labels=True,
         ignored=r"annotator|annotation_id|lead_time|agreement|(cre|upd)ated_at|.*\.choices",
+        unlabelled="tasks that were skipped, or on which no majority agrees",
+        task=("id",),
+        annotator=("annotator", "annotation_id"),
     ),
     Tool(
         "doccano",
@@ -163,7 +170,9 @@ TOOLS = (
         _is_prodigy,
         labels=annotations.prodigy_labels,
         ignored=r"_.*|answer|options|config\..*",
-        unlabelled="rows that were rejected or ignored",
+        unlabelled="rows that were rejected or ignored, or on which no majority agrees",
+        task=("_input_hash", "text"),
+        annotator=("_annotator_id", "_session_id"),
     ),
     Tool(
         "Rayyan",
@@ -233,8 +242,17 @@ def with_labels(table: Table, tool: Tool | None) -> Table:
         return table
     makers = tool.labels(table)
     table = table.with_columns(makers)
-    has_own = any(name_key(name) in LABEL_NAMES for name in table.columns if name not in makers)
-    if tool.has_plain_labels or has_own or not makers:
+    task, annotator = ([name for name in names if name in table.columns] for names in (tool.task, tool.annotator))
+    if task and annotator:
+        table = annotations.one_row_a_text(table, makers, task[0], annotator[0])
+    if tool.has_plain_labels or not makers:
         return table
     made = [table.columns.index(name) for name in makers]
-    return replace(table, labels=tuple(made), ignored=table.ignored.difference(made))
+    own = [
+        position
+        for position, name in enumerate(table.columns)
+        if name_key(name) in LABEL_NAMES
+        and position not in made
+        and any(document(row[position]) for row in table.sample)
+    ]
+    return replace(table, labels=(*made, *own), ignored=table.ignored.difference(made))

@@ -2,7 +2,7 @@
 
 import os
 import warnings
-from contextlib import closing
+from contextlib import closing, suppress
 from dataclasses import replace
 from itertools import chain
 
@@ -57,8 +57,9 @@ def _is_legacy_text(path: str) -> bool:
     """Tell whether a file is in an encoding that detection can get wrong, as it does not with the UTFs."""
     if not os.path.isfile(path):
         return False
-    with open_file(path, Options()) as file:
-        return not (detect_encoding(file.head) or "").startswith("utf")
+    with open_file(path, Options()) as file, suppress(InputError):
+        return not (detect_encoding(file.head, path) or "").startswith("utf")
+    return True
 
 
 def _has_shape_of(corpus: Corpus, path: str, options: Options) -> bool:

@@ -6,19 +6,30 @@ import zipfile
 from collections import Counter
 from collections.abc import Iterator
 from itertools import islice
-from typing import IO, Any
+from typing import IO, Any, NamedTuple
 from xml.etree import ElementTree
 
 from gpboolean.corpus.corpus import Source
 from gpboolean.corpus.files import ARCHIVE_ERRORS, OLE_MAGIC, File, check_unpacked_size, size_of
-from gpboolean.corpus.header import as_grid, find_named_header, grid_table, is_familiar_name, name_key
+from gpboolean.corpus.header import (
+    TEXT_NAMES,
+    as_grid,
+    find_named_header,
+    grid_table,
+    is_familiar_name,
+    name_key,
+    name_words,
+)
 from gpboolean.corpus.table import Row, Table
-from gpboolean.utils.errors import InputError, listing, notify, unknown
+from gpboolean.utils.errors import InputError, listing, notify, parameter, unknown
 
 SUFFIXES = (".xlsx", ".xls", ".ods")
 
 _ZIP_MAGIC = b"PK\x03\x04"
 _ROWS_TO_JUDGE = 100
+# Notes, and a key to the labels, seldom have this many.
+_MANY_ROWS = 20
+_MAX_SHEETS_SHOWN = 5
 # calamine allocates 32 bytes for each cell of the rectangle around a sheet's values, however few they are.
 _MAX_RANGE_CELLS = 20_000_000
 _FILLED_CELL = re.compile(rb'<(?:\w+:)?c\s[^<>]*?\br="([A-Z]{1,7})(\d{1,10})"[^<>/]*>')
@@ -29,13 +40,24 @@ _FALSE_ESCAPE = re.compile(rb"_(?<!_x005[Ff]_)(?=x(?i:(?!00[01]|005F|007F|00[89]
 _ODS_TABLE = "{urn:oasis:names:tc:opendocument:xmlns:table:1.0}"
 
 
+class _Glance(NamedTuple):
+    """A sheet, with how many of its first rows hold something, and the names in its header if it has one."""
+
+    name: str
+    is_visible: bool
+    rows: int
+    width: int
+    header: set[str]
+    sheet: Any
+
+
 def is_workbook(file: File) -> bool:
     """Tell whether a file is an old Office file, or a zip archive that `open_file` left packed."""
     return file.head.startswith(OLE_MAGIC) or (file.head.startswith(_ZIP_MAGIC) and file.suffix in SUFFIXES)
 
 
 def read_workbook(file: File) -> Table:
-    """Read the sheet that the user named, or else the first of those that look most like data."""
+    """Read the sheet that the user named, or else the one that holds data."""
     from python_calamine import CalamineError, CalamineWorkbook
 
     format = "xls" if file.head.startswith(OLE_MAGIC) else file.suffix.removeprefix(".")
@@ -43,14 +65,20 @@ def read_workbook(file: File) -> Table:
         stream = file.stream if format == "xls" else _checked_archive(file)
         stream.seek(0)
         with CalamineWorkbook.from_filelike(stream) as book:
-            sheet = _likeliest_sheet(file, book) if file.options.sheet is None else _named_sheet(file, book)
+            sheet = _only_data_sheet(file, book) if file.options.sheet is None else _named_sheet(file, book)
     except InputError:
         raise
     except (CalamineError, ElementTree.ParseError, ValueError, *ARCHIVE_ERRORS) as error:
         raise InputError(
             f"{file.name} is not a sound workbook, or has a password ({error}). Save it as plain xlsx or CSV."
         ) from error
-    return grid_table(Source(file.name, format, sheet=sheet.name), _rows(sheet), file.options, "row")
+    return grid_table(
+        Source(file.name, format, sheet=sheet.name),
+        _rows(sheet),
+        file.options,
+        "row",
+        width=sheet.end[1] + 1 if sheet.end else 0,
+    )
 
 
 def _named_sheet(file: File, book: Any) -> Any:
@@ -64,25 +92,41 @@ def _named_sheet(file: File, book: Any) -> Any:
     raise unknown("sheet", file.options.sheet, names)
 
 
-def _likeliest_sheet(file: File, book: Any) -> Any:
-    scores: dict[str, tuple[bool, int]] = {}
-    best = None
-    for name, is_visible in _worksheets(book).items():
-        sheet = book.get_sheet_by_name(name)
-        grid = as_grid(islice(_rows(sheet), _ROWS_TO_JUDGE))
-        filled = sum(map(any, grid))
-        if not filled:
-            continue
-        is_named = find_named_header(grid, file.options.expected_names) is not None
-        has_header = filled > 1 and (is_named or any(map(is_familiar_name, next(filter(any, grid)))))
-        scores[name] = (is_visible, 3 * filled if has_header else filled)
-        if best is None or scores[name] > scores[best.name]:
-            best = sheet
-    if best is None:
+def _only_data_sheet(file: File, book: Any) -> Any:
+    """Return the sheet that looks most like data, unless another could be meant as well."""
+    glances = [
+        glance
+        for name, is_visible in _worksheets(book).items()
+        if (glance := _glance(file, book, name, is_visible)).rows
+    ]
+    if not glances:
         raise InputError(f"{file.name} is empty: no sheet holds a value. Export the data again.")
-    if others := [name for name in scores if name != best.name]:
+    best = max(glances, key=lambda own: (own.is_visible, own.rows * (3 if own.header else 1)))
+    rivals = [own.name for own in glances if own is best or (own.is_visible and _is_like(own, best))]
+    if rivals[1:]:
+        choices = " or ".join(parameter("sheet", name) for name in rivals[:_MAX_SHEETS_SHOWN])
+        raise InputError(f"{file.name} has data in the sheets {listing(rivals)}. Choose one, with {choices}.")
+    if others := [own.name for own in glances if own is not best]:
         notify(f"{file.name}: read the sheet {best.name!r}, and not {listing(others)}. To read another, add `sheet`.")
-    return best
+    return best.sheet
+
+
+def _glance(file: File, book: Any, name: str, is_visible: bool) -> _Glance:
+    sheet = book.get_sheet_by_name(name)
+    grid = [cells for cells in as_grid(islice(_rows(sheet), _ROWS_TO_JUDGE)) if any(cells)]
+    start = find_named_header(grid, file.options.expected_names)
+    if start is None and grid and any(map(is_familiar_name, grid[0])):
+        start = 0
+    header = {name_key(cell) for cell in grid[start] if cell} if start is not None and grid[1:] else set()
+    return _Glance(name, is_visible, len(grid), sheet.width, header, sheet)
+
+
+def _is_like(other: _Glance, best: _Glance) -> bool:
+    """Tell more of the same data from notes, a key to the labels or a summary."""
+    if not other.header:
+        return other.width == best.width and other.rows >= min(best.rows, _MANY_ROWS)
+    has_texts = any(not TEXT_NAMES.isdisjoint(name_words(name)) for name in other.header)
+    return 2 * len(other.header & best.header) > len(best.header) > 0 or (has_texts and other.rows >= _MANY_ROWS)
 
 
 def _worksheets(book: Any) -> dict[str, bool]:

@@ -87,7 +87,8 @@ def write_predictions(
     """
     if path and format == "xlsx":
         batches = _prediction_rows(columns, labels, predictions, _as_text)
-        write_workbook(path, chain.from_iterable(batches), "predictions")
+        with atomic_writer(path) as file:
+            file.buffer.write(workbook_bytes(path, chain.from_iterable(batches), "predictions"))
         return
     with _open_output(path) as stream:
         if format == "jsonl":
@@ -105,10 +106,10 @@ def escape_formulas(cells: Iterable[Any]) -> list[str]:
     return [f"'{text}" if text[:1] in _FORMULA_INITIALS and _is_formula(text) else text for text in _as_text(cells)]
 
 
-def write_workbook(
+def workbook_bytes(
     path: str, rows: Iterable[list[Any]], title: str, widths: Sequence[int] = (), notes: Sequence[str] = ()
-) -> None:
-    """Stream rows into an xlsx file of one sheet with that title. A string stays text, and a number is a number.
+) -> bytes:
+    """Return an xlsx file for `path`, of one sheet with that title. A string stays text, and a number is a number.
 
     Columns that are given `widths`, in characters, wrap their text below a header that stays in view. 0 hides one.
     `notes` become comments on the header's cells.
@@ -145,16 +146,17 @@ def write_workbook(
                 for cell, note in zip(filter(None, cells), notes, strict=False):
                     cell.comment = Comment(note, "gpboolean", height=110, width=340)
             sheet.append(cells)
-    with atomic_writer(path) as file:
-        book.save(file.buffer)
+    # An archive that met a full disk would complain of it once more when it is collected.
+    content = io.BytesIO()
+    book.save(content)
     truncated.report(f"cut cells in {{rows}} to Excel's {_MAX_CELL_LENGTH:,} characters. A .csv file keeps them whole.")
+    return content.getvalue()
 
 
-def write_table(path: str, rows: Rows, delimiter: str = ",") -> None:
-    """Write rows, whose text has been through `escape_formulas`, to a CSV file."""
-    with atomic_writer(path) as file:
-        _mark_as_utf8(file)
-        _write_csv(file, rows, delimiter)
+def write_table(file: TextIO, rows: Rows, delimiter: str = ",") -> None:
+    """Write rows, whose text has been through `escape_formulas`, as CSV."""
+    _mark_as_utf8(file)
+    _write_csv(file, rows, delimiter)
 
 
 def _lay_out(sheet: Any, widths: Sequence[int]) -> None:

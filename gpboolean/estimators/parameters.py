@@ -84,11 +84,12 @@ def make_recipe(parameters: Parameters, search: type[Search], given: GivenRules 
     """Share out the parameters by name. What the search takes as its own option, the steps around it leave alone."""
     own = _pick(parameters, _option_names(search))
     others = {name: value for name, value in parameters.items() if name not in own and name != "search"}
+    struck = _pick(given.origin.options, ["struck"]) if given and given.origin else {}
     return Recipe(
         search=search(seed=_seed_from(parameters.get("random_state")), n_jobs=parameters.get("n_jobs"), **own),
         given=given,
         term_params=_pick(parameters, (*_ANALYZER_PARAMS, *_VOCABULARY_PARAMS)),
-        options=_to_options(parameters, search),
+        options=_to_options(parameters, search) | struck,
         **_pick(others, (field.name for field in fields(Recipe))),
     )
 

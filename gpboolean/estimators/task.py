@@ -17,7 +17,7 @@ from gpboolean.utils.errors import InputError, LabelNotice, listing, notify
 from gpboolean.utils.labels import Label, find_label, label_key, labels_of
 from gpboolean.validation.duplicates import duplicate_ids
 from gpboolean.validation.fingerprint import Fingerprint
-from gpboolean.validation.labels import check_classes, label_notices
+from gpboolean.validation.labels import MAX_LABELS, check_classes, label_notices
 from gpboolean.validation.metrics import label_order
 from gpboolean.validation.splits import factorize
 
@@ -92,6 +92,11 @@ def make_task(
         )
     _check_length("labels", label_sets, texts)
     names, y = _number_labels(label_sets)
+    if len(names) > MAX_LABELS:
+        raise InputError(
+            f"There are {len(names):,} labels, and the limit is {MAX_LABELS:,}. Merge them into broader ones, or "
+            "learn one against the rest with `target`."
+        )
 
     sample_weights = _sample_weights(sample_weight, texts)
     class_weight = _spelled_class_weight(class_weight, counts if multi_label else names)

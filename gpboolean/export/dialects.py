@@ -26,9 +26,12 @@ class Dialect:
         The array of those of some values that are not NULL.
     whole_row : str or None
         A table's row as one value, given the table's alias. Without it, the steps are a lateral subquery.
-    step_barrier, filter_barrier
-        Last lines, for each step and for the statement, that keep the planner from copying an expression to every place
-        that uses its column.
+    last_select
+        With a `whole_row`: the table's columns and the answer, given the alias of the `row` and the `last` step's FROM.
+    step_barrier
+        A last line for each step, which keeps the planner from copying an expression to every place that uses it.
+    max_rules : int
+        The most that the engine plans in good time, with its default settings.
     """
 
     tokens: str
@@ -39,7 +42,8 @@ class Dialect:
     non_null_array: str
     whole_row: str | None = None
     step_barrier = ""
-    filter_barrier = ""
+    last_select = ""
+    max_rules = 1600
 
     def name(self, text: str) -> str:
         """Quote the name of a table or a column."""
@@ -77,6 +81,13 @@ class _DuckDB(Dialect):
     count_tokens = "len([token FOR token IN string_split({text}, ' ') IF {condition}])"
     non_null_array = "[label FOR label IN [\n{}\n] IF label IS NOT NULL]"
     whole_row = "{}"
+    max_rules = 5000
+    # Of two columns with one name, DuckDB would keep it for the first.
+    last_select = (
+        "SELECT COLUMNS([name FOR name IN (*) IF lower(name) NOT IN ('predicted', 'confidence', 'the answer')]),\n"
+        '    "the answer".*\n'
+        'FROM (SELECT {row}.*, struct_pack(predicted, confidence) AS "the answer" {last})'
+    )
 
     def pattern(self, pattern: str) -> str:
         return self._quote(_UNICODE_ESCAPE.sub(r"\\x{\1}", pattern))
@@ -109,7 +120,9 @@ class _Spark(Dialect):
     integer = "int({})"
     non_null_array = "filter(array(\n{}\n), label -> label IS NOT NULL)"
     whole_row = "struct({}.*)"
-    filter_barrier = (
+    max_rules = 400
+    last_select = (
+        "SELECT {row}.*, answer.predicted, answer.confidence\n{last}\n"
         "-- This keeps a filter on the answer from repeating the steps.\n"
         "LATERAL VIEW inline(array(struct(predicted, confidence))) answer AS predicted, confidence"
     )

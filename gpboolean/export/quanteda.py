@@ -26,8 +26,12 @@ def write_model(model: Model, *, skip_refused: bool = False) -> str:
         raise InputError(f"quanteda {lacks}. Learn the model with {parameter('tokenizer', 'default')} alone.")
     entries: dict[Label, list[str]] = {label: [] for label in model.labels}
     refusals = []
+    keys: set[tuple[Label, str]] = set()
     for number, entry in enumerate(model.rules, start=1):
         name = entry.name or f"rule {number}"
+        while (entry.label, name) in keys:
+            name += f" {number}"
+        keys.add((entry.label, name))
         patterns: list[str] = []
         for branch in entry.rule.branches:
             try:
@@ -57,9 +61,12 @@ def _patterns(branch: Rule, model: Model) -> list[str]:
     tokens = model.analyzer.term_tokens(term)
     if not _WILDCARDS.isdisjoint("".join(tokens)):
         raise Inexpressible("a pattern reads ? and * as wildcards")
-    forms = [dict.fromkeys([token, *model.word_forms.get(model.analyzer.stem_of(token), ())]) for token in tokens]
+    analyzer = model.analyzer
+    forms = [[token, *model.word_forms.get(analyzer.stem_of(token), ())] for token in tokens]
     if term.kind is TermKind.PREFIX:
-        forms[-1] = {tokens[-1] + "*": None}
+        forms[-1] = [tokens[-1] + "*"]
+    # quanteda tells ß from ss.
+    forms = [list(dict.fromkeys([*own, *map(analyzer.fold, own)])) for own in forms]
     return [" ".join(words) for words in product(*forms)]
 
 
@@ -108,6 +115,6 @@ def _notify_about_model(model: Model) -> None:
     if any(is_unspaced(term.text) for entry in model.rules for term in entry.rule.terms):
         notify(
             "In a script without spaces, such as Chinese, each character of a pattern is a token. "
-            "Put spaces around those characters in the texts, as the manual's page on quanteda does."
+            "Split the texts so, as the manual's page on quanteda does."
         )
     notify_all(unexported_words(model))

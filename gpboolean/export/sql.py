@@ -13,7 +13,7 @@ from typing import NamedTuple
 import numpy as np
 
 from gpboolean.export.dialects import SPELLINGS, Dialect
-from gpboolean.export.sql_layout import aliased, case, enclosed, indented, joined, listed, padded
+from gpboolean.export.sql_layout import MAX_OPERANDS, aliased, case, enclosed, indented, joined, listed, padded
 from gpboolean.export.targets import DIALECTS
 from gpboolean.model.base import Model
 from gpboolean.model.records import Scope
@@ -26,16 +26,16 @@ from gpboolean.utils.errors import InputError, counted, notify
 from gpboolean.utils.labels import Label
 from gpboolean.utils.printable import printable
 
-_ROW = "input_row"
+_ROW = "gpboolean_row"
 _NAME_PART = re.compile(r'[\w-]+|"(?:[^"]|"")+"')
 _QUALIFIED_NAME = re.compile(rf"(?:{_NAME_PART.pattern})(?:\.(?:{_NAME_PART.pattern})){{1,2}}")
 _COMMANDS = {"vote": "fit", "concepts": "concepts", "query": "query"}
 # PostgreSQL cuts a longer name short.
 _MAX_NAME_BYTES = 63
-# Each + is a level of the engine's syntax tree, whose depth is limited, so longer sums are made in groups.
-_MAX_ADDENDS = 100
 # PostgreSQL raises an error where `exp` would underflow or overflow.
 _MAX_EXPONENT = 700
+# So it does where the product of more probabilities than this would.
+_MAX_LABELS = 1000
 
 
 class _Step(NamedTuple):
@@ -66,6 +66,7 @@ def write_model(
         raise InputError("Name the table or view that holds the texts with `table`.")
     if not isinstance(table, str) or not table.strip() or printable(table) != table:
         raise InputError(f"`table` must be the name of a table, such as reviews or shop.reviews, not {table!r}.")
+    _check_size(model, dialect)
     writer = _QueryWriter if model.rules_stand_alone else _VoteWriter
     return writer(model, SPELLINGS[dialect]).write(_name_parts(table), field or _trained_fields(model))
 
@@ -105,10 +106,16 @@ def _check_model(model: Model) -> None:
         )
 
 
+def _check_size(model: Model, dialect: str) -> None:
+    limit = SPELLINGS[dialect].max_rules
+    if len(model.voters) > limit or len(model.labels) > _MAX_LABELS:
+        raise InputError(
+            f"A statement for {dialect} holds at most {limit:,} rules and other terms, and {_MAX_LABELS:,} labels. "
+            f"This model has {len(model.voters):,} and {len(model.labels):,}. Lower `n_rules` or `other_terms`."
+        )
+
+
 def _sum(addends: list[str]) -> str:
-    while len(addends) > _MAX_ADDENDS:
-        groups = (addends[start : start + _MAX_ADDENDS] for start in range(0, len(addends), _MAX_ADDENDS))
-        addends = [enclosed(joined("+", group)) for group in groups]
     return joined("+", addends) or "0"
 
 
@@ -139,9 +146,8 @@ class _Writer(ABC):
             answer = f"{self._with(steps)}\nSELECT predicted, confidence\n{last}"
             lines = [f"SELECT {_ROW}.*, answer.*", source, f"CROSS JOIN LATERAL {enclosed(answer)} AS answer"]
         else:
-            owner = "answer." if dialect.filter_barrier else ""
-            select = f"SELECT {_ROW}.*, {owner}predicted, {owner}confidence"
-            lines = [self._with(steps, source, dialect.whole_row.format(_ROW)), select, last, dialect.filter_barrier]
+            steps_clause = self._with(steps, source, dialect.whole_row.format(_ROW))
+            lines = [steps_clause, dialect.last_select.format(row=_ROW, last=last)]
         return "\n".join(filter(None, lines))
 
     def _with(self, steps: Iterable[_Step], source: str = "", row: str | None = None) -> str:
@@ -263,7 +269,7 @@ class _VoteWriter(_Writer):
         for weight, column in zip(self.model.weights[:, label], self.rule_columns, strict=True):
             if weight:
                 lines.append(f"{'-' if weight < 0 else '+'} {double(abs(weight))} * {column}")
-        if len(lines) <= _MAX_ADDENDS:
+        if len(lines) <= MAX_OPERANDS:
             return enclosed("\n".join(lines))
         return enclosed(_sum([line.removeprefix("+ ") for line in lines]))
 
@@ -321,7 +327,7 @@ class _QueryWriter(_Writer):
 
     def _each_label(self, ranked: list[_Query]) -> _Step:
         by_label = [[query for query in ranked if query.label == label] for label in self.model.labels]
-        predicted = self.label_list(" OR ".join(query.column for query in own) or "FALSE" for own in by_label)
+        predicted = self.label_list(joined("OR", [query.column for query in own]) or "FALSE" for own in by_label)
         factors = [case(((query.column, query.precision) for query in own), "1") for own in by_label if own]
         any_match = joined("OR", [query.column for query in ranked])
         confidence = case([(enclosed(any_match), enclosed(joined("*", factors)))] if ranked else [])

@@ -3,6 +3,9 @@
 from collections.abc import Iterable, Sequence
 from textwrap import indent
 
+#: Each operator is a level of the engine's syntax tree, whose depth is limited.
+MAX_OPERANDS = 100
+
 _MAX_WIDTH = 90
 
 
@@ -17,7 +20,10 @@ def listed(expressions: Iterable[str]) -> str:
 
 
 def joined(operator: str, operands: Sequence[str]) -> str:
-    """Join the operands by an infix operator."""
+    """Join the operands by an infix operator, in groups if they are many."""
+    while len(operands) > MAX_OPERANDS:
+        groups = (operands[start : start + MAX_OPERANDS] for start in range(0, len(operands), MAX_OPERANDS))
+        operands = [enclosed(joined(operator, group)) for group in groups]
     line = f" {operator} ".join(operands)
     return f"\n{operator} ".join(operands) if len(line) > _MAX_WIDTH or "\n" in line else line
 

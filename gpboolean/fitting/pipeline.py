@@ -126,7 +126,7 @@ def _reading(data: Dataset, recipe: Recipe, unlabelled: list[str]) -> Reading:
     # A stem or a prefix does what inflections would.
     has_whole_words = not (recipe.term_params.get("stem") or recipe.term_params.get("prefixes"))
     return Reading(
-        params=recipe.term_params,
+        params=recipe.search_term_params,
         defaults={
             "max_phrase": search.default_max_phrase,
             "prefixes": search.default_prefixes and "stem" not in recipe.term_params,

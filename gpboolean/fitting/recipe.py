@@ -64,6 +64,14 @@ class Recipe:
         return self.given is None or self.extend
 
     @property
+    def search_term_params(self) -> dict[str, Any]:
+        """The `term_params`, with a ban on the terms that a person struck, if anything could bring them back."""
+        struck: Any = self.options.get("struck")
+        if not (struck and self.given and (self.extend or any(entry.is_seed for entry in self.given.rules))):
+            return self.term_params
+        return self.term_params | {"banned": [*self.term_params.get("banned", ()), *struck]}
+
+    @property
     def wants_metrics(self) -> bool:
         """Whether held-out metrics were asked for."""
         return self.holdout or self.cv is not None

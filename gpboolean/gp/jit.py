@@ -7,11 +7,13 @@ In inner loops an index is cast to an unsigned type, which spares numba its chec
 """
 
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 from zlib import crc32
 
 import numba
+from numba.core.caching import FunctionCache
 
 # Serial kernels that release the GIL run under any joblib back end; `prange` does not survive forks or threads.
 _OPTIONS: dict[str, Any] = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
@@ -56,7 +58,23 @@ def inlined(function: Callable[..., Any]) -> Any:
 def _cached(function: Callable[..., Any], options: dict[str, Any]) -> Any:
     # numba watches only a kernel's own file, though it takes in code from others. Its cache goes by this name.
     function.__qualname__ += f"_{_CHECKSUM}"
-    try:
-        return numba.njit(cache=True, **options)(function)
-    except RuntimeError:  # No cache folder is writable.
-        return numba.njit(**options)(function)
+    dispatcher = numba.njit(**options)(function)
+    with suppress(RuntimeError):  # No cache folder is writable.
+        dispatcher._cache = _ForgivingCache(function)
+    return dispatcher
+
+
+class _ForgivingCache(FunctionCache):
+    """numba's cache on disk, where a damaged file or a full disk costs only the time to compile."""
+
+    def load_overload(self, *arguments: Any) -> Any:
+        try:
+            return super().load_overload(*arguments)
+        except Exception:  # Unpickling fails in many ways.
+            with suppress(OSError):
+                self.flush()
+            return None
+
+    def save_overload(self, *arguments: Any) -> None:
+        with suppress(Exception):
+            super().save_overload(*arguments)

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from gpboolean._migrations import restore_model
 from gpboolean.model.records import ModelRule, Options, OtherTerm, Scope, Training, WordWeights
+from gpboolean.model.replacing import check_replaces
 from gpboolean.model.serialization import StoredDict, to_document, write_document
 from gpboolean.rules.rule import Rule
 from gpboolean.rules.term import Term
@@ -255,12 +256,17 @@ class Model:
         return explain(self, text, min_confidence)
 
     def save(self, path: PathLike) -> None:
-        """Write the model as JSON. A failure leaves any earlier file whole."""
+        """Write the model as JSON. A failure leaves any earlier file whole.
+
+        It replaces no model that a person has changed or corrected, nor a finished one if it was cut short itself.
+        """
         if self.analyzer.is_custom:
             raise InputError(
                 f"A model file holds no code, so it cannot hold your tokenizer, {self.analyzer.tokenizer}. Store the "
                 "estimator with pickle or joblib, or fit it with a named `tokenizer`, such as 'treebank'."
             )
+        training = self.training
+        check_replaces(path, has_given_rules=training.has_given_rules or training.edited, cut_short=training.cut_short)
         write_document(to_document(self), path)
 
     # The steps of a prediction, in order.

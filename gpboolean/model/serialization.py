@@ -92,7 +92,7 @@ def write_document(content: dict[str, Any], path: PathLike) -> None:
     lines = {name: _dump(value) for name, value in entries.items()}
     for name in filter(content.get, ("rules", "other_terms")):
         lines[name] = "[" + ",".join(f"\n  {_dump(rule)}" for rule in content[name]) + "\n ]"
-    with atomic_writer(path) as file:
+    with atomic_writer(path, has_taken_in=content["training"]["edited"]) as file:
         file.write("{" + ",".join(f'\n "{name}": {line}' for name, line in lines.items()) + "\n}\n")
 
 

@@ -196,12 +196,17 @@ def parse_lines(text: str, source: str) -> list[Rule]:
         if not line.strip() or line.lstrip().startswith("#"):
             continue
         try:
-            rules.append(Rule.parse(line))
+            rules.append(parse_list(line))
         except InputError as error:
             raise InputError(f"{source}, line {number}: {error}") from error
     if not rules:
         raise InputError(f"{source} holds no rule. Write one on each line, such as: refund OR chargeback")
     return rules
+
+
+def parse_list(text: str) -> Rule:
+    """Read a rule as a person types it, with commas or semicolons for OR. A written rule quotes those marks."""
+    return Rule.parse(_LIST_MARK.sub(lambda found: found[1] or " OR ", text.rstrip(_LIST_MARKS + " ")))
 
 
 def parse_term(text: str) -> Term:
@@ -212,8 +217,16 @@ def parse_term(text: str) -> Term:
         return Term(text)
 
 
+# Quotes that word processors put in place of straight ones, each with those that may close it in some language.
+_CURLY_QUOTES = {"“": "”“", "„": "“”", "”": "”", "«": "»", "»": "«»", "‘": "’", "‚": "‘’", "‹": "›", "「": "」"}
+_CURLY = "|".join(rf"{start}[^{ends}]*+[{ends}]\*?" for start, ends in _CURLY_QUOTES.items())
 # A term in straight or curly quotes with its star, a parenthesis or an unclosed quote, or a bare word.
-_TOKEN = re.compile(r'"(?:[^"]|"")*+"\*?|“[^“”]*+”\*?|[()"]|[^\s()"]+')
+_TOKEN = re.compile(rf'"(?:[^"]|"")*+"\*?|{_CURLY}|[()"]|[^\s()"]+')
+# Quoted terms and numbers keep their commas.
+_LIST_MARKS = ",;，；、"
+_LIST_MARK = re.compile(
+    rf'("(?:[^"]|"")*+"|(?<!\w)(?:{_CURLY})|\d,\d)|\s*[{_LIST_MARKS}]\s*(?:(?i:or)\s+(?=[^{_LIST_MARKS}]))?'
+)
 _UNESCAPED_STAR = re.compile(r"(?<!\\)\*")
 _FINAL_STAR = re.compile(r"(?<![\s\\*])\*\s*\Z")
 _END = ""
@@ -289,8 +302,10 @@ class _Parser:
             return Term(token[1:-1], TermKind.SHAPE)
         kind = TermKind.PREFIX if token.endswith("*") else TermKind.WORDS
         text = token.removesuffix("*")
-        if text[:1] + text[-1:] in ('""', "“”"):
+        if text[:1] + text[-1:] == '""':
             return self._quoted_term(text[1:-1].replace('""', '"'), kind)
+        if text[1:] and text[-1] in _CURLY_QUOTES.get(text[0], ""):
+            return self._quoted_term(text[1:-1].strip(), kind)
         if "|" in token:
             first, *inflections = forms = token.split("|")
             if any(map(needs_quotes, forms)):

@@ -6,6 +6,9 @@ from collections.abc import Iterator, Sequence
 from gpboolean.utils.errors import NothingFoundError, listing
 from gpboolean.utils.labels import Label
 
+#: A model of one label to a text holds a weight for each term and label.
+MAX_LABELS = 2_000
+
 # So few labels may be classes even if none repeats, as in a first try on a handful of rows.
 _FEW_LABELS = 10
 # The most distinct labels for each use of one. Words may have a long tail of rare classes; numbers seldom do.

@@ -41,7 +41,7 @@ def test_a_model_is_corrected_compared_and_used_to_count(run, command, tmp_path)
 
     with open("book.csv", "a", encoding="utf-8") as file:
         file.write("login,mine,zebra OR password\n")
-    assert "No training document has 'zebra'" in run(f"{command} data.csv --from-rules book.csv -o new.json").err
+    assert "No training document has 'zebra'" in run(f"{command} data.csv --from-rules book.csv -o new.json").out
     assert "mine, for login" in run("diff old.json new.json data.csv").out
     diff = json.loads(run("diff old.json new.json data.csv --json").out)
     assert "zebra" in diff["terms_added"]

@@ -5,6 +5,7 @@ import subprocess
 import sys
 import tracemalloc
 from dataclasses import replace
+from pathlib import Path
 
 import pytest
 from openpyxl import load_workbook
@@ -151,12 +152,11 @@ def test_a_name_that_promises_another_format_is_refused(predict, name):
 def test_several_files_line_up(predict, tmp_path):
     (tmp_path / "more.csv").write_text("body,extra,id\nkind,x,2\n")
     printed = predict("id,body\n1,cold\n", "more.csv")
-    assert [row[:3] for row in rows_of(printed)] == [
-        ["id", "body", "predicted"],
-        ["1", "cold", "0"],
-        ["2", "kind", "1"],
+    assert [row[:4] for row in rows_of(printed)] == [
+        ["id", "body", "extra", "predicted"],
+        ["1", "cold", "", "0"],
+        ["2", "kind", "x", "1"],
     ]
-    assert "'extra'" in printed.err
 
 
 def test_memory_does_not_grow_with_the_file(tmp_path, monkeypatch):
@@ -217,6 +217,7 @@ def test_no_match_is_no_news_where_it_means_the_rest_or_words_vote(predict, rule
 def test_a_model_that_was_cut_short_is_noted_once(predict, model, monkeypatch):
     monkeypatch.setattr(batches, "_BATCH_ROWS", 1)
     assert "cut short" not in predict("body\ncold\nkind\n").err
+    Path("model.json").unlink()
     replace(model, training=replace(model.training, cut_short=True)).save("model.json")
     assert predict("body\ncold\nkind\n").err.count("cut short") == 1
 

@@ -65,7 +65,7 @@ def test_a_tree_that_is_not_there_is_told_of(run, data):
 def test_a_time_limit_marks_the_model(run, data):
     result = run("query", data, "--time-limit", 0)
     assert "cut short" in result.out
-    assert "0 of the 5 folds" in result.err
+    assert "0 of the 5 folds" in " ".join(result.out.split())
 
 
 @pytest.mark.parametrize("options", [("--min-recall", "most"), ("--min-recall", 95), ("--beta", 2, "--min-recall", 1)])

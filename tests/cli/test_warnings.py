@@ -3,7 +3,6 @@
 import html
 import json
 import re
-import sys
 from pathlib import Path
 
 import numpy as np
@@ -157,7 +156,7 @@ def test_compare_warns_of_a_term_that_gives_the_label_away(run):
 
 def test_labels_that_seldom_repeat_are_doubted(run):
     write_csv("train.csv", noise(130), [f"CUST-{row % 60}" for row in range(130)])
-    assert "may hold ids or dates" in run(*FIT, "train.csv", "--no-holdout").err
+    assert "may hold ids or dates" in run(*FIT, "train.csv", "--no-holdout").out
 
 
 def test_given_rules_that_fail_even_in_training(run):
@@ -221,10 +220,8 @@ def test_evaluate_counts_several_labels_as_the_querys_report_does(run):
     assert any("several labels" in warning for warning in evaluation["warnings"])
 
 
-def test_a_warning_is_a_notice_unless_the_report_is_on_the_same_screen(run, monkeypatch):
+def test_a_warning_is_a_notice_unless_the_report_shows_it(run):
     run(*FIT, "train.csv", "-o", "m.json")
-    assert "optimistic" in run("evaluate", "m.json", "train.csv").err
-    monkeypatch.setattr(sys.stdout, "isatty", lambda: True)
-    assert "optimistic" not in run("evaluate", "m.json", "train.csv").err
+    assert "".join(run("evaluate", "m.json", "train.csv")).count("optimistic") == 1
     assert "optimistic" in run("evaluate", "m.json", "train.csv", "--json").err
     assert "optimistic" in run("report", "m.json", "train.csv", "--html", "m.html").err

@@ -11,7 +11,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from gpboolean import InputError, Notice, Rule, RuleClassifier, read_rules, write_codebook
-from gpboolean.codebook.cells import format_weights, parse_rule, parse_weights
+from gpboolean.codebook.cells import format_weights, parse_weights
+from gpboolean.rules.rule import parse_list
 from tests.model.made_up import model_of
 from tests.samples import COMMANDS, classifier_of, noisy_tickets, tagged_tickets
 
@@ -290,7 +291,7 @@ def test_class_weights_are_kept_unless_others_are_given(tmp_path):
     ],
 )
 def test_a_cell_may_list_its_terms(cell, rule):
-    assert parse_rule(cell) == Rule.parse(rule)
+    assert parse_list(cell) == Rule.parse(rule)
 
 
 @pytest.mark.parametrize(("name", "first_line"), [("rules.txt", "# label, rule, notes"), ("rules.csv", "rule")])

@@ -380,9 +380,57 @@ def test_label_studios_first_tasks_may_be_unlabelled(read):
     assert read("export.json", json.dumps(early + late))[0].labels == LABELS
 
 
-def test_a_column_named_label_beats_the_notes(read):
+def test_a_column_named_label_beside_the_tools_is_a_question(read):
     rows = ([text, votes("Included"), label] for text, label in zip(TEXTS, LABELS, strict=True))
-    assert read("a.csv", as_csv([["text", "notes", "label"], *rows]))[0].labels == LABELS
+    content = as_csv([["text", "notes", "label"], *rows])
+    with pytest.raises(InputError, match=r"(?s)`label`.*'notes'.*'label'"):
+        read("a.csv", content)
+    assert read("a.csv", content, label="label")[0].labels == LABELS
+
+
+def test_a_second_stage_of_screening_is_a_question(read):
+    later = votes("Excluded").replace("RAYYAN-INCLUSION", "RAYYAN-FULL-TEXT")
+    content = as_csv([["text", "notes"], *([text, f"{votes('Included')} | {later}"] for text in TEXTS)])
+    with pytest.raises(InputError, match=r"(?s)'RAYYAN-INCLUSION'.*'RAYYAN-FULL-TEXT'"):
+        read("a.csv", content)
+    assert read("a.csv", content, label="RAYYAN-FULL-TEXT")[0].labels == ["Excluded"] * 6
+
+
+@pytest.mark.parametrize("tool", ["Label Studio", "Prodigy"])
+def test_several_annotators_rows_are_one_document(read, tool):
+    answers = [(row, person, LABELS[row - (person == "c")]) for person in "abc" for row in range(6)]
+    answers += [(6, "a", "fine"), (6, "b", "damage")]
+    texts = [*TEXTS, "Nobody could agree on this one"]
+    if tool == "Prodigy":
+        records = [
+            {"text": texts[row], "accept": [label], "answer": "accept", "_input_hash": row, "_annotator_id": person}
+            for row, person, label in answers
+        ]
+        corpus, _ = read("a.jsonl", as_jsonl(records))
+    else:
+        rows = [[number, person, row, texts[row], label] for number, (row, person, label) in enumerate(answers)]
+        corpus, _ = read("a.csv", as_csv([["annotation_id", "annotator", "id", "text", "topic"], *rows]))
+    assert (corpus.texts, corpus.labels, corpus.unlabelled) == (TEXTS, LABELS, texts[6:])
+
+
+def test_doccano_keeps_a_hash_that_ends_a_label(read):
+    cells = ["C#", "C", "C##Java", "Java#C#", "C# basics", "#news"]
+    corpus, _ = read(
+        "a.csv",
+        as_csv([["id", "text", "label", "Comments"], *([1, *row, "[]"] for row in zip(TEXTS, cells, strict=True))]),
+    )
+    assert corpus.labels == [("C#",), ("C",), ("C#", "Java"), ("Java", "C#"), ("C# basics",), ("#news",)]
+
+
+def test_doccano_quotes_its_fasttext_lines(read):
+    texts = ["plain words", "well, a comma", 'a "quote"', "two\nlines"]
+    corpus, _ = read("a.txt", as_csv([f"__label__{row % 2} {text}"] for row, text in enumerate(texts)))
+    assert (corpus.texts, corpus.labels) == (texts, list("0101"))
+
+
+def test_orange_escapes_a_space_in_its_flags(read):
+    header = [["topic", "text"], ["d", "string"], ["class", r"include=True source=Help\ desk"]]
+    assert read("a.tab", as_csv([*header, *zip(LABELS, TEXTS, strict=True)], "\t"))[0].labels == LABELS
 
 
 def test_spans_are_no_labels(read):

@@ -195,8 +195,9 @@ def test_json_labels_keep_their_type_and_gaps_are_reported(read, write):
     assert "(line 4) with no label" in notices
 
 
-def test_a_key_that_comes_late_is_reported(read, write):
-    assert "'late'" in read(write(json_lines([*RECORDS * 300, {**RECORDS[0], "late": 1}]), "data.jsonl"))[1]
+def test_a_key_that_comes_late_is_a_column(read, write):
+    records = [*[{"text": "not coded"}] * 2100, *RECORDS]
+    assert read(write(json_lines(records), "data.jsonl"))[0].texts == TEXTS
 
 
 def test_one_category_in_cats_has_two_classes(read, write):
@@ -209,10 +210,13 @@ def test_the_format_option_overrides_the_guess(read, write):
 
 
 def test_sheets(read, write):
-    path = write(workbook(Notes=[["About this"]], Train=[HEADER, *ROWS], Test=[HEADER, *ROWS[:2]]), "book.xlsx")
-    corpus, notices = read(path)
+    key = [["label", "meaning"], ["pos", "good"], ["neg", "bad"]]
+    corpus, notices = read(write(workbook(Notes=[["About this"]], Key=key, Train=[HEADER, *ROWS]), "one.xlsx"))
     assert corpus.texts == TEXTS
-    assert "not 'Notes', 'Test'" in notices
+    assert "not 'Notes', 'Key'" in notices
+    path = write(workbook(Notes=[["About this"]], Train=[HEADER, *ROWS], Test=[HEADER, *ROWS[:2]]), "book.xlsx")
+    with pytest.raises(InputError, match="`sheet='Train'` or `sheet='Test'`"):
+        read(path)
     assert read(path, sheet="test")[0].texts == read(path, sheet=3)[0].texts == TEXTS[:2]
     with pytest.raises(InputError, match="Did you mean 'Train'"):
         read(path, sheet="Trian")

@@ -104,7 +104,8 @@ def test_trained_column_numbers_do_not_swap_text_and_label(read, write):
         (["Pos", "pos ", "Pos", "neg"], ["Pos", "Pos", "Pos", "neg"], "Merged"),
         (["1", "1.0", "1", "0"], ["1", "1", "1", "0"], "Merged"),
         (["1", "NA", "0", "-"], ["1", "0"], "2 rows (lines 3, 5) with no label"),
-        (["EU", "NA", "None"], ["EU", "NA", "None"], "Kept 'NA'"),
+        (["EU", "None"], ["EU", "None"], ""),
+        (["250", "250.0", "250.00", "0250"], ["250", "250.0", "250.00", "0250"], ""),
         (["+", "-"], ["+", "-"], ""),
         (["Health, Safety", "Pay"], ["Health, Safety", "Pay"], "as one label"),
         (["Health, Safety", "Health", "Pay"], ["Health, Safety", "Health", "Pay"], "as one label"),
@@ -121,6 +122,32 @@ def test_label_cells(read, write, cells, labels, notice):
     corpus, notices = read(write(labelled(cells)))
     assert (corpus.labels, corpus.multi_label) == (labels, isinstance(labels[0], tuple))
     assert notice in notices if notice else not notices
+
+
+@pytest.mark.parametrize("mark", ["NA", "n/a", "?", "uncoded"])
+def test_a_mark_for_no_label_among_words_is_a_question(read, write, mark):
+    path = write(labelled(["EU", mark, "Asia"]))
+    with pytest.raises(InputError) as error:
+        read(path)
+    assert f"`missing_label={mark!r}`" in str(error.value) and f"`keep_label={mark!r}`" in str(error.value)
+    assert read(path, missing_label=mark)[0].labels == ["EU", "Asia"]
+    assert read(path, keep_label=[mark])[0].labels == ["EU", mark, "Asia"]
+
+
+def test_a_kept_label_is_not_merged(read, write):
+    assert read(write(labelled(["A", "a", "A"])), keep_label=["A", "a"])[0].labels == ["A", "a", "A"]
+
+
+def test_utf8_with_a_damaged_byte_is_not_read_as_another_script(read, write):
+    content = "text,label\n" + "Schöne Grüße für alle Gäste aus München,a\nÄrger über größere Mängel,b\n" * 20
+    damaged = content.encode() + b"so \xa0 ist es,a\n"
+    with pytest.raises(InputError, match="damaged byte"):
+        read(write(damaged))
+    assert read(write(b"\xef\xbb\xbf" + damaged))[0].texts[1] == "Ärger über größere Mängel"
+
+
+def test_a_columns_name_keeps_its_inner_spaces(read, write):
+    assert read(write("my  text,label\nsome words here,a\nmore words there,b\n"))[0].text_columns == ("my  text",)
 
 
 def test_the_label_separator_overrides_the_guess(read, write):

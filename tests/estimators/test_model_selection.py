@@ -115,6 +115,7 @@ def test_the_default_is_saved_and_an_edit_of_it_is_noticed(routed, tmp_path):
     assert load(path) == routed.model_
     path.write_text(json.dumps(json.loads(path.read_text()) | {"default_label": "billing"}))
     assert load(path).training.edited
+    path.unlink()
     replace(routed.model_, default_label="unknown").save(path)
     with pytest.raises(InputError, match="default label"):
         load(path)

@@ -96,7 +96,7 @@ def test_quanteda_loads_it_and_finds_the_same_documents(tmp_path):
     rules = ['"well made"', "don't", "dull*", '"waste of"', "好吃 OR エラー OR มาก", "café", '"!"', "10"]
     model = named(model_of(rules, label=AWKWARD[2], kind="concepts"), [*AWKWARD, "a", "b", "c"])
     texts = ["Well-made!", "DON’T", "dullest waste of", "waste. Of 10", "很好吃", "好的吃", "Café", "#dull", "100"]
-    texts += ["エラーです", "ดีมากเลย"]
+    texts += ["エラーです", "ดีมากเลย", "@dull #waste 'dull'", "x.dull/well-made…"]
     assert found_in_r(model, texts, tmp_path) == selected(model, texts)
 
     reviews = read_corpus("movie-reviews")
@@ -104,3 +104,9 @@ def test_quanteda_loads_it_and_finds_the_same_documents(tmp_path):
     model = plain_branches(classifier.fit(reviews.texts[::4], reviews.labels[::4]).model_)
     pairs = zip(found_in_r(model, reviews.texts, tmp_path), selected(model, reviews.texts), strict=True)
     assert all(there == here for there, here in pairs)
+
+
+def test_rules_of_one_name_get_distinct_keys():
+    model = model_of(["a", "b"])
+    model = replace(model, rules=tuple(replace(entry, name="same") for entry in model.rules))
+    assert re.findall(r'^  "(.*?)":', export_model(model, "quanteda"), re.MULTILINE) == ["same", "same 2"]

@@ -7,7 +7,7 @@ from dataclasses import replace
 
 import pytest
 
-from gpboolean import ConceptClassifier, export_model, read_corpus
+from gpboolean import ConceptClassifier, InputError, export_model, read_corpus
 from gpboolean.model.base import KINDS
 from gpboolean.model.records import ModelRule, Scope, Training
 from gpboolean.rules.rule import FALSE, TRUE, Rule
@@ -68,11 +68,11 @@ def test_confidence_falls_with_strange_words(check):
 def tokens_of(warehouse, dialect, texts):
     warehouse.create("texts", {"text": texts})
     statement = export_model(model_of("query", [], "ab"), "sql", dialect=dialect, table="texts")
-    last_select = statement.rindex("SELECT")
+    last_select = statement.rindex("SELECT COLUMNS" if dialect == "duckdb" else "SELECT")
     if dialect == "postgres":
         rows = warehouse.select(f"{statement[:last_select]} SELECT words FROM tokenised_texts) AS answer")
     else:
-        rows = warehouse.select(f"{statement[:last_select]} SELECT input_row.*, words FROM tokenised_texts")
+        rows = warehouse.select(f"{statement[:last_select]} SELECT gpboolean_row.*, words FROM tokenised_texts")
     return [row["words"].split() for row in sorted(rows, key=lambda row: row["id"])]
 
 
@@ -170,6 +170,22 @@ def test_constant_rules_and_no_rules(check):
 def test_a_long_lexicon(check):
     model = model_of("concepts", [(chain("OR", 1200), {"b": 0.4})], "ab", [1.0, 0.0])
     assert check(model, ["w0 w1199", "w0 w600 w1199"]) == ["a", "b"]
+
+
+def test_a_tables_own_predictions_do_not_win(warehouse, dialect):
+    warehouse.create("texts", {"text": ["good"], "predicted": ["old"], "confidence": ["0"]})
+    model = model_of("query", [(Rule.parse("good"), {"new": 0.5})], ["new", "old"])
+    assert answers(warehouse, export_model(model, "sql", dialect=dialect, table="texts")) == (["new"], [0.5])
+
+
+def test_a_thousand_queries_run_or_are_refused(check, dialect):
+    rules = [(Rule.parse(f"w{number}"), {"ab"[number % 2]: 0.5}) for number in range(1100)]
+    model = model_of("query", rules, "ab", thresholds=(0.0, 0.0))
+    if dialect == "spark":
+        with pytest.raises(InputError, match="at most 400 rules"):
+            check(model, ["w1"])
+    else:
+        assert check(model, ["w1", "w1098 w3"]) == [["b"], ["a", "b"]]
 
 
 def test_each_row_is_tokenised_once_even_under_a_filter(warehouse, dialect):

@@ -1,16 +1,14 @@
 """Words' vectors on disk. They are kept by word, since every hold-out and fold has another vocabulary."""
 
 import hashlib
-import os
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from pathlib import Path
 from uuid import uuid4
 
 import numpy as np
-from platformdirs import user_cache_path
 
 from gpboolean.text.vectors.models import Vectors
+from gpboolean.utils.folders import cache_folder
 
 
 def cached_vectors(identity: str, words: Sequence[str], encode: Callable[[list[str]], Vectors]) -> Vectors:
@@ -18,8 +16,7 @@ def cached_vectors(identity: str, words: Sequence[str], encode: Callable[[list[s
 
     Each call adds its new words as a file of their own, so processes need no lock. The files hold hashes, not words.
     """
-    root = os.environ.get("GPBOOLEAN_CACHE") or user_cache_path("gpboolean", appauthor=False)
-    folder = Path(root, "vectors", _digest(identity))
+    folder = cache_folder("vectors") / _digest(identity)
     keys = [_digest(word) for word in words]
     missing = dict(zip(keys, words, strict=True))
     found: dict[str, Vectors] = {}

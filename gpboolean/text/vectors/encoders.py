@@ -16,13 +16,20 @@ from joblib import Parallel, delayed
 from gpboolean.text.languages import ENGLISH
 from gpboolean.text.vectors.cache import cached_vectors
 from gpboolean.text.vectors.language import is_english
-from gpboolean.text.vectors.models import ONNX_WEIGHTS, Vectors, find_weights, list_files, load_onnx, load_torch
+from gpboolean.text.vectors.models import (
+    DEFAULT_MODEL,
+    ONNX_WEIGHTS,
+    Vectors,
+    find_weights,
+    list_files,
+    load_onnx,
+    load_torch,
+)
 from gpboolean.utils.deadline import out_of_time
 from gpboolean.utils.errors import InputError, counted, notify, parameter
 from gpboolean.utils.progress import advance, tracked, watch
 
 CORPUS = "corpus"
-DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2"
 MULTILINGUAL_MODEL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 
 # The model of which the default is the quantised copy.

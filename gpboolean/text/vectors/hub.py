@@ -9,7 +9,15 @@ from huggingface_hub import constants
 from huggingface_hub.errors import HfHubHTTPError
 from huggingface_hub.utils import tqdm
 
-from gpboolean.text.vectors.models import ONNX_WEIGHTS, POOLING_FILES, choose_weights, find_weights
+from gpboolean.text.vectors.models import (
+    DEFAULT_MODEL,
+    DEFAULT_REVISION,
+    ONNX_WEIGHTS,
+    POOLING_FILES,
+    choose_weights,
+    find_weights,
+    list_files,
+)
 from gpboolean.utils.errors import InputError, notify
 from gpboolean.utils.progress import tracked
 
@@ -30,18 +38,24 @@ class _HiddenBar(tqdm):
 
 def fetch(name: str) -> tuple[Path, str]:
     """Return a model's folder in the hub's cache and the name of its weights, after a download if need be."""
+    revision = DEFAULT_REVISION if name == DEFAULT_MODEL else None
     # hf_hub_download makes a request even with local_files_only, for its telemetry.
     for file in ("tokenizer.json", "config.json"):
-        path = huggingface_hub.try_to_load_from_cache(name, file)
-        if isinstance(path, str) and (weights := find_weights(Path(path).parent)):
+        path = huggingface_hub.try_to_load_from_cache(name, file, revision=revision)
+        if not isinstance(path, str):
+            continue
+        # Another program may have cached other weights of the default.
+        if revision and not {"tokenizer.json", ONNX_WEIGHTS[0]}.issubset(list_files(Path(path).parent)):
+            continue
+        if weights := find_weights(Path(path).parent):
             return Path(path).parent, weights
     if constants.HF_HUB_OFFLINE:
-        raise HubError("HF_HUB_OFFLINE is set")
+        raise HubError("HF_HUB_OFFLINE is set, and the hub's cache lacks some of its files")
     # The client would describe this environment to the hub, and reads its variable only on import.
     was_disabled = constants.HF_HUB_DISABLE_TELEMETRY
     constants.HF_HUB_DISABLE_TELEMETRY = True
     try:
-        return _download(name)
+        return _download_as_anyone(name, revision)
     except (HubError, InputError, Warning):
         raise
     except Exception as error:  # The client's errors have no common base, and change with its HTTP library.
@@ -50,17 +64,29 @@ def fetch(name: str) -> tuple[Path, str]:
         constants.HF_HUB_DISABLE_TELEMETRY = was_disabled
 
 
-def _download(name: str) -> tuple[Path, str]:
+def _download_as_anyone(name: str, revision: str | None) -> tuple[Path, str]:
+    """Send the user's token only for a model that needs one. If it has expired, the hub refuses public models too."""
+    try:
+        return _download(name, revision, token=False)
+    except HfHubHTTPError as error:
+        if error.response.status_code not in (401, 403, 404) or not huggingface_hub.get_token():
+            raise
+    return _download(name, revision, token=True)
+
+
+def _download(name: str, revision: str | None, token: bool) -> tuple[Path, str]:
     def download(file: str) -> Path:
-        return Path(huggingface_hub.hf_hub_download(name, file, tqdm_class=_HiddenBar))
+        return Path(huggingface_hub.hf_hub_download(name, file, revision=revision, token=token, tqdm_class=_HiddenBar))
 
     # A download retries for minutes, so each host must first answer a request that is made only once.
     seconds = constants.HF_HUB_ETAG_TIMEOUT if os.environ.get("HF_HUB_ETAG_TIMEOUT") else _ANSWER_SECONDS
-    files = [sibling.rfilename for sibling in huggingface_hub.model_info(name, timeout=seconds).siblings or ()]
+    info = huggingface_hub.model_info(name, revision=revision, token=token, timeout=seconds)
+    files = [sibling.rfilename for sibling in info.siblings or ()]
     weights = choose_weights(files, download)
     if weights is None:
         raise HubError("it has no weights that gpboolean can run")
-    metadata = huggingface_hub.get_hf_file_metadata(huggingface_hub.hf_hub_url(name, weights), timeout=seconds)
+    url = huggingface_hub.hf_hub_url(name, weights, revision=revision)
+    metadata = huggingface_hub.get_hf_file_metadata(url, token=token, timeout=seconds)
     huggingface_hub.get_session().head(metadata.location, timeout=seconds)  # A firewall may admit only the hub itself.
 
     amount = f" ({metadata.size / 1e6:,.0f} MB)" if metadata.size else ""

@@ -16,6 +16,9 @@ from gpboolean.utils.checks import require
 Vectors = NDArray[np.float32]
 Embed = Callable[[list[str]], Vectors]
 
+DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2"
+#: So that the same texts give the same concepts, whatever becomes of that repository.
+DEFAULT_REVISION = "751bff37182d3f1213fa05d7196b954e230abad9"
 MAX_TOKENS = 128
 ONNX_WEIGHTS = ("onnx/model_quantized.onnx", "model_quantized.onnx", "onnx/model.onnx", "model.onnx")
 #: Where sentence-transformers declares how a model's token vectors become one.

@@ -48,7 +48,7 @@ def test_corpus_needs_no_encoder():
 
 
 def test_the_default_falls_back_offline_and_for_other_languages():
-    with pytest.warns(Notice, match="HF_HUB_OFFLINE is set. Vectors are learned from the texts instead"):
+    with pytest.warns(Notice, match="HF_HUB_OFFLINE is set.* Vectors are learned from the texts instead"):
         assert choose_encoder(None, ["This is what we said to them"]) is None
     with pytest.warns(Notice, match="not seem to be in English.*multilingual"):
         assert choose_encoder(None, ["送餐太慢了"]) is None

@@ -12,10 +12,11 @@ import pytest
 
 from gpboolean import InputError, Notice
 from gpboolean.text.vectors.encoders import DEFAULT_MODEL, choose_encoder
+from gpboolean.text.vectors.models import DEFAULT_REVISION
 from tests.text.vectors.tiny import WEIGHTS, expected, model_files, pooling_files
 
 TEXTS = ["This is what we said about the secret"]
-COMMIT = "a" * 40
+COMMIT = DEFAULT_REVISION
 
 
 class Handler(BaseHTTPRequestHandler):
@@ -23,11 +24,11 @@ class Handler(BaseHTTPRequestHandler):
         hub = self.server
         hub.requests.append(f"{self.command} {self.path} {self.headers['user-agent']}")
         hub.may_answer.wait()
-        file = self.path.partition("/resolve/main/")[2]
+        file = self.path.partition("/resolve/")[2].partition("/")[2]
         listing = {"id": "model", "sha": COMMIT, "siblings": [{"rfilename": name} for name in hub.files]}
         content = hub.files[file] if file else json.dumps(listing).encode()
         is_redirected = hub.file_host and file == WEIGHTS
-        self.send_response(302 if is_redirected else hub.status)
+        self.send_response(302 if is_redirected else 401 if self.headers["authorization"] else hub.status)
         if is_redirected:
             self.send_header("Location", hub.file_host)
         self.send_header("X-Repo-Commit", COMMIT)
@@ -175,3 +176,20 @@ def test_silence_falls_back_unless_the_user_allows_longer(hub, monkeypatch):
     threading.Timer(0.5, hub.may_answer.set).start()
     with pytest.warns(Notice, match="Downloading"):
         assert choose_encoder(None, TEXTS) is not None
+
+
+@pytest.mark.filterwarnings("ignore::gpboolean.Notice")
+@pytest.mark.parametrize("name", [DEFAULT_MODEL, "someone/tiny"])
+def test_an_expired_token_keeps_nobody_from_a_public_model(hub, monkeypatch, name):
+    monkeypatch.setenv("HF_TOKEN", "hf_expired")
+    assert choose_encoder(name, TEXTS).name == name
+
+
+@pytest.mark.filterwarnings("ignore:Downloading")
+def test_a_cache_with_other_weights_of_the_default_is_completed_at_its_revision(hub):
+    import huggingface_hub
+
+    for file in ("tokenizer.json", "onnx/model.onnx"):
+        huggingface_hub.hf_hub_download(DEFAULT_MODEL, file, revision=DEFAULT_REVISION)
+    np.testing.assert_allclose(choose_encoder(None, TEXTS).encode(["dull"]), [expected(["dull"])])
+    assert not [request for request in hub.requests if "/main/" in request]
