@@ -1,126 +1,147 @@
-"""How close are the estimated shares of the labels to the true ones, when the mix is not that of training?
+"""Do the intervals of shares cover the truth, and how much does a model narrow them?
 
-Each sample is drawn from the test set with replacement, in a mix that is uniform over all mixes. QuaPy's adjusted count
-has its defaults: logistic regression, here on TF-IDF, with its errors from five folds. With --quick, the set is a part
-of the bundled corpus.
+A population is drawn from the test set with replacement, in three groups: by length, or each with a mix of labels that
+is uniform over all mixes. Then 300 of its texts are coded. With --quick, the set is a part of the bundled corpus.
 """
 
 import warnings
+from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import replace
-from statistics import fmean
+from typing import Any, NamedTuple
 
 import numpy as np
-from sklearn.feature_extraction.text import TfidfTransformer
+from joblib import Parallel, delayed
 
 from common.classifiers import make_classifier, parse_commands_and_sets
-from common.datasets import REVIEWS, TrainTest, read_splits
-from common.means import Metrics, mean_of, show_means
+from common.datasets import REVIEWS, Dataset, TrainTest, read_splits
+from common.means import show_means
 from common.script import Options, exit_if_below_floor, run_script, save_json
-from gpboolean import Model, Notice, Rule, TermVectorizer, estimate_shares
-from gpboolean.codebook.given import GivenRules
-from gpboolean.rules.rule import Operator
-from gpboolean.utils.arrays import Floats, Indices
-from gpboolean.utils.checks import require
+from gpboolean import Corpus, Model, Notice, estimate_shares, watch
+from gpboolean.analysis.outcomes import predict_outcomes
+from gpboolean.evaluation.shares import Shares
+from gpboolean.utils.arrays import Indices
+from gpboolean.validation.agreement import agreement
+from gpboolean.validation.metrics import wilson_interval
 
-SETS = (REVIEWS, "subjectivity", "trec", "waimai")
-SAMPLES = 100
-QUICK_SAMPLES = 5
-SAMPLE_SIZE = 500
-STRUCK_SHARE = 0.3
-MAX_ERROR_RATIO = 0.5
-MIN_COVERAGE = 90.0
-PEER = "QuaPy"
+SETS = (REVIEWS, "subjectivity", "trec", "waimai", "screening")
+GROUPS = 3
+GROUP_SIZE = 600
+CODED = 300
+#: For each seed and grouping: the populations, and those of them whose sample a model also learns from.
+POPULATIONS = 8
+LEARNED = 1
+MIN_COVERAGE = 92.0
+MAX_WIDTH_RATIO = 0.8
 
 
-def draw_samples(y: Indices, n_samples: int, seed: int) -> Iterator[tuple[Indices, Floats]]:
-    """Yield the rows of each sample, and its true shares."""
-    random = np.random.default_rng(seed)
+class Trial(NamedTuple):
+    """One estimate, the truth, and the width of the interval that the codes alone would give. NaN is unknown."""
+
+    kind: str
+    value: Any
+    low: Any
+    high: Any
+    truth: float
+    plain_width: float = np.nan
+
+
+def draw_population(test: Dataset, by_length: bool, random: np.random.Generator) -> Dataset:
+    """Return the texts of each group in turn."""
+    if by_length:
+        parts = np.array_split(np.argsort(list(map(len, test.texts))), GROUPS)
+        return test.take(np.concatenate([random.choice(part, GROUP_SIZE) for part in parts]))
+    y = np.unique(test.labels, return_inverse=True)[1]
     sizes = np.bincount(y)
-    for mix in random.dirichlet(np.ones(len(sizes)), n_samples):
-        rows = random.choice(len(y), SAMPLE_SIZE, p=mix[y] / sizes[y])
-        yield rows, np.bincount(y[rows], minlength=len(sizes)) / SAMPLE_SIZE
+    mixes = random.dirichlet(np.ones(len(sizes)), GROUPS)
+    return test.take(np.concatenate([random.choice(len(y), GROUP_SIZE, p=mix[y] / sizes[y]) for mix in mixes]))
 
 
-def measure(split: TrainTest, seed: int, options: Options) -> dict[str, Metrics]:
-    """Return each method's mean absolute errors and its intervals' figures, in points."""
-    labels, y = np.unique(split.test.labels, return_inverse=True)
-    samples = list(draw_samples(y, QUICK_SAMPLES if options.quick else SAMPLES, seed))
-    truth = np.array([shares for _, shares in samples])
-    texts = [split.test.texts[row] for rows, _ in samples for row in rows]
-    sample_of = np.repeat(range(len(samples)), SAMPLE_SIZE).tolist()
-    results = {}
-    for command in options.commands:
-        model = make_classifier(command, seed, options, holdout=True).fit(*split.train).model_
-        corrected = make_classifier(command, seed, options, rules=with_terms_struck(model, seed)).fit(*split.train)
-        for name, counter in ((command, model), (f"{command}, corrected", corrected)):
-            groups = estimate_shares(counter, texts, by=sample_of).groups.values()
-            found = np.array([[group.shares[label] for label in labels.tolist()] for group in groups], dtype=float)
-            results[name] = share_metrics(found, truth)
-    return results | {PEER: measure_quapy(split, samples)}
+def sample_trials(kind: str, result: Shares, labels: Any, groups: Indices, coded: Indices) -> Iterator[Trial]:
+    """Yield the trials of shares from a sample: in each group, in all, and of the first two groups' difference."""
+    for label, overall in result.shares.items():
+        has_label = labels == label
+        truths = [has_label[groups == group].mean() for group in range(GROUPS)]
+        for group, truth in enumerate(truths):
+            codes = has_label[coded[groups[coded] == group]]
+            width = np.ptp(wilson_interval(codes.sum(), len(codes)))
+            yield Trial(f"{kind}: a group", *result.groups[group].shares[label][:3], truth, width)
+        width = np.ptp(wilson_interval(has_label[coded].sum(), len(coded)))
+        yield Trial(f"{kind}: all", *overall[:3], has_label.mean(), width)
+        yield Trial(f"{kind}: a difference", *result.difference(0, 1)[label], truths[0] - truths[1])
 
 
-def with_terms_struck(model: Model, seed: int) -> GivenRules:
-    """Stand in for a person's corrections: strike some of each rule's branches at random, but never its first."""
+def other_trials(model: Model, population: Dataset, sample: Corpus, test: Corpus) -> Iterator[Trial]:
+    """Yield the trials of one group's shares without a sample, and of the agreement on a sample."""
+    group = population.take(range(GROUP_SIZE))
+    for kind, errors_from in (("no sample: the hold-out", None), ("no sample: --test", test)):
+        for label, share in estimate_shares(model, group.texts, test=errors_from).shares.items():
+            yield Trial(kind, share.share, share.low, share.high, group.labels.count(label) / GROUP_SIZE)
+    found, truth = (agreement(predict_outcomes(model, own.texts, own.labels).scores) for own in (sample, population))
+    if found and truth and found.kappa.interval and found.alpha.interval:
+        yield Trial("kappa", found.kappa.value, *found.kappa.interval, truth.kappa.value)
+        yield Trial("alpha", found.alpha.value, *found.alpha.interval, truth.alpha.value)
+
+
+def run_trials(command: str, split: TrainTest, seed: int, options: Options) -> list[Trial]:
+    """Fit a model, and try it on populations."""
     random = np.random.default_rng(seed)
-    given = GivenRules.from_model(model)
-    entries = []
-    for entry in given.rules:
-        first, *others = entry.rule.branches
-        kept = [branch for branch in others if random.random() >= STRUCK_SHARE]
-        if len(kept) < len(others):
-            entry = replace(entry, rule=Rule.join(Operator.OR, [first, *kept]), weights={}, counts=None)
-        entries.append(entry)
-    return replace(given, rules=tuple(entries), intercepts={})
+    groups = np.repeat(range(GROUPS), GROUP_SIZE)
+    trials: list[Trial] = []
+    with watch(None), warnings.catch_warnings(action="ignore", category=Notice):
+        model = make_classifier(command, seed, options, holdout=True).fit(*split.train).model_
+        for index in range(2 * (1 if options.quick else POPULATIONS)):
+            population = draw_population(split.test, by_length=index % 2 == 0, random=random)
+            coded = random.choice(len(groups), CODED, replace=False)
+            sample = Corpus(*population.take(coded), groups[coded].tolist())
+            models = {"a sample": model}
+            if index < 2 * LEARNED and not options.quick:
+                models["learned from it"] = make_classifier(command, seed, options).fit(sample.texts, sample.labels)
+            for kind, own in models.items():
+                result = estimate_shares(own, population.texts, groups.tolist(), sample=sample)
+                trials += sample_trials(kind, result, np.array(population.labels), groups, coded)
+            test = Corpus(*split.test.take(random.choice(len(split.test.texts), CODED)))
+            trials += other_trials(model, population, sample, test)
+    return trials
 
 
-def share_metrics(found: Floats, truth: Floats) -> Metrics:
-    """Score samples by labels by the fields of `Share`."""
-    share, low, high, counted = np.moveaxis(found, 2, 0)
-    # A refusal earns nothing: it is scored as the count, and its interval is left out of the coverage.
-    answered = ~np.isnan(share)
-    return {
-        "counting": 100 * np.abs(counted - truth).mean(),
-        "adjusted": 100 * np.abs(np.where(answered, share, counted) - truth).mean(),
-        "coverage": 100 * ((low <= truth) & (truth <= high))[answered].mean(),
-        "width": 100 * (high - low)[answered].mean(),
-        "too weak": 100 * (~answered).mean(),
-    }
-
-
-def measure_quapy(split: TrainTest, samples: list[tuple[Indices, Floats]]) -> Metrics:
-    """Return the errors of QuaPy's count and of its adjusted count."""
-    quapy = require("quapy", "experiments", "The comparison with QuaPy")
-    words = TermVectorizer().fit(split.train.texts)
-    vectorizer = TfidfTransformer()
-    X = vectorizer.fit_transform(words.transform(split.train.texts))
-    X_test = vectorizer.transform(words.transform(split.test.texts))
-    errors = {}
-    for name, method in (("counting", quapy.method.aggregative.CC()), ("adjusted", quapy.method.aggregative.ACC())):
-        method.fit(X, np.array(split.train.labels))
-        errors[name] = 100 * fmean(np.abs(method.predict(X_test[rows]) - truth).mean() for rows, truth in samples)
-    return errors
+def summarise(trials: list[Trial]) -> dict[str, dict[str, float]]:
+    """Return each kind's figures in percent, over the trials in which it gave an interval."""
+    by_kind = defaultdict(list)
+    for kind, *numbers in trials:
+        by_kind[kind].append(numbers)
+    figures = {}
+    for kind, rows in sorted(by_kind.items()):
+        table = np.array(rows, float)
+        value, low, high, truth, plain_width = table[~np.isnan(table[:, 0])].T
+        if len(value):
+            shares = {
+                "given": len(value) / len(table),
+                "error": np.abs(value - truth).mean(),
+                "coverage": np.mean((low <= truth) & (truth <= high)),
+                "width": np.mean(high - low),
+                "of the codes'": np.mean(high - low) / plain_width.mean(),
+            }
+            figures[kind] = {name: 100 * float(share) for name, share in shares.items()}
+    return figures
 
 
 def main() -> None:
-    """Run the experiment. A full run fails if a command's mean over the sets misses a floor."""
+    """Run the experiment. A full run fails if a command misses a floor over all the sets."""
     options, names = parse_commands_and_sets(__doc__, SETS)
-    warnings.simplefilter("ignore", Notice)
-
-    by_set = {}
-    for name in names:
-        splits = read_splits(options, name)
-        by_set[name] = mean_of([measure(splits[seed % len(splits)], seed, options) for seed in options.seeds])
-        show_means(name, by_set[name])
-    means = mean_of(by_set.values())
-    show_means("The mean of the sets", means)
-    save_json(options, "shares", {"mean": means, "sets": by_set})
-    missed = []
+    splits = [read_splits(options, name)[0] for name in names]
+    results = {}
     for command in options.commands:
-        if means[command]["adjusted"] > MAX_ERROR_RATIO * means[command]["counting"]:
-            missed.append(f"{command}, half the error of counting")
-        if not means[command]["coverage"] >= MIN_COVERAGE:
-            missed.append(f"{command}, coverage {MIN_COVERAGE:g}")
+        runs = (delayed(run_trials)(command, split, seed, options) for split in splits for seed in options.seeds)
+        results[command] = summarise([trial for run in Parallel(options.jobs)(runs) for trial in run])
+        show_means(command, results[command])
+    save_json(options, "shares", results)
+    missed = [
+        f"{command}, {kind}"
+        for command, by_kind in results.items()
+        for kind, own in by_kind.items()
+        if own["coverage"] < MIN_COVERAGE
+        or (kind == "a sample: a group" and own["of the codes'"] > 100 * MAX_WIDTH_RATIO)
+    ]
     exit_if_below_floor(options, missed)
 
 

@@ -12,7 +12,6 @@ from pathlib import Path
 from typing import Any
 
 from gpboolean.cli.main import run_as_command
-from gpboolean.utils.files import atomic_writer
 
 Options = argparse.Namespace
 
@@ -84,8 +83,7 @@ def save_json(options: Options, name: str, results: Any) -> None:
     machine |= {library: version(library) for library in _RECORDED_LIBRARIES}
     record = {"options": vars(options), "machine": machine, "results": results}
     path = output_path(options, name, "json")
-    with atomic_writer(path) as file:
-        json.dump(record, file, indent=1, ensure_ascii=False, default=_to_json)
+    path.write_text(json.dumps(record, indent=1, ensure_ascii=False, default=_to_json), encoding="utf-8")
     print(f"Wrote {path}", file=sys.stderr)
 
 

@@ -195,12 +195,12 @@ class Audit:
             for term in entry.rule.terms
         }
 
-    def examples(self, index: int, *, right: bool, max_count: int) -> list[Example]:
-        """Draw some of a rule's true or false positives, at random so that they are typical."""
+    def examples(self, index: int, *, right: bool | None, max_count: int) -> list[Example]:
+        """Draw some of a rule's true or false positives, or any matches, at random so that they are typical."""
         entry = self.saved.rules[index]
         presence = self.outcomes.presence
         positives = self.outcomes.positives.get(entry.label, 0)
-        wanted = presence.matches(entry.rule) & (positives if right else ~positives)
+        wanted = presence.matches(entry.rule) & {True: positives, False: ~positives, None: presence.everything}[right]
         shuffled = np.random.default_rng(index).permutation(np.flatnonzero(presence.flags(wanted)))
         examples = []
         for row in self._first_distinct(shuffled, max_count):

@@ -132,6 +132,17 @@ def outcomes_for_sets(
     return Outcomes(texts, sets, presence, inputs.values, predicted, confidences, tags)
 
 
+def log_lengths(texts: Sequence[str]) -> Floats:
+    """Return the logarithm of each text's length."""
+    return np.log1p(list(map(len, texts)))
+
+
+def mean_lengths(texts: Sequence[str], sets: Sequence[tuple[Label, ...]]) -> dict[Label, float]:
+    """Return the mean of the `log_lengths` of each label's texts."""
+    lengths = log_lengths(texts)
+    return {label: round(float(lengths[rows].mean()), 3) for label, rows in rows_by_label(sets).items()}
+
+
 def is_right(predicted: Any, truth: tuple[Label, ...]) -> bool:
     """Return whether a label is among the true ones, or a list of labels is exactly those."""
     return set(predicted) == set(truth) if isinstance(predicted, list) else predicted in truth
@@ -152,7 +163,7 @@ def score_predictions(
     return score(truth, predicted, confidences)
 
 
-def label_sets(model: Model, labels: Sequence[Any]) -> list[tuple[Label, ...]]:
+def label_sets(model: Model, labels: Sequence[Any], *, warn: bool = True) -> list[tuple[Label, ...]]:
     """Return each document's labels as the model spells them. With a target, that is the target or the rest.
 
     A multi-label model is judged on its own labels alone, so others are left out.
@@ -175,5 +186,5 @@ def label_sets(model: Model, labels: Sequence[Any]) -> list[tuple[Label, ...]]:
         )
     if model.multi_label:
         return [tuple(label for label in respelled[entry] if label in known) for entry in entries]
-    notify_all(label_warnings(model.labels, model.target, found))
+    notify_all(label_warnings(model.labels, model.target, found) if warn else ())
     return [respelled[entry] for entry in entries]

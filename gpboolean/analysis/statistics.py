@@ -82,7 +82,8 @@ def _rule_statistics(
         without_term = Presence(presence.documents, term_bits | {term: 0})
         changed = model.rule_values([addends], without_term)[:, 0] != values
         share_of_matches = (bits & matched).bit_count() / max(matches, 1)
-        terms.append(TermStatistics(term, share=share_of_matches, decides=int(np.count_nonzero(changed))))
+        own_hits = (bits & matched & positives).bit_count()
+        terms.append(TermStatistics(term, share_of_matches, int(np.count_nonzero(changed)), own_hits))
     return RuleStatistics(
         matches=matches,
         hits=hits,

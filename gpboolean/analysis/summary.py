@@ -7,10 +7,11 @@ from typing import ClassVar, NamedTuple
 
 from gpboolean.analysis.warnings import caveats, findings
 from gpboolean.model.base import Model
-from gpboolean.model.records import Evidence, QueryStatistics, SizeStatistics, Training
+from gpboolean.model.records import Evidence, ModelRule, QueryStatistics, RuleStatistics, SizeStatistics, Training
 from gpboolean.utils.errors import counted
 from gpboolean.utils.labels import Label
 from gpboolean.utils.templates import interval, percent
+from gpboolean.validation.agreement import agreement
 from gpboolean.validation.metrics import Scores, f_beta, share
 from gpboolean.validation.operating_point import Constraint
 from gpboolean.validation.retrieval import Retrieval, pooled
@@ -19,6 +20,7 @@ from gpboolean.validation.retrieval import Retrieval, pooled
 UNLABELLED_MARK = "†"
 UNLABELLED_NOTE = f"{UNLABELLED_MARK} No labelled text has this term, only unlabelled ones."
 
+_MAX_MISLEADING = 10
 _EVIDENCE = (
     "Out of fold is the precision, with its 95% interval, when the terms are chosen again without the documents that "
     "they are counted on. Concepts were kept for beating the base rate there, so with few documents expect less."
@@ -150,6 +152,31 @@ def baseline_sentence(scores: Scores) -> str | None:
         f"The lowest recall is {percent(weakest.recall)}, for {weakest.label!r} "
         f"({weakest.hits:,} of {weakest.documents:,})."
     )
+
+
+def agreement_sentence(scores: Scores) -> str | None:
+    """Give Cohen's kappa and Krippendorff's alpha of the model's labels against the true ones."""
+    found = agreement(scores)
+    if found is None:
+        return None
+    kappa, alpha = (f"{value:.2f}" + (" ({:.2f} to {:.2f})".format(*ends) if ends else "") for value, ends in found)
+    which = "as means over the labels" if scores.multi_label else "with 95% intervals"
+    return f"Cohen's kappa is {kappa} and Krippendorff's alpha {alpha}, {which}."
+
+
+def precision_phrase(statistics: RuleStatistics) -> str:
+    """Format a rule's precision with its interval."""
+    return _with_interval(statistics.precision, statistics.precision_interval)
+
+
+def misleading_sentence(entry: ModelRule) -> str | None:
+    """Name the terms of a rule that do not point to its label in the documents that its statistics are from."""
+    found = entry.figures.misleading if entry.figures else {}
+    terms = [f"{term.forms[0]} ({hits:,} of {matches:,})" for term, (hits, matches) in found.items()]
+    if not terms:
+        return None
+    more = f" and {len(terms) - _MAX_MISLEADING} more" if terms[_MAX_MISLEADING:] else ""
+    return f"Misleading here, by the texts that have the label: {', '.join(terms[:_MAX_MISLEADING])}{more}."
 
 
 def coverage_phrase(coverage: float, accuracy: float | None) -> str:

@@ -14,6 +14,7 @@ from gpboolean.cli.learning import (
     read_corpora,
 )
 from gpboolean.cli.report import add_display_arguments
+from gpboolean.utils.errors import InputError
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -24,6 +25,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--max-terms", type=int, metavar="N", help="the most terms in a concept (default: 40)")
     add_vectors_argument(parser)
     add("--unlabelled", metavar="FILE", action="append", help="more texts, without labels; repeatable")
+    add("--seeds", metavar="FILE", help="as --from-rules, and grow each of its concepts with similar terms")
     add("--coherence", type=float, metavar="X", help="more gives purer, shorter lists (default: 1)")
     add("--generations", type=int, metavar="N", help="generations of evolution (default: 2)")
     add_vote_arguments(parser)
@@ -42,7 +44,12 @@ def add_vectors_argument(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> None:
     """Run the command."""
+    if arguments.seeds and arguments.from_rules:
+        raise InputError("--seeds takes the place of --from-rules. In a codebook, mark single rows under 'seed'.")
+    arguments.from_rules = arguments.from_rules or arguments.seeds
     params = learning_params(arguments, *arguments.unlabelled or ())
+    if arguments.seeds:
+        params["rules"] = params["rules"].as_seeds()
     corpus, test = read_corpora(arguments, keep_unlabelled=True)
     unlabelled = corpus.unlabelled + read_unlabelled(arguments, arguments.unlabelled, corpus)
 

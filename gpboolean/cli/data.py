@@ -1,7 +1,7 @@
 """The arguments of every command that reads DATA."""
 
 import argparse
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any
 
 from gpboolean.cli.messages import tell
@@ -33,11 +33,8 @@ def add_data_arguments(parser: argparse.ArgumentParser, *, required: bool = True
     add = parser.add_argument_group("reading DATA", "COL is a column's name, or its number from 1.").add_argument
     add("--text", metavar="COL", action="append", help="the text column; repeat it to join several")
     if labelled:
-        add("--label", metavar="COL", action="append", help="the label column; repeat it for a column for each label")
+        add_label_arguments(add)
         add("--label-by-file", action="store_true", help="label each file's texts with its name")
-        add("--label-separator", metavar="MARK", help="what stands between several labels in a cell, or none")
-        add("--missing-label", metavar="MARK", action="append", help="a value, such as NA, that means no label")
-        add("--keep-label", metavar="LABEL", action="append", help="a value, such as NA, that is a label as written")
         add("--group", metavar="COL", help="keep rows that share this value in the same fold")
         add("--group-by-file", action="store_true", help="keep each file in the same fold")
     formats = list(FORMATS_BY_NAME)
@@ -47,6 +44,14 @@ def add_data_arguments(parser: argparse.ArgumentParser, *, required: bool = True
     add("--quote", metavar="MARK", help="double, single, or none where quotes are plain text")
     add("--header", action=argparse.BooleanOptionalAction, help="whether the first row names the columns")
     add("--sheet", metavar="NAME", help="the sheet of a workbook, by name or number")
+
+
+def add_label_arguments(add: Callable[..., Any]) -> None:
+    """Add the options that say how to read a column of labels."""
+    add("--label", metavar="COL", action="append", help="the label column; repeat it for a column for each label")
+    add("--label-separator", metavar="MARK", help="what stands between several labels in a cell, or none")
+    add("--missing-label", metavar="MARK", action="append", help="a value, such as NA, that means no label")
+    add("--keep-label", metavar="LABEL", action="append", help="a value, such as NA, that is a label as written")
 
 
 def file_options(arguments: argparse.Namespace) -> dict[str, Any]:
@@ -94,15 +99,15 @@ def read_data(
 
 
 def open_batches(
-    model: "Model", arguments: argparse.Namespace, *columns: str | None, repeats_rows: bool = False
+    model: "Model | None", arguments: argparse.Namespace, *columns: str | None, repeats_rows: bool = False
 ) -> Batches:
     """Open DATA to read every row, and show which column is the text.
 
     The `columns` help to find the header. `repeats_rows` says that every cell will be written out again.
     """
-    names = tuple(name for name in (*(arguments.label or ()), model.label_column, *columns) if name)
+    names = tuple(name for name in (*(arguments.label or ()), model.label_column if model else None, *columns) if name)
     options = Options(**file_options(arguments), expected_names=names, all_columns=repeats_rows or any(columns))
-    batches = Batches(arguments.data, arguments.text or (), model.text_columns, options)
+    batches = Batches(arguments.data, arguments.text or (), model.text_columns if model else (), options)
     if len(batches.source.columns) > 1:
         tell(f"Reading {batches.source.name}: text from {column_phrase(batches.text_columns)}.")
     return batches

@@ -24,6 +24,8 @@ COMMANDS = (
     "match",
     "report",
     "predict",
+    "count",
+    "sample",
     "shares",
     "evaluate",
     "diff",

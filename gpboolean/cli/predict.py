@@ -15,6 +15,7 @@ from gpboolean.cli.scheduler import add_scheduler_argument
 from gpboolean.corpus.batches import BatchAnswers, RowBatch, predict_batches
 from gpboolean.corpus.writers import Predictions, check_destination, output_format, write_predictions
 from gpboolean.utils.errors import counted, notify
+from gpboolean.utils.file_kinds import FileKind
 
 if TYPE_CHECKING:
     from gpboolean.model.base import Model
@@ -42,7 +43,7 @@ def run(arguments: argparse.Namespace) -> None:
     from gpboolean.model.file import load
 
     output = None if arguments.output == "-" else arguments.output
-    check_destination(output, [arguments.model, *arguments.data])
+    check_destination(output, [arguments.model, *arguments.data], FileKind.PREDICTIONS)
     format = output_format(output, as_json=arguments.json)
     model = load(arguments.model)
     if model.training.cut_short:

@@ -132,13 +132,20 @@ def _missing_trees(model: "Model", arguments: argparse.Namespace) -> list[int]:
 
 def _write_codebook(model: "Model", arguments: argparse.Namespace) -> None:
     from gpboolean.codebook.writing import check_codebook_path, write_codebook
+    from gpboolean.report.validation import appendix
 
     path = arguments.codebook
     check_codebook_path(path, model, [arguments.model, *arguments.data])
-    write_codebook(model, path, audit_data(model, arguments).model if arguments.data else None)
+    audit = audit_data(model, arguments) if arguments.data else None
+    is_for_a_paper = path.lower().endswith(".md")
+    write_codebook(
+        model, path, audit.model if audit else None, appendix=appendix(audit) if audit and is_for_a_paper else ""
+    )
     command = "fit" if model.kind == "vote" else model.kind
     advice = f" Edit its names, rules or weights, and take it back: gpboolean {command} DATA --from-rules {path}"
-    tell(f"Wrote {path}.{'' if path.lower().endswith('.md') else advice}")
+    if is_for_a_paper:
+        advice = " It quotes some of the documents." if audit else " Give DATA too, for each rule's uses in context."
+    tell(f"Wrote {path}.{advice}")
 
 
 def _write_page(model: "Model", audit: "Audit | None", arguments: argparse.Namespace) -> None:

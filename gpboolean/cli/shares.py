@@ -1,55 +1,124 @@
 """Estimate each label's share of the texts in DATA, which need no labels.
 
-Counting predictions misleads, since a model errs more in one direction than the other. This corrects the counts for
-the model's held-out errors, and gives an interval that includes the uncertainty of those.
+Counting predictions misleads, since a model errs more in one direction than the other. A coded sample, which
+'gpboolean sample' draws, corrects the counts in each group and gives intervals that hold however the model errs.
 """
 
 import argparse
+import shlex
+from collections.abc import Hashable
+from contextlib import closing
+from dataclasses import replace
+from itertools import combinations
+from pathlib import Path
 from typing import TYPE_CHECKING
+from warnings import catch_warnings
 
-from gpboolean.cli.data import add_data_arguments, open_batches, read_data
-from gpboolean.cli.messages import with_flags
+from gpboolean.cli.data import add_data_arguments, add_label_arguments, open_batches, read_data
+from gpboolean.cli.messages import tell, with_flags
 from gpboolean.cli.report import skip_repeated_notices
+from gpboolean.corpus.corpus import Corpus
+from gpboolean.corpus.formats import open_tables
+from gpboolean.corpus.options import Options
 from gpboolean.corpus.table import cell_text
+from gpboolean.corpus.writers import output_format, unescape_formula, write_rows
+from gpboolean.utils.checks import require
+from gpboolean.utils.errors import InputError, Notice
+from gpboolean.utils.file_kinds import FileKind
+from gpboolean.utils.files import atomic_writer, check_output
 
 if TYPE_CHECKING:
     from gpboolean.model.base import Model
+
+_PICTURES = ("png", "svg", "pdf")
+# More groups than this have too many pairs to read.
+_MAX_COMPARED_GROUPS = 4
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     """Add the command's options."""
     add = parser.add_argument
     add("model", metavar="MODEL", help="a file that fit, concepts or query wrote")
+    add("--sample", metavar="FILE", help="a coded random sample of DATA, with the --by column")
     add("--by", metavar="COL", help="also give the shares for each value of this column")
-    add("--test", metavar="FILE", help="measure the model's errors on these labelled texts, which it has not seen")
-    add("--label", metavar="COL", action="append", help="the label column of --test")
-    add("--label-separator", metavar="MARK", help="what stands between several labels in a cell of --test, or none")
+    add("--compare", nargs=2, action="append", metavar="GROUP", help="give the difference of these two; repeatable")
+    add("-o", "--output", metavar="FILE", help="also write the shares as a table: .csv, .tsv or .xlsx")
+    add("--plot", metavar="FILE", help="also draw them: .png, .svg or .pdf")
+    add("--test", metavar="FILE", help="without a sample: unseen labelled texts, to measure the model's errors on")
     add("--json", action="store_true", help="print the shares as JSON")
+    add_label_arguments(parser.add_argument_group("reading the labels of --sample or --test").add_argument)
     add_data_arguments(parser, labelled=False)
     parser.set_defaults(label_by_file=False, group=None, group_by_file=False)
 
 
 def run(arguments: argparse.Namespace) -> None:
     """Run the command."""
-    from gpboolean.analysis.shares import estimate_shares
+    from gpboolean.evaluation.shares import estimate_shares
     from gpboolean.model.file import load
     from gpboolean.report.progress import progress_bars
-    from gpboolean.report.shares import shares_as_json, shares_report
+    from gpboolean.report.shares import SharesReport
     from gpboolean.report.terminal import show, show_json
 
+    table_format = output_format(arguments.output, as_json=False)
+    picture_format = _check_outputs(arguments)
     model = load(arguments.model)
     skip_repeated_notices(arguments)
-    test = None
-    if arguments.test is not None:
-        test = read_data(arguments, arguments.test, like=model)
+    test = None if arguments.test is None else read_data(arguments, arguments.test, like=model)
+    sample = None if arguments.sample is None else _read_sample(model, arguments)
     texts, groups = _read_texts(model, arguments)
     with progress_bars():
-        result = estimate_shares(model, texts, groups, test)
+        result = estimate_shares(model, texts, groups, test, sample=sample)
     warnings = [with_flags(warning) for warning in result.warnings]
+    if sample is None and (groups or any(share.share is None for share in result.shares.values())):
+        by = ["--by", arguments.by] * (arguments.by is not None)
+        command = shlex.join(["gpboolean", "sample", *arguments.data, "-n", "300", *by, "-o", "sample.xlsx"])
+        warnings[0] += f" Draw one, code it, and give it as --sample: {command}"
+    report = SharesReport(result, arguments.by, _pairs(arguments, list(result.groups)), warnings)
     if arguments.json:
-        show_json(shares_as_json(result, arguments.by, warnings))
+        show_json(report.as_json())
     else:
-        show(shares_report(result, arguments.by, warnings))
+        show(report)
+    if arguments.output is not None:
+        header, *rows = report.as_rows()
+        write_rows(arguments.output, table_format, header, [rows], "shares")
+        tell(f"Wrote {arguments.output}.")
+    if picture_format:
+        with atomic_writer(arguments.plot) as file:
+            file.buffer.write(report.as_picture(picture_format))
+        tell(f"Wrote {arguments.plot}.")
+
+
+def _check_outputs(arguments: argparse.Namespace) -> str | None:
+    """Refuse what could not be written or compared. Return the plot's format, if one is wanted."""
+    if arguments.compare and not (arguments.by and arguments.sample):
+        raise InputError("--compare needs the groups of --by, and a coded --sample.")
+    for path in filter(None, (arguments.output, arguments.plot)):
+        check_output(path, FileKind.OTHER, [arguments.model, arguments.sample, arguments.test, *arguments.data])
+    if arguments.plot is None:
+        return None
+    format = Path(arguments.plot).suffix.lower().removeprefix(".")
+    if format not in _PICTURES:
+        raise InputError(f"Cannot draw {arguments.plot}. Name a .png, .svg or .pdf file.")
+    require("matplotlib", "plot", "A plot")
+    return format
+
+
+def _pairs(arguments: argparse.Namespace, groups: list[Hashable]) -> list[tuple[Hashable, Hashable]]:
+    if arguments.compare:
+        return [(first, second) for first, second in arguments.compare]
+    return list(combinations(groups, 2)) if len(groups) <= _MAX_COMPARED_GROUPS else []
+
+
+def _read_sample(model: "Model", arguments: argparse.Namespace) -> Corpus:
+    """Read the sample, which is often a workbook whatever DATA is. Its column ``label`` comes before the model's."""
+    own = argparse.Namespace(**vars(arguments) | {"data": [arguments.sample], "group": arguments.by})
+    vars(own).update(dict.fromkeys(["encoding", "delimiter", "quote", "header", "sheet", "format"]))
+    if Path(arguments.sample).is_file():
+        with catch_warnings(action="ignore", category=Notice), closing(open_tables(own.data, Options())) as tables:
+            columns = next(tables).columns
+        model = replace(model, label_column="label" if "label" in columns else model.label_column)
+    sample = read_data(own, like=model)
+    return replace(sample, groups=sample.groups and [unescape_formula(str(group)) for group in sample.groups])
 
 
 def _read_texts(model: "Model", arguments: argparse.Namespace) -> tuple[list[str], list[str] | None]:

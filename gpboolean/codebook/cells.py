@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from typing import Self
 
 from gpboolean.codebook.given import Origin
-from gpboolean.model.records import Calibration, Evidence, Optimism
+from gpboolean.model.records import Calibration, Evidence
 from gpboolean.model.serialization import StoredDict, from_plain, to_plain
 from gpboolean.rules.rule import Rule
 from gpboolean.utils.errors import InputError
@@ -43,7 +43,7 @@ class Saved:
         A digest of the model, since rows may be pasted together from several codebooks.
     intercepts, thresholds : dict
         Those of the labels that have no row.
-    optimism, calibrations
+    calibrations
         The same labels', and its own label's.
     other_terms : int
         How many the model had.
@@ -70,7 +70,6 @@ class Saved:
     origin: Origin
     intercepts: StoredDict[Label, float] = field(default_factory=dict)
     thresholds: StoredDict[Label, float] = field(default_factory=dict)
-    optimism: tuple[Optimism, ...] = ()
     had_words: bool = False
     calibrations: StoredDict[Label | None, Calibration] = field(default_factory=dict)
     evidence: Evidence | None = None
@@ -85,8 +84,10 @@ class Saved:
     def parse(cls, text: str) -> Self:
         """Read what ``str`` wrote."""
         try:
-            return from_plain(cls, json.loads(text) or {}, "saved")
-        except (ValueError, RecursionError) as error:
+            entries = dict(json.loads(text))
+            entries.pop("optimism", None)  # Older codebooks have it.
+            return from_plain(cls, entries, "saved")
+        except (ValueError, TypeError, RecursionError) as error:
             raise InputError(_CHANGED) from error
 
 

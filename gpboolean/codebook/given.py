@@ -5,9 +5,8 @@ from dataclasses import dataclass, field, replace
 from itertools import repeat
 from typing import Any, Self
 
-from gpboolean.analysis.error_rates import optimism_of
 from gpboolean.model.base import Model
-from gpboolean.model.records import Calibration, ClassWeight, Evidence, ModelRule, Optimism, Options, OtherTerm
+from gpboolean.model.records import Calibration, ClassWeight, Evidence, ModelRule, Options, OtherTerm
 from gpboolean.rules.rule import Rule
 from gpboolean.rules.term import Term
 from gpboolean.text.analyzer import Analyzer
@@ -35,6 +34,8 @@ class GivenRule:
         Whether it is to be grown into a full concept.
     is_other_term : bool
         Whether it votes beside the concepts, and is none itself.
+    category : str or None
+        In another tool's dictionary, its top key. That is its label, if the documents have one of that name.
     name, evidence, unlabelled_terms, typed
         As in `ModelRule`.
     """
@@ -50,6 +51,7 @@ class GivenRule:
     evidence: Evidence | None = None
     unlabelled_terms: tuple[Term, ...] = ()
     typed: bool = False
+    category: str | None = None
 
     def error(self, cause: object) -> InputError:
         """Return the error for a mistake in this rule."""
@@ -132,8 +134,6 @@ class GivenRules:
         Those that go with the rules' weights. A label whose rules have changed since has none.
     thresholds, typed_thresholds : dict
         Those of a multi-label model, and those of them that a person has just set.
-    optimism : tuple of Optimism
-        That of the `origin`.
     had_words : bool
         Whether single words voted beside the rules. They are not given.
     calibrations : dict
@@ -144,7 +144,6 @@ class GivenRules:
     origin: Origin | None = None
     intercepts: dict[Label, float] = field(default_factory=dict)
     thresholds: dict[Label, float] = field(default_factory=dict)
-    optimism: tuple[Optimism, ...] = ()
     had_words: bool = False
     calibrations: dict[Label | None, Calibration] = field(default_factory=dict)
     typed_thresholds: dict[Label, float] = field(default_factory=dict)
@@ -165,7 +164,6 @@ class GivenRules:
             origin=Origin.of(model),
             intercepts={} if training.edited else model.label_intercepts,
             thresholds=model.label_thresholds,
-            optimism=optimism_of(model),
             had_words=model.words is not None,
             calibrations=training.calibrations,
         )
@@ -175,6 +173,10 @@ class GivenRules:
     def other_terms(self) -> list[GivenRule]:
         """The rules that are other terms."""
         return [entry for entry in self.rules if entry.is_other_term]
+
+    def as_seeds(self) -> Self:
+        """Return the rules with each concept marked to be grown with similar terms."""
+        return replace(self, rules=tuple(replace(entry, is_seed=not entry.is_other_term) for entry in self.rules))
 
     def with_other_terms(self, limit: int) -> Self:
         """Return the rules with only that many other terms, those with the most hits."""
@@ -195,7 +197,7 @@ class GivenRules:
     def without_weights(self) -> Self:
         """Return the rules with all their weights left to be fitted."""
         rules = tuple(replace(entry, weights={}, typed=False) for entry in self.rules)
-        return replace(self, rules=rules, intercepts={}, thresholds=self.typed_thresholds, optimism=(), calibrations={})
+        return replace(self, rules=rules, intercepts={}, thresholds=self.typed_thresholds, calibrations={})
 
 
 def from_list(rules: Iterable[Any]) -> GivenRules:

@@ -6,6 +6,14 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
+from gpboolean.codebook.dictionaries import (
+    LABELLED_YAML,
+    YAML_SUFFIXES,
+    is_liwc,
+    read_liwc,
+    read_yaml,
+    refuse_other_formats,
+)
 from gpboolean.codebook.given import GivenRules, from_list
 from gpboolean.codebook.table import read_codebook
 from gpboolean.corpus import workbook
@@ -18,9 +26,6 @@ from gpboolean.utils.files import PathLike
 
 _HEADER = re.compile(r'(?im)^(?!#)(?:[^\r\n]*?([,;\t]) *"?rule"? *(?:[,;\t\r\n]|\Z)|"?rule"? *([,;\t]))')
 _MAX_TITLE = 5000
-# Those of Lexicoder, LIWC, WordStat, Yoshikoder and quanteda. Read line by line, each word would be a rule of its own.
-_DICTIONARY_SUFFIXES = (".lc3", ".lcd", ".dic", ".cat", ".ykd", ".yml", ".yaml")
-_LEXICODER_CATEGORY = re.compile(r"\s*\+[^\W\d]")
 
 
 def read_rules(path: PathLike, rules_sheet: str | None = None) -> GivenRules:
@@ -29,7 +34,8 @@ def read_rules(path: PathLike, rules_sheet: str | None = None) -> GivenRules:
     Parameters
     ----------
     path : str or path
-        A saved model; a codebook, which is any table with a ``rule`` column; or a text file with a rule on each line.
+        A saved model; a codebook, which is any table with a ``rule`` column; a text file with a rule on each line; or a
+        dictionary: LIWC's ``.dic``, quanteda's YAML, or a table of words and categories.
     rules_sheet : str, optional
         The sheet of a workbook, by its name or its number from 1.
 
@@ -42,28 +48,39 @@ def read_rules(path: PathLike, rules_sheet: str | None = None) -> GivenRules:
     InputError
         For a mistake, with its row or line.
     """
-    path = os.fspath(path)
-    if Path(path).suffix.lower() in workbook.SUFFIXES:
+    source = read_source(os.fspath(path), rules_sheet)
+    return GivenRules.from_model(source, os.fspath(path)) if isinstance(source, Model) else source
+
+
+def read_source(path: str, rules_sheet: str | None = None) -> Model | GivenRules:
+    """Do as `read_rules`, but return a model as it is."""
+    suffix = Path(path).suffix.lower()
+    if suffix in workbook.SUFFIXES:
         return _from_codebook(path, sheet=rules_sheet)
+    refuse_other_formats(path)
     try:
         text = decode(Path(path).read_bytes(), path)
     except OSError as error:
         raise InputError(f"Cannot open the rules {path}: {error.strerror}. Check the path.") from error
+    if suffix in YAML_SUFFIXES or text.startswith(LABELLED_YAML):
+        return read_yaml(path, text)
+    if is_liwc(path, text):
+        return read_liwc(path, text)
     if text.lstrip().startswith("{"):
-        return GivenRules.from_model(load(path), path)
+        return load(path)
     if text.startswith("| label | name | rule |"):
         raise InputError(f"{path} is a codebook for a paper. To edit one and take it back, write it as .xlsx or .csv.")
-    if Path(path).suffix.lower() in _DICTIONARY_SUFFIXES or _LEXICODER_CATEGORY.match(text):
-        raise InputError(
-            f"{path} looks like another tool's dictionary. Write each of its categories as one line, such as: "
-            "awful* OR rude"
-        )
-    is_table = Path(path).suffix.lower() in (".csv", ".tsv")
+    refuse_other_formats(path, text)
+    is_table = suffix in (".csv", ".tsv")
     # In a table there may be a title above the header. In a list, "rule" may be a word of a later line.
     if header := _HEADER.search(text, endpos=_MAX_TITLE) if is_table else _HEADER.match(text):
         return _from_codebook(path, delimiter=header[1] or header[2])
     if is_table and text.partition("\n")[0].strip().casefold() == "rule":
         return _from_codebook(path, delimiter=",")
+    lines = [line for line in text.splitlines() if line.strip()]
+    for mark in "\t;," if is_table else "\t":
+        if 2 * sum(mark in line.strip() for line in lines) > len(lines):
+            return _from_codebook(path, delimiter=mark)
     return from_list(parse_lines(text, path))
 
 

@@ -18,6 +18,7 @@ from gpboolean.codebook.cells import (
     weights_digest,
     written_forms,
 )
+from gpboolean.codebook.dictionaries import read_table
 from gpboolean.codebook.given import GivenRule, GivenRules, Origin
 from gpboolean.codebook.marks import Marks, read_marks
 from gpboolean.codebook.restoring import Cells, restore
@@ -26,7 +27,7 @@ from gpboolean.corpus.formats import open_tables
 from gpboolean.corpus.header import name_key
 from gpboolean.corpus.options import Options
 from gpboolean.corpus.table import cell_text
-from gpboolean.corpus.writers import escape_formulas
+from gpboolean.corpus.writers import unescape_formula
 from gpboolean.rules.rule import parse_list
 from gpboolean.utils.errors import InputError, listing
 from gpboolean.utils.labels import Label
@@ -86,6 +87,10 @@ def read_codebook(path: str, delimiter: str | None = None, sheet: str | None = N
             f"{path} has text that is struck through, in {', '.join(marks.struck[:_MAX_MISTAKES])}. "
             "Delete it, or take the line off to keep it."
         )
+    columns = list(next(iter(table.values()), ["rule"]))
+    if "rule" not in columns:
+        given = read_table(path, columns, [list(cells.values()) for cells in table.values()])
+        return Codebook(given, columns, None, False, [])
     mistakes: dict[str, InputError] = {}
     records: dict[str, Saved] = {}
     for place, cells in table.items():
@@ -145,14 +150,12 @@ def _from_model(rows: list[_Row], columns: list[str], records: list[Saved]) -> C
 
     kept = {str(row.entry.label): row.threshold for row in rows if row.entry.counts and row.threshold is not None}
     typed_thresholds = _typed(rows, "threshold")
-    optimism = {known.label: known for row in rows if row.saved for known in row.saved.optimism}
     given = GivenRules(
         rules=tuple(row.entry for row in rows),
         origin=_with_struck_terms(saved.origin, rows, records),
         intercepts=intercepts,
         thresholds=saved.thresholds | kept | typed_thresholds,
         typed_thresholds=typed_thresholds,
-        optimism=tuple(optimism.values()),
         calibrations={label: own for row in rows if row.saved for label, own in row.saved.calibrations.items()},
     )
     if saved.other_terms - len(given.other_terms) > min(_MAX_DELETED_OTHER_TERMS, saved.other_terms / 2):
@@ -201,7 +204,9 @@ def _read_cells(path: str, delimiter: str | None, sheet: str | None) -> tuple[di
     """Return each row's cells by the names of their columns, under its place."""
     is_text = Path(path).suffix.lower() not in workbook.SUFFIXES
     quote = "double" if is_text else None
-    options = Options(delimiter=delimiter, quote=quote, sheet=sheet, expected_names=("rule", "label"))
+    options = Options(
+        delimiter=delimiter, quote=quote, sheet=sheet, expected_names=("rule", "label", "word", "term", "category")
+    )
     rows = {}
     with closing(open_tables(path, options)) as tables:
         try:
@@ -209,18 +214,10 @@ def _read_cells(path: str, delimiter: str | None, sheet: str | None) -> tuple[di
         except InputError as error:
             raise InputError(str(error).replace("`sheet", "`rules_sheet")) from error
         columns = [name_key(name).replace("_", " ") for name in table.columns]
-        if "rule" not in columns:
-            raise InputError(f"{path} has no column named 'rule', only {listing(table.columns)}. Name one so.")
         for number, values in table.rows:
-            texts = map(_unescape, map(cell_text, values)) if is_text else map(cell_text, values)
+            texts = map(unescape_formula, map(cell_text, values)) if is_text else map(cell_text, values)
             rows[f"{path}, row {number}"] = dict(zip(columns, map(str.strip, texts), strict=True))
     return rows, read_marks(path, table.source.sheet)
-
-
-def _unescape(text: str) -> str:
-    """Take off the apostrophe that keeps a spreadsheet from running a cell."""
-    bare = text.lstrip("'")
-    return text if escape_formulas([bare]) == [bare] else text.removeprefix("'")
 
 
 def _parse_row(place: str, cells: Cells, saved: Saved | None) -> _Row:

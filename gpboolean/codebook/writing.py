@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 from zlib import crc32
 
-from gpboolean.analysis.summary import out_of_fold, summarise
+from gpboolean.analysis.summary import agreement_sentence, baseline_sentence, held_out_title, out_of_fold, summarise
 from gpboolean.codebook.cells import (
     OTHER_TERM,
     Saved,
@@ -70,7 +70,7 @@ _COERCED = re.compile(r"(?i)\d.*|.*-\d+|true|false|wahr|falsch|vrai|faux|verdade
 _MARKDOWN_SYNTAX = re.compile(r"[\\`*_\[\]<>|&~$@^]|(?<=\w):(?=//)|(?<=www)\.")
 
 
-def write_codebook(model: Any, path: PathLike, statistics: Model | None = None) -> None:
+def write_codebook(model: Any, path: PathLike, statistics: Model | None = None, *, appendix: str = "") -> None:
     """Write a row for each rule: its label, name, rule and weight, and then its statistics.
 
     Parameters
@@ -80,6 +80,8 @@ def write_codebook(model: Any, path: PathLike, statistics: Model | None = None) 
         ``.xlsx``, ``.csv`` or ``.tsv``, which a classifier's `rules` takes back, or ``.md`` for a paper.
     statistics : Model, optional
         A copy of the model whose statistics, from other documents, are to be shown.
+    appendix : str, optional
+        Markdown to follow the table in a ``.md`` file.
     """
     model = as_model(model)
     path = os.fspath(path)
@@ -96,6 +98,7 @@ def write_codebook(model: Any, path: PathLike, statistics: Model | None = None) 
     with atomic_writer(path, has_taken_in=suffix != ".md") as file:
         if suffix == ".md":
             file.write(_markdown(model, [name for name in columns if name not in _NOT_FOR_A_PAPER], records))
+            file.write(appendix or _held_out_sentences(model))
         elif suffix == ".xlsx":
             widths = [_WIDTHS.get(name, _NUMBER_WIDTH) for name in columns]
             file.buffer.write(workbook_bytes(path, rows, "codebook", widths, [_COLUMNS[name] for name in columns]))
@@ -207,7 +210,6 @@ def _saved(model: Model) -> list[Saved]:
             origin=origin,
             intercepts={label: value for label, value in given.intercepts.items() if label not in with_row},
             thresholds={label: value for label, value in given.thresholds.items() if label not in with_row},
-            optimism=tuple(known for known in given.optimism if known.label not in with_row.keys() - {entry.label}),
             had_words=given.had_words,
             calibrations={
                 key: own for key, own in given.calibrations.items() if key == entry.label or key not in with_row
@@ -252,11 +254,26 @@ def _markdown(model: Model, columns: list[str], records: list[dict[str, Any]]) -
     return "".join(f"| {' | '.join(row)} |\n" for row in rows) + f"\n{note}\n"
 
 
+def _held_out_sentences(model: Model) -> str:
+    training = model.training
+    if training.held_out is None:
+        return ""
+    name, value = training.held_out.headline
+    heading = f"{held_out_title(training, training.held_out.documents)}. The {name} is {percent(value)}."
+    sentences = (heading, agreement_sentence(training.held_out), baseline_sentence(training.held_out))
+    return f"\n{markdown_text(' '.join(filter(None, sentences)))}\n"
+
+
+def markdown_text(text: str) -> str:
+    """Write any text so that Markdown shows it as it is, on one line."""
+    return _MARKDOWN_SYNTAX.sub(r"\\\g<0>", printable(text))
+
+
 def _markdown_cell(column: str, value: Any) -> str:
     if value is None:
         return ""
     if column in _SHARES:
         return percent(value, digits=0)
     if isinstance(value, str):
-        return _MARKDOWN_SYNTAX.sub(r"\\\g<0>", printable(value))
+        return markdown_text(value)
     return f"{value:,}" if column in ("matches", "hits") else f"{value:.2f}"

@@ -94,7 +94,7 @@ class Batches:
                     size = 0
             if batch.texts:
                 yield batch
-            no_text.report("gave no label to {rows} with no text.")
+            no_text.report("found no text in {rows}.")
 
     def _aligned(self, table: Table) -> Table:
         """Return a table with its columns in the order of the `source`."""

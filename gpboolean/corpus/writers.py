@@ -1,4 +1,4 @@
-"""Writing predictions as CSV, JSON or a workbook, so that a spreadsheet shows users' text as it is."""
+"""Writing predictions and other tables as CSV, JSON or a workbook, so that a spreadsheet shows users' text as it is."""
 
 import csv
 import io
@@ -47,7 +47,7 @@ def output_format(path: str | None, *, as_json: bool) -> str:
     """Return ``csv``, ``tsv``, ``json``, ``jsonl`` or ``xlsx`` for an output. None is standard output."""
     suffix = Path(path or "").suffix.lower()
     if suffix in FORMAT_SUFFIXES and suffix not in _FORMAT_BY_SUFFIX:
-        raise InputError(f"predict does not write {suffix} files. Name a .csv, .tsv, .json, .jsonl or .xlsx file.")
+        raise InputError(f"gpboolean does not write {suffix} files. Name a .csv, .tsv, .json, .jsonl or .xlsx file.")
     if not as_json:
         return _FORMAT_BY_SUFFIX.get(suffix, "csv")
     if suffix == ".xlsx":
@@ -56,10 +56,10 @@ def output_format(path: str | None, *, as_json: bool) -> str:
     return "jsonl"
 
 
-def check_destination(path: str | None, inputs: Sequence[str]) -> None:
+def check_destination(path: str | None, inputs: Sequence[str], kind: FileKind) -> None:
     """Refuse an output that `check_output` refuses, or that is also an input through the shell's redirection."""
     if path is not None:
-        check_output(path, FileKind.PREDICTIONS, inputs)
+        check_output(path, kind, inputs)
     target = _file_status(sys.stdout if path is None else path)
     for name in inputs:
         source = _file_status(sys.stdin if name == "-" else name)
@@ -99,6 +99,46 @@ def write_predictions(
             _mark_as_utf8(stream)
             for rows in _prediction_rows(columns, labels, predictions, escape_formulas):
                 _write_csv(stream, rows, delimiter="\t" if format == "tsv" else ",")
+
+
+def write_rows(
+    path: str | None,
+    format: str,
+    header: Sequence[str],
+    batches: Iterable[Rows],
+    title: str,
+    n_texts: int | None = None,
+) -> None:
+    """Write batches of rows of text, numbers and None, as `write_predictions` does. In JSON each is an object.
+
+    `title` names a workbook's sheet. `n_texts` says that only so many of the first columns can hold text.
+    """
+    if path and format == "xlsx":
+        with atomic_writer(path) as file:
+            file.buffer.write(workbook_bytes(path, chain([list(header)], chain.from_iterable(batches)), title))
+        return
+    with _open_output(path) as stream:
+        if format.startswith("json"):
+            records = ([json.dumps(dict(zip(header, row, strict=True))) for row in rows] for rows in batches)
+            (_write_json_lines if format == "jsonl" else _write_json_array)(stream, records)
+            return
+        delimiter = "\t" if format == "tsv" else ","
+        write_table(stream, [escape_formulas(header)], delimiter)
+        end = len(header) if n_texts is None else n_texts
+        for rows in batches:
+            _write_csv(stream, [escape_formulas(row[:end]) + row[end:] for row in rows], delimiter)
+
+
+def header_with(columns: Sequence[str], added: Iterable[str]) -> list[str]:
+    """Return the names of an input's columns, and then of added ones, which give way to those."""
+    names = [f"column_{name}" if name == str(number) else name for number, name in enumerate(columns, 1)]
+    return names + [unused_name(name, names) for name in added]
+
+
+def unescape_formula(text: str) -> str:
+    """Take off the apostrophe that keeps a spreadsheet from running a cell."""
+    bare = text.lstrip("'")
+    return text if escape_formulas([bare]) == [bare] else text.removeprefix("'")
 
 
 def escape_formulas(cells: Iterable[Any]) -> list[str]:
@@ -182,7 +222,7 @@ def _truncate(text: str) -> str:
 
 def _write_csv(stream: TextIO, rows: Rows, delimiter: str) -> None:
     if stream.isatty():
-        rows = [list(map(printable, row)) for row in rows]
+        rows = [[printable(cell_text(cell)) for cell in row] for row in rows]
     buffer = io.StringIO()  # One write for the batch is faster than one for each row.
     csv.writer(buffer, delimiter=delimiter).writerows(rows)
     stream.write(buffer.getvalue())
@@ -222,9 +262,7 @@ def _prediction_rows(
     columns: Sequence[str], labels: Sequence[Label], predictions: Predictions, as_text: Callable[[list[Any]], list[str]]
 ) -> Iterator[Rows]:
     """Yield the header, and then each batch's rows with their added cells. Probabilities are numbers, to sort by."""
-    names = [f"column_{name}" if name == str(number) else name for number, name in enumerate(columns, 1)]
-    added = [*_ADDED_COLUMNS, *(f"probability_{label}" for label in labels)]
-    yield [as_text(names + [_unused_name(name, names) for name in added])]
+    yield [as_text(header_with(columns, [*_ADDED_COLUMNS, *(f"probability_{label}" for label in labels)]))]
     for batch, decisions in predictions:
         answers = [_joined(label) if type(label) is list else label for label in decisions.labels]
         rows: Rows = [
@@ -250,7 +288,7 @@ def _rule_number(index: int) -> str:
     return f"#{index + 1}"
 
 
-def _unused_name(name: str, columns: list[str]) -> str:
+def unused_name(name: str, columns: Sequence[str]) -> str:
     """Return ``predicted_2`` where there is a ``predicted`` already."""
     taken = set(map(name_key, columns))
     candidates = [name, *(f"{name}_{number}" for number in range(2, len(columns) + 2))]

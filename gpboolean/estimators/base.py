@@ -131,7 +131,7 @@ class TextClassifier(ClassifierMixin, BaseEstimator):
             return {"text/plain": repr(self), "text/html": self._repr_html_()}
         return super()._repr_mimebundle_(**options)
 
-    def _search(self) -> type[Search]:
+    def search_class(self) -> type[Search]:
         """Return the class of the search that it runs."""
         raise NotImplementedError
 
@@ -142,7 +142,7 @@ class TextClassifier(ClassifierMixin, BaseEstimator):
         y, indicator_labels = from_indicators(y)
         if indicator_labels is not None and isinstance(test, Corpus):
             test = replace(test, labels=from_indicators(test.labels, indicator_labels)[0])
-        search = self._search()
+        search = self.search_class()
         given = None if self.rules is None else self._given_rules()
         params = self._parameters(given, multi_label=indicator_labels is not None)
         recipe = make_recipe(params, search, given)
@@ -177,10 +177,10 @@ class TextClassifier(ClassifierMixin, BaseEstimator):
         if given is None:
             return params
         if not (self.extend or any(entry.is_seed for entry in given.rules)):
-            check_no_search(params, self._search())
+            check_no_search(params, self.search_class())
         if given.origin is None:
             return params
-        inherited = with_inherited(params, given.origin, self._search())
+        inherited = with_inherited(params, given.origin, self.search_class())
         return {name: value for name, value in inherited.items() if name in own}
 
     def _model(self) -> Model:

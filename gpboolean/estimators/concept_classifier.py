@@ -190,5 +190,5 @@ class ConceptClassifier(TransformerMixin, TextClassifier):
             raise InputError("The given rules have no other terms. Leave out `other_terms`, or add `extend=True`.")
         return given.with_other_terms(self.other_terms)
 
-    def _search(self) -> type[Search]:
+    def search_class(self) -> type[Search]:
         return ConceptSearch

@@ -140,7 +140,7 @@ class QueryClassifier(TextClassifier):
         """
         return self._fit(X, y, test, groups=groups, incomplete=incomplete)
 
-    def _search(self) -> type[Search]:
+    def search_class(self) -> type[Search]:
         return QuerySearch
 
     def _parameters(self, given: GivenRules | None, multi_label: bool) -> Parameters:

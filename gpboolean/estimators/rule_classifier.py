@@ -169,7 +169,7 @@ class RuleClassifier(TextClassifier):
         """
         return self._fit(X, y, test, sample_weight=sample_weight, groups=groups)
 
-    def _search(self) -> type[Search]:
+    def search_class(self) -> type[Search]:
         check_choice("search", self.search, SEARCHES)
         if self.search != "paper" and (self.fitness is not None or self.engine != "compiled"):
             raise InputError("`fitness` and `engine` belong to the published search. Add `search='paper'`.")

@@ -122,13 +122,13 @@ def export_model(
     field: str | Sequence[str] | None = None,
     skip_refused: bool = False,
 ) -> str:
-    """Write a whole model as one SQL statement, a quanteda dictionary or a Graphviz graph.
+    """Write a whole model as one SQL statement, a quanteda or LIWC dictionary, or a Graphviz graph.
 
     Parameters
     ----------
     source : Model or fitted classifier
         For SQL, it must have been fitted with ``tokenizer="sql"``.
-    to : {"sql", "quanteda", "dot"}
+    to : {"sql", "quanteda", "liwc", "dot"}
         The language.
     dialect : {"duckdb", "postgres", "spark"}
         For SQL, the engine.
@@ -137,7 +137,7 @@ def export_model(
     field : str or sequence of str, optional
         For SQL, the text columns. By default they are those that the model was trained on, or else ``text``.
     skip_refused : bool, default=False
-        For quanteda, leave out the branches that it cannot express, with a notice in place of an error.
+        For a dictionary, leave out the branches that it cannot express, with a notice in place of an error.
 
     Returns
     -------

@@ -29,6 +29,7 @@ from gpboolean.utils.printable import printable
 _ROW = "gpboolean_row"
 _NAME_PART = re.compile(r'[\w-]+|"(?:[^"]|"")+"')
 _QUALIFIED_NAME = re.compile(rf"(?:{_NAME_PART.pattern})(?:\.(?:{_NAME_PART.pattern})){{1,2}}")
+_REGEX_SYNTAX = re.compile(r"[\\.^$*+?()\[\]{}|]")
 _COMMANDS = {"vote": "fit", "concepts": "concepts", "query": "query"}
 # PostgreSQL cuts a longer name short.
 _MAX_NAME_BYTES = 63
@@ -212,6 +213,11 @@ class _Writer(ABC):
             return f"({' OR '.join(map(self._has_term, term.forms))})"
         if term.kind is TermKind.SHAPE:
             return dialect.matches.format(text="words", pattern=dialect.pattern(f" {tokenizer.SHAPES[term.text]} "))
+        if term.stars:
+            places = self.model.analyzer.prefix_places(term)
+            tokens = (_REGEX_SYNTAX.sub(r"\\\g<0>", token) for token in self.model.analyzer.term_tokens(term))
+            words = " ".join(token + "[^ ]*" * (place in places) for place, token in enumerate(tokens))
+            return dialect.matches.format(text="words", pattern=dialect.pattern(f" {words} "))
         part = " " + " ".join(self.model.analyzer.term_tokens(term))
         if term.kind is TermKind.WORDS:
             part += " "

@@ -73,6 +73,7 @@ _TABLE = (
     Target("dot", "Graphviz", why_no_field="A graph has no fields"),
     Target("sql", "SQL", options=("dialect", "table", "field"), has_single_rules=False),
     Target("quanteda", "quanteda", "A dictionary has no fields", options=("skip_refused",), has_single_rules=False),
+    Target("liwc", "LIWC", "A dictionary has no fields", options=("skip_refused",), has_single_rules=False),
 )
 
 TARGETS = {target.name: target for target in _TABLE}

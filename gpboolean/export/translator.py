@@ -113,6 +113,8 @@ class Translator:
         title = self.engine.title
         if term.kind is TermKind.SHAPE:
             raise Inexpressible(f"{term} is a shape, and {title} can only search for words")
+        if term.stars:
+            raise Inexpressible(f"{term} has a star before its last word, which {title} cannot search for")
         if self.analyzer.negation:
             is_marked = NEGATION_MARK in term.text
             problem = "carries a negation mark" if is_marked else "counts only where no negation marks it"

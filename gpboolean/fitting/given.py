@@ -7,12 +7,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gpboolean.analysis.error_rates import carry_optimism
 from gpboolean.codebook.given import GivenRule, GivenRules, Origin
 from gpboolean.export.targets import ENGINES
 from gpboolean.export.translator import expressible
 from gpboolean.fitting.recipe import Recipe
-from gpboolean.model.base import Model
 from gpboolean.model.records import ModelRule, OtherTerm
 from gpboolean.rules.term import Term
 from gpboolean.search.dataset import Dataset
@@ -140,8 +138,8 @@ def given_notices(start: Start, fitted: RuleSet, data: Dataset) -> Iterator[str]
             f"The seed {listing(not_grown)} did not grow: no similar term has evidence for its label, outside that "
             "label's concepts. Check the label, or give more words."
         )
-    # A term that a fit found, or that a seed only points with, is spelled as it was meant.
-    written = [entry for given, entry in rows if given.counts is None and not given.is_seed]
+    # A term that a fit found, that a seed only points with, or of a published dictionary, is spelled as it was meant.
+    written = [entry for given, entry in rows if given.counts is None and not (given.is_seed or given.category)]
     terms = (term for entry in written for term in entry.rule.terms if term not in entry.unlabelled_terms)
     if absent := dict.fromkeys(str(term) for term in terms if not presence.bits[term]):
         yield f"No training document has {listing(absent)}. Check the spelling."
@@ -157,15 +155,6 @@ def given_notices(start: Start, fitted: RuleSet, data: Dataset) -> Iterator[str]
         given.place for given, is_free, entry in weighed if is_free and entry.weight < 0 and not given.is_other_term
     ]:
         yield f"Beside the other rules, these count against their own label: {listing(places)}. Check their labels."
-
-
-def with_optimism(model: Model, start: Start) -> Model:
-    """Return the model with the optimism of the one that its rules came from."""
-    origin = start.given.origin
-    if origin is None or not start.given.optimism:
-        return model
-    seen = None if start.is_same_fit else min(origin.documents / model.training.documents, 1)
-    return replace(model, training=replace(model.training, optimism=carry_optimism(model, start.given.optimism, seen)))
 
 
 def _difference(origin: Origin, data: Dataset, recipe: Recipe) -> str | None:
@@ -186,6 +175,13 @@ def _with_labels(given: GivenRules, data: Dataset) -> GivenRules:
     for entry in given.rules:
         if data.target is not None and entry.label is not None and spell(entry.label) not in labels:
             raise entry.error(f"With `target`, a rule must be for {listing(labels)}, not {entry.label!r}.")
+    named = (
+        replace(entry, label=spell(entry.category))
+        if entry.category and spell(entry.category) in data.rule_labels
+        else entry
+        for entry in given.rules
+    )
+    given = replace(given, rules=tuple(named))
     guesses = _favoured_labels([entry for entry in given.rules if entry.label is None], data)
     entries = [
         replace(

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from gpboolean.analysis.outcomes import label_sets, outcomes_for_sets, score_predictions
+from gpboolean.analysis.outcomes import label_sets, mean_lengths, outcomes_for_sets, score_predictions
 from gpboolean.analysis.warnings import NO_METRICS
 from gpboolean.corpus.corpus import Corpus
 from gpboolean.fitting.building import build_model
@@ -166,7 +166,14 @@ def _measure(model: Model, parts: Sequence[_Part], without_other_terms: Sequence
         queries.append(replace(query, held_out=Retrieval.of(found, positive), incomplete=on_incomplete))
     scores = score_predictions(truth, predicted, confidences, model.labels if model.multi_label else None)
     alone = _measure(model, without_other_terms).held_out if model.other_terms and without_other_terms else None
-    return replace(model.training, held_out=scores, held_out_without_other_terms=alone, queries=tuple(queries))
+    lengths = mean_lengths([text for part in parts for text in part.texts], truth)
+    return replace(
+        model.training,
+        held_out=scores,
+        held_out_without_other_terms=alone,
+        held_out_lengths=lengths,
+        queries=tuple(queries),
+    )
 
 
 def _distinct_labels(entries: Iterable[Any]) -> list[Label]:

@@ -22,7 +22,6 @@ from gpboolean.fitting.given import (
     given_notices,
     make_start,
     with_grown_seeds,
-    with_optimism,
     with_unlabelled_terms,
 )
 from gpboolean.fitting.holdout import Folds, check_test_set, fit_folds, measure_on_folds, measure_on_test
@@ -45,6 +44,7 @@ from gpboolean.utils.deadline import Deadline, stop_at
 from gpboolean.utils.errors import InputError
 from gpboolean.utils.progress import annotate_stages
 from gpboolean.validation.duplicates import count_duplicates
+from gpboolean.validation.fingerprint import sketch_of
 
 # Where a scan of all the documents would take too long, training metrics are taken on about this many.
 _MAX_SCANNED_DOCUMENTS = 50_000
@@ -177,6 +177,7 @@ def _fit_to_all(data: Dataset, recipe: Recipe) -> _Fit:
         training.with_notices(*(given_notices(start, rules, data) if rules.n_rules else [no_concept(len(rules))])),
         documents=len(data.y),
         fingerprint=data.fingerprint,
+        sketch=sketch_of(data.texts),
         several_labels=data.several_labels,
         unlabelled=len(data.terms.reading.unlabelled),
         duplicates=count_duplicates(data.duplicates),
@@ -236,7 +237,7 @@ def _to_model(fit: _Fit, data: Dataset, recipe: Recipe) -> Model:
         options=recipe.options,
     )
     outcomes = outcomes_for_sets(model, fit.measured.texts, fit.measured.label_sets, fit.presence)
-    return with_optimism(with_training_metrics(model, outcomes), fit.start)
+    return with_training_metrics(model, outcomes)
 
 
 def _check_expressible(rules: RuleSet, data: Dataset) -> None:

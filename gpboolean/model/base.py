@@ -350,6 +350,14 @@ class Model:
         """Return the confidence in each document's likeliest label, or in its `label_flags`; 0 if it has none."""
         raise NotImplementedError
 
+    def given_labels(self, scores: Floats) -> Flags:
+        """Return documents by labels: those that it gives with no threshold, with the `unmatched_label` for none."""
+        if self.multi_label:
+            return self.label_flags(scores)
+        unmatched = -1 if self.unmatched_label is None else self.labels.index(self.unmatched_label)
+        best = self.best_labels(scores)
+        return np.where(best < 0, unmatched, best)[:, None] == np.arange(len(self.labels))
+
     def threshold(self, override: float | None = None) -> float | None:
         """Return the confidence below which the model abstains: its own, unless another is given."""
         return self.min_confidence if override is None else override

@@ -95,7 +95,6 @@ def _without_metrics(model: Model) -> Model:
         test_overlap=0,
         giveaways=tuple(found for found in model.training.giveaways if _uses(model, found.term)),
         notices=(),
-        optimism=(),
         edited=True,
     )
     rules = tuple(replace(entry, figures=None, stability=None, evidence=None) for entry in model.rules)

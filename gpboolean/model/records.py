@@ -4,6 +4,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any, ClassVar, Literal, Self
 
 from gpboolean.model.serialization import StoredDict, StoredRule, StoredTerm, to_plain
+from gpboolean.rules.term import Term
 from gpboolean.text.shapes import is_phrase
 from gpboolean.utils.arrays import Floats
 from gpboolean.utils.labels import Label
@@ -14,6 +15,8 @@ from gpboolean.validation.retrieval import Retrieval
 
 #: What a document with an empty list of labels is scored as.
 UNLABELLED = "(no label)"
+# A term in fewer documents than this is not called misleading.
+_MIN_MISLEADING = 5
 
 ClassWeight = Literal["balanced"] | StoredDict[str, float] | None
 #: A classifier's parameters that are plain data, by name.
@@ -30,11 +33,14 @@ class TermStatistics:
         The share of the rule's matches that have the term.
     decides : int
         The documents on which the rule would have another value without the term.
+    hits : int or None
+        The rule's matches that have the term and the rule's label. Older files lack it.
     """
 
     term: StoredTerm
     share: float
     decides: int
+    hits: int | None = None
 
 
 @dataclass(frozen=True)
@@ -63,6 +69,27 @@ class RuleStatistics:
     best_term: StoredTerm | None
     best_term_f_beta: float
     terms: tuple[TermStatistics, ...]
+
+    @property
+    def precision_interval(self) -> tuple[float, float]:
+        """The precision's 95% interval."""
+        return wilson_interval(self.hits, self.matches)
+
+    @property
+    def misleading(self) -> dict[Term, tuple[int, int]]:
+        """The hits and matches of each term that does no better than chance, and clearly worse than the rest."""
+        if not (self.recall and self.matches):
+            return {}
+        base_rate = self.hits / self.recall * self.coverage / self.matches
+        found = {}
+        for term in self.terms:
+            matches = round(term.share * self.matches)
+            if term.hits is None or not (0 <= term.hits <= matches and _MIN_MISLEADING <= matches < self.matches):
+                continue
+            others = (self.hits - term.hits) / (self.matches - matches)
+            if term.hits <= base_rate * matches and wilson_interval(term.hits, matches)[1] < others:
+                found[term.term] = (term.hits, matches)
+        return dict(sorted(found.items(), key=lambda pair: pair[1][0] - pair[1][1]))
 
 
 @dataclass(frozen=True)
@@ -141,6 +168,8 @@ class ModelRule:
             "weight": self.weight,
             "weights": dict(self.weights),
             **(to_plain(self.figures) or {}),
+            "precision_interval": self.figures and list(self.figures.precision_interval),
+            "misleading": list(map(str, self.figures.misleading)) if self.figures else [],
             "name": self.name,
             "out_of_fold_precision": self.evidence and self.evidence.precision,
             "out_of_fold_interval": self.evidence and list(self.evidence.interval),
@@ -242,28 +271,12 @@ class Giveaway:
 
 @dataclass(frozen=True)
 class Optimism:
-    """How much better a model did on its training documents than on unseen ones.
-
-    Attributes
-    ----------
-    label : label or None
-        The label that this is about, where each is a question of its own.
-    documents : int
-        The unseen documents.
-    kappa : float
-        Cohen's kappa on them.
-    loss : float
-        The share of its kappa in training that was lost there.
-    """
+    """The share of its kappa in training that a model lost on unseen documents. Only older files have it."""
 
     label: Label | None
     documents: int
     kappa: float
     loss: float
-
-    def __post_init__(self) -> None:
-        if self.documents < 0 or not 0 <= self.loss <= 1:
-            raise ValueError("it needs a count of documents, and a loss from 0 to 1")
 
 
 @dataclass(frozen=True)
@@ -323,10 +336,12 @@ class Training:
     calibrations : dict
         The teacher's, under the label that it told from the rest, or else None. They spare a correction of the rules
         the teacher's validation fits.
-    optimism : tuple of Optimism
-        That of the model that given rules came from. Without held-out metrics, shares are corrected with it.
     held_out_without_other_terms : Scores or None
         The held-out metrics of the concepts alone, with weights fitted for that.
+    held_out_lengths : dict
+        The `mean_lengths` of the held-out documents, by which shares tell texts that are unlike them.
+    sketch : tuple of int
+        The lowest `text_codes` of the training documents, by which shares tell a sample that was learned from.
     """
 
     search: str
@@ -354,6 +369,8 @@ class Training:
     calibrations: StoredDict[Label | None, Calibration] = field(default_factory=dict)
     optimism: tuple[Optimism, ...] = ()
     held_out_without_other_terms: Scores | None = None
+    held_out_lengths: StoredDict[Label, float] = field(default_factory=dict)
+    sketch: tuple[int, ...] = ()
 
     def with_notices(self, *notices: str) -> Self:
         """Return the record with more warnings stored in it."""

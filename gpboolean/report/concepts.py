@@ -8,7 +8,7 @@ from rich.padding import Padding
 from rich.table import Table
 from rich.text import Text
 
-from gpboolean.analysis.summary import Summary, out_of_fold
+from gpboolean.analysis.summary import Summary, misleading_sentence, out_of_fold
 from gpboolean.model.base import Model
 from gpboolean.model.records import ModelRule
 from gpboolean.report.terminal import plain, rule_text, rule_tree, score_remark
@@ -94,6 +94,8 @@ class Codebook:
             lines = [_leading(branches, width - _INDENT)]
         if entry.other_weights:
             lines += self._other_weights(entry, width - _INDENT)
+        if misleading := misleading_sentence(entry):
+            lines.append(plain(misleading, "yellow"))
         for line in lines:
             yield Padding.indent(line, _INDENT)
 

@@ -10,12 +10,20 @@ from rich.text import Text
 
 from gpboolean.analysis.audit import Audit
 from gpboolean.analysis.outcomes import THRESHOLDS, Coverage, Outcomes
-from gpboolean.analysis.summary import MetricRow, baseline_sentence, coverage_phrase, scores_coverage_phrase
+from gpboolean.analysis.summary import (
+    MetricRow,
+    agreement_sentence,
+    baseline_sentence,
+    coverage_phrase,
+    scores_coverage_phrase,
+)
 from gpboolean.model.base import Model
 from gpboolean.model.serialization import to_plain
 from gpboolean.report.terminal import plain, table
+from gpboolean.report.validation import concept_records, concept_table
 from gpboolean.utils.labels import Label
 from gpboolean.utils.templates import interval, percent
+from gpboolean.validation.agreement import Agreement, agreement
 from gpboolean.validation.metrics import Scores
 from gpboolean.validation.retrieval import Retrieval
 
@@ -34,8 +42,7 @@ def evaluation_report(audit: Audit, min_confidence: float | None, warnings: Sequ
     scores = audit.outcomes.scores
     threshold = model.threshold(min_confidence)
     accuracy: list[RenderableType] = [accuracy_line(scores), *detail_lines(scores)]
-    if baseline := baseline_sentence(scores):
-        accuracy.insert(1, plain(baseline))
+    accuracy[1:1] = map(plain, filter(None, (baseline_sentence(scores), agreement_sentence(scores))))
     if threshold:
         note = f"These metrics count every document; the threshold of {threshold:g} is applied at the end."
         accuracy.append(Text(note))
@@ -49,6 +56,8 @@ def evaluation_report(audit: Audit, min_confidence: float | None, warnings: Sequ
     parts += [Text(), label_table(scores), Text()]
     if not scores.multi_label:
         parts += [_confusion_section(scores), Text()]
+    if model.counts_branches and model.rules:
+        parts += [concept_table(audit.model), Text()]
     parts += _coverage_section(model, audit.outcomes, min_confidence)
     return Group(*parts)
 
@@ -61,6 +70,7 @@ def evaluation_as_json(audit: Audit, min_confidence: float | None, warnings: Seq
     return {
         "warnings": list(warnings),
         **scores_as_json(outcomes.scores),
+        "concepts": concept_records(audit.model),
         "queries": [{"label": label, **to_plain(metrics)} for label, metrics in audit.queries.items()],
         "saved_min_confidence": model.min_confidence,
         "at_min_confidence": None if threshold is None else to_plain(outcomes.at(threshold)),
@@ -70,11 +80,15 @@ def evaluation_as_json(audit: Audit, min_confidence: float | None, warnings: Seq
 
 def scores_as_json(scores: Scores) -> dict[str, Any]:
     """Return the metrics as data, with the confusion matrix in full, or else the means over the labels."""
+    found = agreement(scores)
+    record = to_plain(scores) | {"baseline": scores.baseline}
+    for name, coefficient in zip(Agreement._fields, found or (None, None), strict=True):
+        record |= {name: coefficient and coefficient.value, f"{name}_interval": coefficient and coefficient.interval}
     if scores.multi_label:
         means = {name: mean._asdict() for name, mean in scores.means.items()}
-        return to_plain(scores) | means | {"micro_f1": scores.means["micro"].f1, "baseline": None, "confusion": None}
+        return record | means | {"micro_f1": scores.means["micro"].f1, "confusion": None}
     columns, rows = confusion_matrix(scores)
-    return to_plain(scores) | {"baseline": scores.baseline, "confusion": {"predicted": columns, "matrix": rows}}
+    return record | {"confusion": {"predicted": columns, "matrix": rows}}
 
 
 def accuracy_line(scores: Scores) -> Text:

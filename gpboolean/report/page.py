@@ -9,7 +9,15 @@ from typing import NamedTuple
 
 from gpboolean.analysis.audit import Audit, CurvePoint
 from gpboolean.analysis.explanation import Record
-from gpboolean.analysis.summary import baseline_sentence, coverage_phrase, out_of_fold, summarise
+from gpboolean.analysis.summary import (
+    agreement_sentence,
+    baseline_sentence,
+    coverage_phrase,
+    misleading_sentence,
+    out_of_fold,
+    precision_phrase,
+    summarise,
+)
 from gpboolean.model.base import Model
 from gpboolean.model.records import UNLABELLED, ModelRule
 from gpboolean.report import features, metrics
@@ -19,11 +27,10 @@ from gpboolean.report.passages import (
     Part,
     by_margin,
     explanation_marks,
+    masked_passage,
     multi_label_marks,
-    passage,
     span_marks,
 )
-from gpboolean.text.identifiers import mask_identifiers
 from gpboolean.utils.labels import Label
 from gpboolean.utils.templates import read_template, render
 from gpboolean.validation.metrics import Scores
@@ -90,6 +97,9 @@ def render_page(
         digest=_digest,
         rule_examples=_rule_examples,
         other_weights=_other_weights,
+        agreement_sentence=agreement_sentence,
+        precision_phrase=precision_phrase,
+        misleading_sentence=misleading_sentence,
         baseline_sentence=baseline_sentence,
         coverage_phrase=coverage_phrase,
         out_of_fold=out_of_fold,
@@ -130,9 +140,7 @@ def _true_labels(audit: Audit, row: int) -> tuple[Label, ...]:
 
 
 def _quote(audit: Audit, row: int, marks: list[Mark], length: int) -> _Quote:
-    # The mask is as long as what it hides, so the marks stay in place.
-    text = mask_identifiers(audit.outcomes.texts[row], lambda identifier: "•" * len(identifier))
-    return _Quote(row + 1, _true_labels(audit, row), passage(text, marks, length))
+    return _Quote(row + 1, _true_labels(audit, row), masked_passage(audit.outcomes.texts[row], marks, length))
 
 
 def _rule_examples(audit: Audit, index: int, right: bool) -> list[tuple[_Quote, int]]:

@@ -7,6 +7,7 @@ from typing import Literal, NamedTuple
 
 from gpboolean.analysis.explanation import Record
 from gpboolean.rules.term import Term
+from gpboolean.text.identifiers import mask_identifiers
 from gpboolean.text.offsets import Span
 from gpboolean.utils.labels import Label
 
@@ -99,6 +100,12 @@ def passage(text: str, marks: Iterable[Mark], length: int) -> list[Part]:
     if previous_end < len(text):
         parts.append(GAP)
     return parts
+
+
+def masked_passage(text: str, marks: Iterable[Mark], length: int) -> list[Part]:
+    """Do as `passage` for a file that is handed on, with addresses and account numbers hidden."""
+    # The mask is as long as what it hides, so the marks stay in place.
+    return passage(mask_identifiers(text, lambda identifier: "•" * len(identifier)), marks, length)
 
 
 def _character_roles(start: int, end: int, marks: list[Mark]) -> list[Role | None]:

@@ -318,16 +318,21 @@ class _Parser:
     def _quoted_term(self, text: str, kind: TermKind) -> Term:
         if not text.strip():
             raise self._error("the quotes are empty")
+        stars: tuple[int, ...] = ()
         if has_word(text):
             if kind is TermKind.WORDS and (star := _FINAL_STAR.search(text)):
                 text = text[: star.start()]
                 kind = TermKind.PREFIX
+            words = text.split()
+            stars = tuple(index for index, word in enumerate(words[:-1]) if has_word(word) and _FINAL_STAR.search(word))
+            if stars:
+                text = " ".join(word[:-1] if index in stars else word for index, word in enumerate(words))
             if _UNESCAPED_STAR.search(text):
                 notify(
-                    f"In {text!r:.40} a star stands for itself, since a wildcard can only end the last word. "
+                    f"In {text!r:.40} a star stands for itself, since a wildcard can only end a word. "
                     r"If that is meant, write it as \*."
                 )
-        return Term(text.replace("\\*", "*"), kind)
+        return Term(text.replace("\\*", "*"), kind, stars=stars)
 
     def _advance(self) -> None:
         match = next(self._matches, None)

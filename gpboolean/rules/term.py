@@ -28,11 +28,14 @@ class Term:
         How it is matched.
     inflections : tuple of str
         Other forms of a word, which match as it does. They are written after it, as in ``waste|wasted``.
+    stars : tuple of int
+        The words of a phrase, before its last, that are prefixes too: 0 in ``"climat* change"``.
     """
 
     text: str
     kind: TermKind = TermKind.WORDS
     inflections: tuple[str, ...] = ()
+    stars: tuple[int, ...] = ()
 
     @property
     def forms(self) -> tuple["Term", ...]:
@@ -50,6 +53,8 @@ class Term:
         written = self.text.replace('"', '""')
         if has_word(written) or "\\" in written:
             written = written.replace("*", "\\*")
+        if self.stars:
+            written = " ".join(word + "*" * (index in self.stars) for index, word in enumerate(written.split(" ")))
         if " " in written and written[-1].isalnum():
             return f'"{written}{star}"'
         return f'"{written}"{star}'

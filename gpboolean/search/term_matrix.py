@@ -208,5 +208,5 @@ class TermMatrix:
     def _spelled(self, term: Term) -> Term:
         """Write a person's term as the vectoriser would."""
         analyzer = self.reading.analyzer
-        is_plain = term.kind is TermKind.WORDS and not term.inflections
+        is_plain = term.kind is TermKind.WORDS and not (term.inflections or term.stars)
         return analyzer.write_term(analyzer.term_tokens(term)) if is_plain else term

@@ -111,6 +111,13 @@ class Analyzer:
                     return tuple(tokens[:end])
         return tuple(tokens)
 
+    def prefix_places(self, term: Term) -> list[int]:
+        """Return which of the `term_tokens` stand for any word that starts with them."""
+        words = term.text.split(" ")
+        starts = (Term(" ".join(words[: index + 1])) for index in term.stars)
+        places = [len(self.term_tokens(start)) - 1 for start in starts]
+        return [*places, len(self.term_tokens(term)) - 1] if term.kind is TermKind.PREFIX else places
+
     def write_term(self, tokens: Sequence[str]) -> Term:
         """Return the word or phrase that has these tokens, with no spaces where the script has none."""
         text = tokens[0]

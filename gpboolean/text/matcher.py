@@ -1,8 +1,8 @@
 """Finding given terms in texts. Learning and prediction both do it here, so they cannot disagree.
 
 Words, prefixes and shapes depend on one token, so each distinct token is matched once and its columns are kept.
-Phrases are found by walking a trie of their stems. A phrase that ends in a prefix is found where its whole words and
-its prefix, which have a hidden column each, occur side by side.
+Phrases are found by walking a trie of their stems. A phrase with a prefix in it is found where all its
+tokens, which have a hidden column each, occur side by side.
 """
 
 from array import array
@@ -14,7 +14,7 @@ from itertools import chain
 import numpy as np
 from numpy.typing import NDArray
 
-from gpboolean.rules.term import Term, TermKind
+from gpboolean.rules.term import Term, TermKind, has_word
 from gpboolean.text.analyzer import Analyzer, get_tokenizer
 from gpboolean.text.token_table import Batch, GrowingCSR, Ids, TokenReader, in_batches, sorted_unique
 from gpboolean.text.trie import NO_WORD, NgramTrie
@@ -65,31 +65,28 @@ class TermMatcher:
         self._prefix_columns: dict[str, list[int]] = defaultdict(list)
         self._shape_columns: dict[str | None, list[int]] = defaultdict(list)
         phrase_columns: dict[tuple[str, ...], list[int]] = defaultdict(list)
-        prefix_phrases: dict[int, int] = {}
+        # For each hidden column: its phrase's column, its token's place in the phrase, and the phrase's length.
+        parts: list[tuple[int, int, int]] = []
         forms = ((column, form) for column, whole in enumerate(terms) for form in whole.forms)
         for column, term in forms:
             if term.kind is TermKind.SHAPE:
                 self._shape_columns[term.text].append(column)
                 continue
             tokens = term_tokens[column] if column < len(term_tokens) else analyzer.term_tokens(term)
-            words_column = column
-            if term.kind is TermKind.PREFIX:
-                prefix = analyzer.fold(tokens[-1])
-                tokens = tokens[:-1]
-                if not tokens:
-                    self._prefix_columns[prefix].append(column)
-                    continue
-                words_column = self.n_terms + 2 * len(prefix_phrases)
-                self._prefix_columns[prefix].append(words_column + 1)
-                prefix_phrases[column] = len(tokens)
+            places = analyzer.prefix_places(term) if term.stars or term.kind is TermKind.PREFIX else ()
             stems = tokens if term.text.isascii() and not analyzer.stem else tuple(map(analyzer.stem_of, tokens))
-            if len(stems) == 1:
-                self._word_columns[stems[0]].append(words_column)
-            else:
-                phrase_columns[stems].append(words_column)
-        # For each phrase that ends in a prefix: its column, and the number of its whole words.
-        self._prefix_phrase_columns = np.array(list(prefix_phrases), dtype=np.int32)
-        self._prefix_offsets = np.array(list(prefix_phrases.values()), dtype=np.int64)
+            if len(tokens) > 1 and not places:
+                phrase_columns[stems].append(column)
+                continue
+            for place, token in enumerate(tokens):
+                own = column if len(tokens) == 1 else self.n_terms + len(parts)
+                if place in places:
+                    self._prefix_columns[analyzer.fold(token)].append(own)
+                else:
+                    self._word_columns[stems[place]].append(own)
+                if len(tokens) > 1:
+                    parts.append((column, place, len(tokens)))
+        self._part_columns, self._part_places, self._part_lengths = np.array(parts, np.int64).reshape(-1, 3).T
         self._phrases = _PhraseMatcher(phrase_columns)
         self._prefix_lengths = sorted(set(map(len, self._prefix_columns)))
         # Most tokens are ruled out by one look-up of their first letters, as many as the shortest prefix has.
@@ -129,24 +126,32 @@ class TermMatcher:
 
     def familiarity(self, batch: Batch) -> Floats:
         """Return the share of each text's tokens that are familiar. The mark of its end counts as one that is."""
+        return self._count_tokens(batch, self._token_is_familiar) / batch.lengths
+
+    def word_counts(self, batch: Batch) -> Indices:
+        """Return how many of each text's tokens have a letter or a digit."""
+        return self._count_tokens(batch, self._token_is_word)
+
+    def _count_tokens(self, batch: Batch, flags: "array[int]") -> Indices:
         self._match_new_tokens()
-        is_familiar = np.array(self._token_is_familiar).take(batch.token_ids)
-        return np.add.reduceat(is_familiar, np.cumsum(batch.lengths) - batch.lengths, dtype=np.int64) / batch.lengths
+        starts = np.cumsum(batch.lengths) - batch.lengths
+        return np.add.reduceat(np.array(flags).take(batch.token_ids), starts, dtype=np.int64)
 
     def _join_prefix_phrases(self, positions: Indices, columns: Ids) -> tuple[Indices, Ids]:
         """Replace the occurrences in the hidden columns by those of the phrases that they make up."""
-        n_phrases = len(self._prefix_phrase_columns)
-        if not n_phrases:
+        n_parts = len(self._part_columns)
+        if not n_parts:
             return positions, columns
         is_hidden = columns >= self.n_terms
-        phrases, is_prefix = np.divmod(columns[is_hidden] - self.n_terms, 2)
-        # Both halves of an occurrence give the same key: where the phrase starts, and which it is.
-        starts = positions[is_hidden] - is_prefix * self._prefix_offsets[phrases]
-        keys = starts * n_phrases + phrases
-        starts, phrases = np.divmod(np.intersect1d(keys[is_prefix == 0], keys[is_prefix == 1]), n_phrases)
+        parts = columns[is_hidden] - self.n_terms
+        places = self._part_places[parts]
+        # All the tokens of an occurrence give the same key: where the phrase starts, and its first part.
+        keys, counts = np.unique((positions[is_hidden] - places) * n_parts + parts - places, return_counts=True)
+        starts, firsts = np.divmod(keys, n_parts)
+        is_whole = counts == self._part_lengths[firsts]
         return (
-            np.concatenate([positions[~is_hidden], starts]),
-            np.concatenate([columns[~is_hidden], self._prefix_phrase_columns[phrases]]),
+            np.concatenate([positions[~is_hidden], starts[is_whole]]),
+            np.concatenate([columns[~is_hidden], self._part_columns[firsts[is_whole]].astype(np.int32)]),
         )
 
     def _use_reader(self, reader: TokenReader) -> None:
@@ -155,6 +160,7 @@ class TermMatcher:
         self._token_columns = GrowingCSR()
         self._token_word_ids = array("i")
         self._token_is_familiar = array("b")
+        self._token_is_word = array("b")
 
     def _match_new_tokens(self) -> None:
         n_matched = len(self._token_word_ids)
@@ -162,6 +168,7 @@ class TermMatcher:
             stem = self.analyzer.stem_of(token)
             self._token_columns.append(self._columns_of(self.analyzer.fold(token), stem))
             self._token_word_ids.append(self._phrases.word_ids.get(stem, NO_WORD))
+            self._token_is_word.append(has_word(token))
             self._token_is_familiar.append(not token or (bool(self._familiar) and digest(stem) in self._familiar))
 
     def _columns_of(self, token: str, stem: str) -> list[int]:

@@ -77,7 +77,7 @@ def atomic_writer(path: PathLike, *, has_taken_in: bool = False) -> Iterator[Tex
             if target.is_file():
                 if not filecmp.cmp(target, temporary, shallow=False):
                     _check_replaceable(path, kind_of(temporary), has_taken_in)
-                    _keep_unless_ours(target)
+                    _keep_unless_ours(target, path)
                 shutil.copymode(target, temporary)
             os.replace(temporary, target)
     except OSError as error:
@@ -104,8 +104,10 @@ def _is_as_written(target: Path) -> bool | None:
     return recorded == _digest(target) if recorded else None
 
 
-def _keep_unless_ours(target: Path) -> None:
+def _keep_unless_ours(target: Path, path: PathLike) -> None:
     if target.stat().st_size and not _is_as_written(target):
+        if kind_of(target) is FileKind.OTHER:
+            raise InputError(f"Cannot write {path}: that file would be lost. Choose another name, or delete it first.")
         copy = shutil.copy2(target, unused_name(target, "old"))
         notify(f"The earlier {target.name} may hold someone's changes, so it is kept as {Path(copy).name}.")
 

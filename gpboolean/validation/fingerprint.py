@@ -12,6 +12,9 @@ import numpy as np
 from gpboolean.utils.arrays import Floats, Indices
 from gpboolean.utils.labels import Label, label_key
 
+_SKETCH_SIZE = 64
+_MAX_SKETCHED = 10_000
+
 
 @dataclass(frozen=True)
 class Fingerprint:
@@ -24,22 +27,28 @@ class Fingerprint:
     @classmethod
     def of(cls, texts: Iterable[str], label_sets: Sequence[tuple[Label, ...]], weights: Floats) -> Self:
         """Take the fingerprint of texts, given each one's labels and weight."""
-        text_codes = _text_codes(texts)
+        codes = text_codes(texts)
         code_of = {labels: _code("\0".join(sorted(map(label_key, labels)))) for labels in set(label_sets)}
         label_codes = np.fromiter(map(code_of.__getitem__, label_sets), np.int64)
         weight_codes = (weights / weights.max()).astype(np.float32).view(np.uint32)
         return cls(
-            texts=_digest(text_codes),
-            labels=_digest(text_codes << 32 | label_codes),
-            weights=_digest(text_codes << 32 | weight_codes) if np.ptp(weights) else None,
+            texts=_digest(codes),
+            labels=_digest(codes << 32 | label_codes),
+            weights=_digest(codes << 32 | weight_codes) if np.ptp(weights) else None,
         )
 
     def has_texts(self, texts: Iterable[str]) -> bool:
         """Return whether these are the same texts."""
-        return _digest(_text_codes(texts)) == self.texts
+        return _digest(text_codes(texts)) == self.texts
 
 
-def _text_codes(texts: Iterable[str]) -> Indices:
+def sketch_of(texts: Sequence[str]) -> tuple[int, ...]:
+    """Return the lowest codes of the texts, which stand for a random few of them. A large corpus is thinned first."""
+    return tuple(np.unique(text_codes(texts[:: 1 + len(texts) // _MAX_SKETCHED]))[:_SKETCH_SIZE].tolist())
+
+
+def text_codes(texts: Iterable[str]) -> Indices:
+    """Return a number for each text, which others seldom share."""
     return np.fromiter(map(_code, texts), np.int64)
 
 

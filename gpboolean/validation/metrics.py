@@ -13,7 +13,7 @@ from numpy.typing import ArrayLike
 
 from gpboolean.utils.labels import Label
 
-_Z_95 = 1.959964
+Z_95 = 1.959964
 _CALIBRATION_BINS = 10
 
 
@@ -40,8 +40,8 @@ def wilson_interval(hits: int, trials: int) -> tuple[float, float]:
     """Return the 95% Wilson interval of a share."""
     if not trials:
         return 0.0, 1.0
-    centre = (hits + _Z_95**2 / 2) / (trials + _Z_95**2)
-    margin = _Z_95 * sqrt(hits * (trials - hits) / trials + _Z_95**2 / 4) / (trials + _Z_95**2)
+    centre = (hits + Z_95**2 / 2) / (trials + Z_95**2)
+    margin = Z_95 * sqrt(hits * (trials - hits) / trials + Z_95**2 / 4) / (trials + Z_95**2)
     return max(0.0, centre - margin), min(1.0, centre + margin)
 
 

@@ -91,7 +91,7 @@ def test_labels_stay_text_in_the_report(run):
         (["--population", "1000000000"], "1,000,000"),
         (["--target", "logn"], "Did you mean 'login'"),
         (["--from-rules", "missing.txt"], "missing.txt"),
-        (["--from-rules", "train.csv"], "train.csv, line 2"),
+        (["--from-rules", "train.csv"], "has no column named 'rule'"),
         (["-o", "train.csv"], "also an input"),
         (["-o", "nowhere/m.json"], "folder does not exist"),
     ],

@@ -50,8 +50,7 @@ def test_a_model_is_corrected_compared_and_used_to_count(run, command, tmp_path)
     (tmp_path / "new.csv").write_text("text,label,year\n" + "refund,,1\n" * 40 + "a parcel,,2\n" * 40)
     assert "0 of 80 documents changed" in run("diff old.json new.json new.csv").out
     shares = json.loads(run("shares new.json new.csv --by year --json").out)
-    assert all(entry["low"] <= entry["share"] <= entry["high"] for entry in shares["shares"].values())
-    assert shares["groups"]["2"]["shares"]["delivery"]["share"] == pytest.approx(1)
+    assert shares["groups"]["2"]["shares"]["delivery"] == {"share": None, "low": None, "high": None, "counted": 1}
 
 
 @pytest.mark.parametrize("command", COMMANDS)

@@ -76,7 +76,7 @@ def test_json_has_a_line_for_each_row_whatever_the_batch(predict, model, monkeyp
 def test_a_row_with_no_text_keeps_its_place(predict, name, content):
     printed = predict(content, name=name)
     assert [row[-3] for row in rows_of(printed)[1:]] == ["0", "", "1"]
-    assert "gave no label to 1 row" in printed.err
+    assert "found no text in 1 row" in printed.err
 
 
 def test_min_confidence(predict):

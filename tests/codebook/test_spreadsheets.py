@@ -160,10 +160,3 @@ def test_extending_brings_back_no_struck_word_in_any_later_round(command, tmp_pa
     for rules in (tmp_path / "book.csv", corrected):
         extended = classifier_of(command, rules=rules, extend=True).fit(*DATA).model_
         assert not [entry for entry in extended.voters if "password" in str(entry.rule)]
-
-
-@pytest.mark.parametrize("name", ["moods.lc3", "liwc.dic"])
-def test_a_dictionary_is_not_read_as_a_rule_for_each_line(name, tmp_path):
-    (tmp_path / name).write_text("+anger\n\tfurious\n")
-    with pytest.raises(InputError):
-        read_rules(tmp_path / name)

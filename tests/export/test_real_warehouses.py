@@ -99,7 +99,7 @@ def test_random_models(check, kind, multi_label):
     words = ["a", "b", "ab", "abc", "好", "吃", "?", "1.5", "123456", "www.a.b", "a@b.c"]
     texts = [" ".join(generator.choices(words, k=generator.randint(0, 6))) for _ in range(500)]
     terms = [*map(Term, ["a", "b", "ab", "a b", "好吃", "?"]), *(Term(shape, TermKind.SHAPE) for shape in SHAPES)]
-    terms += [Term("ab", TermKind.PREFIX), Term("b a", TermKind.PREFIX)]
+    terms += [Term("ab", TermKind.PREFIX), Term("b a", TermKind.PREFIX), Term("a ? a", stars=(0,))]
     labels = ["x", "y", "z", "none"]
     rules = []
     for index in range(6):
@@ -176,6 +176,11 @@ def test_a_tables_own_predictions_do_not_win(warehouse, dialect):
     warehouse.create("texts", {"text": ["good"], "predicted": ["old"], "confidence": ["0"]})
     model = model_of("query", [(Rule.parse("good"), {"new": 0.5})], ["new", "old"])
     assert answers(warehouse, export_model(model, "sql", dialect=dialect, table="texts")) == (["new"], [0.5])
+
+
+def test_stars_inside_a_phrase(check):
+    model = model_of("query", [(Rule.parse('"a* ? b*"'), {"yes": 0.5})], ["yes", "no"])
+    assert check(model, ["ab? bc", "a c ? b", "ab bc"]) == ["yes", None, None]
 
 
 def test_a_thousand_queries_run_or_are_refused(check, dialect):

@@ -84,7 +84,11 @@ def test_a_codebook_gives_its_model_again(folder, name):
 @pytest.mark.parametrize("folder", FOLDERS[1:], ids=lambda folder: folder.name)
 def test_a_pickled_classifier_keeps_the_rules_that_it_was_given(folder):
     for classifier in unpickled(folder, "corrected"):
-        assert clone(classifier).fit(*documents()).rules_ == classifier.rules_ == load(folder / "boosted.json").rules_
+        assert classifier.rules_ == load(folder / "boosted.json").rules_
+        again = clone(classifier).fit(*documents()).model_
+        assert [(own.rule, own.weights) for own in again.rules] == [
+            (own.rule, own.weights) for own in classifier.model_.rules
+        ]
 
 
 def test_facts_that_old_files_held_in_a_sentence_are_recorded():

@@ -117,9 +117,9 @@ def test_a_star_is_literal_with_no_word_or_after_a_backslash(text, literal):
     assert Rule.parse(text).term == Term(literal)
 
 
-@pytest.mark.parametrize("phrase", ["a* b", "*a b", "wom*n", "a * b", "a *", "a**"])
+@pytest.mark.parametrize("phrase", ["*a b", "wom*n", "a * b", "a *", "a**"])
 def test_any_other_star_in_quotes_is_literal_with_a_notice(phrase):
-    with pytest.warns(UserWarning, match="a wildcard can only end the last word"):
+    with pytest.warns(UserWarning, match="a wildcard can only end a word"):
         assert Rule.parse(f'"{phrase}"').term == Term(phrase)
 
 
