@@ -4,39 +4,31 @@ Each set is NAME.train.jsonl and NAME.test.jsonl in the folder; the movie review
 All sets get the same defaults. With --develop, no result depends on the test sets.
 """
 
-import time
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from math import ceil
-from pathlib import Path
-from statistics import median
 from typing import Any, NamedTuple
 
 import numpy as np
 from joblib import Parallel, delayed
-from matplotlib.figure import Figure
-from sklearn.pipeline import make_pipeline
 
-from common.baselines import bigram_svm, fit_unigram_svm
+from common.baselines import FIGS_SPLITS, fit_unigram_svm, predict_by_figs
 from common.datasets import (
     REVIEWS,
     Dataset,
+    SetsParser,
     TrainTest,
-    check_folder,
-    quick_split,
-    read_reviews,
     read_splits,
 )
-from common.plots import BLUE, GREY, ORANGE, new_figure, save_figure
+from common.plots import BLUE, GREY, ORANGE, Figure, new_figure, save_figure
 from common.scores import bootstrap_scores, estimate, is_imbalanced
-from common.script import Options, ScriptParser, save_json
-from gpboolean import RuleClassifier, TermVectorizer, watch
+from common.script import Options, run_script, save_json
+from gpboolean import BoostedTransformer, RuleClassifier, TermVectorizer, watch
 from gpboolean.evaluation.baselines import SelectChi2
 from gpboolean.report.progress import progress_bars
 from gpboolean.report.terminal import plain, show, table
 from gpboolean.search.search import default_rule_count
 from gpboolean.utils.arrays import Floats
-from gpboolean.utils.checks import require
 from gpboolean.utils.printable import printable
 from gpboolean.utils.progress import tracked
 
@@ -44,9 +36,6 @@ SETS = (REVIEWS, "subjectivity", "trec", "waimai", "screening", "banking77")
 RULES = "rules"
 WITH_WORDS = "rules + unigrams"
 SVM = "full SVM"
-
-FIGS_SPLITS = 30
-FIGS_WORDS = 300
 
 #: For each set and method: its "score" and "against_svm" as `Estimate`, and the fields of its `Size`.
 Summary = dict[str, dict[str, dict[str, Any]]]
@@ -79,8 +68,11 @@ def rule_budget(train: Dataset) -> int:
     return default_rule_count(len(set(train.labels)))
 
 
-def run_rules(split: TrainTest, seed: int, budget_share: float | None = None, **parameters: Any) -> Prediction:
+def run_rules(
+    split: TrainTest, seed: int, budget_share: float | None = None, settings: Any = None, **parameters: Any
+) -> Prediction:
     """Fit and apply `RuleClassifier`, with a share of its default number of rules if one is given."""
+    parameters["search_params"] = parameters.get("search_params", {}) | (settings or {})
     if budget_share is not None:
         parameters["n_rules"] = round(budget_share * rule_budget(split.train))
     model = RuleClassifier(random_state=seed, **parameters).fit(*split.train).model_
@@ -105,25 +97,24 @@ def run_svm(split: TrainTest, seed: int, words_per_rule: int | None = None) -> P
 
 def run_figs(split: TrainTest, seed: int) -> Prediction:
     """Fit and apply imodels' sum of trees on the best words by χ²."""
-    selector = make_pipeline(TermVectorizer(min_df=1), SelectChi2(FIGS_WORDS)).fit(*split.train)
-    classes, y = np.unique(split.train.labels, return_inverse=True)
-    figs = require("imodels", "experiments", "FIGS").FIGSClassifier(max_rules=FIGS_SPLITS)
-    np.random.seed(0)  # noqa: NPY002 (FIGS ignores its random_state, and breaks ties by the global generator.)
-    figs.fit(selector.transform(split.train.texts).toarray(), y)
-    predicted = figs.predict(selector.transform(split.test.texts).toarray()).astype(int)
-    return Prediction(classes[predicted].tolist(), Size(FIGS_SPLITS, FIGS_SPLITS, FIGS_SPLITS))
+    return Prediction(predict_by_figs(*split.train, split.test.texts), Size(FIGS_SPLITS, FIGS_SPLITS, FIGS_SPLITS))
 
 
 class Method(NamedTuple):
     """A row of a table. `run` takes a split and a seed; a method that ignores the seed is run once."""
 
-    run: Callable[[TrainTest, int], Prediction]
+    run: Callable[..., Prediction]
     seeded: bool = False
 
 
 def rules(**parameters: Any) -> Method:
     """Return the method of `run_rules` with those parameters."""
     return Method(partial(run_rules, **parameters), seeded=True)
+
+
+def with_settings(method: Method, settings: dict[str, Any]) -> Method:
+    """Give a method the parameters of --set, if it is ours."""
+    return method._replace(run=partial(method.run, settings=settings)) if method.seeded else method
 
 
 def chi2_words(words_per_rule: int) -> Method:
@@ -180,6 +171,7 @@ def measure_set(options: Options, name: str, methods: dict[str, Method]) -> dict
     splits = read_splits(options, name)
     if rule_budget(splits[0].train) > FIGS_SPLITS:  # So few splits cannot serve so many classes.
         methods = {title: method for title, method in methods.items() if method.run is not run_figs}
+    methods = {title: with_settings(method, options.set) for title, method in methods.items()}
     jobs = []
     for title, method in methods.items():
         seeds = options.seeds if method.seeded else [options.seed]
@@ -267,43 +259,14 @@ def run_part(options: Options, part: str, names: Sequence[str]) -> None:
         save_figure(options, "accuracy-sizes", plot_sizes({name: summary[name] for name in names}))
 
 
-def time_fits(options: Options) -> None:
-    """Print and save the median time of a warm fit on the reviews: the peer's, and ours on one core and on all."""
-    data = quick_split().train if options.quick else read_reviews()
-    models = {
-        "peer": bigram_svm(),
-        "one core": RuleClassifier(random_state=0),
-        "all cores": RuleClassifier(random_state=0, n_jobs=-1),
-    }
-    times: dict[str, list[float]] = {name: [] for name in models}
-    for _ in range(1 + options.repeats):  # The first pass is a warm-up.
-        for name, model in models.items():
-            start = time.perf_counter()
-            model.fit(*data)
-            times[name].append(time.perf_counter() - start)
-    medians = {name: median(seconds[1:]) for name, seconds in times.items()}
-    for name, seconds in medians.items():
-        show(f"{name}: {seconds:.1f} s, {seconds / medians['peer']:.2f} times the peer")
-    save_json(options, "accuracy-time", medians)
-
-
 def main() -> None:
     """Run the experiment."""
-    parser = ScriptParser(__doc__)
-    parser.add_argument("corpora", type=Path, nargs="?", help="the folder of sets")
-    parser.add_argument("--sets", nargs="+", default=SETS, metavar="NAME", help=f"default: {' '.join(SETS)}")
-    parser.add_argument("--parts", nargs="+", choices=[*PARTS, "time"], default=[*PARTS, "time"], help="default: all")
-    parser.add_argument("--develop", action="store_true", help="cross-validate on the training sets instead")
+    parser = SetsParser(__doc__, SETS, needs=["matplotlib", "imodels"], transformer=BoostedTransformer)
+    parser.add_argument("--parts", nargs="+", choices=PARTS, default=list(PARTS), help="default: all")
     options = parser.parse_options()
-    names = [REVIEWS] if options.quick else options.sets
-    if options.parts != ["time"]:
-        check_folder(parser, options.corpora, [name for name in names if name != REVIEWS])
     for part in options.parts:
-        if part == "time":
-            time_fits(options)
-        else:
-            run_part(options, part, names)
+        run_part(options, part, options.sets)
 
 
 if __name__ == "__main__":
-    main()
+    run_script(main)

@@ -7,12 +7,11 @@ from statistics import fmean
 from typing import Any, NamedTuple
 
 import numpy as np
-from matplotlib.figure import Figure
 from nltk.util import ngrams
 from rich.console import Group
 
 from common.corpus import NLTK_TOKENIZER, CorpusParser, first_fold_report, read_study, rules_by_model
-from common.plots import plot_bars, save_figure
+from common.plots import Figure, plot_bars, save_figure
 from common.publication import BEST_FITNESS, describe_features, evolve, model_name, predict_with_features
 from common.script import run_script, save_json, search_options
 from gpboolean import Rule, TermVectorizer
@@ -109,7 +108,7 @@ def claim_models(fold: Fold, **search: Any) -> dict[str, Outcome]:
         searches[functions] = {"metric": BEST_FITNESS, "function_set": functions.split(", ")}
     outcomes = {}
     for name, parameters in searches.items():
-        transformer = evolve(fold, **parameters, **search)
+        transformer = evolve(fold, **search | parameters)
         facts = describe_features(transformer, transformer.generations - 1, fold, with_words=False) | {
             "classes": transformer.feature_classes_.tolist(),
             "beta": transformer.metric_.penalties().beta,

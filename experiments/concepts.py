@@ -9,13 +9,11 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from itertools import combinations, product
 from math import ceil
-from pathlib import Path
 from statistics import median
 from typing import Any, NamedTuple
 
 import numpy as np
 from joblib import Parallel, delayed
-from matplotlib.figure import Figure
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import f1_score
 from sklearn.model_selection import train_test_split
@@ -23,10 +21,10 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import normalize
 
 from common.baselines import NaiveBayesSVM, fit_unigram_svm
-from common.datasets import REVIEWS, Dataset, TrainTest, check_folder, read_splits
-from common.plots import BLUE, GREY, ORANGE, new_figure, save_figure
+from common.datasets import REVIEWS, Dataset, SetsParser, TrainTest, read_splits
+from common.plots import BLUE, GREY, ORANGE, Figure, new_figure, save_figure
 from common.scores import bootstrap_scores, estimate, is_imbalanced
-from common.script import Options, ScriptParser, output_path, save_json
+from common.script import Options, output_path, run_script, save_json
 from common.vectors import default_vectors
 from gpboolean import ConceptClassifier, Model, RuleClassifier, TermVectorizer, watch
 from gpboolean.report.progress import progress_bars
@@ -308,22 +306,17 @@ def print_table(heading: str, names: Sequence[str], rows: dict[str, list[float]]
 
 def main() -> None:
     """Run the experiment."""
-    parser = ScriptParser(__doc__)
+    parser = SetsParser(__doc__, SETS, needs=["matplotlib"])
     add = parser.add_argument
-    add("corpora", type=Path, nargs="?", help="the folder of sets")
-    add("--sets", nargs="+", default=SETS, metavar="NAME", help=f"default: {' '.join(SETS)}")
     add("--parts", nargs="+", choices=[*PARTS, "time"], default=[*PARTS, "time"], help="default: all")
     add("--methods", nargs="+", choices=sorted(set().union(*PARTS.values())), metavar="ROW", help="default: all")
     add("--labels", nargs="+", type=int, default=LABEL_COUNTS, metavar="N", help="the points of the learning curves")
     add("--vectors", help="as for gpboolean concepts")
-    add("--develop", action="store_true", help="cross-validate on the training sets instead")
     options = parser.parse_options()
     names = options.sets
     if options.quick:
-        names = [REVIEWS]
         options.labels = LABEL_COUNTS[:2]
         options.vectors = options.vectors or "corpus"
-    check_folder(parser, options.corpora, [name for name in names if name != REVIEWS])
     for part in options.parts:
         with progress_bars():
             if part == "time":
@@ -335,4 +328,4 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    main()
+    run_script(main)

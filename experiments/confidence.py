@@ -14,9 +14,9 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 
 from common.classifiers import make_classifier
-from common.datasets import REVIEWS, TrainTest, check_folder, read_splits
+from common.datasets import SetsParser, TrainTest, read_splits
 from common.means import Metrics, mean_of, show_means
-from common.script import Options, ScriptParser, run_script, save_json
+from common.script import Options, run_script, save_json
 from gpboolean.validation.metrics import calibration_error
 
 SETS = ("clinc", "banking77")
@@ -58,15 +58,9 @@ def read_out_of_scope(folder: Path | None, name: str) -> list[str]:
 
 def main() -> None:
     """Run the experiment."""
-    parser = ScriptParser(__doc__, repeats=1)
-    parser.add_argument("corpora", type=Path, nargs="?", help="the folder of sets; not needed with --quick")
-    parser.add_argument("--sets", nargs="+", default=SETS, metavar="NAME", help=f"default: {' '.join(SETS)}")
-    parser.set_defaults(develop=False)
-    options = parser.parse_options()
-    names = [REVIEWS] if options.quick else options.sets
-    check_folder(parser, options.corpora, set(names) - {REVIEWS})
+    options = SetsParser(__doc__, SETS, repeats=1).parse_options()
     results = {}
-    for name in names:
+    for name in options.sets:
         out_of_scope = read_out_of_scope(options.corpora, name)
         results[name] = mean_of(
             {method: measure(model, split, out_of_scope) for method, model in make_models(seed, options).items()}

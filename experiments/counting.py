@@ -17,9 +17,9 @@ from pathlib import Path
 import numpy as np
 
 from common.classifiers import make_classifier
-from common.datasets import REVIEWS, Dataset, check_folder, read_splits
+from common.datasets import Dataset, SetsParser, read_splits
 from common.means import Metrics, show_means
-from common.script import Options, ScriptParser, run_script, save_json
+from common.script import Options, run_script, save_json
 from gpboolean import export_model
 
 SETS = ("subjectivity", "goemotions")
@@ -90,15 +90,9 @@ def measure(train: Dataset, options: Options) -> dict[str, Metrics]:
 
 def main() -> None:
     """Run the experiment."""
-    parser = ScriptParser(__doc__, repeats=1)
-    parser.add_argument("corpora", type=Path, nargs="?", help="the folder of sets; not needed with --quick")
-    parser.add_argument("--sets", nargs="+", default=SETS, metavar="NAME", help=f"default: {' '.join(SETS)}")
-    parser.set_defaults(develop=False)
-    options = parser.parse_options()
-    names = [REVIEWS] if options.quick else options.sets
-    check_folder(parser, options.corpora, set(names) - {REVIEWS})
+    options = SetsParser(__doc__, SETS, repeats=1).parse_options()
     results = {}
-    for name in names:
+    for name in options.sets:
         results[name] = measure(read_splits(options, name)[0].train, options)
         show_means(name, results[name])
     save_json(options, "counting", results)

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from common.datasets import REVIEWS, check_folder, quick_split, read_reviews, read_split
-from common.script import ScriptParser, save_json
+from common.script import ScriptParser, run_script, save_json
 from gpboolean.report.comparison import titled
 from gpboolean.report.terminal import show, table
 from gpboolean.utils.templates import percent
@@ -95,4 +95,4 @@ def _made_up_word(random: Random) -> str:
 
 
 if __name__ == "__main__":
-    main()
+    run_script(main)

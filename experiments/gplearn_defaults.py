@@ -17,12 +17,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from gplearn.genetic import SymbolicTransformer
-from matplotlib.figure import Figure
 from numpy.typing import ArrayLike, NDArray
 from rich.console import Group
 
 from common.corpus import CorpusParser, first_fold_report, read_study
-from common.plots import BLUE, GREY, draw_bars, label_rows, new_figure, save_figure
+from common.plots import BLUE, GREY, Figure, draw_bars, label_rows, new_figure, save_figure
 from common.publication import BOOLEAN_PRIMITIVES, PUBLISHED_BREEDING, UNIGRAMS, describe_features, evolve, model_name
 from common.script import run_script, save_json, search_size
 from gpboolean import BooleanTransformer, FBetaFitness
@@ -38,8 +37,10 @@ from gpboolean.evaluation.harness import Fold, Outcome, Results, cross_validate
 from gpboolean.evaluation.significance import Difference
 from gpboolean.gp.gplearn_adapter import latest_population
 from gpboolean.report.comparison import format_difference, titled
+from gpboolean.report.plots import plot_histories
 from gpboolean.report.progress import progress_bars
 from gpboolean.report.terminal import plain, show, table
+from gpboolean.search.history import History, history_of
 from gpboolean.search.paper import SETTINGS
 from gpboolean.utils.progress import tracked
 
@@ -55,9 +56,9 @@ def rule_classes(fold: Fold) -> list[int]:
 
 
 def single_population(fold: Fold, dtype: type = np.float32, **parameters: Any) -> Programs:
-    """Evolve one stock gplearn population for all the classes, and return the programs that gplearn picks."""
+    """Evolve one stock gplearn population for all the classes."""
     X = to_dense(fold.words().train, dtype)
-    return list(fit_gplearn(X, fold.train.y, fold.seed, **parameters))
+    return fit_gplearn(X, fold.train.y, fold.seed, **parameters)
 
 
 def as_many_features(fold: Fold, **parameters: Any) -> Programs:
@@ -138,6 +139,8 @@ class StepResult:
         The first fold's features.
     rules : list of list of str
         Each fold's.
+    history : tuple of GenerationStatistics
+        How the first fold's search went, unless the step has a population for each class.
     """
 
     name: str
@@ -154,6 +157,7 @@ class StepResult:
     megabytes: float | None
     examples: list[str]
     rules: list[list[str]]
+    history: History
 
 
 class Cost(NamedTuple):
@@ -191,14 +195,18 @@ def _peak_megabytes() -> float:
     return int(kibibytes) * 1024 / 1e6
 
 
-def step_models(fold: Fold, steps: Sequence[Step], **search: Any) -> dict[str, Outcome]:
-    """Fit the unigram SVM, and the SVM on each step's last generation, alone and with the unigrams."""
+def step_models(fold: Fold, steps: Sequence[Step], ours: Any = None, **search: Any) -> dict[str, Outcome]:
+    """Fit the unigram SVM, and the SVM on each step's last generation, alone and with the unigrams.
+
+    `search` has parameters for every step, and `ours` for those that run `BooleanTransformer`.
+    """
     words = fold.words()
     y = fold.train.y
     outcomes = {UNIGRAMS: svm_baseline(words, y)}
     evolve(fold, metric="c", population_size=2, generations=2)  # So that no step pays for loading the kernels.
     for step in tracked("Steps", steps, len(steps)):
-        programs, cost = measure_cost(partial(step.search, fold, **search))
+        own = (ours or {}) if getattr(step.search, "func", None) is evolve else {}
+        programs, cost = measure_cost(partial(step.search, fold, **search | own))
         train = execute_programs(programs, to_dense(words.train))
         test = execute_programs(programs, to_dense(words.test))
         distinct = {column.tobytes() for column in train.T if column.min() < column.max()}
@@ -210,6 +218,7 @@ def step_models(fold: Fold, steps: Sequence[Step], **search: Any) -> dict[str, O
             "seconds": cost.seconds,
             "megabytes": cost.megabytes,
             "examples": [_format_program(program, words.names) for program in programs],
+            "history": history_of(programs.run_details_) if hasattr(programs, "run_details_") else (),
         }
         if isinstance(programs, BooleanTransformer):
             facts["model"] = describe_features(programs, programs.generations - 1, fold, with_words=False)["model"]
@@ -259,6 +268,7 @@ def summarise_step(results: Results, step: Step) -> StepResult:
         megabytes=None if None in megabytes else fmean(megabytes),
         examples=results.facts(alone, "examples")[0],
         rules=results.facts(alone, "examples"),
+        history=results.facts(alone, "history")[0],
     )
 
 
@@ -315,7 +325,7 @@ def main() -> None:
             if n_folds == 0:
                 continue
             first_folds = [fold for fold in rounds if fold.number < n_folds]
-            method = partial(step_models, steps=steps, **search_size(options))
+            method = partial(step_models, steps=steps, ours=options.set, **search_size(options))
             results = cross_validate(task, first_folds, method, options.jobs)
             finished |= {step.name: summarise_step(results, step) for step in steps}
             reports.append(first_fold_report(task, results, model_name(steps[-1].name, with_words=False)))
@@ -323,6 +333,8 @@ def main() -> None:
             # Saved early, so that giving up on the slow step loses little.
             save_json(options, "gplearn-defaults", rows)
     save_figure(options, "gplearn-defaults", plot_steps(rows))
+    ends = {row.name: row.history for row in (rows[-1], rows[0])}
+    save_figure(options, "gplearn-generations", plot_histories(ends))
     show(reports[0], step_tables(rows))
 
 

@@ -58,7 +58,7 @@ def tuned_models(fold: Fold, **search: Any) -> dict[str, Outcome]:
     words = fold.words()
     y = fold.train.y
     outcomes = {UNIGRAMS: svm_baseline(words, y)._replace(facts={"words": len(words.names)})}
-    transformer = evolve(fold, metric=BEST_FITNESS, **search)
+    transformer = evolve(fold, **{"metric": BEST_FITNESS} | search)
     for name in (JOINED, ALONE):
         with_words = name == JOINED
         tuned = tuned_generation(transformer, words.train, y, with_words)

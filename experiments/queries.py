@@ -1,4 +1,4 @@
-"""How good are stand-alone queries, beside RIPPER and a logistic ranking?
+"""How good are stand-alone queries, beside RIPPER, a logistic ranking, and our own votes of several labels?
 
 The folder holds NAME.train.jsonl and NAME.test.jsonl for reuters, screening and banking77. All get the same defaults.
 With --quick, the same three measurements are made on a few of the bundled movie reviews.
@@ -16,9 +16,10 @@ from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import cross_val_predict
 
+from common.classifiers import make_classifier
 from common.datasets import Dataset, TrainTest, check_folder, quick_split, read_split, stratified_splits
 from common.means import Metrics, mean_metrics
-from common.script import Options, ScriptParser, exit_if_below_floor, save_json
+from common.script import Options, ScriptParser, exit_if_below_floor, run_script, save_json
 from gpboolean import Notice, QueryClassifier, TermVectorizer
 from gpboolean.evaluation.baselines import SelectChi2
 from gpboolean.report.comparison import titled
@@ -68,6 +69,12 @@ def measure_topics(split: TrainTest, options: Options) -> Runs:
         retrievals = [Retrieval.of(matched.get(topic, no_match), has_label(test, topic)) for topic in topics]
         runs[OURS].append(topic_metrics(retrievals, n_terms=sum(entry.rule.size for entry in model.rules)))
     if options.peers:
+        for command in ("fit", "concepts"):
+            vote = make_classifier(command, options.seed, options, target=topics).fit(*train)
+            predicted = Dataset(test.texts, vote.predict(test.texts).tolist())
+            retrievals = [Retrieval.of(has_label(predicted, topic), has_label(test, topic)) for topic in topics]
+            n_terms = sum(entry.rule.size for entry in vote.model_.voters)
+            runs[f"{command} --multi-label, one seed"].append(topic_metrics(retrievals, n_terms))
         n_words = QUICK_RIPPER_WORDS if options.quick else RIPPER_WORDS
         runs[f"RIPPER on {n_words} words, one seed"].append(measure_ripper(split, topics, n_words, options.seed))
     return runs
@@ -176,10 +183,10 @@ MEASUREMENTS: dict[str, Callable[[TrainTest, Options], Runs]] = {
 
 def main() -> None:
     """Run the measurements. A full run fails if a floor is missed."""
-    parser = ScriptParser(__doc__)
+    parser = ScriptParser(__doc__, needs=["wittgenstein"])
     parser.add_argument("folder", type=Path, nargs="?", help="the folder of sets; not needed with --quick")
     parser.add_argument("--sets", nargs="+", choices=MEASUREMENTS, default=list(MEASUREMENTS), help="default: all")
-    parser.add_argument("--no-peers", dest="peers", action="store_false", help="leave out RIPPER and the ranking")
+    parser.add_argument("--no-peers", dest="peers", action="store_false", help="measure only the queries")
     options = parser.parse_options()
     if not options.quick:
         check_folder(parser, options.folder, options.sets)
@@ -204,4 +211,4 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    main()
+    run_script(main)

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from joblib import Parallel, delayed
 
-from common.classifiers import make_classifier, parse_commands_and_sets
+from common.classifiers import CommandsParser, make_classifier
 from common.datasets import REVIEWS, Dataset, TrainTest, read_splits
 from common.means import show_means
 from common.script import Options, exit_if_below_floor, run_script, save_json
@@ -29,7 +29,7 @@ GROUP_SIZE = 600
 CODED = 300
 #: For each seed and grouping: the populations, and those of them whose sample a model also learns from.
 POPULATIONS = 8
-LEARNED = 1
+LEARNED = 3
 MIN_COVERAGE = 92.0
 MAX_WIDTH_RATIO = 0.8
 
@@ -127,8 +127,8 @@ def summarise(trials: list[Trial]) -> dict[str, dict[str, float]]:
 
 def main() -> None:
     """Run the experiment. A full run fails if a command misses a floor over all the sets."""
-    options, names = parse_commands_and_sets(__doc__, SETS)
-    splits = [read_splits(options, name)[0] for name in names]
+    options = CommandsParser(__doc__, SETS).parse_options()
+    splits = [read_splits(options, name)[0] for name in options.sets]
     results = {}
     for command in options.commands:
         runs = (delayed(run_trials)(command, split, seed, options) for split in splits for seed in options.seeds)

@@ -1,7 +1,7 @@
 """How many trees a second does the compiled engine evaluate, beside stock gplearn and DEAP, on one thread each?
 
 Each runs the published search with the plain GP fitness, as fast as its library allows. Then the compiled engine and
-gplearn both run it with one metric that is written in Python.
+gplearn both run it with one metric that is written in Python. With --cores, the question is what a second core adds.
 """
 
 import operator
@@ -17,19 +17,18 @@ from statistics import fmean, median
 from typing import Any, NamedTuple
 
 import numpy as np
-from deap import gp, tools
 from gplearn.fitness import make_fitness
 from rich.table import Table
 from scipy import sparse
 from threadpoolctl import threadpool_limits
 
+from common.cores import compare_cores
 from common.corpus import CorpusParser, read_study
 from common.plots import plot_bars, save_figure
-from common.publication import BOOLEAN_PRIMITIVES, PUBLISHED_BREEDING, table_models
+from common.publication import BOOLEAN_PRIMITIVES, PUBLISHED_BREEDING
 from common.script import Options, exit_if_below_floor, run_script, save_json, search_size
 from gpboolean import BooleanTransformer, FBetaFitness
 from gpboolean.evaluation.baselines import fit_gplearn, to_dense
-from gpboolean.evaluation.harness import cross_validate
 from gpboolean.gp.gplearn_adapter import Metric, latest_population
 from gpboolean.report.comparison import titled
 from gpboolean.report.progress import progress_bars
@@ -46,11 +45,12 @@ GPLEARN = "stock gplearn"
 OURS_WITH_METRIC = "compiled, Python metric"
 OURS_WITH_PROGRAMS = "compiled, own score_program"
 GPLEARN_WITH_METRIC = "gplearn, Python metric"
-BOTH_TABLES = "Both tables for one seed"
 #: How many times as fast as each peer the compiled engine must be, with the same fitness.
-FLOORS = {DEAP: 30, GPLEARN: 300, GPLEARN_WITH_METRIC: 5}
+FLOORS = {DEAP: 40, GPLEARN: 1500, GPLEARN_WITH_METRIC: 5}
 #: The runs of a published fit on two classes.
 N_FEATURES = 2 * SETTINGS.runs_per_class
+
+_SHARED_PARAMETERS = ("population_size", "generations", "tournament_size", "init_depth")
 
 BETA = FBetaFitness.named("gp").penalties().beta
 NODE_PENALTY = FBetaFitness.named("gp").node_penalty
@@ -148,6 +148,8 @@ def time_gplearn(X: sparse.csr_matrix, positive: Flags, seed: int, metric: Any =
 
 def time_deap(X: sparse.csr_matrix, positive: Flags, seed: int, **size: Any) -> Timing:
     """Time one DEAP run on integer bitsets, without its two usual costs: `eval` of each tree, and deep copies."""
+    from deap import gp, tools
+
     primitives = gp.PrimitiveSet("rule", X.shape[1])
     primitives.addPrimitive(operator.and_, 2, "AND")
     primitives.addPrimitive(operator.xor, 2, "XOR")
@@ -194,6 +196,7 @@ def bitset_fitness(columns: dict[str, int], positive: int) -> Callable[[Any], fl
 
 def _breed_with_deap(primitives: Any, parents: list[Any], p_crossover: float) -> list[Any]:
     """Return the next generation. DEAP's crossover gives two children, and keeping both halves its cost."""
+    from deap import gp
 
     def grow_subtree(pset: Any, type_: Any) -> Any:
         return gp.genGrow(pset, 0, SETTINGS.mutation_depth, type_)
@@ -224,7 +227,7 @@ def time_engines(X: sparse.csr_matrix, positive: Flags, options: Options) -> dic
     timings: dict[str, list[Timing]] = {name: [] for name in TIMERS}
     for seed in tracked("Seeds", options.seeds, options.repeats):
         for name, timer in TIMERS.items():
-            timings[name].append(timer(X, positive, seed, **search_size(options)))
+            timings[name].append(timer(X, positive, seed, **search_size(options) | options.set))
     return timings
 
 
@@ -255,9 +258,14 @@ def speed_table(timings: dict[str, list[Timing]], rates: dict[str, float], ratio
 
 def main() -> None:
     """Run the benchmark. A full run on the movie reviews fails if a floor is missed."""
-    parser = CorpusParser(__doc__, tokenizer="default", has_engine=False)
-    parser.add_argument("--tables", action="store_true", help="also time both tables for one seed, in gplearn's runs")
+    parser = CorpusParser(__doc__, tokenizer="default", has_engine=False, needs=["deap"])
+    parser.add_argument("--cores", action="store_true", help="time the searches on one core and on two instead")
     options = parser.parse_options()
+    if options.cores:
+        compare_cores(options)
+        return
+    if unshared := options.set.keys() - _SHARED_PARAMETERS:
+        parser.error(f"the peers have no {', '.join(sorted(unshared))}; --set takes {', '.join(_SHARED_PARAMETERS)}")
 
     seconds = {}
     task, rounds, is_published = read_study(options)
@@ -268,21 +276,11 @@ def main() -> None:
         if not options.quick:
             seconds["Compiling, once for an installation"] = time_first_fit(cached=False)
         seconds["Loading the compiled kernels, once for a process"] = time_first_fit(cached=True)
-        if options.tables:
-            first_seed = [cv_round for cv_round in rounds if cv_round.seed == options.seed]
-            results = cross_validate(task, first_seed, partial(table_models, **search_size(options)), n_jobs=1)
-            seconds[BOTH_TABLES] = sum(results.seconds)
 
     rates = {name: median(timing.rate for timing in seeds) for name, seeds in timings.items()}
     ratios = {name: rates[OURS_WITH_METRIC if name == GPLEARN_WITH_METRIC else OURS] / rates[name] for name in FLOORS}
     missed = [name for name, floor in FLOORS.items() if ratios[name] < floor]
     notes = [f"{name}: {duration:.1f} s." for name, duration in seconds.items()]
-    if options.tables:
-        runs = seconds[BOTH_TABLES] / median(timing.seconds for timing in timings[GPLEARN])
-        ratios["tables in gplearn's runs"] = runs
-        notes.append(f"That is as long as {runs:.1f} of the {N_FEATURES} runs that stock gplearn needs for one fold.")
-        if runs >= N_FEATURES:
-            missed.append("both tables")
 
     records = {name: [timing._asdict() for timing in seeds] for name, seeds in timings.items()}
     save_json(options, "speed", {"timings": records, "rates": rates, "ratios": ratios, "seconds": seconds})

@@ -1,4 +1,4 @@
-"""Do the publication's Table 1 and Table 2 reproduce?"""
+"""Do the publication's two tables reproduce, and what do its Figures 1 and 3 look like here?"""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -8,13 +8,13 @@ from statistics import fmean
 from typing import Any
 
 import numpy as np
-from matplotlib.figure import Figure
 from numpy.typing import ArrayLike
 from rich.console import Group
 from scipy import stats
 
 from common.corpus import CorpusParser, first_fold_report, read_study, rules_by_model
-from common.plots import BLUE, ORANGE, label_rows, new_figure, save_figure
+from common.figures import example_tree, gain_curves, gain_table, plot_gains, plot_tree
+from common.plots import BLUE, ORANGE, Figure, label_rows, new_figure, save_figure
 from common.publication import (
     BEST_FITNESS,
     BIGRAMS,
@@ -298,7 +298,7 @@ def parse_options() -> Options:
         type=str.lower,
         help="run only this fitness and ch; repeatable (default: all)",
     )
-    add_vectors_argument(parser)
+    add_vectors_argument(parser.add_argument)
     options = parser.parse_options()
     wanted = {"ch", *options.fitness} if options.fitness else None
     options.fitness = [name for name in FITNESSES if wanted is None or name.lower().removeprefix("gp+") in wanted]
@@ -313,6 +313,8 @@ def main() -> None:
         vectors = choose_encoder(options.vectors or (CORPUS if options.quick else None), task.texts) or CORPUS
         method = partial(all_models, vectors=vectors, fitnesses=options.fitness, **search_options(options))
         results = cross_validate(task, rounds, method, options.jobs)
+    # A shrunken or altered search never tried to reproduce anything.
+    is_published = is_published and not (options.quick or options.set)
     tables = {
         "Table 1: with unigrams": table_1(results, is_published=is_published),
         f"Table 2: {count_features(results)} features alone": table_2(results, is_published=is_published),
@@ -322,13 +324,23 @@ def main() -> None:
     words_in_rules = fmean(results.facts(BEST_ALONE, "words"))
     seconds = sum(results.seconds) / options.repeats
 
-    details = {"contrasts": contrasts, "tukey": tukey, "words_in_rules": words_in_rules, "seconds_a_seed": seconds}
+    details: dict[str, Any] = {
+        "contrasts": contrasts,
+        "tukey": tukey,
+        "words_in_rules": words_in_rules,
+        "seconds_a_seed": seconds,
+    }
+    tree = example_tree(results)
+    curves = gain_curves(results)
+    details |= {"figure_1": tree, "figure_3": curves}
     save_json(options, "tables", tables | details | {"rules": rules_by_model(results)})
     save_figure(options, "tables", plot_tables(tables))
+    save_figure(options, "figure-1", plot_tree(tree))
+    save_figure(options, "figure-3", plot_gains(curves))
     show(first_fold_report(task, results, BEST_ALONE))
     for title, rows in tables.items():
         show(accuracy_table(title, rows))
-    show(contrast_table(contrasts, words_in_rules), tukey_table(tukey))
+    show(contrast_table(contrasts, words_in_rules), tukey_table(tukey), gain_table(curves))
     show(f"Both tables took {seconds:.0f} s of CPU time for each seed.")
 
 

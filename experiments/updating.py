@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 
-from common.classifiers import make_classifier, parse_commands_and_sets
+from common.classifiers import CommandsParser, make_classifier
 from common.datasets import REVIEWS, Dataset, TrainTest, read_splits
 from common.means import Metrics, mean_of, show_means
 from common.script import Options, exit_if_below_floor, run_script, save_json
@@ -76,14 +76,14 @@ def missed_floors(means: dict[str, Metrics]) -> list[str]:
 
 def main() -> None:
     """Run the experiment. A full run fails if a command's mean over the sets misses a floor."""
-    options, names = parse_commands_and_sets(__doc__, SETS)
+    options = CommandsParser(__doc__, SETS).parse_options()
     warnings.simplefilter("ignore", Notice)
 
     results = {}
     missed = []
     for command in options.commands:
         by_set = {}
-        for name in names:
+        for name in options.sets:
             splits = read_splits(options, name)
             runs = [measure(command, splits[seed % len(splits)], seed, options) for seed in options.seeds]
             by_set[name] = mean_of(runs)

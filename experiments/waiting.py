@@ -9,15 +9,26 @@ import os
 import subprocess
 import sys
 import tempfile
+import time
+import warnings
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 from statistics import median
 from typing import NamedTuple
 
 import numpy as np
+from sklearn.feature_extraction.text import TfidfVectorizer
+from sklearn.linear_model import LogisticRegression
+from sklearn.metrics import f1_score
+from sklearn.model_selection import train_test_split
+from sklearn.multiclass import OneVsRestClassifier
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import MultiLabelBinarizer
+from threadpoolctl import threadpool_limits
 
 from common.datasets import read_reviews
-from common.script import Options, ScriptParser, save_json
+from common.script import Options, ScriptParser, run_script, save_json
+from gpboolean import RuleClassifier, load, read_corpus, watch
 from gpboolean.report.terminal import show, table
 
 N_CLASSES = 300
@@ -94,8 +105,47 @@ def many_classes(folder: Path, seed: int) -> list[Row]:
     labels = [f"class{number % N_CLASSES}" for number in range(len(drawn))]
     rows = [(f"{sentences[index]} {label}", label) for index, label in zip(drawn, labels, strict=True)]
     path = write_csv(folder / "classes.csv", rows)
-    fit, query = (run(command, path, "--jobs", "1").seconds for command in ("fit", "query"))
-    return [Row(f"fit on {N_CLASSES} classes, s", fit, "query", query)]
+    costs = {}
+    for command in ("query", "fit"):
+        model = path.with_name(f"{command}.json")
+        seconds = run(command, path, "--jobs", "1", "-o", model).seconds
+        held_out = load(model).training.held_out
+        assert held_out is not None
+        costs[command] = seconds, 100 * held_out.accuracy
+    (seconds, accuracy), (peer_seconds, peer_accuracy) = costs.values()
+    return [
+        Row(f"query on {N_CLASSES} classes, s", seconds, "fit", peer_seconds),
+        Row("  accuracy", accuracy, "", peer_accuracy),
+    ]
+
+
+def many_labels(path: Path, seed: int) -> list[Row]:
+    """Time a multi-label fit and scikit-learn's regression for each label, and score both on a fifth of the file.
+
+    Ours fits twice, for its thresholds. The regression's one threshold is the best on the test documents.
+    """
+    corpus = read_corpus(path)
+    train, test, train_labels, test_labels = train_test_split(
+        corpus.texts, corpus.labels, test_size=0.2, random_state=seed
+    )
+    RuleClassifier().fit(*read_reviews().every(20))  # Loads the kernels.
+    with warnings.catch_warnings(action="ignore"), threadpool_limits(1), watch(None):
+        start = time.process_time()
+        ours = RuleClassifier(multi_label=True, holdout=True, random_state=seed, n_jobs=1).fit(train, train_labels)
+        seconds = time.process_time() - start
+        to_matrix = MultiLabelBinarizer(classes=ours.classes_).fit([]).transform
+        peer = make_pipeline(TfidfVectorizer(), OneVsRestClassifier(LogisticRegression(C=10)))
+        start = time.process_time()
+        peer.fit(train, to_matrix(train_labels))
+        peer_seconds = time.process_time() - start
+        truth = to_matrix(test_labels)
+    probabilities = peer.predict_proba(test)
+    peer_f1 = max(f1_score(truth, probabilities >= cut, average="micro") for cut in (0.05, 0.1, 0.15, 0.2, 0.3, 0.5))
+    f1 = f1_score(truth, to_matrix(ours.predict(test)), average="micro")
+    return [
+        Row(f"fit --multi-label on {len(ours.classes_)} labels, s", seconds, "logistic regression", peer_seconds),
+        Row("  micro-F1", 100 * f1, "", 100 * peer_f1),
+    ]
 
 
 def long_texts(folder: Path, model: Path, shrink: int) -> list[Row]:
@@ -122,12 +172,15 @@ def measure(folder: Path, seed: int, options: Options) -> list[Row]:
     if options.quick:
         return long_texts(folder, model, shrink=REVIEWS_PER_LONG_DOCUMENT)
     run("query", "movie-reviews", "--generations", "1")  # Compiles the kernels that `many_classes` uses.
-    return first_use(folder) + many_classes(folder, seed) + long_texts(folder, model, shrink=1)
+    rows = first_use(folder) + many_classes(folder, seed) + long_texts(folder, model, shrink=1)
+    return rows + (many_labels(options.many_labels, seed) if options.many_labels else [])
 
 
 def main() -> None:
     """Run the benchmark."""
-    options = ScriptParser(__doc__, repeats=1).parse_options()
+    parser = ScriptParser(__doc__, repeats=1)
+    parser.add_argument("--many-labels", type=Path, metavar="FILE", help="also time --multi-label on this file")
+    options = parser.parse_options()
     with tempfile.TemporaryDirectory() as folder:
         repeats = [measure(Path(folder), seed, options) for seed in options.seeds]
     grid = table("", "ours", "peer", "", "ratio")
@@ -140,4 +193,4 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    main()
+    run_script(main)

@@ -10,7 +10,13 @@ from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.svm import LinearSVC
 
+from gpboolean import TermVectorizer
+from gpboolean.evaluation.baselines import SelectChi2
 from gpboolean.gp.svm import fit_svm
+from gpboolean.utils.checks import require
+
+FIGS_SPLITS = 30
+FIGS_WORDS = 300
 
 #: Wang and Manning's β: the share of a weight that is the SVM's own. The rest is uniform, as in naive Bayes.
 _INTERPOLATION = 0.25
@@ -27,6 +33,16 @@ def fit_unigram_svm(X: sparse.csr_matrix, y: ArrayLike) -> LinearSVC:
 def bigram_svm() -> Pipeline:
     """Return the usual scikit-learn text classifier, which is the peer for time and memory."""
     return make_pipeline(CountVectorizer(binary=True, ngram_range=(1, 2), min_df=2), LinearSVC(C=0.1))
+
+
+def predict_by_figs(texts: list[str], labels: list[Any], test_texts: list[str]) -> list[Any]:
+    """Fit and apply imodels' sum of trees on the best words by χ²."""
+    selector = make_pipeline(TermVectorizer(min_df=1), SelectChi2(FIGS_WORDS)).fit(texts, labels)
+    classes, y = np.unique(labels, return_inverse=True)
+    figs = require("imodels", "experiments", "FIGS").FIGSClassifier(max_rules=FIGS_SPLITS)
+    np.random.seed(0)  # noqa: NPY002 (FIGS ignores its random_state, and breaks ties by the global generator.)
+    figs.fit(selector.transform(texts).toarray(), y)
+    return classes[figs.predict(selector.transform(test_texts).toarray()).astype(int)].tolist()
 
 
 class NaiveBayesSVM(ClassifierMixin, BaseEstimator):

@@ -1,28 +1,21 @@
 """The classifier behind each command that learns a model, and the options of a script that tries them all."""
 
 from collections.abc import Sequence
-from pathlib import Path
 from typing import Any
 
-from common.datasets import REVIEWS, check_folder
-from common.script import Options, ScriptParser
+from common.datasets import SetsParser
+from common.script import Options
 from gpboolean import ConceptClassifier, QueryClassifier, RuleClassifier
 
 COMMANDS = {"fit": RuleClassifier, "concepts": ConceptClassifier, "query": QueryClassifier}
 
 
-def parse_commands_and_sets(description: str | None, sets: Sequence[str]) -> tuple[Options, list[str]]:
-    """Return the options, and the names of the sets to run on, which by default are these."""
-    parser = ScriptParser(description)
-    add = parser.add_argument
-    add("corpora", type=Path, nargs="?", help="the folder of sets; not needed with --quick")
-    add("--sets", nargs="+", default=sets, metavar="NAME", help=f"default: {' '.join(sets)}")
-    add("--commands", nargs="+", choices=COMMANDS, default=list(COMMANDS), help="default: all")
-    add("--develop", action="store_true", help="score on folds of the training side, for tuning")
-    options = parser.parse_options()
-    names = [REVIEWS] if options.quick else list(options.sets)
-    check_folder(parser, options.corpora, set(names) - {REVIEWS})
-    return options, names
+class CommandsParser(SetsParser):
+    """A parser that also takes the commands to try."""
+
+    def __init__(self, description: str | None, sets: Sequence[str], **settings: Any) -> None:
+        super().__init__(description, sets, **settings)
+        self.add_argument("--commands", nargs="+", choices=COMMANDS, default=list(COMMANDS), help="default: all")
 
 
 def make_classifier(command: str, seed: int, options: Options, **params: Any) -> Any:

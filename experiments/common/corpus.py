@@ -1,6 +1,7 @@
 """The corpus of a script that repeats the published method: its options, its folds, and the report of its rules."""
 
 import re
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -8,7 +9,7 @@ from rich.console import Group
 
 from common.datasets import read_reviews
 from common.script import Options, ScriptParser
-from gpboolean import Model
+from gpboolean import BooleanTransformer, Model
 from gpboolean.analysis.audit import audit
 from gpboolean.cli.data import add_data_arguments, read_data
 from gpboolean.estimators.task import make_task
@@ -31,7 +32,7 @@ class CorpusParser(ScriptParser):
 
     Parameters
     ----------
-    description, repeats
+    description, repeats, needs
         As in `ScriptParser`.
     tokenizer : str or None
         The default of ``--tokenizer``; None for a script that compares tokenisers.
@@ -40,9 +41,15 @@ class CorpusParser(ScriptParser):
     """
 
     def __init__(
-        self, description: str | None, repeats: int = 3, tokenizer: str | None = NLTK_TOKENIZER, has_engine: bool = True
+        self,
+        description: str | None,
+        repeats: int = 3,
+        tokenizer: str | None = NLTK_TOKENIZER,
+        has_engine: bool = True,
+        needs: Sequence[str] = (),
     ) -> None:
-        super().__init__(f"{description} Without DATA, the corpus is the publication's movie reviews.", repeats)
+        description = f"{description} Without DATA, the corpus is the publication's movie reviews."
+        super().__init__(description, repeats, ["matplotlib", *needs], BooleanTransformer)
         add = self.add_argument
         add("--target", metavar="LABEL", help="learn this label alone, against the rest")
         add("--min-df", type=int, metavar="N", help="drop words that fewer documents have (default: as for fit)")

@@ -1,13 +1,13 @@
 """The data sets: the bundled movie reviews, and a folder of NAME.train.jsonl and NAME.test.jsonl files."""
 
 from argparse import ArgumentParser
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from common.script import Options
+from common.script import Options, ScriptParser
 from gpboolean import read_corpus
 from gpboolean.validation.duplicates import duplicate_ids
 from gpboolean.validation.splits import folds
@@ -41,6 +41,24 @@ class TrainTest(NamedTuple):
 
     train: Dataset
     test: Dataset
+
+
+class SetsParser(ScriptParser):
+    """A parser that also takes a folder of sets, and which of them to run on. With --quick that is the reviews."""
+
+    def __init__(self, description: str | None, sets: Sequence[str], **settings: Any) -> None:
+        super().__init__(description, **settings)
+        add = self.add_argument
+        add("corpora", type=Path, nargs="?", help="the folder of sets; not needed with --quick")
+        add("--sets", nargs="+", default=sets, metavar="NAME", help=f"default: {' '.join(sets)}")
+        add("--develop", action="store_true", help="score on folds of the training side, for tuning")
+
+    def parse_options(self) -> Options:
+        """Return the options, once the folder is known to hold the sets."""
+        options = super().parse_options()
+        options.sets = [REVIEWS] if options.quick else list(options.sets)
+        check_folder(self, options.corpora, set(options.sets) - {REVIEWS})
+        return options
 
 
 def read_dataset(path: str | Path) -> Dataset:

@@ -4,15 +4,16 @@ from collections.abc import Mapping, Sequence
 from math import ceil
 from typing import Any
 
-from matplotlib.figure import Figure
-
 from common.script import Options, output_path
+from gpboolean.report import plots
 from gpboolean.utils.printable import printable
 
-# Okabe and Ito's colours, which colour-blind readers can tell apart.
-BLUE = "#0072b2"
-ORANGE = "#d55e00"
-GREEN = "#009e73"
+#: matplotlib is imported only to draw, so that --help works without it.
+Figure = Any
+
+BLUE = plots.BLUE
+ORANGE = plots.ORANGE
+GREEN = plots.GREEN
 GREY = "#999999"
 
 
@@ -20,7 +21,7 @@ def new_figure(
     width: float, height: float, *, n_panels: int = 1, n_rows: int = 1, sharey: bool = False
 ) -> tuple[Figure, list[Any]]:
     """Return a figure of that size in inches, and its panels, which fill the rows one after another."""
-    figure = Figure((width, height), layout="constrained")
+    figure = plots.new_figure(width, height)
     grid = figure.subplots(n_rows, ceil(n_panels / n_rows), squeeze=False, sharey=sharey)
     panels = list(grid.flat)
     for axes in panels:

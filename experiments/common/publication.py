@@ -54,8 +54,8 @@ def model_name(features: str, *, with_words: bool) -> str:
 
 def evolve(fold: Fold, **parameters: Any) -> BooleanTransformer:
     """Fit a `BooleanTransformer` on the fold's training set."""
-    transformer = BooleanTransformer(target=fold.train.target, random_state=fold.seed, n_jobs=1, **parameters)
-    return transformer.fit(fold.words().train, fold.train.y)
+    transformer = BooleanTransformer(target=fold.train.target, random_state=fold.seed, n_jobs=1)
+    return transformer.set_params(**parameters).fit(fold.words().train, fold.train.y)
 
 
 def predict_with_features(transformer: BooleanTransformer, fold: Fold, *, with_words: bool) -> Indices:
@@ -88,7 +88,7 @@ def evolved_models(fold: Fold, fitnesses: Sequence[str] = FITNESSES, **search: A
     words = fold.words()
     outcomes = {UNIGRAMS: svm_baseline(words, fold.train.y)}
     for fitness in fitnesses:
-        transformer = evolve(fold, metric=fitness, **search)
+        transformer = evolve(fold, **{"metric": fitness} | search)
         generations = [transformer.at_generation(number) for number in transformer.run_details_["generation"]]
         for with_words in (True, False):
             predicted = [predict_with_features(generation, fold, with_words=with_words) for generation in generations]

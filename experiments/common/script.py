@@ -4,6 +4,7 @@ import argparse
 import json
 import os
 import platform
+import re
 import sys
 from collections.abc import Callable, Sequence
 from dataclasses import asdict, is_dataclass
@@ -12,6 +13,8 @@ from pathlib import Path
 from typing import Any
 
 from gpboolean.cli.main import run_as_command
+from gpboolean.cli.settings import add_set_argument
+from gpboolean.utils.checks import require
 
 Options = argparse.Namespace
 
@@ -27,21 +30,42 @@ class ScriptParser(argparse.ArgumentParser):
         The script's docstring.
     repeats : int, default=3
         The default number of seeds in a full run.
+    needs : list of str
+        The modules of the experiments extra that the script will import.
+    transformer : class, optional
+        The transformer that ``--set`` gives parameters to.
     """
 
-    def __init__(self, description: str | None, repeats: int = 3) -> None:
+    def __init__(
+        self,
+        description: str | None,
+        repeats: int = 3,
+        needs: Sequence[str] = (),
+        transformer: Any = None,
+    ) -> None:
         super().__init__(description=description)
         self.default_repeats = repeats
+        self.needs = needs
+        self.transformer = transformer
         add = self.add_argument
         add("--seed", type=_at_least(0), default=0, help="the first seed (default: 0)")
         add("--repeats", type=_at_least(1), help=f"how many seeds (default: {repeats}; 1 with --quick)")
         add("--quick", action="store_true", help="a small run that only shows that the script works")
         add("--jobs", type=int, default=1, help="workers; -1 is one on each core (default: 1)")
         add("--out", type=Path, default=Path("results"), help="the folder to write to (default: results)")
+        if transformer is not None:
+            add_set_argument(add)
 
     def parse_options(self) -> Options:
         """Return the options with a list of `seeds` added, and make the output folder before any long work."""
         options = self.parse_args()
+        for module in self.needs:
+            require(module, "experiments", "This experiment")
+        options.set = dict(getattr(options, "set", None) or ())
+        if options.set:
+            from gpboolean.search.base import check_parameter_names
+
+            check_parameter_names(self.transformer(), options.set)
         if options.jobs == 0:
             self.error("--jobs cannot be 0")
         if options.repeats is None:
@@ -62,8 +86,8 @@ def search_size(options: Options) -> dict[str, Any]:
 
 
 def search_options(options: Options) -> dict[str, Any]:
-    """Return the `search_size` and the engine."""
-    return search_size(options) | {"engine": options.engine}
+    """Return the `search_size`, the engine, and the parameters of --set."""
+    return search_size(options) | {"engine": options.engine} | options.set
 
 
 def run_script(main: Callable[[], None]) -> None:
@@ -72,8 +96,9 @@ def run_script(main: Callable[[], None]) -> None:
 
 
 def output_path(options: Options, name: str, extension: str) -> Path:
-    """Return the path of an output file. A quick run never overwrites the file of a full one."""
-    stem = f"{name}-quick" if options.quick else name
+    """Return the path of an output file. A quick run, or one with --set, never overwrites that of a plain one."""
+    settings = (re.sub(r"[^\w.]+", "-", f"{key} {value}").strip("-") for key, value in options.set.items())
+    stem = "-".join([name, *settings, *["quick"] * options.quick])
     return options.out / f"{stem}.{extension}"
 
 
@@ -88,8 +113,8 @@ def save_json(options: Options, name: str, results: Any) -> None:
 
 
 def exit_if_below_floor(options: Options, missed: Sequence[str]) -> None:
-    """Fail a full run that missed any floor. The results of a quick run are not judged."""
-    if missed and not options.quick:
+    """Fail a full run that missed any floor. A quick run, or one with --set, is not judged."""
+    if missed and not (options.quick or options.set):
         sys.exit(f"Below the floor: {'; '.join(missed)}.")
 
 

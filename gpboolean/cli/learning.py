@@ -4,6 +4,8 @@ A flag reaches the classifier's parameter of the same name, or of the name in `g
 """
 
 import argparse
+import sys
+from contextlib import redirect_stdout
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -12,7 +14,7 @@ from gpboolean.cli.data import add_data_arguments, read_data
 from gpboolean.cli.interrupts import Interrupts
 from gpboolean.cli.messages import flag_of, tell
 from gpboolean.cli.option_types import share
-from gpboolean.cli.report import print_report, skip_repeated_notices
+from gpboolean.cli.report import add_display_arguments, print_report, skip_repeated_notices
 from gpboolean.cli.scheduler import add_scheduler_argument
 from gpboolean.corpus.files import decode, suffix_of
 from gpboolean.corpus.workbook import SUFFIXES as WORKBOOK_SUFFIXES
@@ -28,21 +30,25 @@ if TYPE_CHECKING:
     from gpboolean.model.base import Model
 
 
-def add_learning_arguments(parser: argparse.ArgumentParser) -> None:
-    """Add the options of every command that learns a model."""
-    parser.add_argument("-o", "--output", metavar="MODEL", help="save the model to this file")
+def add_learning_arguments(parser: argparse.ArgumentParser, *, is_vote: bool) -> None:
+    """Add the options of every command that learns a model. Those that most people need are in no group."""
+    add = parser.add_argument
+    add("-o", "--output", metavar="MODEL", help="save the model to this file")
+    add("--from-rules", metavar="FILE", help="use these rules in place of a search: a codebook, a list or a model")
+    add("--test", metavar="FILE", help="take the held-out metrics on this file")
     summary = "learn this label alone, against the rest; with --multi-label, repeat it for each label to learn"
-    parser.add_argument("--target", metavar="LABEL", action="append", help=summary)
-    parser.add_argument("--multi-label", action="store_true", help="give each text all its labels")
-    summary = "use these rules in place of a search: a list, a codebook from 'report --codebook', or a saved model"
-    parser.add_argument("--from-rules", metavar="FILE", help=summary)
-    parser.add_argument("--rules-sheet", metavar="NAME", help="the sheet of that codebook, if it has several")
-    parser.add_argument(
-        "--extend", action="store_true", help="keep the rules of --from-rules, and learn what they miss"
-    )
-    parser.add_argument("--test", metavar="FILE", help="take the held-out metrics on this file")
-    parser.add_argument("--no-holdout", action="store_true", help="skip the held-out metrics")
-    parser.add_argument("--json", action="store_true", help="print the report as JSON")
+    add("--target", metavar="LABEL", action="append", help=summary)
+    add = parser.add_argument_group("the model and its metrics").add_argument
+    add("--multi-label", action="store_true", help="give each text all its labels")
+    add("--extend", action="store_true", help="keep the rules of --from-rules, and learn what they miss")
+    add("--rules-sheet", metavar="NAME", help="the sheet of that codebook, if it has several")
+    if is_vote:
+        add("--class-weight", choices=("balanced",), help="make small classes count as much as large ones")
+        add("--min-confidence", type=share, metavar="P", help="abstain below this probability")
+        add("--folds", type=int, metavar="N", help="take the held-out metrics from N folds, in place of one split")
+    add("--no-holdout", action="store_true", help="skip the held-out metrics")
+    add("--json", action="store_true", help="print the report as JSON")
+    add_display_arguments(parser)
     add = parser.add_argument_group("terms").add_argument
     add("--for", dest="for_engine", choices=WITH_TOKENIZER, help="read text as this engine does, for export")
     add("--tokenizer", choices=("default", "tweet", "treebank"), help="the last two are NLTK's")
@@ -59,14 +65,6 @@ def add_learning_arguments(parser: argparse.ArgumentParser) -> None:
     add_scheduler_argument(add)
     add("--time-limit", type=float, metavar="SECONDS", help="end the search by then, as Ctrl-C does, and keep its best")
     add_data_arguments(parser)
-
-
-def add_vote_arguments(parser: argparse.ArgumentParser) -> None:
-    """Add the options of the commands whose model is a weighted vote."""
-    add = parser.add_argument
-    add("--class-weight", choices=("balanced",), help="make small classes count as much as large ones")
-    add("--min-confidence", type=share, metavar="P", help="abstain below this probability")
-    add("--folds", type=int, metavar="N", help="take the held-out metrics from N folds, in place of one split")
 
 
 def learning_params(arguments: argparse.Namespace, *inputs: str | None) -> dict[str, Any]:
@@ -114,7 +112,7 @@ def read_corpora(arguments: argparse.Namespace, *, keep_unlabelled: bool = False
 
 def learn_and_report(
     classifier: Any, params: dict[str, Any], corpus: "Corpus", arguments: argparse.Namespace, **fit_params: Any
-) -> None:
+) -> "Model":
     """Fit a classifier, with progress and within the time limit; then save its model and print the report.
 
     It gets the `params` from `learning_params`, and each of its other parameters from the flag for it.
@@ -127,12 +125,14 @@ def learn_and_report(
     skip_repeated_notices(arguments)
     interrupts = Interrupts(arguments.time_limit, arguments.output)
     with interrupts.deferred():
-        with progress_bars(), interrupts.learning():
+        # A verbose transformer prints its generations, which are progress and no result.
+        with progress_bars(), interrupts.learning(), redirect_stdout(sys.stderr):
             model = classifier.fit(corpus.texts, corpus.labels, groups=corpus.groups, **fit_params).model_
         refusal = _save(model, corpus, arguments.output)
         print_report(model, None, arguments)
     if refusal:
         raise refusal
+    return model
 
 
 def _target(targets: list[str] | None, is_multi_label: bool) -> str | list[str] | None:

@@ -54,9 +54,17 @@ class _StoreOnce(argparse.Action):
         setattr(namespace, self.dest, value)
 
 
+class _ShortUsage(argparse.HelpFormatter):
+    """Leaves the options that may be left out off the usage line, which they would stretch over a screen."""
+
+    def add_usage(self, usage: Any, actions: Any, groups: Any, prefix: str | None = None) -> None:
+        needed = [action for action in actions if action.required or not action.option_strings]
+        super().add_usage(usage, [argparse.Action(["options"], "options", nargs=0), *needed], (), prefix)
+
+
 class _Parser(argparse.ArgumentParser):
     def __init__(self, **settings: Any) -> None:
-        super().__init__(**settings)
+        super().__init__(formatter_class=_ShortUsage, **settings)
         self.register("action", None, _StoreOnce)
 
     def error(self, message: str) -> NoReturn:
@@ -79,7 +87,7 @@ def _build_parser(names: Sequence[str]) -> argparse.ArgumentParser:
         epilog="To try it on the bundled corpus: gpboolean concepts movie-reviews",
     )
     parser.add_argument("--version", action=_Version, nargs=0, help="show the version and exit")
-    commands = parser.add_subparsers(title="commands", metavar="COMMAND")
+    commands = parser.add_subparsers(title="commands", metavar="COMMAND", prog=parser.prog)
     for name in names:
         module = import_module(f"gpboolean.cli.{name}")
         summary = module.__doc__ or ""

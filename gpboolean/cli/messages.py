@@ -25,7 +25,14 @@ RENAMED = {
     "population_size": "--population",
     "random_state": "--seed",
     "rules": "--from-rules",
+    "search_params": "--set",
 }
+
+# The transformers' parameters that have no flag of their own, and keep the names that --set takes.
+_SET_ONLY = re.compile(
+    r"p_\w+|init_\w+|tournament_size|function_set|parsimony_coefficient|passes|(mixed|validation)_documents"
+    r"|node_penalty|correlation_threshold|error_weight"
+)
 
 _STRING = r"""'(?:[^'\\\n]|\\.)*'|"(?:[^"\\\n]|\\.)*\""""
 # Users' text is quoted in messages. A quoted span is matched whole, so that nothing in it is taken for a parameter.
@@ -55,6 +62,8 @@ def _as_flag(mention: re.Match[str]) -> str:
     name = mention["name"]
     if name is None:
         return mention[0]
+    if _SET_ONLY.fullmatch(name):
+        return mention[0].strip("`")
     flag = flag_of(name)
     if mention["value"] is None:
         return flag

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING
 
 from gpboolean.cli.data import add_data_arguments, read_data
 from gpboolean.cli.messages import tell, with_flags
+from gpboolean.cli.plots import HISTORY_HELP, check_plot, write_history
 from gpboolean.utils.errors import InputError, ReportedNotice, counted, notify
 from gpboolean.utils.file_kinds import FileKind, notify_if_misnamed
 from gpboolean.utils.files import atomic_writer, check_output
@@ -33,6 +34,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     form.add_argument("--html", metavar="FILE", help="write the report as one self-contained web page")
     summary = "write the rules as a table: .xlsx or .csv to correct and give to --from-rules, or .md for a paper"
     form.add_argument("--codebook", metavar="FILE", help=summary)
+    parser.add_argument("--plot", metavar="FILE", help=HISTORY_HELP)
     add_display_arguments(parser)
     add_data_arguments(parser, required=False)
 
@@ -40,8 +42,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def add_display_arguments(parser: argparse.ArgumentParser) -> None:
     """Add the options that say how the report shows its rules: --tree and --all-terms."""
     summary = "draw rule N as a tree, or every rule without N; repeatable"
-    parser.add_argument("--tree", type=int, nargs="?", const=_EVERY_RULE, action="append", metavar="N", help=summary)
-    parser.add_argument("--all-terms", action="store_true", help="show all of a concept's terms, not just the first")
+    add = parser.add_argument_group("the printed report").add_argument
+    add("--tree", type=int, nargs="?", const=_EVERY_RULE, action="append", metavar="N", help=summary)
+    add("--all-terms", action="store_true", help="show all of a concept's terms, not just the first")
 
 
 def run(arguments: argparse.Namespace) -> None:
@@ -53,7 +56,9 @@ def run(arguments: argparse.Namespace) -> None:
         notify_if_misnamed(arguments.html, "a web page", ".html", ".htm")
     if (arguments.group or arguments.group_by_file) and not arguments.data:
         raise InputError("Groups come from documents, and a model holds none. Give DATA after MODEL.")
+    check_plot(arguments.plot, [arguments.model, *arguments.data])
     model = load(arguments.model)
+    write_history(arguments.plot, model)
     if missing := _missing_trees(model, arguments):
         raise InputError(f"There is no rule {missing[0]}. Give --tree a number from 1 to {len(model.rules)}.")
     if arguments.plain:

@@ -16,21 +16,20 @@ from warnings import catch_warnings
 
 from gpboolean.cli.data import add_data_arguments, add_label_arguments, open_batches, read_data
 from gpboolean.cli.messages import tell, with_flags
+from gpboolean.cli.plots import check_plot, write_plot
 from gpboolean.cli.report import skip_repeated_notices
 from gpboolean.corpus.corpus import Corpus
 from gpboolean.corpus.formats import open_tables
 from gpboolean.corpus.options import Options
 from gpboolean.corpus.table import cell_text
 from gpboolean.corpus.writers import output_format, unescape_formula, write_rows
-from gpboolean.utils.checks import require
 from gpboolean.utils.errors import InputError, Notice
 from gpboolean.utils.file_kinds import FileKind
-from gpboolean.utils.files import atomic_writer, check_output
+from gpboolean.utils.files import check_output
 
 if TYPE_CHECKING:
     from gpboolean.model.base import Model
 
-_PICTURES = ("png", "svg", "pdf")
 # More groups than this have too many pairs to read.
 _MAX_COMPARED_GROUPS = 4
 
@@ -60,7 +59,7 @@ def run(arguments: argparse.Namespace) -> None:
     from gpboolean.report.terminal import show, show_json
 
     table_format = output_format(arguments.output, as_json=False)
-    picture_format = _check_outputs(arguments)
+    _check_outputs(arguments)
     model = load(arguments.model)
     skip_repeated_notices(arguments)
     test = None if arguments.test is None else read_data(arguments, arguments.test, like=model)
@@ -82,25 +81,18 @@ def run(arguments: argparse.Namespace) -> None:
         header, *rows = report.as_rows()
         write_rows(arguments.output, table_format, header, [rows], "shares")
         tell(f"Wrote {arguments.output}.")
-    if picture_format:
-        with atomic_writer(arguments.plot) as file:
-            file.buffer.write(report.as_picture(picture_format))
-        tell(f"Wrote {arguments.plot}.")
+    if arguments.plot is not None:
+        write_plot(arguments.plot, report.as_figure())
 
 
-def _check_outputs(arguments: argparse.Namespace) -> str | None:
-    """Refuse what could not be written or compared. Return the plot's format, if one is wanted."""
+def _check_outputs(arguments: argparse.Namespace) -> None:
+    """Refuse what could not be written or compared."""
     if arguments.compare and not (arguments.by and arguments.sample):
         raise InputError("--compare needs the groups of --by, and a coded --sample.")
-    for path in filter(None, (arguments.output, arguments.plot)):
-        check_output(path, FileKind.OTHER, [arguments.model, arguments.sample, arguments.test, *arguments.data])
-    if arguments.plot is None:
-        return None
-    format = Path(arguments.plot).suffix.lower().removeprefix(".")
-    if format not in _PICTURES:
-        raise InputError(f"Cannot draw {arguments.plot}. Name a .png, .svg or .pdf file.")
-    require("matplotlib", "plot", "A plot")
-    return format
+    inputs = [arguments.model, arguments.sample, arguments.test, *arguments.data]
+    if arguments.output is not None:
+        check_output(arguments.output, FileKind.OTHER, inputs)
+    check_plot(arguments.plot, inputs)
 
 
 def _pairs(arguments: argparse.Namespace, groups: list[Hashable]) -> list[tuple[Hashable, Hashable]]:

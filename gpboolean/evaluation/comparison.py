@@ -21,6 +21,7 @@ from gpboolean.search.base import MAX_COMPONENTS, MAX_TERMS
 from gpboolean.search.boosted.transformer import BoostedTransformer
 from gpboolean.search.concepts.search import ConceptSearch
 from gpboolean.search.dataset import Dataset
+from gpboolean.search.history import History, history_of
 from gpboolean.search.search import default_rule_count
 from gpboolean.search.terms import default_min_df
 from gpboolean.text.vectors.encoders import CORPUS, choose_encoder
@@ -62,6 +63,8 @@ class Entry:
         CPU time for a fold, from raw texts to predictions.
     folds : list of float
         The comparison's metric on each fold.
+    history : tuple of GenerationStatistics
+        How its evolution went on the first fold, if it has one.
     """
 
     key: str
@@ -74,6 +77,7 @@ class Entry:
     terms: float
     seconds: float
     folds: list[float]
+    history: History = ()
 
 
 @dataclass(frozen=True)
@@ -133,6 +137,7 @@ def compare(
     vectors: Any = None,
     fitness: Any = None,
     with_words: bool = False,
+    search_params: dict[str, Any] | None = None,
     **classifier: Any,
 ) -> Comparison:
     """Cross-validate our rules against χ², the SVM on all words and gplearn's defaults, on the same folds.
@@ -157,7 +162,7 @@ def compare(
         One of `RuleClassifier`'s searches, or `ConceptClassifier` without other terms.
     vectors : optional
         For concepts, as in `ConceptClassifier`.
-    fitness, with_words : optional
+    fitness, with_words, search_params : optional
         As in `RuleClassifier`.
     **classifier
         Further parameters of the classifier.
@@ -183,6 +188,8 @@ def compare(
     if search == CONCEPTS:
         if with_words:
             raise InputError("Concepts are not stacked with the single words. Leave out `with_words`.")
+        if search_params:
+            raise InputError("The concept search has no transformer. Leave out `search_params`.")
         # Chosen once, so that the folds share one download or one notice.
         classifier["vectors"] = choose_encoder(vectors, task.texts) or CORPUS
         # The rivals get as many features as there are concepts.
@@ -190,7 +197,7 @@ def compare(
     elif vectors is not None:
         raise InputError("`vectors` belongs to the concept search. Add `search='concepts'`.")
     else:
-        classifier |= {"fitness": fitness, "with_words": with_words}
+        classifier |= {"fitness": fitness, "with_words": with_words, "search_params": search_params}
 
     seeds = list(seeds)
     rounds = plan(task, folds, seeds)
@@ -251,6 +258,7 @@ def rule_model(fold: Fold, search: str = "boosted", **parameters: Any) -> dict[s
     facts = _facts(name, features=len(rules) + len(words), terms=len(terms), seconds=thread_time() - start)
     facts["rules"] = [str(rule) for rule in rules]
     facts["model"] = getattr(classifier, "model_", None)
+    facts["history"] = classifier.model_.training.history if rules else ()
     return {RULES: Outcome(predicted, facts)}
 
 
@@ -325,7 +333,8 @@ def _gplearn_model(fold: Fold, n_features: int) -> Outcome:
 
     X_train = baselines.to_dense(words.train)
     n_components = min(n_features, SymbolicTransformer().hall_of_fame)
-    programs = list(baselines.fit_gplearn(X_train, y, fold.seed, n_components=n_components))
+    transformer = baselines.fit_gplearn(X_train, y, fold.seed, n_components=n_components)
+    programs = list(transformer)
     train = baselines.execute_programs(programs, X_train)
     test = baselines.execute_programs(programs, baselines.to_dense(words.test))
     predicted = baselines.classify_features(train, test, y)
@@ -333,13 +342,14 @@ def _gplearn_model(fold: Fold, n_features: int) -> Outcome:
 
     n_terms = baselines.count_terminals(programs)
     facts = _facts("gplearn's defaults", features=len(programs), terms=n_terms, seconds=thread_time() - start)
+    facts["history"] = history_of(transformer.run_details_)
     facts["vocabulary"] = (len(words.names), len(frequent_words.names))
     return Outcome(predicted, facts)
 
 
 def _facts(name: str, *, features: int, terms: int, seconds: float) -> dict[str, Any]:
     """Return the facts that `_summarise` needs of every model."""
-    return {"name": name, "features": features, "terms": terms, "seconds": seconds}
+    return {"name": name, "features": features, "terms": terms, "seconds": seconds, "history": ()}
 
 
 def _summarise(results: Results, key: str, metric: str) -> Entry:
@@ -359,4 +369,5 @@ def _summarise(results: Results, key: str, metric: str) -> Entry:
         terms=fmean(results.facts(key, "terms")),
         seconds=fmean(results.facts(key, "seconds")),
         folds=scores.tolist(),
+        history=results.facts(key, "history")[0],
     )

@@ -22,6 +22,8 @@ from gpboolean.validation.inference import MIN_TUNING_TEXTS, Powered, powered_sh
 # A sample is taken not to be random, or to have been learned from, only if chance would do that this seldom.
 _SIGNIFICANCE = 0.001
 _MAX_Z = 4
+# Folds learn from each other's texts, so their errors go together. That adds up over the groups, in the share of all.
+_CROSS_FITTED_SIZE = 0.8
 
 Rows = dict[Hashable, list[int]]
 
@@ -40,7 +42,8 @@ def sampled_shares(model: Model, texts: list[str], probabilities: Floats, sample
     is_among = _are_among(text_ids, coded_ids, groups, coded_of)
 
     source = counted(len(coded), "coded text")
-    if are_training_texts(model, coded) or _has_learned_from(model, text_ids, coded_ids):
+    is_learned = are_training_texts(model, coded) or _has_learned_from(model, text_ids, coded_ids)
+    if is_learned:
         from gpboolean.evaluation.cross_fitting import cross_fitted
 
         predictions, probabilities = cross_fitted(model, coded, sets, texts)
@@ -63,6 +66,8 @@ def sampled_shares(model: Model, texts: list[str], probabilities: Floats, sample
     overall = stratified(list(parts.values()), totals) if len(parts) == len(groups) else None
     if min(counts.values()) < MIN_TUNING_TEXTS and _is_proportional(counts, groups):
         overall = within(slice(None), slice(None))
+    if overall and is_learned:
+        overall = overall._replace(sizes=overall.sizes * _CROSS_FITTED_SIZE)
 
     warnings = []
     if uncoded := [name for name, count in counts.items() if not count]:

@@ -120,6 +120,7 @@ def _joined_training(data: Dataset, found: dict[Label, Finding]) -> Training:
     return replace(
         next((training for training in trainings if training.search != "given"), trainings[0]),
         generation=None,
+        history=(),
         cut_short=is_unfinished or any(training.cut_short for training in trainings),
         notices=tuple(notices),
         calibrations={label: own for training in trainings for label, own in training.calibrations.items()},

@@ -46,7 +46,7 @@ def empty_bitsets(count: int, documents: int) -> Bitsets:
     lanes = max(1, ceil(documents / (64 * LANE_WORDS)))
     words = lanes * LANE_WORDS
     memory = np.zeros(count * words + LANE_WORDS, dtype=np.uint64)
-    start = (-memory.ctypes.data % LANE_BYTES) // 8
+    start = (-memory.__array_interface__["data"][0] % LANE_BYTES) // 8
     return memory[start : start + count * words].reshape(count, words)
 
 

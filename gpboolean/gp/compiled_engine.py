@@ -23,7 +23,7 @@ from gpboolean.gp.jit import kernel, subroutine
 from gpboolean.gp.operators import breed, ramped_half_and_half
 from gpboolean.gp.random import make_rng
 from gpboolean.gp.scoring import Scorer, limit_size, program_scorer, tree_scorer
-from gpboolean.gp.simd import popcount_and, prefetch
+from gpboolean.gp.simd import popcount_and
 from gpboolean.gp.trees import (
     AND,
     MAX_NODES,
@@ -37,9 +37,6 @@ from gpboolean.gp.trees import (
 )
 from gpboolean.utils.arrays import Flags, Floats, Indices
 from gpboolean.validation.metrics import correlation, f_beta
-
-# A new term's bitset is seldom in the cache, so it is fetched this many nodes ahead of its use.
-_LOOKAHEAD = 32
 
 _correlation = subroutine(correlation)
 _f_beta = subroutine(f_beta)
@@ -122,10 +119,7 @@ def score_population(
 def _score_trees(
     scored: ScoredPopulation, columns: Bitsets, cases: FitnessCases, penalties: Penalties, stack: Indices
 ) -> None:
-    nodes, starts = scored.population
     for index in range(len(scored.fitness)):
-        for ahead in range(starts[index] + _LOOKAHEAD, min(starts[index + 1] + _LOOKAHEAD, len(nodes))):
-            prefetch(address(columns, max(nodes[np.uint64(ahead)], 0)))
         tree = tree_at(scored.population, index)
         output = evaluate(tree, columns, cases.buffer, stack)
         hits = total_weight(output, cases.positive_weights)

@@ -1,6 +1,6 @@
 """Guided mutation: small changes to a rule, with terms drawn from where they are likely to help.
 
-Two mutations swap or drop a random leaf. Each of the others writes a new subtree, and returns the operator that joins
+One mutation drops a random leaf. Each of the others writes a new subtree, and returns the operator that joins
 it to the parent, and its length.
 """
 
@@ -22,29 +22,28 @@ from gpboolean.gp.trees import (
     Tree,
     copy_nodes,
     count_terms,
-    subtree_end,
     tree_at,
 )
 from gpboolean.utils.arrays import Floats
 
-ADD_TERM, ADD_PAIR, SWAP_TERM, DROP_TERM, NARROW, NARROW_TO_EITHER, EXCLUDE, XOR_TERM, CROSSOVER = range(9)
+ADD_TERM, ADD_PAIR, DROP_TERM, NARROW, NARROW_TO_EITHER, EXCLUDE, XOR_TERM = range(7)
 
-# Each mutation's relative frequency, and the operators that it brings in.
-_MUTATIONS = {
+#: Each mutation's relative frequency, and the operators that it brings in.
+MUTATIONS = {
     ADD_TERM: (5, {OR}),
     ADD_PAIR: (2, {OR, AND}),
-    SWAP_TERM: (2, set()),
     DROP_TERM: (2, set()),
     NARROW: (2, {AND}),
     NARROW_TO_EITHER: (1, {AND, OR}),
     EXCLUDE: (2, {AND, NOT}),
     XOR_TERM: (1, {XOR}),
-    CROSSOVER: (2, {OR}),
 }
 # OR joins the whole rule, and the other operators one term, with this probability; otherwise it is the reverse.
 _P_USUAL_PLACE = 0.8
 # A co-occurring term comes from the winner of a tournament among this many documents.
 _DOCUMENT_TOURNAMENT_SIZE = 7
+# A mutation brings in at most two terms and two operators.
+_MAX_NEW_NODES = 4
 
 
 class Guide(NamedTuple):
@@ -77,7 +76,7 @@ def mutation_table(opcodes: Opcodes) -> Ids:
     """Return the mutations that these operators allow, each repeated by its frequency."""
     allowed = set(opcodes.tolist())
     table = []
-    for mutation, (frequency, needed) in _MUTATIONS.items():
+    for mutation, (frequency, needed) in MUTATIONS.items():
         if needed <= allowed:
             table += [mutation] * frequency
     return np.array(table, np.int32)
@@ -85,7 +84,7 @@ def mutation_table(opcodes: Opcodes) -> Ids:
 
 def breed_guided(parents: Population, fitness: Floats, size: int, guide: Guide, rng: Rng) -> Population:
     """Return `size` trees: the fittest parent unchanged, and mutated winners of tournaments."""
-    max_nodes = _mutant_length(int(np.diff(parents.starts).max()))
+    max_nodes = int(np.diff(parents.starts).max()) + _MAX_NEW_NODES
     children, subtree = make_buffers(size, max_nodes)
     _breed(children, parents, fitness, guide, max_nodes, subtree, rng)
     return Population(children.nodes[: children.starts[-1]], children.starts)
@@ -93,14 +92,9 @@ def breed_guided(parents: Population, fitness: Floats, size: int, guide: Guide, 
 
 def make_buffers(size: int, max_nodes: int) -> tuple[Population, Tree]:
     """Return the `children` and the `subtree` of `write_children`, for parents and children of up to `max_nodes`."""
-    subtree = np.empty(_mutant_length(max_nodes), np.int32)
-    nodes = np.empty(size * max_nodes + len(subtree), np.int32)
+    subtree = np.empty(_MAX_NEW_NODES, np.int32)
+    nodes = np.empty(size * max_nodes + _MAX_NEW_NODES, np.int32)
     return Population(nodes, np.zeros(size + 1, np.int64)), subtree
-
-
-def _mutant_length(parent_length: int) -> int:
-    """Return the most nodes that a mutation can make of parents of that length."""
-    return 2 * parent_length + 4
 
 
 @kernel
@@ -120,8 +114,7 @@ def write_children(
     for index in range(1, len(starts) - 1):
         child = nodes[starts[index] :]
         parent = tree_at(parents, tournament(fitness, guide.tournament_size, rng))
-        donor = tree_at(parents, tournament(fitness, guide.tournament_size, rng))
-        length = _mutate(parent, donor, guide, subtree, child, rng)
+        length = _mutate(parent, guide, subtree, child, rng)
         for _ in range(count_terms(child[:length]) - guide.max_terms):
             length = remove_leaf(child[:length], _random_leaf(child[:length], rng), child)
         if length > max_nodes:
@@ -140,18 +133,15 @@ def fittest(fitness: Floats) -> int:
 
 
 @inlined
-def _mutate(parent: Tree, donor: Tree, guide: Guide, subtree: Tree, child: Tree, rng: Rng) -> int:
+def _mutate(parent: Tree, guide: Guide, subtree: Tree, child: Tree, rng: Rng) -> int:
     """Write a child by a random mutation, and return its length."""
     mutation = guide.mutations[randint(rng, len(guide.mutations))]
     leaf = _random_leaf(parent, rng)
-    new_term = _promising_term(guide, rng)
-    if mutation == SWAP_TERM:
-        return _swap_term(parent, leaf, new_term, child)
     if mutation == DROP_TERM:
         return _drop_term(parent, leaf, child)
 
     if mutation == ADD_TERM:
-        opcode, length = _add_term(new_term, subtree)
+        opcode, length = _add_term(_promising_term(guide, rng), subtree)
     elif mutation == ADD_PAIR:
         opcode, length = _add_pair(guide, subtree, rng)
     elif mutation == NARROW:
@@ -160,21 +150,11 @@ def _mutate(parent: Tree, donor: Tree, guide: Guide, subtree: Tree, child: Tree,
         opcode, length = _narrow_to_either(parent[leaf], guide, subtree, rng)
     elif mutation == EXCLUDE:
         opcode, length = _exclude(parent[leaf], guide, subtree, rng)
-    elif mutation == XOR_TERM:
-        opcode, length = _xor_term(parent[leaf], guide, subtree, rng)
     else:
-        opcode, length = _crossover(donor, subtree, rng)
+        opcode, length = _xor_term(parent[leaf], guide, subtree, rng)
     usual_place = uniform(rng) < _P_USUAL_PLACE
     at_root = usual_place if opcode == OR else not usual_place
     return insert_subtree(parent, 0 if at_root else leaf, opcode, subtree[:length], child)
-
-
-@inlined
-def _swap_term(parent: Tree, leaf: int, term: int, child: Tree) -> int:
-    """Put `term` in place of the leaf."""
-    length = copy_nodes(parent, child)
-    child[leaf] = term
-    return length
 
 
 @inlined
@@ -232,13 +212,6 @@ def _xor_term(term: int, guide: Guide, subtree: Tree, rng: Rng) -> tuple[int, in
     sign = 2.0 * randint(rng, 2) - 1
     subtree[0] = _co_occurring_term(term, sign, guide, rng)
     return XOR, 1
-
-
-@inlined
-def _crossover(donor: Tree, subtree: Tree, rng: Rng) -> tuple[int, int]:
-    """``rule OR subtree``, with a random subtree of the donor."""
-    start = randint(rng, len(donor))
-    return OR, copy_nodes(donor[start : subtree_end(donor, start)], subtree)
 
 
 @subroutine

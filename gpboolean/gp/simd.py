@@ -16,9 +16,6 @@ from numba.extending import intrinsic
 LANE_WORDS = 8
 LANE_BYTES = 8 * LANE_WORDS
 
-# In a longer bitset, the processor sees by then that it is read in order.
-_PREFETCHED_LANES = 4
-
 _WORD = ir.IntType(64)
 _LANE = ir.VectorType(_WORD, LANE_WORDS)
 
@@ -94,21 +91,15 @@ def weighted_popcount_and(_: Any, first: Any, second: Any, lanes: Any, weights: 
 
 
 @_intrinsic
-def prefetch(_: Any, bitset: Any) -> Intrinsic:
-    """Start to load a bitset's first lanes into the cache. Past its end this does no harm."""
+def copy_lane(_: Any, target: Any, source: Any) -> Intrinsic:
+    """Copy one lane between any two addresses."""
 
     def generate(context: Any, builder: Any, _: Any, arguments: Any) -> Any:
-        flag = ir.IntType(32)
-        pointer = ir.IntType(8).as_pointer()
-        function = builder.module.declare_intrinsic(
-            "llvm.prefetch", [pointer], ir.FunctionType(ir.VoidType(), [pointer, flag, flag, flag])
-        )
-        for lane in range(_PREFETCHED_LANES):
-            start = builder.inttoptr(builder.add(arguments[0], _WORD(lane * LANE_BYTES)), pointer)
-            builder.call(function, [start, flag(0), flag(3), flag(1)])  # To read, to keep near, as data.
+        target, source = (builder.inttoptr(address, _LANE.as_pointer()) for address in arguments)
+        builder.store(builder.load(source, align=1), target, align=1)
         return context.get_dummy_value()
 
-    return types.void(types.int64), generate
+    return types.void(types.int64, types.int64), generate
 
 
 def _emit_popcount(builder: Any, first: Any, second: Any, lanes: Any, weights: Any = None) -> Any:

@@ -56,15 +56,13 @@ class Matches(NamedTuple):
 @inlined  # A subroutine cannot return a slice.
 def tree_at(population: Population, index: int | np.integer) -> Tree:
     """Return one tree of a population."""
-    return population.nodes[population.starts[index] : population.starts[index + 1]]
+    return population.nodes[population.starts[np.uint64(index)] : population.starts[np.uint64(index + 1)]]
 
 
 @subroutine
 def arity(node: int) -> int:
     """Return how many operands a node takes."""
-    if node < NOT:
-        return -node >> ARITY_SHIFT
-    return 2 * (node < 0) - (node == NOT)
+    return 2 * ((node < 0) & (node >= NOT)) - (node == NOT) + (max(-node, 0) >> ARITY_SHIFT)
 
 
 @subroutine

@@ -270,6 +270,17 @@ class Giveaway:
 
 
 @dataclass(frozen=True)
+class GenerationStatistics:
+    """The fitness and the nodes of a generation's best tree, and their means. A fitness is None if no tree had one."""
+
+    generation: int
+    best_fitness: float | None
+    mean_fitness: float | None
+    best_size: float
+    mean_size: float
+
+
+@dataclass(frozen=True)
 class Optimism:
     """The share of its kappa in training that a model lost on unseen documents. Only older files have it."""
 
@@ -342,6 +353,8 @@ class Training:
         The `mean_lengths` of the held-out documents, by which shares tell texts that are unlike them.
     sketch : tuple of int
         The lowest `text_codes` of the training documents, by which shares tell a sample that was learned from.
+    history : tuple of GenerationStatistics
+        How the evolution went, for the published and the boosted search.
     """
 
     search: str
@@ -371,6 +384,7 @@ class Training:
     held_out_without_other_terms: Scores | None = None
     held_out_lengths: StoredDict[Label, float] = field(default_factory=dict)
     sketch: tuple[int, ...] = ()
+    history: tuple[GenerationStatistics, ...] = ()
 
     def with_notices(self, *notices: str) -> Self:
         """Return the record with more warnings stored in it."""

@@ -196,7 +196,7 @@ def _rules(model: Model, summary: Summary, trees: Collection[int]) -> Iterator[R
             yield _statistics_row(number, signed(entry.weight) if weighted else "", entry.figures)
             drawn = rule_tree(entry.rule) if number in trees else rule_text(entry.rule)
             name = [plain(entry.name, "italic")] if entry.name else []
-            for line in (*name, drawn, *_rule_remarks(entry, summary, index == indices[-1])):
+            for line in (*name, drawn, *_rule_remarks(model, entry, summary, index == indices[-1])):
                 yield Padding.indent(line, _RULE_INDENT)
             yield Text()
 
@@ -238,7 +238,9 @@ def _statistics_row(number: int, weight: str, statistics: RuleStatistics | None)
     return row
 
 
-def _rule_remarks(entry: ModelRule, summary: Summary, is_last_of_label: bool) -> Iterator[Text]:
+def _rule_remarks(model: Model, entry: ModelRule, summary: Summary, is_last_of_label: bool) -> Iterator[Text]:
+    if remark := weight_remark(model, entry):
+        yield Text(remark, "yellow")
     if leading := _leading_terms(entry):
         yield plain(f"carried by {', '.join(leading)}", "dim")
     for remark in summary.query_remarks.get(entry.label, ()) if is_last_of_label else ():
@@ -246,6 +248,14 @@ def _rule_remarks(entry: ModelRule, summary: Summary, is_last_of_label: bool) ->
     others = sorted(entry.other_weights.items(), key=lambda pair: -pair[1])
     if others:
         yield plain(f"also {', '.join(f'{label} {signed(weight)}' for label, weight in others)}", "dim")
+
+
+def weight_remark(model: Model, entry: ModelRule) -> str | None:
+    """Explain a weight that does not speak for its rule's label. Only the published search keeps such rules."""
+    if model.training.search != "paper" or round(entry.weight, 2) > 0:
+        return None
+    effect = "against its label" if round(entry.weight, 2) else "for nothing"
+    return f"It counts {effect}: it was evolved alone, and the SVM finds that other features cover its matches."
 
 
 def _leading_terms(entry: ModelRule) -> list[str]:

@@ -97,6 +97,7 @@ def render_page(
         digest=_digest,
         rule_examples=_rule_examples,
         other_weights=_other_weights,
+        weight_remark=features.weight_remark,
         agreement_sentence=agreement_sentence,
         precision_phrase=precision_phrase,
         misleading_sentence=misleading_sentence,

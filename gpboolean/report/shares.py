@@ -1,6 +1,5 @@
 """The result of `estimate_shares`: on the terminal, as JSON, as a table and as a plot."""
 
-import io
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass
 from math import ceil
@@ -12,8 +11,8 @@ from rich.text import Text
 
 from gpboolean.evaluation.shares import Difference, GroupShares, Share, Shares
 from gpboolean.report.metrics import warning_lines
+from gpboolean.report.plots import BLUE, new_figure
 from gpboolean.report.terminal import plain, table
-from gpboolean.utils.checks import require
 from gpboolean.utils.errors import counted
 from gpboolean.utils.labels import Label
 from gpboolean.utils.printable import printable
@@ -81,31 +80,28 @@ class SharesReport:
                 rows.append([_name(name), str(label), group.documents, self._coded(name), *values])
         return rows
 
-    def as_picture(self, format: str) -> bytes:
+    def as_figure(self) -> Any:
         """Draw a panel for each label, with each group's share and interval, and the model's count."""
-        figure = require("matplotlib.figure", "plot", "A plot").Figure(layout="constrained")
         labels = list(self.result.shares)
         groups = self._with_all()
         n_columns = min(len(labels), _PANELS_IN_A_ROW)
         n_rows = ceil(len(labels) / n_columns)
-        figure.set_size_inches(1 + 3.2 * n_columns, min(0.5 + n_rows * (1 + 0.28 * len(groups)), 300))
+        figure = new_figure(1 + 3.2 * n_columns, min(0.5 + n_rows * (1 + 0.28 * len(groups)), 300))
         for index, label in enumerate(labels, start=1):
             axes = figure.add_subplot(n_rows, n_columns, index)
             for row, (_, group) in enumerate(groups):
                 share, low, high, count = (value and 100 * value for value in group.shares[label])
                 axes.plot([count], [row], "x", color="grey", label="the model's count")
                 if share is not None:
-                    axes.plot([low, high], [row, row], color="#0072b2")
-                    axes.plot([share], [row], "o", color="#0072b2", label="share, with its 95% interval")
+                    axes.plot([low, high], [row, row], color=BLUE)
+                    axes.plot([share], [row], "o", color=BLUE, label="share, with its 95% interval")
             axes.set_title(printable(label), parse_math=False)
             axes.set_yticks(range(len(groups)), [printable(_name(name)) for name, _ in groups], parse_math=False)
             axes.set(xlabel="% of the texts", ylim=(len(groups) - 0.5, -0.5))
             axes.spines[["top", "right"]].set_visible(False)
         marks = {line.get_label(): line for axes in figure.axes for line in axes.lines if line.get_marker() != "None"}
         figure.legend(marks.values(), marks, loc="outside lower center", ncols=2, frameon=False)
-        picture = io.BytesIO()
-        figure.savefig(picture, format=format, dpi=150)
-        return picture.getvalue()
+        return figure
 
     def _with_all(self) -> list[tuple[Hashable, GroupShares]]:
         return [(ALL, GroupShares(self.result.documents, self.result.shares)), *self.result.groups.items()]

@@ -1,6 +1,6 @@
 """What the transformers share: checked input, results as gplearn programs, and rules as feature names."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -11,6 +11,7 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import _check_sample_weight, check_is_fitted, validate_data
 
 from gpboolean.gp.bitsets import binarize
+from gpboolean.gp.fitness import as_fitness
 from gpboolean.gp.functions import to_functions
 from gpboolean.gp.gplearn_adapter import BooleanProgram, Fitness, ProgramHolder, to_tree
 from gpboolean.gp.trees import Individual, Tree, from_rule, to_rule, tree_outputs
@@ -20,7 +21,7 @@ from gpboolean.search.training_set import TrainingSet
 from gpboolean.text.frames import get_axes, to_pandas
 from gpboolean.utils.arrays import Floats
 from gpboolean.utils.checks import check_integer
-from gpboolean.utils.errors import InputError
+from gpboolean.utils.errors import InputError, unknown
 from gpboolean.utils.labels import find_label
 
 MAX_POPULATION = 1_000_000
@@ -144,6 +145,21 @@ class RuleTransformer(ProgramHolder):
             program.fitness_ = sign * individual.fitness
             programs.append(program)
         return programs
+
+
+def check_parameter_names(transformer: RuleTransformer, parameters: Mapping[str, Any]) -> None:
+    """Refuse a name that the transformer has no parameter of, and list those that it has."""
+    if not isinstance(parameters, Mapping):
+        raise InputError(f"`search_params` must be a dict of parameters, not {parameters!r}.")
+    names = sorted(transformer.get_params(deep=False))
+    if "metric" in names:
+        names += [
+            f"metric__{name}"
+            for name in as_fitness(parameters.get("metric", transformer.metric)).get_params(deep=False)
+        ]
+    for name in parameters:
+        if name not in names:
+            raise unknown(f"{type(transformer).__name__} parameter", name, names, lists_all=True)
 
 
 def _to_simple_rule(tree: Tree, terms: Sequence[Term]) -> Rule:

@@ -62,6 +62,8 @@ class Dataset:
         The label that gets no query, and is given where none matches.
     multi_label : bool
         Whether a model is to give each text all its labels.
+    is_one_of_several : bool
+        Whether it is a `binary` part of a multi-label dataset.
     class_weight : "balanced", dict or None
         That of a multi-label dataset, for `binary` to apply. Otherwise it is in the `weights`.
     merges_labels : bool
@@ -90,6 +92,7 @@ class Dataset:
     target: int | None = None
     default_label: Label | None = None
     multi_label: bool = False
+    is_one_of_several: bool = False
     class_weight: Any = None
     merges_labels: bool = False
     notices: tuple[str, ...] = ()
@@ -191,6 +194,7 @@ class Dataset:
             weights=self.weights * factors[y],
             target=1,
             multi_label=False,
+            is_one_of_several=True,
             class_weight=None,
         )
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from copy import copy
 from dataclasses import dataclass
+from functools import cache
 from itertools import cycle, islice
 from math import nan
 from statistics import fmean
@@ -205,7 +206,7 @@ class BooleanTransformer(RuleTransformer):
         self.cut_short_ = sum(map(len, histories)) < n_runs * self.generations
         generations = range(max(map(len, histories)))
         # For each generation, the features with their classes; and for each run, the best tree of each generation.
-        self._picks = [_distinct_bests(histories, labels, number, columns, len(data.y)) for number in generations]
+        self._picks = list(_distinct_bests(histories, labels, columns, len(data.y)))
         self._runs = [[generation.best for generation in history] for history in histories]
         self._use_generation(-1)
         self._set_run_details([_details(histories, number, config.metric.sign) for number in generations])
@@ -313,20 +314,24 @@ class BooleanTransformer(RuleTransformer):
 
 
 def _distinct_bests(
-    histories: list[list[Generation]], labels: list[int], number: int, columns: Bitsets, documents: int
-) -> list[tuple[int, Individual]]:
-    """Pick each run's best tree of a generation whose output is neither constant nor that of an earlier pick."""
-    picks = []
-    taken = {np.packbits(np.full(documents, constant)).tobytes() for constant in (False, True)}
-    for history, label in zip(histories, labels, strict=False):
-        generation = history[min(number, len(history) - 1)]
-        for individual in generation.individuals():
-            output = np.packbits(tree_output(individual.tree, columns, documents)).tobytes()
-            if output not in taken:
-                taken.add(output)
-                picks.append((label, individual))
-                break
-    return sorted(picks, key=lambda pick: pick[0])
+    histories: list[list[Generation]], labels: list[int], columns: Bitsets, documents: int
+) -> Iterator[list[tuple[int, Individual]]]:
+    """For each generation, pick each run's best tree whose output is neither constant nor that of an earlier pick."""
+
+    @cache
+    def output_of(nodes: bytes) -> bytes:
+        return np.packbits(tree_output(np.frombuffer(nodes, np.int32).copy(), columns, documents)).tobytes()
+
+    for number in range(max(map(len, histories))):
+        picks = []
+        taken = {np.packbits(np.full(documents, constant)).tobytes() for constant in (False, True)}
+        for history, label in zip(histories, labels, strict=False):
+            for individual in history[min(number, len(history) - 1)].individuals():
+                if (output := output_of(individual.tree.tobytes())) not in taken:
+                    taken.add(output)
+                    picks.append((label, individual))
+                    break
+        yield sorted(picks, key=lambda pick: pick[0])
 
 
 def _details(histories: list[list[Generation]], number: int, sign: int) -> GenerationDetails:

@@ -14,7 +14,9 @@ from gpboolean.gp.svm import fit_svm, svm_weights
 from gpboolean.model.base import VoteModel
 from gpboolean.model.records import Training
 from gpboolean.rules.term import Term
+from gpboolean.search.base import check_parameter_names
 from gpboolean.search.dataset import Dataset
+from gpboolean.search.history import history_of
 from gpboolean.search.paper import SETTINGS, BooleanTransformer
 from gpboolean.search.rule_set import RuleSet
 from gpboolean.search.search import Finding, Search
@@ -45,6 +47,9 @@ class PaperSearch(Search):
     default_max_phrase = 1
     default_prefixes = False
     reads_sample = False
+
+    def __post_init__(self) -> None:
+        check_parameter_names(BooleanTransformer(metric=self.fitness), self.search_params)
 
     def default_budget(self, n_labels: int) -> int:
         return SETTINGS.runs_per_class * n_labels
@@ -98,6 +103,7 @@ def svm_finding(
         beta=transformer.metric_.penalties().beta,
         generation=generation,
         cut_short=transformer.cut_short_,
+        history=history_of(transformer.run_details_),
     )
     return Finding(rules, training)
 

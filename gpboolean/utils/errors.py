@@ -59,12 +59,13 @@ def listing(values: Iterable[object]) -> str:
     return f"{shown} and {n_hidden} more" if n_hidden > 0 else shown
 
 
-def unknown(what: str, value: object, choices: Iterable[object]) -> InputError:
+def unknown(what: str, value: object, choices: Iterable[object], *, lists_all: bool = False) -> InputError:
     """Return the error for a value that is not among the choices, with the nearest one as a hint."""
     choices = list(choices)
     close = get_close_matches(str(value), [str(choice) for choice in choices], n=1)
     hint = f" Did you mean {close[0]!r}?" if close else ""
-    return InputError(f"Unknown {what} {value!r}.{hint} Choose from {listing(choices)}.")
+    listed = ", ".join(map(repr, choices)) if lists_all else listing(choices)
+    return InputError(f"Unknown {what} {value!r}.{hint} Choose from {listed}.")
 
 
 def counted(count: int, noun: str) -> str:

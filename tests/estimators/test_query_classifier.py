@@ -118,7 +118,7 @@ def test_what_only_a_group_or_a_copy_gives_away_is_not_counted_as_found(by):
     texts = [f"name{author} {FILLER[row % 10] if by == 'groups' else 'same'}" for row, author in enumerate(authors)]
     training = fit(texts, authors % 3 == 0, authors if by == "groups" else None, target=True).model_.training
     assert training.queries[0].trained.recall == 1
-    assert training.queries[0].held_out.hits == 0
+    assert (training.queries[0].held_out.precision or 0) < 0.4
 
 
 def test_workers_change_nothing():

@@ -2,14 +2,15 @@
 
 import csv
 import json
+import subprocess
+import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
 
 import claims
-import figures
 import preprocessing
-import sanity
 import tables
 from common.corpus import CorpusParser, read_study
 from common.datasets import read_reviews
@@ -56,7 +57,7 @@ def test_chi_squared_gets_as_many_features_as_the_rules_of_four_classes(four_cla
     assert "published accuracy" not in printed
 
 
-@pytest.mark.parametrize("script", [claims, figures, preprocessing, sanity])
+@pytest.mark.parametrize("script", [claims, preprocessing])
 def test_a_script_reports_and_saves_its_rules(script, four_classes, arguments, tmp_path, capsys):
     arguments(four_classes, "--target", "class 1")
     script.main()
@@ -73,9 +74,9 @@ def test_a_script_reports_and_saves_its_rules(script, four_classes, arguments, t
 
 def test_the_engine_is_passed_on_and_keeps_its_results_apart(four_classes, arguments, tmp_path):
     for engine in ("compiled", "gplearn"):
-        arguments(four_classes, "--target", "class 1", "--engine", engine)
-        figures.main()
-    compiled, own_loop = (saved(tmp_path / folder, "figures") for folder in ("four-class-1", "four-class-1-gplearn"))
+        arguments(four_classes, "--target", "class 1", "--fitness", "ch", "--engine", engine)
+        tables.main()
+    compiled, own_loop = (saved(tmp_path / folder, "tables") for folder in ("four-class-1", "four-class-1-gplearn"))
     assert compiled["rules"] != own_loop["rules"]
 
 
@@ -90,3 +91,30 @@ def test_a_mistake_in_the_data_is_a_message(arguments, capsys):
     with pytest.raises(SystemExit, match="2"):
         run_script(tables.main)
     assert "missing.csv" in capsys.readouterr().err
+
+
+def test_a_quick_run_gives_no_verdict_and_settings_reach_the_search(arguments, tmp_path, capsys):
+    arguments("--fitness", "ch", "--set", "function_set=or")
+    tables.main()
+    assert "does not reproduce" not in capsys.readouterr().out
+    rules = saved(tmp_path, "tables-function_set-or")["rules"]["GP+CH alone"][0]
+    assert {word for rule in rules for word in rule.split() if word in ("AND", "OR", "XOR")} == {"OR"}
+
+
+def test_help_needs_no_extra_and_a_run_names_it():
+    code = """
+import runpy, sys
+from pathlib import Path
+sys.modules.update(dict.fromkeys(["matplotlib", "deap", "imodels", "duckdb", "pyspark", "wittgenstein"]))
+for script, option in [*((script, "--help") for script in Path().glob("*.py")), ("tables.py", "--quick")]:
+    sys.argv = [str(script), option]
+    try:
+        runpy.run_path(str(script), run_name="__main__")
+    except SystemExit as stop:
+        assert stop.code == (0 if option == "--help" else 2), script
+"""
+    done = subprocess.run(
+        [sys.executable, "-c", code], cwd=Path(tables.__file__).parent, capture_output=True, text=True
+    )
+    assert done.returncode == 0, done.stderr
+    assert 'pip install ".[experiments]"' in done.stderr

@@ -3,8 +3,8 @@ from functools import partial
 import numpy as np
 import pytest
 
+from common.figures import gain_curves, plot_gains, plot_tree
 from common.publication import BEST_FITNESS, evolved_models
-from figures import gain_curves, plot_gains, plot_tree
 from gpboolean.evaluation.harness import cross_validate, plan
 
 

@@ -21,13 +21,11 @@ PROMISING_TERM, MISSED_DOCUMENT = 5, 2
     [
         ("ADD_TERM", "5 OR 0"),
         ("ADD_PAIR", r"\([34] AND [34]\) OR 0"),
-        ("SWAP_TERM", "5"),
         ("DROP_TERM", "0"),
         ("NARROW", "[01] AND 0"),
         ("NARROW_TO_EITHER", r"\([01] OR [01]\) AND 0"),
         ("EXCLUDE", "NOT [02] AND 0"),
         ("XOR_TERM", "[012] XOR 0"),
-        ("CROSSOVER", "0 OR 0"),
     ],
 )
 def test_each_mutation_does_what_its_name_says(mutation, usual):

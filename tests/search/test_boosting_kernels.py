@@ -89,7 +89,7 @@ def test_evolution_finds_a_planted_rule_and_knows_its_gain(random):
         PenaltySchedule(np.ones(12), 2, 0.15).for_class(1),
     )
     start, rows = np.array([0], np.int32), np.flatnonzero(matrix[:, 0]).astype(np.int32)
-    tree, matches, gain = evolve_rule(
+    tree, matches, gain, _ = evolve_rule(
         start, rows, 1, weights, state, penalties, mutation_table(np.array([AND, OR, NOT])), 30, workspace
     )
     assert matches.rows.tolist() == np.flatnonzero(y).tolist()

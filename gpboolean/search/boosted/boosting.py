@@ -14,10 +14,12 @@ from gpboolean.gp.simplify import simplify_tree
 from gpboolean.gp.trees import Individual, Matches, Tree, find_matches, map_terminals
 from gpboolean.search.boosted.evolution import Workspace, evolve_rule
 from gpboolean.search.boosted.greedy import greedy_or_list
+from gpboolean.search.boosted.pairs import Pairs
 from gpboolean.search.boosted.penalties import PenaltySchedule, rule_penalty
 from gpboolean.search.boosted.settings import SETTINGS, Problem
 from gpboolean.search.distillation import DistillationSet
 from gpboolean.search.ensemble import Member, RuleEnsemble
+from gpboolean.search.history import History, to_history
 from gpboolean.text.presence import to_bits
 from gpboolean.utils.arrays import Floats
 from gpboolean.utils.deadline import out_of_time
@@ -28,7 +30,8 @@ _PRUNING_MUTATIONS = np.array([DROP_TERM], np.int32)
 class Candidate(NamedTuple):
     """A model on the columns of the original matrix, and how the passes of its search went.
 
-    A rule's raw fitness is what it takes off the total loss.
+    A rule's raw fitness is what it takes off the total loss. The `history` is that of the rules' first evolutions: the
+    sum of their fitness for each document, and their mean size.
     """
 
     rules: list[Individual]
@@ -36,6 +39,7 @@ class Candidate(NamedTuple):
     weights: Floats
     intercepts: Floats
     passes: list[GenerationDetails]
+    history: History = ()
 
     @property
     def size(self) -> int:
@@ -44,13 +48,23 @@ class Candidate(NamedTuple):
 
 
 class Booster:
-    """The rules of one search. `on_rule` is called after each rule that is added, backfitted or pruned."""
+    """The rules of one search, each of which starts as a list or else as one of the `pairs`.
+
+    `on_rule` is called after each rule that is added, backfitted or pruned.
+    """
 
     def __init__(
-        self, data: DistillationSet, problem: Problem, penalty: float, seed: int, on_rule: Callable[[], None]
+        self,
+        data: DistillationSet,
+        problem: Problem,
+        penalty: float,
+        seed: int,
+        on_rule: Callable[[], None],
+        pairs: Pairs | None = None,
     ) -> None:
         self.cut_short = False
         self._on_rule = on_rule
+        self._pairs = pairs
         self._data = data
         self._problem = problem
         self._ensemble = RuleEnsemble(data.targets, data.weights, data.offsets)
@@ -63,6 +77,7 @@ class Booster:
                 used = np.flatnonzero(np.isin(data.terms, problem.given.columns(label))).astype(np.int32)
                 self._penalties.count_uses(label, used, 1)
         self._passes: list[GenerationDetails] = []
+        self._histories: dict[Member, Floats] = {}
         self._mutations = mutation_table(problem.opcodes)
         self._workspace = Workspace.create(
             data.inverted_index, problem.max_terms, problem.population_size, problem.tournament_size, seed
@@ -108,7 +123,7 @@ class Booster:
             return False
         member = self._ensemble.add(label, self._find_matches(starts[label]).rows)
         self._ensemble.detach(member)
-        self._evolve(member, starts[label], self._mutations, self._problem.generations)
+        self._histories[member] = self._evolve(member, starts[label], self._mutations, self._problem.generations)
         if member not in self._rules:
             del gains[label]
         return True
@@ -160,7 +175,11 @@ class Booster:
         ensemble = self._ensemble
         rules = [self._rules[member] for member in ensemble.members]
         rules = [rule._replace(tree=map_terminals(rule.tree, self._data.terms)) for rule in rules]
-        return Candidate(rules, ensemble.labels(), ensemble.weights(), ensemble.intercepts.copy(), self._passes.copy())
+        model = Candidate(rules, ensemble.labels(), ensemble.weights(), ensemble.intercepts.copy(), self._passes.copy())
+        if not (rules and self._problem.generations):
+            return model
+        totals = sum(self._histories[member] for member in ensemble.members)
+        return model._replace(history=to_history(totals / np.repeat([self._data.weights.sum(), len(rules)], 2)))
 
     def _details(self, seconds: float) -> GenerationDetails:
         """Sum up the rules as gplearn does a generation."""
@@ -186,19 +205,24 @@ class Booster:
         return find_matches(tree, self._data.inverted_index.columns, len(self._data.weights), self._workspace.buffer)
 
     def _greedy_start(self, label: int) -> tuple[Tree, float]:
-        """Return an OR-list fitted to the class's gradients, and its penalised gain."""
+        """Return an OR-list or a pair that is fitted to the class's gradients, and its penalised gain."""
         gradients, hessians = self._ensemble.state.gradients_and_hessians(label)
         hessians += 1e-12
         gradients -= hessians * (gradients.sum() / hessians.sum())  # As they would be with the intercept refitted.
-        penalties = self._penalties.for_class(label).terms
-        return greedy_or_list(
-            self._data.inverted_index.documents_of, gradients, hessians, penalties, self._problem.max_terms
-        )
+        penalties = self._penalties.for_class(label)
+        documents_of = self._data.inverted_index.documents_of
+        max_terms = self._problem.max_terms
+        tree, gain = greedy_or_list(documents_of, gradients.copy(), hessians.copy(), penalties.terms, max_terms)
+        if self._pairs and gain <= penalties.rule:
+            pair, pair_gain = self._pairs.best(gradients, hessians.sum(), penalties)
+            if pair_gain > max(gain, 0):
+                return pair, pair_gain
+        return tree, gain
 
-    def _evolve(self, member: Member, tree: Tree, mutations: Ids, generations: int) -> None:
-        """Evolve a detached rule, and keep it if it gains more than its penalty or is the only one."""
+    def _evolve(self, member: Member, tree: Tree, mutations: Ids, generations: int) -> Floats:
+        """Evolve a detached rule, keep it if it earns its penalty or is the only one, and return its history."""
         penalties = self._penalties.for_class(member.label)
-        tree, matches, gain = evolve_rule(
+        tree, matches, gain, history = evolve_rule(
             tree,
             member.rows,
             member.label,
@@ -215,6 +239,7 @@ class Booster:
             self._attach(member, Individual(tree, gain, penalised_gain), matches)
         else:
             self._ensemble.remove(member)
+        return history
 
     def _detach(self, member: Member) -> Individual:
         rule = self._rules.pop(member)

@@ -11,7 +11,7 @@ import numpy as np
 from gpboolean.gp.bitsets import Bitsets, BitSlicedWeights, empty_bitsets, total_weight
 from gpboolean.gp.guided_mutation import Guide, fittest, make_buffers, write_children
 from gpboolean.gp.inverted_index import Csr, Ids, InvertedIndex, matvec, top_k
-from gpboolean.gp.jit import inlined, kernel
+from gpboolean.gp.jit import inlined, kernel, subroutine
 from gpboolean.gp.random import Rng, make_rng
 from gpboolean.gp.trees import Matches, Population, Tree, evaluate, find_matches, tree_at
 from gpboolean.search.boosted.penalties import RulePenalties, rule_penalty
@@ -23,6 +23,7 @@ from gpboolean.utils.arrays import Floats, Indices
 _DIGITS = 12
 _DIGIT_VALUES = np.r_[2.0 ** np.arange(_DIGITS - 1), -(2.0 ** (_DIGITS - 1))]
 _BYTE_MASKS = (1 << np.arange(8, dtype=np.uint8))[:, None]
+_FORBIDDEN = -1e12
 # A term, the operator that joins it, and a NOT above each.
 _MAX_NODES_PER_TERM = 4
 # Slots for the fitness of trees already seen: small mutations of the same few winners repeat often.
@@ -75,13 +76,14 @@ def evolve_rule(
     mutations: Ids,
     generations: int,
     workspace: Workspace,
-) -> tuple[Tree, Matches, float]:
+) -> tuple[Tree, Matches, float, Floats]:
     """Evolve a rule that matches `rows`, and is not in the `state`, for the documents that its `weights` would help.
 
-    Return the new tree, its matches, and what it takes off the loss.
+    Return the new tree, its matches, what it takes off the loss, and the rows of `to_history`.
     """
     index = workspace.inverted_index
     benefits = loss_reductions(state, weights)
+    history = np.zeros((generations + 1, 4))
     if generations:
         terms = missed = np.zeros(1, np.int32)
         if len(mutations) > 1:  # Dropping terms, the only mutation that comes alone, needs no guidance.
@@ -89,10 +91,10 @@ def evolve_rule(
         guide = Guide(index, benefits, terms, missed, mutations, workspace.max_terms, workspace.tournament_size)
         buffers = _buffers_with(tree, workspace)
         sliced_benefits = slice_benefits(benefits, workspace.slices)
-        start, end = _run_generations(generations, guide, sliced_benefits, penalties, buffers, workspace.rng)
+        start, end = _run_generations(history, guide, sliced_benefits, penalties, buffers, workspace.rng)
         tree = (buffers.children if generations % 2 else buffers.parents).nodes[start:end].copy()
     matches = find_matches(tree, index.columns, len(benefits), workspace.buffer)
-    return tree, matches, feature_gain(state, benefits, matches.rows, label)
+    return tree, matches, feature_gain(state, benefits, matches.rows, label), history
 
 
 def _buffers_with(tree: Tree, workspace: Workspace) -> _Buffers:
@@ -118,14 +120,17 @@ def _buffers_with(tree: Tree, workspace: Workspace) -> _Buffers:
 
 @kernel
 def _run_generations(
-    generations: int, guide: Guide, benefits: BitSlicedWeights, penalties: RulePenalties, buffers: _Buffers, rng: Rng
+    history: Floats, guide: Guide, benefits: BitSlicedWeights, penalties: RulePenalties, buffers: _Buffers, rng: Rng
 ) -> tuple[int, int]:
-    """Breed the two populations from each other in turn. Return where the last one's fittest tree starts and ends."""
+    """Breed the two populations from each other in turn, and write each generation's row of the `history`.
+
+    Return where the last one's fittest tree starts and ends.
+    """
     parents = buffers.parents
     children = buffers.children
     fitness = buffers.fitness
     n_parents = 1
-    for _ in range(generations):
+    for generation in range(1, len(history)):
         write_children(children, parents, fitness[:n_parents], guide, buffers.max_nodes, buffers.subtree, rng)
         n_parents = len(fitness)
         for index in range(n_parents):
@@ -136,9 +141,28 @@ def _run_generations(
                 buffers.cached_hashes[slot] = key
                 buffers.cached_fitness[slot] = _fitness(child, guide, benefits, penalties, buffers)
             fitness[index] = buffers.cached_fitness[slot]
+        if generation == 1:  # The first child is the starting tree, unchanged.
+            _record(children.starts, fitness[:1], history[0])
+        _record(children.starts, fitness, history[generation])
         parents, children = children, parents
     best = fittest(fitness)
     return parents.starts[best], parents.starts[best + 1]
+
+
+@subroutine
+def _record(starts: Indices, fitness: Floats, row: Floats) -> None:
+    """Write the best and the mean fitness and size. The mean fitness is of the trees that are allowed."""
+    best = fittest(fitness)
+    total = 0.0
+    count = 0
+    for index in range(len(fitness)):
+        if fitness[index] > _FORBIDDEN / 2:
+            total += fitness[index]
+            count += 1
+    row[0] = fitness[best]
+    row[1] = total / count
+    row[2] = starts[best + 1] - starts[best]
+    row[3] = starts[len(fitness)] / len(fitness)
 
 
 @inlined
@@ -176,7 +200,7 @@ def slice_benefits(benefits: Floats, slices: Bitsets) -> BitSlicedWeights:
 
     last = len(benefits) - 1
     slices[_DIGITS, last >> 6] = 1 << (last & 63)
-    return BitSlicedWeights(slices, np.append(step * _DIGIT_VALUES, -1e12))
+    return BitSlicedWeights(slices, np.append(step * _DIGIT_VALUES, _FORBIDDEN))
 
 
 def _guidance(documents_of: Csr, benefits: Floats, matched: Ids, penalties: RulePenalties) -> tuple[Ids, Ids]:

@@ -5,7 +5,10 @@ from math import log
 
 import numpy as np
 
+from gpboolean.gp.inverted_index import top_k
+from gpboolean.gp.trees import AND, NOT
 from gpboolean.search.boosted.boosting import Booster, Candidate
+from gpboolean.search.boosted.pairs import Pairs
 from gpboolean.search.boosted.settings import SETTINGS, Problem
 from gpboolean.search.distillation import DistillationSet, make_distillation_set
 from gpboolean.search.teacher import Teacher, fit_teacher
@@ -30,7 +33,8 @@ def fit_candidates(
     random = np.random.default_rng(seed)
     data = problem.data.take(rows)
     teacher = fit_teacher(data, random)
-    ranking = teacher.rank_terms(data.matrix.getnnz(axis=0) / len(rows))
+    frequencies = data.matrix.getnnz(axis=0) / len(rows)
+    ranking = teacher.rank_terms(frequencies)
     terms = np.sort(ranking[ranking < problem.n_offered][: _selected_term_count(problem)])
     if problem.given is not None:
         given = problem.given.columns()
@@ -38,7 +42,8 @@ def fit_candidates(
 
     significant = None
     if alternatives:
-        labelled = make_distillation_set(data, teacher, terms, 0, random, problem.given)
+        with_common = np.union1d(terms, top_k(frequencies[: problem.n_offered], SETTINGS.paired_terms))
+        labelled = make_distillation_set(data, teacher, with_common, 0, random, problem.given)
         significant = _SignificantSearch(labelled, problem, seed)
     if significant and significant.separates_the_labels():
         # Distillation is for the weak evidence that significant terms leave out, and here no document needs any.
@@ -97,7 +102,9 @@ class _SignificantSearch:
     def __init__(self, data: DistillationSet, problem: Problem, seed: int) -> None:
         self._problem = problem
         penalty = max(_chance_gain(problem) / 2, problem.term_penalty)
-        self._booster = Booster(data, problem, penalty, seed, on_rule=lambda: None)
+        joins_terms = problem.generations and problem.max_terms > 1 and AND in problem.opcodes and len(data.terms)
+        pairs = Pairs(data.inverted_index, allows_not=NOT in problem.opcodes) if joins_terms else None
+        self._booster = Booster(data, problem, penalty, seed, on_rule=lambda: None, pairs=pairs)
         self._booster.run_pass()
 
     def separates_the_labels(self) -> bool:

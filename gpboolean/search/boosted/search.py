@@ -3,10 +3,14 @@
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+import numpy as np
+
 from gpboolean.gp.trees import to_rule
 from gpboolean.model.base import VoteModel
 from gpboolean.model.records import Training
+from gpboolean.search.base import check_parameter_names
 from gpboolean.search.boosted.boosting import Candidate
+from gpboolean.search.boosted.settings import SETTINGS
 from gpboolean.search.boosted.transformer import BoostedTransformer
 from gpboolean.search.dataset import Dataset
 from gpboolean.search.rule_set import RuleSet
@@ -25,6 +29,9 @@ class BoostedSearch(Search):
     name = "boosted"
     kind = VoteModel
 
+    def __post_init__(self) -> None:
+        check_parameter_names(BoostedTransformer(), self.search_params)
+
     def find(self, data: Dataset, fixed: RuleSet, budget: int) -> Finding:
         options = {
             "max_terms": self.max_terms,
@@ -42,9 +49,12 @@ class BoostedSearch(Search):
         labels = data.labels[order]
         columns = data.terms.columns
         given = data.terms.bind(fixed, labels)
-        splits = data.validation_folds(self.seed)
+        # Stacking needs the validation fits, and so do given rules, which the new ones must be shown to improve on.
+        may_skip_validation = data.is_one_of_several and not (fixed or data.min_validation)
+        is_rare = may_skip_validation and bool(np.average(data.y, weights=data.weights) < SETTINGS.rare_share)
+        splits = [] if is_rare else data.validation_folds(self.seed)
         result = transformer.boost(
-            columns.matrix, data.y, data.weights, columns.costs, splits, given, columns.n_offered
+            columns.matrix, data.y, data.weights, columns.costs, splits, given, columns.n_offered, is_rare
         )
         if not (len(transformer) or fixed):
             raise nothing_found("rule", data)
@@ -57,9 +67,10 @@ class BoostedSearch(Search):
         own_labels = (data.labels[label] for label in transformer.feature_classes_)
         found = RuleSet.of(self.kind, transformer.rules_over(columns.terms), own_labels)
         calibration = result.teacher_calibration
+        history = result.model.history
         return Finding(
             rules=found.with_weights(labels, transformer.weights_, transformer.intercepts_),
-            training=Training(self.name, len(data.y), seed=self.seed, cut_short=result.cut_short),
+            training=Training(self.name, len(data.y), seed=self.seed, cut_short=result.cut_short, history=history),
             folds=[OutOfFold(split, to_rule_set(model)) for split, model in result.folds],
             teacher_calibration=calibration and replace(calibration, shifts=calibration.shifts[order]),
         )

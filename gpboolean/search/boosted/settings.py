@@ -23,6 +23,8 @@ class BoostedSettings:
     greedy_terms: int = 150
     #: The L2 penalty in a greedy start's Newton gain.
     greedy_l2: float = 1.0
+    #: Where no list gains on the labels, the pairs of this many common terms are tried.
+    paired_terms: int = 64
     #: Guided mutation draws its new terms from this many.
     promising_terms: int = 200
     #: A rule is dropped if its matches are more alike than this, by Jaccard's index, to another rule's.
@@ -39,6 +41,10 @@ class BoostedSettings:
     #: The regularisation path has up to this many more candidates, each at this multiple of the penalty before.
     path_steps: int = 7
     path_ratio: float = 3.0
+
+    #: One of several labels is rare below this share of the documents. Its rules are made of only this many terms.
+    rare_share: float = 0.02
+    rare_label_terms: int = 30
 
     #: Sweeps over the weights: between the steps of a search, and for a finished model.
     sweeps: int = 3

@@ -13,6 +13,7 @@ from gpboolean.gp.functions import to_functions, to_opcodes
 from gpboolean.gp.trees import AND, NOT, OR, XOR, tree_outputs
 from gpboolean.search.base import MAX_GENERATIONS, RuleTransformer
 from gpboolean.search.boosted.boosting import Candidate
+from gpboolean.search.boosted.rare import fit_rare_label
 from gpboolean.search.boosted.settings import SETTINGS, Problem
 from gpboolean.search.boosted.validation import Result, fit_and_select
 from gpboolean.search.fixed_rules import FixedRules
@@ -21,6 +22,7 @@ from gpboolean.search.search import default_rule_count
 from gpboolean.search.teacher import effective_weights
 from gpboolean.search.training_set import TrainingSet
 from gpboolean.utils.checks import check_integer, check_number
+from gpboolean.utils.deadline import out_of_time
 from gpboolean.utils.errors import InputError
 from gpboolean.validation.splits import Split, factorize, folds
 
@@ -154,10 +156,12 @@ class BoostedTransformer(RuleTransformer):
         splits: Iterable[Split] | None,
         given: FixedRules | None = None,
         n_offered: int | None = None,
+        is_rare: bool = False,
     ) -> Result:
         """Do as `fit`, and return what the validation fits found too.
 
-        The features add to any `given` rules, and use only the first `n_offered` columns.
+        The features add to any `given` rules, and use only the first `n_offered` columns. A target that `is_rare`
+        gets a quicker search, with no validation.
         """
         data = self._validate(X, y, sample_weight)
         problem = self._make_problem(data, term_costs, n_offered or self.n_features_in_)._replace(given=given)
@@ -165,8 +169,11 @@ class BoostedTransformer(RuleTransformer):
         if splits is None:
             row_hashes = data.matrix @ np.random.default_rng(0).random(self.n_features_in_)
             splits = folds(problem.data.y.tolist(), 5, seed, factorize(row_hashes.tolist()))
-        splits = validation_splits(problem.data, splits, self.validation_documents)
-        result = fit_and_select(problem, splits, seed, self.n_jobs)
+        if is_rare:
+            result = Result(fit_rare_label(problem, seed), out_of_time())
+        else:
+            splits = validation_splits(problem.data, splits, self.validation_documents)
+            result = fit_and_select(problem, splits, seed, self.n_jobs)
         self.cut_short_ = result.cut_short
         self._set_model(result.model, data)
         self._set_run_details(result.model.passes)

@@ -1,7 +1,7 @@
 """Evolving the queries of one label, one for each beta and size limit, by guided mutation and hill climbing."""
 
 from collections.abc import Iterator
-from math import ceil
+from math import ceil, sqrt
 from typing import NamedTuple
 
 import numpy as np
@@ -47,6 +47,9 @@ def evolve_queries(
     nothing = [[_NO_QUERY for _ in sizes] for _ in plan.betas]
     if positive.all() or not positive.any():
         return nothing
+    # No query can beat a term that the positives alone have, unless it must allow for texts that lack the term.
+    if not plan.word_dropout and len(exact := _exact_terms(matrix, positive, term_info)):
+        return [[exact[:1] for _ in sizes] for _ in plan.betas]
     sample = draw_sample(matrix, positive, term_info, plan.word_dropout, np.random.default_rng(seed))
     if not len(sample.terms):
         return nothing
@@ -63,6 +66,14 @@ def evolve_queries(
     return [[finish(hall.best(size)) for size in sizes] for hall in halls_of_fame]
 
 
+def _exact_terms(matrix: sparse.csr_matrix, positive: Flags, term_info: TermInfo) -> Tree:
+    """Return the terms that are in all the positive documents and in no other, the cheapest first."""
+    n_positives = positive.sum()
+    is_exact = (matrix[positive].getnnz(axis=0) == n_positives) & (matrix.getnnz(axis=0) == n_positives)
+    terms = np.flatnonzero(is_exact & (n_positives >= term_info.min_df))
+    return terms[np.argsort(term_info.costs[terms], kind="stable")].astype(np.int32)
+
+
 def _run_betas(sample: Sample, n_positives: int, given: Found, plan: Plan, rng: Rng) -> Iterator[HallOfFame]:
     """Run the generations for each beta in turn, and yield its hall of fame."""
     index = InvertedIndex.from_matrix(sample.matrix)
@@ -74,13 +85,18 @@ def _run_betas(sample: Sample, n_positives: int, given: Found, plan: Plan, rng: 
     for objective in _objectives(sample, index, n_positives, given, plan.betas):
         workspace = Workspace.create(objective, max_terms)
         population, fitness = hill_climb(population, max_terms, objective, workspace, rng)
+        patience = generations * sqrt(n_positives / SETTINGS.patient_positives)
+        last_gain = 0
         for generation in range(generations):
-            if out_of_time():
+            if out_of_time() or generation - last_gain >= patience:
                 break
             if generation % SETTINGS.generations_per_guide == 0:
                 guide = _make_guide(sample, index, workspace.hall_of_fame, objective.beta, max_terms)
+            best = workspace.hall_of_fame.fitness.max()
             children = breed_guided(population, fitness, size, guide, rng)
             population, fitness = hill_climb(children, max_terms, objective, workspace, rng)
+            if workspace.hall_of_fame.fitness.max() > best:
+                last_gain = generation + 1
         # Pruning the last population fills the hall of fame's smaller sizes.
         pruned = population
         for limit in plan.sizes[1:]:

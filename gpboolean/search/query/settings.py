@@ -54,6 +54,9 @@ class QuerySettings:
     #: A label is a catch-all if "any text", less its query's exclusions, comes this close to the query's F-beta.
     catch_all_tolerance: float = 0.01
 
+    #: With this many positives all the generations run. With fewer, a run ends once it has stalled for a part of
+    #: them, which is the square root of their share of this.
+    patient_positives: int = 1000
     #: Every child is a local optimum already, so selection is gentle.
     tournament_size: int = 2
     #: Guided mutation draws its new terms from this many, which are chosen anew after so many generations.

@@ -1,32 +1,25 @@
 """Do exported SQL statements give the model's labels, what does ``--for sql`` cost, and how fast do they run?
 
-Run ``.ci/engines`` first. Accuracy is on the test side. The statement of the first seed and split is run on all the
+Accuracy is on the test side. The statement of the first seed and split is run on all the
 documents of both sides. Speed is in processor time on one thread, from texts in memory to a label for each.
 """
 
-import sys
 import time
-import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from math import ceil
-from pathlib import Path
 from statistics import fmean
 from typing import Any
 
 from sklearn.metrics import accuracy_score
 
-from common.classifiers import make_classifier, parse_commands_and_sets
-from common.datasets import REVIEWS, TrainTest, read_splits
+from common.classifiers import make_classifier
+from common.datasets import TrainTest, read_splits
 from common.means import Metrics, mean_of, show_means
-from common.script import Options, exit_if_below_floor, run_script, save_json
-from gpboolean import Model, Notice, export_model
-
-# The tests hold the code that starts the engines.
-sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
+from common.script import Options, exit_if_below_floor, save_json
+from gpboolean import Model, export_model
 from tests.export.real.warehouses import START, DuckDB, Warehouse, answers
 
-SETS = (REVIEWS, "subjectivity", "trec", "screening", "waimai")
 #: The most points of accuracy that the tokeniser may cost, on average over the sets.
 MAX_COST = 0.5
 TIMED_CHARACTERS = 20_000_000
@@ -89,10 +82,8 @@ def measure(command: str, splits: list[TrainTest], warehouses: dict[str, Any], o
     }
 
 
-def main() -> None:
+def measure_warehouses(options: Options, names: Sequence[str]) -> None:
     """Measure every command on every set."""
-    options, names = parse_commands_and_sets(__doc__, SETS)
-    warnings.simplefilter("ignore", Notice)
     results = {}
     with ExitStack() as stack:
         dialects = ["duckdb"] if options.quick else list(START)
@@ -106,7 +97,3 @@ def main() -> None:
     save_json(options, "warehouses", results)
     costly = [command for command, row in means.items() if row["default"] - row["--for sql"] > MAX_COST]
     exit_if_below_floor(options, [f"the accuracy of {command}" for command in costly])
-
-
-if __name__ == "__main__":
-    run_script(main)

@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 
 from common.datasets import read_reviews
-from common.script import Options, ScriptParser, save_json, search_size
+from common.script import Options, save_json, search_size
 from common.synthetic import recombined
 from gpboolean import BooleanTransformer, BoostedTransformer, TermVectorizer
 from gpboolean.report.terminal import show, table
@@ -44,9 +44,8 @@ def measure_speed_up(search: Any, X: Any, y: list[str], options: Options, pool: 
     return {"one": one, "two": two, "ratio": one / two, "ceiling": 2 * one / side_by_side}
 
 
-def main() -> None:
+def compare_cores(options: Options) -> None:
     """Run the benchmark."""
-    options = ScriptParser(__doc__).parse_options()
     sets = {"reviews": read_reviews().every(QUICK_STRIDE if options.quick else 1)}
     if not options.quick:
         sets["synthetic"] = recombined(SYNTHETIC_DOCUMENTS, seed=0)
@@ -63,7 +62,3 @@ def main() -> None:
         grid.add_row(name, *(f"{value:.2f}" for value in metrics.values()))
     show(grid)
     save_json(options, "cores", results)
-
-
-if __name__ == "__main__":
-    main()

@@ -1,28 +1,23 @@
 """Do exported queries select the same documents on real engines as their rules do here?
 
-Run ``.ci/engines`` first. Models learn from every other document, and all the documents are indexed.
+Models learn from every other document, and all the documents are indexed.
 """
 
 import random
-import sys
-import warnings
 from collections.abc import Sequence
 from functools import cache
 from importlib import import_module
 from pathlib import Path
 from typing import Any
 
-from common.datasets import Dataset
-from common.script import Options, ScriptParser, save_json
-from gpboolean import Model, Notice, RuleClassifier, TermVectorizer, export_rules, read_corpus
+from common.datasets import REVIEWS, Dataset
+from common.script import Options, save_json
+from gpboolean import Model, RuleClassifier, TermVectorizer, export_rules, read_corpus
 from gpboolean.export.targets import ENGINES
 from gpboolean.export.translator import expressible
 from gpboolean.text.analyzer import Analyzer
-
-# The tests hold the code that starts the engines.
-sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 from tests.export.models import model_of, random_rule, selected
-from tests.export.real.base import Index, Missing
+from tests.export.real.base import Index
 
 N_RANDOM_RULES = 100
 MAX_RANDOM_TERMS = 12
@@ -45,10 +40,10 @@ def read_documents(path: str, quick: bool) -> Dataset:
 
 
 @cache
-def learned_model(path: str, tokenizer: str, search: str, seed: int, quick: bool, n_jobs: int) -> Model:
+def learned_model(path: str, tokenizer: str, seed: int, quick: bool, n_jobs: int) -> Model:
     """Fit a model with the search's defaults. It is cached, since all the engines test the default tokeniser's."""
     n_rules = QUICK_RULES if quick else None
-    classifier = RuleClassifier(search=search, tokenizer=tokenizer, n_rules=n_rules, random_state=seed, n_jobs=n_jobs)
+    classifier = RuleClassifier(tokenizer=tokenizer, n_rules=n_rules, random_state=seed, n_jobs=n_jobs)
     return classifier.fit(*read_documents(path, quick).every(2)).model_
 
 
@@ -81,9 +76,7 @@ def measure_engine(index: Index, engine: str, path: str, options: Options) -> di
     """Return the table's row for one engine and one data set."""
 
     def learned_with(tokenizer: str) -> list[Model]:
-        return [
-            learned_model(path, tokenizer, options.search, seed, options.quick, options.jobs) for seed in options.seeds
-        ]
+        return [learned_model(path, tokenizer, seed, options.quick, options.jobs) for seed in options.seeds]
 
     texts = read_documents(path, options.quick).texts
     analyzer = Analyzer(engine)
@@ -91,7 +84,7 @@ def measure_engine(index: Index, engine: str, path: str, options: Options) -> di
     index.fill(texts)
     random_models = [random_model(texts, engine, seed) for seed in options.seeds]
     return {
-        "data": path,
+        "data": Path(path).name,
         "engine": index.version,
         "documents": len(texts),
         "same_tokens": same_tokens,
@@ -114,27 +107,15 @@ def print_markdown(cells: Sequence[Any]) -> None:
     print("|", " | ".join(map(str, cells)), "|", flush=True)
 
 
-def main() -> None:
-    """Measure every engine on every data set."""
-    parser = ScriptParser(__doc__, repeats=1)
-    parser.add_argument("data", metavar="DATA", nargs="*", default=["movie-reviews"], help="labelled files, one a set")
-    parser.add_argument("--search", choices=("boosted", "paper"), default="boosted", help="how models are learned")
-    options = parser.parse_options()
-    warnings.simplefilter("ignore", Notice)
+def measure_search_engines(options: Options, names: Sequence[str]) -> None:
+    """Measure every engine on the training side of every set."""
+    paths = ["movie-reviews" if name == REVIEWS else str(options.corpora / f"{name}.train.jsonl") for name in names]
     print_markdown(HEADINGS)
     print_markdown(["---"] * len(HEADINGS))
     rows = []
     for engine in ENGINES:
-        try:
-            with import_module(f"tests.export.real.{engine}").start() as index:
-                for path in options.data:
-                    row = measure_engine(index, engine, path, options)
-                    print_markdown(format_row(row))
-                    rows.append(row)
-        except Missing as missing:
-            parser.error(f"{missing}; .ci/engines installs the engines")
-    save_json(options, "engines", rows)
-
-
-if __name__ == "__main__":
-    main()
+        with import_module(f"tests.export.real.{engine}").start() as index:
+            for path in paths:
+                rows.append(measure_engine(index, engine, path, options))
+                print_markdown(format_row(rows[-1]))
+    save_json(options, "search-engines", rows)

@@ -1,22 +1,17 @@
-"""What do the publication's Figure 1 (an evolved tree) and Figure 3 (gain by generation) look like here?"""
+"""The publication's Figure 1, an evolved tree, and Figure 3, the gain by generation."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import partial
 from itertools import count
 from typing import Any
 
-from matplotlib.figure import Figure
 from rich.console import Group
 
-from common.corpus import CorpusParser, first_fold_report, read_study, rules_by_model
-from common.plots import BLUE, GREEN, GREY, ORANGE, new_figure, save_figure
-from common.publication import BEST_FITNESS, UNIGRAMS, Tree, evolved_models, model_name, oracle_accuracy, tuned_accuracy
-from common.script import run_script, save_json, search_options
-from gpboolean.evaluation.harness import Results, cross_validate
+from common.plots import BLUE, GREEN, GREY, ORANGE, Figure, new_figure
+from common.publication import BEST_FITNESS, UNIGRAMS, Tree, model_name, oracle_accuracy, tuned_accuracy
+from gpboolean.evaluation.harness import Results
 from gpboolean.report.comparison import format_points, titled
-from gpboolean.report.progress import progress_bars
-from gpboolean.report.terminal import show, table
+from gpboolean.report.terminal import table
 from gpboolean.utils.arrays import Floats
 from gpboolean.utils.printable import printable
 
@@ -119,22 +114,3 @@ def gain_table(curves: GainCurves) -> Group:
         )
     levels = f"Tuned: {format_points(curves.tuned)}. Oracle: {format_points(curves.oracle)}."
     return titled("GP+CH with unigrams: gain over the unigrams alone, in points", grid, levels)
-
-
-def main() -> None:
-    """Run the experiment."""
-    options = CorpusParser(__doc__, repeats=1).parse_options()
-    method = partial(evolved_models, fitnesses=[BEST_FITNESS], **search_options(options))
-    task, rounds, _ = read_study(options)
-    with progress_bars():
-        results = cross_validate(task, rounds, method, options.jobs)
-    tree = example_tree(results)
-    curves = gain_curves(results)
-    save_json(options, "figures", {"figure_1": tree, "figure_3": curves, "rules": rules_by_model(results)})
-    save_figure(options, "figure-1", plot_tree(tree))
-    save_figure(options, "figure-3", plot_gains(curves))
-    show(first_fold_report(task, results, model_name(BEST_FITNESS, with_words=False)), gain_table(curves))
-
-
-if __name__ == "__main__":
-    run_script(main)
