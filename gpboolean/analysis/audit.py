@@ -124,7 +124,7 @@ class Audit:
             found += overlap_warnings(scores, self.saved.training.held_out)
         positives = {label: bits.bit_count() for label, bits in self.outcomes.positives.items()}
         found += label_warnings(self.saved.labels, self.saved.target, positives)
-        found += baseline_warnings(scores, self.queries, "the documents given")
+        found += baseline_warnings(scores, self.queries, "the documents given", self.model.labels)
         found += counting_warnings(scores, positives)
         return found
 

@@ -68,9 +68,9 @@ def findings(model: Model) -> Iterator[str]:
         found = [row.label for row in training.held_out.labels if row.documents and row.label != UNLABELLED]
         source = f"the {training.held_out_name} documents"
         yield from label_warnings(model.labels, model.target, found)
-        yield from baseline_warnings(training.held_out, training.held_out_queries, source)
+        yield from baseline_warnings(training.held_out, training.held_out_queries, source, model.labels)
     elif training.scores:
-        yield from baseline_warnings(training.scores, training.trained_queries, "the training documents")
+        yield from baseline_warnings(training.scores, training.trained_queries, "the training documents", model.labels)
     yield from _query_warnings(training, labels_without_query)
     # A label that has no query has its own warning.
     yield from _training_warnings(training, [label for label in model.labels if label not in labels_without_query])
@@ -134,7 +134,9 @@ def label_warnings(labels: Sequence[Label], target: Label | None, found: Collect
         yield f"The model cannot predict {listing(sorted(unknown, key=str))}; those documents count as errors."
 
 
-def baseline_warnings(scores: Scores, queries: Mapping[Label, Retrieval], source: str) -> Iterator[str]:
+def baseline_warnings(
+    scores: Scores, queries: Mapping[Label, Retrieval], source: str, labels: Collection[Label]
+) -> Iterator[str]:
     """Yield what the metrics on `source` may hide: that a constant answer does as well, or that a minority is missed.
 
     Queries give up accuracy for recall on purpose, so they are judged by their precision.
@@ -157,7 +159,7 @@ def baseline_warnings(scores: Scores, queries: Mapping[Label, Retrieval], source
     if not present:
         return
     commonest = max(present, key=lambda row: row.documents)
-    rarest = min(present, key=lambda row: row.documents)
+    rarest = min((row for row in present if row.label in labels), key=lambda row: row.documents, default=commonest)
     baseline = commonest.documents / max(scores.documents, 1)
     if scores.accuracy_interval[0] <= baseline:
         yield (

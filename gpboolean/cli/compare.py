@@ -77,7 +77,7 @@ def run(arguments: argparse.Namespace) -> None:
             with_words=arguments.with_words,
             min_df=arguments.min_df,
             vectors=arguments.vectors,
-            search_params=search_params(arguments.set),
+            search_params=search_params(arguments),
         )
     comparison = replace(comparison, warnings=list(map(with_flags, comparison.warnings)))
     if arguments.json:

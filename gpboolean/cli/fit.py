@@ -31,7 +31,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> None:
     """Run the command."""
-    params = learning_params(arguments) | {"search_params": search_params(arguments.set)}
+    params = learning_params(arguments) | {"search_params": search_params(arguments)}
     check_plot(arguments.plot, [*arguments.data, arguments.test, arguments.output])
     corpus, test = read_corpora(arguments)
 

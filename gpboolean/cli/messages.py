@@ -31,7 +31,7 @@ RENAMED = {
 # The transformers' parameters that have no flag of their own, and keep the names that --set takes.
 _SET_ONLY = re.compile(
     r"p_\w+|init_\w+|tournament_size|function_set|parsimony_coefficient|passes|(mixed|validation)_documents"
-    r"|node_penalty|correlation_threshold|error_weight"
+    r"|metric__beta|node_penalty|correlation_threshold|error_weight"
 )
 
 _STRING = r"""'(?:[^'\\\n]|\\.)*'|"(?:[^"\\\n]|\\.)*\""""

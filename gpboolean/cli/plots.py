@@ -44,7 +44,7 @@ def write_history(path: str | None, model: "Model") -> None:
     if path is not None and model.training.history:
         write_plot(path, plot_histories({model.training.search: model.training.history}))
     elif path is not None:
-        notify(f"{path} was not drawn. Only a search by fit, with one label to a text, records its generations.")
+        notify(f"{path} was not drawn. Only rules that fit has evolved, for one label to a text, have generations.")
 
 
 def _format(path: str) -> str:

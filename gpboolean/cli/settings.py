@@ -2,12 +2,21 @@
 
 import argparse
 import ast
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from typing import Any
+
+from gpboolean.utils.errors import InputError
 
 # These are worked out from the data, so a value would be wrong or lost.
 _REFUSED = {"target": "--target", "class_weight": "--class-weight", "feature_names": "the terms of DATA"}
-_WORDS = {"true": True, "false": False, "none": None}
+_OPTIONS = {
+    "n_components": "rules",
+    "max_terms": "max_terms",
+    "metric": "fitness",
+    "population_size": "population",
+    "generations": "generations",
+}
+_WORDS = {"none": None} | dict.fromkeys(("true", "yes", "on"), True) | dict.fromkeys(("false", "no", "off"), False)
 
 
 def add_set_argument(add: Callable[..., Any]) -> None:
@@ -16,9 +25,13 @@ def add_set_argument(add: Callable[..., Any]) -> None:
     add("--set", type=_setting, action="append", metavar="NAME=VALUE", help=summary)
 
 
-def search_params(settings: Iterable[tuple[str, Any]] | None) -> dict[str, Any] | None:
+def search_params(arguments: argparse.Namespace) -> dict[str, Any] | None:
     """Return the option's values as parameters, of which the last of a name counts."""
-    return dict(settings) if settings else None
+    settings = dict(arguments.set or ())
+    for name, option in _OPTIONS.items():
+        if name in settings and getattr(arguments, option, None) is not None:
+            raise InputError(f"--set {name} and --{option.replace('_', '-')} set the same thing. Give only one.")
+    return settings or None
 
 
 def _setting(text: str) -> tuple[str, Any]:

@@ -12,6 +12,7 @@ from gpboolean.rules.rule import Operator, Rule
 from gpboolean.rules.term import Term, TermKind, has_word
 from gpboolean.text.analyzer import Analyzer
 from gpboolean.utils.errors import InputError, listing, notify
+from gpboolean.utils.labels import label_key
 
 YAML_SUFFIXES = (".yml", ".yaml")
 #: The first line of our own export, whose keys are labels with their concepts under them.
@@ -119,15 +120,16 @@ def read_table(path: str, columns: Sequence[str], rows: Sequence[Sequence[str]])
         word_at, category_at = 0, 1
     if word_at is None or category_at is None:
         raise InputError(
-            f"{path} has no column named 'rule', only {listing(columns)}. Name one so, or for a dictionary, name two "
-            "'word' and 'category'."
+            f"{path} has no column named 'rule', only {listing(columns)}. Name one so. A dictionary needs a first "
+            "row that names the columns 'word' and 'category', and then a row for each word."
         )
     rows = [row for row in rows if row[word_at] or row[category_at]]
     if lone := [row[word_at] for row in rows if not row[category_at]]:
         raise InputError(f"{path} has no category for {listing(lone)}. Fill it in, in every row.")
     if len(columns) == 3 and {row[3 - word_at - category_at] for row in rows} == {"0", "1"}:
         rows = [row for row in rows if row[3 - word_at - category_at] == "1"]
-    cells = ((row[category_at], row[word_at]) for row in rows)
+    spellings = {label_key(row[category_at]): row[category_at] for row in reversed(rows)}
+    cells = ((spellings[label_key(row[category_at])], row[word_at]) for row in rows)
     entries = (_Entry((name,), word) for name, cell in cells for word in re.split(r"(?<=[\w*])[,;]\s+", cell) if word)
     return _to_rules(path, entries)
 

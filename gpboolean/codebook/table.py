@@ -1,5 +1,6 @@
 """Reading a codebook, and telling what a person has changed in it."""
 
+import warnings
 from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import closing
@@ -29,7 +30,7 @@ from gpboolean.corpus.options import Options
 from gpboolean.corpus.table import cell_text
 from gpboolean.corpus.writers import unescape_formula
 from gpboolean.rules.rule import parse_list
-from gpboolean.utils.errors import InputError, listing
+from gpboolean.utils.errors import InputError, Notice, listing
 from gpboolean.utils.labels import Label
 
 _YES = ("yes", "y", "x", "1", "true")
@@ -208,7 +209,8 @@ def _read_cells(path: str, delimiter: str | None, sheet: str | None) -> tuple[di
         delimiter=delimiter, quote=quote, sheet=sheet, expected_names=("rule", "label", "word", "term", "category")
     )
     rows = {}
-    with closing(open_tables(path, options)) as tables:
+    with closing(open_tables(path, options)) as tables, warnings.catch_warnings():
+        warnings.filterwarnings("ignore", ".*`header=", Notice)  # That option is for DATA.
         try:
             table = next(tables)
         except InputError as error:

@@ -1,7 +1,8 @@
 """Shares from a coded random sample of the texts, by prediction-powered inference within each group."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Hashable
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -15,7 +16,7 @@ from gpboolean.utils.arrays import Flags, Floats, Indices
 from gpboolean.utils.checks import as_texts
 from gpboolean.utils.errors import InputError, counted, listing
 from gpboolean.utils.groups import group_rows
-from gpboolean.utils.labels import speller
+from gpboolean.utils.labels import Label, speller
 from gpboolean.validation.fingerprint import text_codes
 from gpboolean.validation.inference import MIN_TUNING_TEXTS, Powered, powered_shares, stratified
 
@@ -34,11 +35,19 @@ def sampled_shares(model: Model, texts: list[str], probabilities: Floats, sample
     if len(coded) != len(sample.labels):
         raise InputError(f"`sample` has {len(coded):,} texts and {len(sample.labels):,} labels. Give each text one.")
     sets = label_sets(model, list(sample.labels), warn=False)
+    text_ids = text_codes(texts)
+    kept = _without_repeats(text_ids, text_codes(coded), sets)
+    warnings = []
+    if len(kept) < len(coded):
+        warnings.append(f"{len(coded) - len(kept):,} rows of the sample repeat others, and were left out.")
+        coded, sets = [coded[row] for row in kept], [sets[row] for row in kept]
+        groups_of = None if sample.groups is None else [list(sample.groups)[row] for row in kept]
+        sample = replace(sample, texts=coded, groups=groups_of)
     labels = list(dict.fromkeys([*model.labels, *(label for own in sets for label in own)]))
     codes = np.array([[label in own for label in labels] for own in sets], float)
     groups: Rows = rows_of or {None: list(range(len(texts)))}
     coded_of: Rows = _coded_rows(sample, groups) if rows_of else {None: list(range(len(coded)))}
-    text_ids, coded_ids = text_codes(texts), text_codes(coded)
+    coded_ids = text_codes(coded)
     is_among = _are_among(text_ids, coded_ids, groups, coded_of)
 
     source = counted(len(coded), "coded text")
@@ -69,7 +78,8 @@ def sampled_shares(model: Model, texts: list[str], probabilities: Floats, sample
     if overall and is_learned:
         overall = overall._replace(sizes=overall.sizes * _CROSS_FITTED_SIZE)
 
-    warnings = []
+    if new := labels[len(model.labels) :]:
+        warnings.append(f"The sample has {listing(new)}, which the model lacks. If that is a slip in typing, mend it.")
     if uncoded := [name for name, count in counts.items() if not count]:
         warnings.append(f"No coded text is in {listing(uncoded)}, so there is only the model's count. Code more.")
     if 2 * (missing := int(np.sum(~is_among))) > len(coded):
@@ -81,6 +91,22 @@ def sampled_shares(model: Model, texts: list[str], probabilities: Floats, sample
         warnings.append("The coded texts get other labels than the rest do. Unless they are random, no interval holds.")
     estimates = {name: part.estimate() for name, part in parts.items()}
     return Found(labels, overall and overall.estimate(), estimates, source, warnings, counts)
+
+
+def _without_repeats(text_ids: Indices, coded_ids: Indices, sets: list[tuple[Label, ...]]) -> list[int]:
+    """Return the rows of a sample that count. One that was drawn from the texts has none more often than they do."""
+    copies = Counter(text_ids.tolist())
+    if not all(map(copies.__contains__, coded_ids.tolist())):
+        return list(range(len(sets)))
+    kept = []
+    codes: dict[int, list[set[Label]]] = defaultdict(list)
+    for row, text_id in enumerate(coded_ids.tolist()):
+        if len(codes[text_id]) < copies[text_id]:
+            kept.append(row)
+            codes[text_id].append(set(sets[row]))
+        elif set(sets[row]) not in codes[text_id]:
+            raise InputError(f"Text {row + 1:,} of the `sample` is there already, with another label. Settle on one.")
+    return kept
 
 
 def _coded_rows(sample: Corpus, groups: Rows) -> Rows:

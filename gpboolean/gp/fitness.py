@@ -90,9 +90,11 @@ class FBetaFitness(Fitness, BaseEstimator):
 
     def penalties(self, max_terms: int | None = None) -> Penalties:
         """Check the parameters, and return them as plain numbers."""
+        if self.half not in (True, False):
+            raise InputError(f"The fitness's half must be True or False, not {self.half!r}.")
         published_beta = 1 / 6 if self.half else 1 / 8
         beta = published_beta if self.beta is None else self.beta
-        check_number("beta", beta, 0)
+        check_number("metric__beta", beta, 0)
         check_number("node_penalty", self.node_penalty, 0)
         check_number("error_weight", self.error_weight, 0)
         threshold = inf

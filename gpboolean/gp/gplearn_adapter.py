@@ -164,6 +164,8 @@ class GenerationDetails(NamedTuple):
 class ProgramHolder(SymbolicTransformer):
     """A `SymbolicTransformer` that keeps the results of its own search where gplearn looks for them."""
 
+    max_samples = 1.0  # gplearn's verbose table reads it.
+
     def __len__(self) -> int:
         return len(getattr(self, "_best_programs", ()))
 

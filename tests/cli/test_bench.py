@@ -43,6 +43,9 @@ def test_settings_reach_the_transformer_and_the_model_records_them(run):
         ("tournament_size=many", "error: tournament_size must be a whole number"),
         ("tournament_size", "NAME=VALUE"),
         ("target=login", "--target"),
+        ("n_components=5 --rules 2", "Give only one"),
+        ("metric__half=maybe --search paper", "True or False"),
+        ("metric__beta=-1 --search paper", "error: metric__beta must"),
     ],
 )
 @pytest.mark.parametrize("command", ["fit", "compare --no-gplearn --jobs 1"])
@@ -60,7 +63,7 @@ def test_no_message_names_a_flag_that_does_not_exist(capsys):
         assert with_flags(f"`{name}`") in {name, *flags}
 
 
-@pytest.mark.parametrize(("options", "n_rows"), [(PAPER, 4), ("--generations 5", 6)])
+@pytest.mark.parametrize(("options", "n_rows"), [(PAPER, 4), ("--generations 5 --set verbose=on", 6)])
 def test_a_run_is_recorded_by_generation_and_drawn(run, options, n_rows):
     history = json.loads(run(f"fit data.csv --no-holdout --json -o m.json --plot run.svg {options}").out)["history"]
     assert [row["generation"] for row in history] == list(range(n_rows))

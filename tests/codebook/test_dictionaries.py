@@ -124,3 +124,9 @@ def test_a_dictionary_grows_as_seeds(write):
     seeds = read_rules(write("a.yml", "neg: [boring]\npos: [funny]")).as_seeds()
     model = ConceptClassifier(vectors=Synonyms(), rules=seeds).fit(*reviews()).model_
     assert {str(term) for term in model.rules[0].rule.terms} == {"boring", "dull", "tedious", "bland"}
+
+
+def test_categories_that_differ_only_in_case_are_one(tmp_path):
+    (tmp_path / "moods.csv").write_text("word,category\ndull,Boredom\nfunny,humour\nslow,boredom\n")
+    result = count_concepts(tmp_path / "moods.csv", ["dull and slow"])
+    assert (list(result.names), result.counts.tolist()) == (["Boredom", "humour"], [[2, 0]])

@@ -171,3 +171,14 @@ def test_a_label_that_the_test_lacks_has_no_share():
     model = replace(MODEL, labels=("neg", "pos", "other"), intercepts=(1.0, 0.0, -9.0))
     with pytest.warns(Notice, match="count for 'other'"):
         assert estimate_shares(model, ["good", "fair"] * 100, test=TEST).shares["other"].share is None
+
+
+def test_a_repeated_row_of_the_sample_counts_once_and_a_strange_label_is_named():
+    texts = [f"{word} {row}" for row, word in enumerate(["good", "fair"] * 200)]
+    labels = ["pos", "neg", "neg", "neg"] * 10
+    once, twice = (estimate_shares(MODEL, texts, sample=Corpus(texts[:40] * n, labels * n)) for n in (1, 2))
+    assert once.shares == twice.shares
+    with pytest.raises(InputError, match="Text 41 .* another label"):
+        estimate_shares(MODEL, texts, sample=Corpus(texts[:40] + texts[:1], [*labels, "neg"]))
+    with pytest.warns(Notice, match="'ngg', which the model lacks"):
+        estimate_shares(MODEL, texts, sample=Corpus(texts[:41], [*labels, "ngg"]))
