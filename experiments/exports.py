@@ -18,7 +18,7 @@ PARTS = ("search", "sql")
 
 def main() -> None:
     """Run the experiment."""
-    parser = CommandsParser(__doc__, SETS, repeats=1, needs=["duckdb", "pandas"])
+    parser = CommandsParser(__doc__, SETS, needs=["duckdb", "pandas"])
     parser.add_argument("--parts", nargs="+", choices=PARTS, default=PARTS, help="default: both")
     options = parser.parse_options()
     warnings.simplefilter("ignore", Notice)

@@ -5,6 +5,7 @@ import io
 import os
 import signal
 import sys
+import textwrap
 import threading
 import warnings
 from collections.abc import Callable, Iterator, Sequence
@@ -55,11 +56,21 @@ class _StoreOnce(argparse.Action):
 
 
 class _ShortUsage(argparse.HelpFormatter):
-    """Leaves the options that may be left out off the usage line, which they would stretch over a screen."""
+    """Gives the usage in a line, and the options' bare names below it. With their values they would fill a screen."""
+
+    _flags: Sequence[str] = ()
 
     def add_usage(self, usage: Any, actions: Any, groups: Any, prefix: str | None = None) -> None:
         needed = [action for action in actions if action.required or not action.option_strings]
+        shown = (action for action in actions if action not in needed and action.help != argparse.SUPPRESS)
+        self._flags = [action.option_strings[0] for action in shown]
         super().add_usage(usage, [argparse.Action(["options"], "options", nargs=0), *needed], (), prefix)
+
+    def format_help(self) -> str:
+        index = textwrap.fill(
+            " ".join(self._flags), 78, initial_indent="  ", subsequent_indent="  ", break_on_hyphens=False
+        )
+        return super().format_help().replace("\n\n", f"\n{index}\n\n", 1)
 
 
 class _Parser(argparse.ArgumentParser):

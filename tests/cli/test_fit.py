@@ -1,6 +1,7 @@
 import ctypes
 import json
 import os
+import re
 import signal
 import subprocess
 import sys
@@ -216,7 +217,9 @@ def test_light_commands_import_nothing_heavy(run):
 def test_every_command_has_help(capsys, command):
     with pytest.raises(SystemExit, match="0"):
         main([command, "--help"])
-    assert f"gpboolean {command}" in capsys.readouterr().out
+    usage, rest = capsys.readouterr().out.split("\n\n", 1)
+    assert f"gpboolean {command}" in usage
+    assert set(re.findall(r"^  (-[\w-]+)", rest, re.MULTILINE)) <= set(usage.split())
 
 
 @pytest.mark.parametrize("command", [["report"], ["predict", "train.csv"], ["report", "--json"]])
