@@ -164,6 +164,14 @@ def long_texts(folder: Path, model: Path, shrink: int) -> list[Row]:
     ]
 
 
+def streaming(folder: Path, model: Path) -> list[Row]:
+    """Measure the memory of `count` on the reviews' sentences, and on ten times as many."""
+    rows = [(line, "") for text in read_reviews().texts for line in text.splitlines()]
+    paths = (write_csv(folder / f"sentences{times}.csv", rows * times) for times in (10, 1))
+    many, few = (run("count", model, path, "-o", path.with_suffix(".tsv")) for path in paths)
+    return [Row(f"count on {10 * len(rows):,} texts, MB", many.megabytes, "on a tenth", few.megabytes)]
+
+
 def measure(folder: Path, seed: int, options: Options) -> list[Row]:
     """Return all the rows for one seed."""
     model = folder / "model.json"
@@ -173,6 +181,7 @@ def measure(folder: Path, seed: int, options: Options) -> list[Row]:
         return long_texts(folder, model, shrink=REVIEWS_PER_LONG_DOCUMENT)
     run("query", "movie-reviews", "--generations", "1")  # Compiles the kernels that `many_classes` uses.
     rows = first_use(folder) + many_classes(folder, seed) + long_texts(folder, model, shrink=1)
+    rows += streaming(folder, model)
     return rows + (many_labels(options.many_labels, seed) if options.many_labels else [])
 
 

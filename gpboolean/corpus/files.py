@@ -29,9 +29,10 @@ MAX_RECORD_CHARACTERS = 50_000_000
 MAX_UNPACKED_BYTES = 256 * 2**20
 MAX_UNPACKED_RATIO = 100
 
+_UNICODE = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "utf-32-le", "utf-32-be")
 # Given all that it knows, chardet picks a rare code page whenever a file has few accents.
 _ENCODINGS = (
-    *("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "utf-32-le", "utf-32-be"),
+    *_UNICODE,
     *("cp1250", "cp1251", "cp1252", "cp1253", "cp1254", "cp1255", "cp1256", "cp1257"),
     *("cp874", "gb18030", "big5", "cp932", "cp949"),
 )
@@ -80,13 +81,15 @@ def detect_encoding(data: bytes, name: str, max_bytes: int = _HEAD_BYTES) -> str
     """Return chardet's choice of encoding, or None if the bytes are not text. Refuse a choice that it doubts."""
     import chardet
 
+    # It would take ASCII with control codes for a code page.
+    candidates = _UNICODE if data.isascii() else _ENCODINGS
     found = chardet.detect(
         data,
         max_bytes=max_bytes,
         prefer_superset=False,
         compat_names=False,
         # It would let one damaged byte overrule a byte-order mark.
-        include_encodings=("utf-8-sig",) if data.startswith(codecs.BOM_UTF8) else _ENCODINGS,
+        include_encodings=("utf-8-sig",) if data.startswith(codecs.BOM_UTF8) else candidates,
         no_match_encoding="utf-8-sig",
     )
     encoding = "utf-8" if found["encoding"] in ("ascii", "utf-8-sig") else found["encoding"]

@@ -29,6 +29,11 @@ def test_legacy_encodings_are_found_and_the_guess_is_told(read, write, encoding,
     assert "`encoding`" in notices
 
 
+def test_ascii_with_control_codes_is_utf8(read, write):
+    corpus, notices = read(write(CSV + "It\x12s \x13fine\x14 in the end,pos\n" + BODY * 20))
+    assert (corpus.sources[0].encoding, notices) == ("utf-8", "")
+
+
 def test_the_first_accent_may_come_late(read, write):
     assert read(write((CSV + BODY * 500 + "It’s a café,pos\n").encode("cp1252")))[0].texts[-1] == "It’s a café"
 
