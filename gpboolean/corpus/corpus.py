@@ -43,7 +43,7 @@ class Corpus:
     Attributes
     ----------
     texts : list of str
-        The documents. Several text columns are joined by a line break.
+        The documents. Several text columns are joined by a blank line.
     labels : list
         One label a document, as the file spells it. If any document has several, every entry is a tuple.
     groups : list of str or None

@@ -66,7 +66,8 @@ class ConceptClassifier(TransformerMixin, TextClassifier):
     tokenizer, stem, negation, stop_words, banned
         As in `TermVectorizer`.
     max_phrase, prefixes, min_df : optional
-        As in `TermVectorizer`; by default what suits the amount of text.
+        As in `TermVectorizer`; by default phrases of three words, no prefixes, and a cut-off that suits the amount
+        of text.
     time_limit : float, optional
         Seconds after which the search returns its best so far, marked as cut short.
     n_jobs : int, optional

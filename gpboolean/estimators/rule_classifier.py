@@ -65,7 +65,8 @@ class RuleClassifier(TextClassifier):
     tokenizer, stem, negation, stop_words, banned
         As in `TermVectorizer`.
     max_phrase, prefixes, min_df : optional
-        As in `TermVectorizer`; by default what suits the search and the amount of text.
+        As in `TermVectorizer`; by default phrases of three words, prefixes, and a cut-off that suits the amount of
+        text. The published search gets words alone.
     time_limit : float, optional
         Seconds after which the search returns its best so far, marked as cut short.
     n_jobs : int, optional

@@ -307,7 +307,8 @@ class _Parser:
         if text[1:] and text[-1] in _CURLY_QUOTES.get(text[0], ""):
             return self._quoted_term(text[1:-1].strip(), kind)
         if "|" in token:
-            first, *inflections = forms = token.split("|")
+            # A spreadsheet curls the apostrophe of a form that is typed in it.
+            first, *inflections = forms = token.replace("’", "'").split("|")
             if any(map(needs_quotes, forms)):
                 raise self._error("a bar joins the forms of a word, as in waste|wasted; join other terms by OR")
             return Term(first, inflections=tuple(inflections))

@@ -55,3 +55,7 @@ def test_an_unknown_language_is_refused():
 )
 def test_function_words_tell_the_language(text, language):
     assert detect_language([text]) == language
+
+
+def test_a_form_may_have_a_curly_apostrophe():
+    assert Rule.parse("card|card’s OR fee") == Rule.parse("card|card's OR fee")
