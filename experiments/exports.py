@@ -12,7 +12,7 @@ from common.datasets import REVIEWS
 from common.script import run_script
 from gpboolean import InputError, Notice
 
-SETS = (REVIEWS, "subjectivity", "waimai")
+SETS = (REVIEWS, "subjectivity", "trec", "waimai", "screening")
 PARTS = ("search", "sql")
 
 

@@ -26,7 +26,7 @@ from gpboolean.utils.errors import InputError, counted, notify
 from gpboolean.utils.labels import Label
 from gpboolean.utils.printable import printable
 
-_ROW = "gpboolean_row"
+_ROW = "input_row"
 _NAME_PART = re.compile(r'[\w-]+|"(?:[^"]|"")+"')
 _QUALIFIED_NAME = re.compile(rf"(?:{_NAME_PART.pattern})(?:\.(?:{_NAME_PART.pattern})){{1,2}}")
 _REGEX_SYNTAX = re.compile(r"[\\.^$*+?()\[\]{}|]")

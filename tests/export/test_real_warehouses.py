@@ -72,7 +72,7 @@ def tokens_of(warehouse, dialect, texts):
     if dialect == "postgres":
         rows = warehouse.select(f"{statement[:last_select]} SELECT words FROM tokenised_texts) AS answer")
     else:
-        rows = warehouse.select(f"{statement[:last_select]} SELECT gpboolean_row.*, words FROM tokenised_texts")
+        rows = warehouse.select(f"{statement[:last_select]} SELECT input_row.*, words FROM tokenised_texts")
     return [row["words"].split() for row in sorted(rows, key=lambda row: row["id"])]
 
 

@@ -33,11 +33,11 @@ def test_a_dot_between_plain_names_marks_a_schema(table, written):
 
 def test_the_columns_are_those_given_or_those_of_training():
     model = replace(model_of(["a"], "sql"), text_columns=("title", "body"))
-    assert """(' ', gpboolean_row."title", gpboolean_row."body")""" in statement(model)
-    assert """(' ', gpboolean_row."note")""" in statement(model, field="note")
-    assert """(' ', gpboolean_row."text")""" in statement()
+    assert """(' ', input_row."title", input_row."body")""" in statement(model)
+    assert """(' ', input_row."note")""" in statement(model, field="note")
+    assert """(' ', input_row."text")""" in statement()
     with pytest.warns(Notice, match="position"):
-        assert """(' ', gpboolean_row."text")""" in statement(replace(model, text_columns=("2",)))
+        assert """(' ', input_row."text")""" in statement(replace(model, text_columns=("2",)))
 
 
 @pytest.mark.parametrize(
