@@ -63,7 +63,7 @@ class _ShortUsage(argparse.HelpFormatter):
     def add_usage(self, usage: Any, actions: Any, groups: Any, prefix: str | None = None) -> None:
         needed = [action for action in actions if action.required or not action.option_strings]
         shown = (action for action in actions if action not in needed and action.help != argparse.SUPPRESS)
-        self._flags = [action.option_strings[0] for action in shown]
+        self._flags = [flag for action in shown for flag in action.option_strings]
         super().add_usage(usage, [argparse.Action(["options"], "options", nargs=0), *needed], (), prefix)
 
     def format_help(self) -> str:
