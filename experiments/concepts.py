@@ -20,7 +20,7 @@ from sklearn.model_selection import train_test_split
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import normalize
 
-from common.baselines import NaiveBayesSVM, fit_unigram_svm
+from common.baselines import NaiveBayesSVM, predict_by_svm
 from common.datasets import REVIEWS, Dataset, SetsParser, TrainTest, read_splits
 from common.plots import BLUE, GREY, ORANGE, Figure, new_figure, save_figure
 from common.scores import bootstrap_scores, estimate, is_imbalanced
@@ -87,10 +87,7 @@ def run_rules(job: Job) -> Run:
 
 def run_svm(job: Job) -> Run:
     """Fit and apply a linear SVM on all the unigrams."""
-    train, test = job.split
-    vectorizer = TermVectorizer(min_df=1)
-    svm = fit_unigram_svm(vectorizer.fit_transform(train.texts), train.labels)
-    return Run(svm.predict(vectorizer.transform(test.texts)).tolist())
+    return Run(predict_by_svm(*job.split.train, job.split.test.texts))
 
 
 def run_naive_bayes_svm(job: Job) -> Run:

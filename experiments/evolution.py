@@ -14,12 +14,12 @@ from unittest.mock import patch
 from joblib import Parallel, delayed
 from sklearn.metrics import accuracy_score
 
-from common.baselines import fit_unigram_svm, predict_by_figs
+from common.baselines import predict_by_figs, predict_by_svm
 from common.datasets import SetsParser, TrainTest, read_splits
 from common.means import show_means
 from common.planted import TASKS, planted_split
 from common.script import Options, run_script, save_json
-from gpboolean import BoostedTransformer, Notice, RuleClassifier, TermVectorizer, watch
+from gpboolean import BoostedTransformer, Notice, RuleClassifier, watch
 from gpboolean.gp import guided_mutation
 from gpboolean.utils.errors import NothingFoundError
 
@@ -42,9 +42,7 @@ def by_rules(split: TrainTest, seed: int, settings: dict[str, Any], without: str
 
 def by_svm(split: TrainTest, seed: int) -> Any:
     """Predict by a linear SVM on all the unigrams."""
-    vectorizer = TermVectorizer(min_df=1)
-    svm = fit_unigram_svm(vectorizer.fit_transform(split.train.texts), split.train.labels)
-    return svm.predict(vectorizer.transform(split.test.texts))
+    return predict_by_svm(*split.train, split.test.texts)
 
 
 def by_figs(split: TrainTest, seed: int) -> Any:

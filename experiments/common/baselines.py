@@ -35,6 +35,13 @@ def bigram_svm() -> Pipeline:
     return make_pipeline(CountVectorizer(binary=True, ngram_range=(1, 2), min_df=2), LinearSVC(C=0.1))
 
 
+def predict_by_svm(texts: list[str], labels: list[Any], test_texts: list[str]) -> list[Any]:
+    """Fit and apply a linear SVM on all the unigrams."""
+    vectorizer = TermVectorizer(min_df=1)
+    svm = fit_unigram_svm(vectorizer.fit_transform(texts), labels)
+    return svm.predict(vectorizer.transform(test_texts)).tolist()
+
+
 def predict_by_figs(texts: list[str], labels: list[Any], test_texts: list[str]) -> list[Any]:
     """Fit and apply imodels' sum of trees on the best words by χ²."""
     selector = make_pipeline(TermVectorizer(min_df=1), SelectChi2(FIGS_WORDS)).fit(texts, labels)

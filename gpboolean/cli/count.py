@@ -28,7 +28,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--json", action="store_true", help='a line {"words": n, "counts": {name: n}} for each row')
     add("--rules-sheet", metavar="NAME", help="the sheet of SOURCE, if it has several")
     add_data_arguments(parser, labelled=False)
-    parser.set_defaults(label=None)
 
 
 def run(arguments: argparse.Namespace) -> None:

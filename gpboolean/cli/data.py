@@ -37,6 +37,8 @@ def add_data_arguments(parser: argparse.ArgumentParser, *, required: bool = True
         add("--label-by-file", action="store_true", help="label each file's texts with its name")
         add("--group", metavar="COL", help="keep rows that share this value in the same fold")
         add("--group-by-file", action="store_true", help="keep each file in the same fold")
+    else:
+        parser.set_defaults(label=None)
     formats = list(FORMATS_BY_NAME)
     add("--format", choices=formats, type=str.lower, metavar="NAME", help=f"one of {', '.join(formats)}")
     add("--encoding", metavar="NAME", help="such as utf-8, utf-16 or cp1252")

@@ -39,11 +39,13 @@ def write_plot(path: str, figure: Any) -> None:
 
 def write_history(path: str | None, model: "Model") -> None:
     """Draw how a model's search went, if a picture is wanted."""
+    if path is None:
+        return
     from gpboolean.report.plots import plot_histories
 
-    if path is not None and model.training.history:
+    if model.training.history:
         write_plot(path, plot_histories({model.training.search: model.training.history}))
-    elif path is not None:
+    else:
         notify(f"{path} was not drawn. Only rules that fit has evolved, for one label to a text, have generations.")
 
 

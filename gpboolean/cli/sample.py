@@ -23,7 +23,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("-o", "--output", metavar="FILE", help="write them to this .xlsx, .csv, .tsv or .jsonl file")
     add("--seed", type=int, default=0, metavar="N", help="the same seed draws the same rows (default: 0)")
     add_data_arguments(parser, labelled=False)
-    parser.set_defaults(label=None)
 
 
 def run(arguments: argparse.Namespace) -> None:

@@ -8,6 +8,7 @@ from gpboolean.text.analyzer import Analyzer
 from gpboolean.text.counting import Counts, MentionCounter
 from gpboolean.utils.checks import as_texts
 from gpboolean.utils.errors import InputError
+from gpboolean.utils.names import distinct_name
 
 
 def count_concepts(source: Any, texts: Iterable[str]) -> Counts:
@@ -35,9 +36,6 @@ def counter_of(source: Any) -> MentionCounter:
         raise InputError("The model has no concept to count, only other terms. Learn it from more documents.")
     names: dict[str, None] = {}
     for number, entry in enumerate(entries, start=1):
-        name = entry.name or f"rule_{number}"
-        while name in names:
-            name += f"_{number}"
-        names[name] = None
+        names[distinct_name(entry.name or f"rule_{number}", names, f"_{number}")] = None
     analyzer = given.origin.analyzer if given.origin else Analyzer()
     return MentionCounter(analyzer, list(names), [entry.rule for entry in entries])

@@ -13,6 +13,7 @@ from gpboolean.corpus.corpus import Source
 from gpboolean.corpus.options import Options
 from gpboolean.corpus.table import Row, RowTally, Table, cell_text, take_sample
 from gpboolean.utils.errors import InputError, notify
+from gpboolean.utils.names import distinct_name
 
 
 def _words(text: str) -> frozenset[str]:
@@ -96,9 +97,7 @@ def column_names(header: Iterable[str]) -> tuple[str, ...]:
     names: dict[str, None] = {}
     for number, cell in enumerate(header, 1):
         name = cell.replace("\ufeff", "").strip() or str(number)
-        while name in names:
-            name = f"{name}_{number}"
-        names[name] = None
+        names[distinct_name(name, names, f"_{number}")] = None
     return tuple(names)
 
 

@@ -85,20 +85,8 @@ def write_predictions(
     labels : sequence, optional
         The labels whose probabilities the predictions hold.
     """
-    if path and format == "xlsx":
-        batches = _prediction_rows(columns, labels, predictions, _as_text)
-        with atomic_writer(path) as file:
-            file.buffer.write(workbook_bytes(path, chain.from_iterable(batches), "predictions"))
-        return
-    with _open_output(path) as stream:
-        if format == "jsonl":
-            _write_json_lines(stream, _json_records(labels, predictions))
-        elif format == "json":
-            _write_json_array(stream, _json_records(labels, predictions))
-        else:
-            _mark_as_utf8(stream)
-            for rows in _prediction_rows(columns, labels, predictions, escape_formulas):
-                _write_csv(stream, rows, delimiter="\t" if format == "tsv" else ",")
+    rows = _prediction_rows(columns, labels, predictions, _as_text if format == "xlsx" else escape_formulas)
+    _write(path, format, "predictions", rows, _json_records(labels, predictions))
 
 
 def write_rows(
@@ -113,20 +101,31 @@ def write_rows(
 
     `title` names a workbook's sheet. `n_texts` says that only so many of the first columns can hold text.
     """
+    end = len(header) if n_texts is None else n_texts
+    if format == "xlsx":
+        cells = chain([[list(header)]], batches)
+    else:
+        escaped = ([escape_formulas(row[:end]) + row[end:] for row in rows] for rows in batches)
+        cells = chain([[escape_formulas(header)]], escaped)
+    records = ([json.dumps(dict(zip(header, row, strict=True))) for row in rows] for rows in batches)
+    _write(path, format, title, cells, records)
+
+
+def _write(path: str | None, format: str, title: str, cells: Iterable[Rows], records: Iterable[list[str]]) -> None:
+    """Write batches of `cells` as a table, or of `records` as JSON. Only those that the format needs are read."""
     if path and format == "xlsx":
         with atomic_writer(path) as file:
-            file.buffer.write(workbook_bytes(path, chain([list(header)], chain.from_iterable(batches)), title))
+            file.buffer.write(workbook_bytes(path, chain.from_iterable(cells), title))
         return
     with _open_output(path) as stream:
-        if format.startswith("json"):
-            records = ([json.dumps(dict(zip(header, row, strict=True))) for row in rows] for rows in batches)
-            (_write_json_lines if format == "jsonl" else _write_json_array)(stream, records)
-            return
-        delimiter = "\t" if format == "tsv" else ","
-        write_table(stream, [escape_formulas(header)], delimiter)
-        end = len(header) if n_texts is None else n_texts
-        for rows in batches:
-            _write_csv(stream, [escape_formulas(row[:end]) + row[end:] for row in rows], delimiter)
+        if format == "jsonl":
+            _write_json_lines(stream, records)
+        elif format == "json":
+            _write_json_array(stream, records)
+        else:
+            _mark_as_utf8(stream)
+            for rows in cells:
+                _write_csv(stream, rows, delimiter="\t" if format == "tsv" else ",")
 
 
 def header_with(columns: Sequence[str], added: Iterable[str]) -> list[str]:

@@ -55,15 +55,18 @@ def adjusted_shares(model: Model, texts: list[str], given: Flags, test: Corpus |
     if has_groups:
         warnings.append(f"A model errs differently in different groups, so they have only its count. {_ADVICE}")
     if test is None and (cause := _why_unmeasured(model)):
-        return Found(model.labels, None, {}, None, [f"There is only the model's count, since {cause}. {_ADVICE}"])
+        return _only_counted(model, cause)
     errors = _saved_errors(model) if test is None else _measured_errors(model, test)
     estimate = _adjust(model.labels, errors, given)
     if _have_other_lengths(texts, given, dict(zip(model.labels, estimate.shares, strict=True)), errors.lengths):
-        cause = "these texts are longer or shorter than those that its errors were measured on"
-        return Found(model.labels, None, {}, None, [f"There is only the model's count, since {cause}. {_ADVICE}"])
+        return _only_counted(model, "these texts are longer or shorter than those that its errors were measured on")
     is_known = (estimate.high > 0) & (estimate.low < 1) & (estimate.high - estimate.low < 1)
     warnings += [*errors.warnings, *_warnings(model.labels, estimate, is_known)]
     return Found(model.labels, Estimate(*np.where(is_known, estimate, np.nan)), {}, errors.source, warnings)
+
+
+def _only_counted(model: Model, cause: str) -> Found:
+    return Found(model.labels, None, {}, None, [f"There is only the model's count, since {cause}. {_ADVICE}"])
 
 
 def _why_unmeasured(model: Model) -> str | None:
@@ -111,9 +114,8 @@ def _adjust(labels: Sequence[Label], errors: _Errors, given: Flags) -> Estimate:
         return adjusted_count(confusion, np.r_[counts, len(given) - counts.sum()], errors.document_weight)
     each = []
     for row, count in zip(scores.labels, counts, strict=True):
-        false_alarms = (row.matches or 0) - row.hits
-        table = [[row.hits, row.documents - row.hits], [false_alarms, scores.documents - row.documents - false_alarms]]
-        each.append(adjusted_count(np.array(table), np.array([count, len(given) - count]), errors.document_weight))
+        table = np.array(row.two_by_two(scores.documents))
+        each.append(adjusted_count(table, np.array([count, len(given) - count]), errors.document_weight))
     return Estimate(*np.array(each)[:, :, 0].T)
 
 

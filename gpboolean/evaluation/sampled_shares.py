@@ -36,18 +36,20 @@ def sampled_shares(model: Model, texts: list[str], probabilities: Floats, sample
         raise InputError(f"`sample` has {len(coded):,} texts and {len(sample.labels):,} labels. Give each text one.")
     sets = label_sets(model, list(sample.labels), warn=False)
     text_ids = text_codes(texts)
-    kept = _without_repeats(text_ids, text_codes(coded), sets)
+    coded_ids = text_codes(coded)
+    kept = _without_repeats(text_ids, coded_ids, sets)
     warnings = []
     if len(kept) < len(coded):
         warnings.append(f"{len(coded) - len(kept):,} rows of the sample repeat others, and were left out.")
-        coded, sets = [coded[row] for row in kept], [sets[row] for row in kept]
+        coded = [coded[row] for row in kept]
+        sets = [sets[row] for row in kept]
+        coded_ids = coded_ids[kept]
         groups_of = None if sample.groups is None else [list(sample.groups)[row] for row in kept]
         sample = replace(sample, texts=coded, groups=groups_of)
     labels = list(dict.fromkeys([*model.labels, *(label for own in sets for label in own)]))
     codes = np.array([[label in own for label in labels] for own in sets], float)
     groups: Rows = rows_of or {None: list(range(len(texts)))}
     coded_of: Rows = _coded_rows(sample, groups) if rows_of else {None: list(range(len(coded)))}
-    coded_ids = text_codes(coded)
     is_among = _are_among(text_ids, coded_ids, groups, coded_of)
 
     source = counted(len(coded), "coded text")

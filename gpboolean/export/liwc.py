@@ -5,6 +5,7 @@ from collections import defaultdict
 
 from gpboolean.export.patterns import categories
 from gpboolean.model.base import Model
+from gpboolean.utils.names import distinct_name
 from gpboolean.utils.printable import printable
 
 
@@ -14,9 +15,7 @@ def write_model(model: Model, *, skip_refused: bool = False) -> str:
     numbers = defaultdict(list)
     for number, category in enumerate(categories(model, "LIWC", "*%(<", skip_refused), start=1):
         name = re.sub(r"[\s()%]+", "_", printable(category.name))
-        while name in names:
-            name += f"_{number}"
-        names[name] = number
+        names[distinct_name(name, names, f"_{number}")] = number
         for pattern in category.patterns:
             numbers[printable(pattern)].append(str(number))
     words = ("\t".join([pattern, *numbers[pattern]]) for pattern in sorted(numbers))

@@ -11,6 +11,7 @@ from gpboolean.rules.rule import Rule
 from gpboolean.rules.term import TermKind
 from gpboolean.text.shapes import is_unspaced
 from gpboolean.utils.errors import InputError, notify, parameter
+from gpboolean.utils.names import distinct_name
 from gpboolean.utils.printable import printable
 
 _MAX_LISTED = 20
@@ -32,9 +33,7 @@ def categories(model: Model, tool: str, reserved: str, skip_refused: bool) -> li
     found: dict[str, Category] = {}
     refusals = []
     for number, entry in enumerate(model.rules, start=1):
-        name = entry.name or f"rule {number}"
-        while name in found:
-            name += f" {number}"
+        name = distinct_name(entry.name or f"rule {number}", found, f" {number}")
         patterns: list[str] = []
         for branch in entry.rule.branches:
             try:

@@ -56,8 +56,8 @@ def _with_interval(values: Floats) -> Coefficient:
 
 def _mean_over_labels(scores: Scores) -> Agreement | None:
     n = scores.documents
-    counts = [(row.hits, row.documents - row.hits, (row.matches or 0) - row.hits) for row in scores.labels]
-    tables = [(*own, n - sum(own)) for own in counts if n not in (own[0], n - sum(own))]
+    cells = (np.ravel(row.two_by_two(n)) for row in scores.labels)
+    tables = [own for own in cells if n not in (own[0], own[-1])]
     if not tables:
         return None
     found = _coefficients(np.array(tables), np.array([0, 0, 1, 1]), np.array([0, 1, 0, 1]), n)

@@ -69,6 +69,11 @@ class LabelScores:
         """The documents that have the label and were given it."""
         return round((self.recall or 0) * self.documents)
 
+    def two_by_two(self, n_documents: int) -> list[list[int]]:
+        """Return the confusion matrix of the label and the rest, among that many documents."""
+        false_alarms = (self.matches or 0) - self.hits
+        return [[self.hits, self.documents - self.hits], [false_alarms, n_documents - self.documents - false_alarms]]
+
 
 class Mean(NamedTuple):
     """Metrics averaged over labels."""
